@@ -1,0 +1,10 @@
+"""A watch-folder daemon that makes office scans searchable, and never loses one."""
+
+import os
+
+__version__ = "0.1.0"
+
+# These libraries read their settings when they load, so this has to come before any of them.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OMP_THREAD_LIMIT"] = "1"  # one worker a core, one thread a worker
+os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -1,0 +1,1 @@
+"""Deciding, page by page, what needs OCR. `signals` and `look` measure; `judge` decides."""

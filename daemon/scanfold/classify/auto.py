@@ -1,0 +1,73 @@
+"""The default method: measure the structure, look at pixels only where it leaves doubt, then judge."""
+
+from dataclasses import replace
+
+import pymupdf
+
+from scanfold.classify import judge
+from scanfold.classify.judge import Sight
+from scanfold.classify.signals import Structure, level_boxes, measure, runs
+from scanfold.classify.verdict import Verdict
+from scanfold.pdf.render import unrotated
+from scanfold.report import Kind, Page, Signals
+
+NOTED_PICTURE = 0.1  # an unread picture that covers less, and shows no words, is not worth a note
+
+
+def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
+    with unrotated(page):
+        structure = measure(page)
+        plain = structure.our_layer or judge.is_plain_scan(structure)
+        seen = Sight() if plain else _look(page, structure, hybrid_words)
+    kind, reason = judge.judge(structure, seen, hybrid_words)
+    entry = Page(
+        number=page.number + 1, kind=kind, needs_ocr=kind.needs_ocr, reason=reason, signals=_signals(structure, seen)
+    )
+    return Verdict(
+        entry,
+        seen.garbled_fonts,
+        replace_layer=kind.needs_ocr and seen.layer_agreement is not None,
+        unread_picture=kind is Kind.TEXT and (structure.picture_cover >= NOTED_PICTURE or (seen.unread_words or 0) > 2),
+    )
+
+
+def _look(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> Sight:
+    """The modules that look are imported late: a plain page needs neither OpenCV nor a model."""
+    seen, art = Sight(), judge.has_art(structure)
+    if structure.suspect_fonts or (art and structure.hidden_chars):
+        from scanfold.classify import sample
+
+        seen = Sight(
+            sample.garbled_fonts(page, structure),
+            sample.layer_agreement(page, structure.hidden) if art and structure.hidden_chars else None,
+        )
+    if not art or seen.garbled_fonts:
+        return seen
+    from scanfold.classify import leftover
+
+    usable = (seen.layer_agreement or 0) >= judge.USABLE_LAYER
+    found = leftover.look(
+        page,
+        structure.pictures + structure.shapes,
+        level_boxes(structure.visible) + [run.box for run in runs(structure.hidden if usable else ())],
+        judge.words_that_matter(structure, seen.layer_agreement, hybrid_words),
+        scanlike=judge.may_be_stamped_scan(structure) and not usable,
+    )
+    return replace(seen, unread_words=found.words, paper=found.paper, empty=found.empty)
+
+
+def _signals(structure: Structure, seen: Sight) -> Signals:
+    signals: Signals = {
+        "visible_chars": structure.visible_chars,
+        "hidden_chars": structure.hidden_chars,
+        "pictures": len(structure.pictures),
+        "picture_cover": round(structure.picture_cover, 3),
+        "letter_like_shapes": len(structure.shapes),
+    }
+    if structure.suspect_fonts:
+        signals |= {"suspect_fonts": len(structure.suspect_fonts), "garbled_fonts": len(seen.garbled_fonts)}
+    if seen.layer_agreement is not None:
+        signals["layer_agreement"] = round(seen.layer_agreement, 2)
+    if seen.unread_words is not None:
+        signals["unread_words"] = seen.unread_words
+    return signals

@@ -1,0 +1,192 @@
+"""The command line. Each command imports its module only when it runs, so that --help answers at once."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from scanfold import __version__
+from scanfold.errors import DocumentError, TroubleError, UsageError
+
+if TYPE_CHECKING:
+    from scanfold.config import Config
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Root = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[ROOT]",
+        help="The folder that holds inbox/. Default: the config's root, else ./scans.",
+        show_default=False,
+    ),
+]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", envvar="SCANFOLD_CONFIG", help="A YAML config.")
+]
+File = Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Plaintext = Annotated[bool, typer.Option("--allow-plaintext", help="Write an encrypted file's pages out unencrypted.")]
+Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]
+
+
+def _load(path: Path | None, root: Path | None = None) -> "Config":
+    from scanfold import config, logs
+
+    logs.configure()
+    return config.load(path, root)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"scanfold {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Make the scans in a watched folder searchable."""
+
+
+@app.command()
+def run(
+    root: Root = None,
+    config: ConfigFile = None,
+    once: Annotated[bool, typer.Option("--once", help="Finish what is in the inbox, then exit.")] = False,
+) -> None:
+    """Watch the inbox and deliver what arrives."""
+    from scanfold.cli.run import serve
+
+    serve(_load(config, root), once)
+
+
+@app.command()
+def classify(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    pages: Annotated[bool, typer.Option("--pages", help="Show every page.")] = False,
+    as_json: Json = False,
+    method: Annotated[Method | None, typer.Option(help="Default: the config's classify.method.")] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Say which pages need OCR, and why. Changes nothing."""
+    from scanfold.cli.classify import classify_paths
+
+    raise typer.Exit(classify_paths(_load(config), paths, method, pages, as_json))
+
+
+@app.command()
+def status(root: Root = None, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Show what is waiting, in work, to review and failed."""
+    from scanfold.cli.status import show_status
+
+    show_status(_load(config, root), as_json)
+
+
+@app.command()
+def doctor(root: Root = None, config: ConfigFile = None) -> None:
+    """Check the set-up, and read one page for real."""
+    from scanfold.cli.doctor import examine
+
+    raise typer.Exit(examine(lambda: _load(config, root)))
+
+
+@app.command()
+def retry(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME...]", help="As `status` shows them. Default: all.")
+    ] = None,
+    review: Annotated[
+        bool, typer.Option("--review", help="Redo files with the status review, not failed ones.")
+    ] = False,
+    root: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: the config's root, else ./scans.")] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Put failed or doubtful files back in the inbox."""
+    from scanfold.cli.retry import put_back
+
+    raise typer.Exit(put_back(_load(config, root), names or [], review))
+
+
+@app.command()
+def review(
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="X.html", dir_okay=False, help="The page to write.")],
+    allow_plaintext: Plaintext = False,
+    config: ConfigFile = None,
+) -> None:
+    """Make a web page for checking a delivered PDF."""
+    from scanfold.cli.pictures import write_review
+
+    write_review(_load(config), file, out, allow_plaintext)
+
+
+@app.command()
+def text(
+    file: File,
+    no_markers: Annotated[bool, typer.Option("--no-markers", help="Leave out the --- page 1 --- lines.")] = False,
+    strip_headers: Annotated[
+        bool, typer.Option("--strip-headers", help="Leave out running headers and page numbers.")
+    ] = False,
+    rejoin: Annotated[bool, typer.Option("--rejoin", help="Join hyphenated words and broken lines.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Print a file's text, with OCR where it is needed."""
+    from scanfold.cli.text import print_text
+
+    raise typer.Exit(print_text(_load(config), file, markers=not no_markers, headers=not strip_headers, rejoin=rejoin))
+
+
+@app.command()
+def render(
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder to write to.")],
+    dpi: Annotated[int, typer.Option(min=10, max=2400, metavar="N")] = 200,
+    pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Default: the scanned pages.")] = None,
+    allow_plaintext: Plaintext = False,
+    config: ConfigFile = None,
+) -> None:
+    """Write pages as PNG files."""
+    from scanfold.cli.pictures import write_pngs
+
+    write_pngs(_load(config), file, out, dpi, pages, allow_plaintext)
+
+
+@app.command()
+def sample(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sample.pdf"), config: ConfigFile = None
+) -> None:
+    """Write a made-up scan to try scanfold with."""
+    from scanfold.sample import sample_scan
+
+    data = sample_scan()
+    with file.open("xb") as target:
+        target.write(data)
+
+
+def main() -> None:
+    try:
+        app(prog_name="scanfold")
+    except UsageError as error:
+        _fail(str(error), 2)
+    except (DocumentError, TroubleError) as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+
+
+def _fail(message: str, code: int) -> None:
+    from scanfold.cli.terminal import printable
+
+    print(f"scanfold: {printable(message)}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,216 @@
+"""The config file: its keys, their defaults, and one clear message when it is wrong."""
+
+import difflib
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from scanfold.errors import UsageError
+from scanfold.read.languages import SCRIPT_OF
+
+
+def _no_yes_or_no(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _expanded(path: Path) -> Path:
+    if "\0" in str(path) or (str(path).startswith("~") and not str(path).startswith("~/")):
+        raise ValueError("should be a path")
+    return path.expanduser()
+
+
+Number = Annotated[float, BeforeValidator(_no_yes_or_no), Field(ge=0, allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+Share = Annotated[Number, Field(le=1)]
+Count = Annotated[int, BeforeValidator(_no_yes_or_no), Field(ge=1)]
+Place = Annotated[Path, AfterValidator(_expanded)]
+Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, values: object) -> object:
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+
+
+class Folders(Section):
+    inbox: Place = Path("inbox")
+    text: Place = Path("text")
+    processed: Place = Path("processed")
+    originals: Place = Path("originals")
+    failed: Place = Path("failed")
+    state: Place = Path(".scanfold")
+
+
+class Intake(Section):
+    settle_seconds: Number = 3
+    linger_seconds: Number = 300
+    give_up_seconds: Number = 600
+
+
+class Classify(Section):
+    method: Method = "auto"
+    hybrid_words: Count = 30
+    text_area: Share = 0.05
+    ocr_ratio_pages: Count = 10
+    ocr_ratio_low: Number = 0.5
+    ocr_ratio_high: Number = 2
+    chars_and_images_chars: Count = 20
+    chars_and_images_cover: Share = 0.5
+    min_chars: Count = 15
+
+
+class Ocr(Section):
+    engine: str = "scanfold"
+    languages: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    turn_pages: bool = True
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _as_tesseract_writes_them(cls, value: object) -> object:
+        return value.replace("+", " ").replace(",", " ").split() if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _is_known(self) -> Self:
+        if self.engine not in ("scanfold", "tesseract") and not self.plugins:
+            raise ValueError("engine should be scanfold or tesseract, or an engine from one of ocr.plugins")
+        if self.engine == "scanfold" and not self.plugins and (unknown := set(self.languages) - set(SCRIPT_OF)):
+            raise ValueError(f"languages has {', '.join(sorted(unknown))}; choose from {', '.join(SCRIPT_OF)}")
+        return self
+
+
+class Output(Section):
+    text_file: bool = False
+    pdfa: bool = False
+    keep_originals_days: Positive | None = None
+
+
+class Limits(Section):
+    file_mb: Positive = 2048
+    pages: Count = 5000
+    page_seconds: Positive = 180
+    worker_memory_mb: Count = 2048
+
+
+class Notify(Section):
+    urls: tuple[str, ...] = ()
+    statuses: tuple[Literal["failed", "review"], ...] = ("failed", "review")
+    interval_seconds: Number = 900
+
+
+class AfterDelivery(Section):
+    command: tuple[str, ...] = ()
+    timeout_seconds: Positive = 60
+
+
+class Metrics(Section):
+    enabled: bool = False
+    address: str = "127.0.0.1"
+    port: Annotated[Count, Field(le=65535)] = 9742
+
+
+class Config(Section):
+    root: Place = Path("scans")
+    folders: Folders = Folders()
+    workers: Count | None = None
+    passwords_file: Place | None = None
+    intake: Intake = Intake()
+    classify: Classify = Classify()
+    ocr: Ocr = Ocr()
+    output: Output = Output()
+    limits: Limits = Limits()
+    notify: Notify = Notify()
+    after_delivery: AfterDelivery = AfterDelivery()
+    metrics: Metrics = Metrics()
+
+    def folder(self, name: str) -> Path:
+        place: Path = getattr(self.folders, name)
+        return self.root / place
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML keeps the last of two equal keys in silence, and with it drops a whole section."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen: Counter[str] = Counter()
+        for key, _ in node.value:
+            seen[str(key.value)] += 1
+            if seen[str(key.value)] > 1:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice; keep one", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def load(path: Path | None = None, root: Path | None = None) -> Config:
+    """Read a config. Paths in it count from its own folder, and `root` overrules its root."""
+    try:
+        config = Config.model_validate(_parse(path) if path else {})
+    except ValidationError as error:
+        raise UsageError(f"{path}: " + "; ".join(map(_explain, error.errors()))) from None
+    base = path.absolute().parent if path else Path.cwd()
+    root = root or (base / config.root if "root" in config.model_fields_set else config.root)
+    passwords = config.passwords_file and base / config.passwords_file
+    return config.model_copy(update={"root": root.absolute(), "passwords_file": passwords})
+
+
+def _parse(path: Path) -> object:
+    try:
+        values = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise UsageError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        raise UsageError(f"{path}{line}: {error.problem}.{hint}") from None
+    except yaml.YAMLError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return {} if values is None else values
+
+
+def _explain(error: ErrorDetails) -> str:
+    key = ".".join(map(str, error["loc"]))
+    match error["type"]:
+        case "extra_forbidden":
+            leaf = str(error["loc"][-1]).lower()
+            known = {name.rpartition(".")[2]: name for name in _keys(Config)}
+            close = difflib.get_close_matches(leaf, known, 1)
+            return f"unknown key {key} " + (
+                f"(did you mean {known[close[0]]}?)" if close else "(see config.example.yaml)"
+            )
+        case "model_type":
+            return f"{key or 'the file'} should hold lines of the form `key: value`"
+        case "tuple_type":
+            return f"{key} should be a list, such as [first, second]"
+        case "path_type":
+            return f"{key} should be a path"
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    secret = key.startswith("notify") or isinstance(error["input"], dict)
+    return f"{key} {message}" if secret else f"{key} {message} (found {error['input']!r})"
+
+
+def _keys(section: type[Section]) -> list[str]:
+    keys = []
+    for name, field in section.model_fields.items():
+        inner = _keys(type(field.default)) if isinstance(field.default, Section) else []
+        keys += [name, *(f"{name}.{key}" for key in inner)]
+    return keys

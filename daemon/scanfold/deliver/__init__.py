@@ -1,0 +1,1 @@
+"""Putting results in the output folders, exactly once."""

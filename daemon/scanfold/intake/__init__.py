@@ -1,0 +1,1 @@
+"""Taking files from the inbox: deliver early, remove late."""

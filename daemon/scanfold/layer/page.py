@@ -1,0 +1,124 @@
+"""From one page that needs OCR to its text layer and its entry in the report."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import pymupdf
+
+from scanfold.classify.signals import level_boxes, measure, runs
+from scanfold.classify.verdict import Verdict
+from scanfold.config import Config
+from scanfold.layer.result import PageResult
+from scanfold.layer.run import make_layer
+from scanfold.layer.slot import Slot
+from scanfold.pdf.render import EVERYWHERE, Box, unrotated
+from scanfold.read import assess, ink
+from scanfold.read.lines import Gray, Reading, confidence
+from scanfold.read.raster import blank_out, pixels, reading_dpi
+from scanfold.report import Concern, Kind, Page, PageOcr, ReviewCode
+
+LEAST_NOMINAL_DPI = 72
+MOST_POINTS = 14000  # a PDF page is at most 200 inches a side
+
+
+@dataclass(frozen=True)
+class Layer:
+    result: PageResult
+    pdf: bytes
+    text: str
+
+
+def read_page(page: pymupdf.Page, verdict: Verdict, config: Config) -> Layer:
+    began = time.monotonic()
+    image, dpi = _raster(page, verdict)
+    slot = Slot(
+        image, max(round(dpi), LEAST_NOMINAL_DPI, max(image.shape) * 72 // MOST_POINTS + 1), config.ocr.languages
+    )
+    pdf = make_layer(slot, config)
+    entry, reading = verdict.page, slot.reading
+    if reading is None:
+        return _from_another_engine(entry, pdf, image, time.monotonic() - began)
+    turn = reading.turn if entry.kind is Kind.SCAN and config.ocr.turn_pages and reading.lines else 0
+
+    def place(box: Box) -> Box:
+        return _on_page(box, image, page.rect, turn)
+
+    ocr = PageOcr(
+        script=assess.main_script(reading),
+        words=len(reading.words),
+        confidence=round(confidence(reading.words), 3) if reading.lines else None,
+        turned=turn,
+        doubtful_words=assess.doubtful_words(reading, place),
+        seconds=round(time.monotonic() - began, 2),
+    )
+    concern = assess.concern(reading, image, entry.number) or _unread_text(entry, ocr)
+    numbers = assess.doubtful_numbers(reading, entry.number, place)
+    result = PageResult(page=_settled(entry, ocr, image, concern), concern=concern, numbers=numbers)
+    return Layer(result, pdf, "\n".join(line.text for line in reading.lines))
+
+
+def _raster(page: pymupdf.Page, verdict: Verdict) -> tuple[Gray, float]:
+    """Render the page as it is shown, less the text that is searchable already."""
+    with unrotated(page) as rotation:
+        kind = verdict.page.kind
+        dpi = reading_dpi(page, drawn=kind in (Kind.OUTLINED, Kind.GARBLED))
+        if kind is Kind.SCAN:
+            image = pixels(page, dpi, without_text=[EVERYWHERE])
+        elif kind is Kind.GARBLED:
+            image = pixels(page, dpi, without_text=_good_lines(page, verdict.garbled_fonts))
+        else:
+            image = pixels(page, dpi, without_text=[EVERYWHERE]).copy()
+            tone = int(np.median(image[::8, ::8]))
+            for box in level_boxes(measure(page).visible):
+                blank_out(image, pymupdf.Rect(box), dpi, tone)
+    image = np.ascontiguousarray(np.rot90(image, -rotation // 90))
+    return np.pad(image, [(0, max(0, 32 - size)) for size in image.shape], mode="edge"), dpi
+
+
+def _good_lines(page: pymupdf.Page, garbled_fonts: tuple[str, ...]) -> list[Box]:
+    """Return the good text, but for a word or two inside a garbled line, without which no phrase there is found."""
+    found = [run for run in runs(measure(page).visible) if run.text.strip()]
+    bad = [pymupdf.Rect(run.box) for run in found if run.font in garbled_fonts]
+    good = []
+    for run in (run for run in found if run.font not in garbled_fonts):
+        left, top, right, bottom = run.box
+        height = bottom - top
+        reach = pymupdf.Rect(left - height, top + height / 3, right + height, bottom - height / 3)
+        if len(run.text) > 12 or not any(map(reach.intersects, bad)):
+            good.append(run.box)
+    return good
+
+
+def _on_page(box: Box, image: Gray, size: pymupdf.Rect, turn: int) -> Box:
+    scaled = pymupdf.Rect(box) * pymupdf.Matrix(size.width / image.shape[1], size.height / image.shape[0])
+    rotation = pymupdf.Matrix(turn)
+    corner = (size * rotation).top_left
+    left, top, right, bottom = (round(edge, 1) for edge in scaled * rotation - (*corner, *corner))
+    return left, top, right, bottom
+
+
+def _unread_text(entry: Page, ocr: PageOcr) -> Concern | None:
+    if ocr.words or (entry.kind is Kind.SCAN and not entry.signals.get("unread_words")):
+        return None
+    message = f"Page {entry.number} seems to have words that are not searchable, but OCR read none. Look at the page."
+    return Concern(code=ReviewCode.UNREADABLE, page=entry.number, message=message)
+
+
+def _settled(entry: Page, ocr: PageOcr, image: Gray, concern: Concern | None) -> Page:
+    """What OCR finds settles whether a large picture was a scan."""
+    if ocr.words or concern:
+        return entry.model_copy(update={"ocr": ocr})
+    if ink.has_ink(image):
+        kind, reason = Kind.PICTURE, "OCR found no writing in its picture."
+    else:
+        kind, reason = Kind.BLANK, "OCR found nothing but paper."
+    return entry.model_copy(update={"ocr": ocr, "kind": kind, "needs_ocr": False, "reason": reason})
+
+
+def _from_another_engine(entry: Page, pdf: bytes, image: Gray, seconds: float) -> Layer:
+    with pymupdf.open(stream=pdf) as layer:
+        text = layer[0].get_text()
+    ocr = PageOcr(script=None, words=len(text.split()), confidence=None, seconds=round(seconds, 2))
+    concern = _unread_text(entry, ocr) or (None if ocr.words else assess.concern(Reading(), image, entry.number))
+    return Layer(PageResult(page=_settled(entry, ocr, image, concern), concern=concern), pdf, text)

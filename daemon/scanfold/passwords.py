@@ -1,0 +1,18 @@
+"""The passwords file. It is read for each locked document, so a new password needs no restart."""
+
+from pathlib import Path
+
+from scanfold.errors import TroubleError
+
+
+def read_passwords(path: Path | None) -> list[str]:
+    """Return each line as it stands and, where that differs, without the spaces around it."""
+    if path is None:
+        return []
+    try:
+        lines = path.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise TroubleError(f"Cannot read passwords_file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise TroubleError(f"passwords_file {path} is not UTF-8 text. Save it as UTF-8.") from None
+    return list(dict.fromkeys(password for line in lines for password in (line, line.strip()) if password))

@@ -1,0 +1,74 @@
+"""From a file's bytes to a whole, open PDF within the limits, or to the reason why not."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import pymupdf
+
+from scanfold.config import Config
+from scanfold.errors import DocumentError, ErrorCode
+from scanfold.pdf import wholeness
+from scanfold.pdf.opening import open_pdf
+from scanfold.storage import durable
+
+Format = Literal["pdf", "jpeg", "png", "tiff"]
+SIGNATURES: dict[bytes, Format] = {
+    b"\xff\xd8\xff": "jpeg",
+    b"\x89PNG": "png",
+    b"II*\0": "tiff",
+    b"MM\0*": "tiff",
+    b"II+\0": "tiff",
+    b"MM\0+": "tiff",
+}
+
+
+def sniff(path: Path) -> Format:
+    """Tell the format by content, since names lie."""
+    with path.open("rb") as file:
+        head = file.read(2**16)
+    for signature, name in SIGNATURES.items():
+        if head.startswith(signature):
+            return name
+    if b"%PDF-" in head and not head.startswith(b"PK"):
+        return "pdf"
+    if len(head[:512].rstrip(b"\0")) < 8:
+        raise wholeness.incomplete("it has nothing in it yet" if head else "it is empty")
+    message = "The file is not a PDF, TIFF, JPEG or PNG, whatever its name says. Save it again in one of these formats."
+    raise DocumentError(ErrorCode.NOT_A_DOCUMENT, message)
+
+
+def admit(source: Path, converted: Path, config: Config, tick: Callable[[], None]) -> tuple[Path, Format]:
+    """Return the PDF to work on: the source, or `converted` if the source is an image."""
+    if (size := source.stat().st_size / 2**20) > config.limits.file_mb:
+        message = (
+            f"The file has {size:,.1f} MB; the limit is {config.limits.file_mb:g}. Split it, or raise limits.file_mb."
+        )
+        raise DocumentError(ErrorCode.TOO_LARGE, message)
+    if (found := sniff(source)) != "pdf":
+        from scanfold.pdf import images
+
+        _check_page_count(images.count_whole_frames(source), config)
+        if not converted.exists():
+            durable.write(converted, images.to_pdf(source))
+        return converted, found
+    wholeness.check_ending(source)
+    with open_pdf(source, config.passwords_file) as document:
+        _check_page_count(_page_count(document), config)
+        wholeness.check_contents(document, source, tick)
+    return source, found
+
+
+def _page_count(document: pymupdf.Document) -> int:
+    try:
+        return int(document.page_count)
+    except (RuntimeError, pymupdf.mupdf.FzErrorBase):
+        raise wholeness.incomplete("its list of pages is broken") from None
+
+
+def _check_page_count(count: int, config: Config) -> None:
+    if count > config.limits.pages:
+        message = (
+            f"The file has {count:,} pages; the limit is {config.limits.pages:,}. Split it, or raise limits.pages."
+        )
+        raise DocumentError(ErrorCode.TOO_MANY_PAGES, message)

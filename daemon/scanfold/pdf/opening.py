@@ -1,0 +1,55 @@
+"""Opening a PDF, with a password if it needs one."""
+
+from pathlib import Path
+
+import pymupdf
+
+from scanfold.errors import DocumentError, ErrorCode
+from scanfold.passwords import read_passwords
+from scanfold.pdf import MUPDF_ERRORS
+
+
+def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document:
+    document = _open(path)
+    if not document.needs_pass:
+        return document
+    passwords = read_passwords(passwords_file)
+    if any(map(document.authenticate, passwords)):
+        return document
+    document.close()
+    tried = "No password in passwords_file opens it" if passwords_file else "No passwords_file is set"
+    message = f"The file is encrypted. {tried}. Put its password in that file, then run `scanfold retry`."
+    raise DocumentError(ErrorCode.PASSWORD_REQUIRED, message)
+
+
+def _open(path: Path) -> pymupdf.Document:
+    with path.open("rb") as file:  # an error here is the machine's, not the document's
+        utf8 = str(path).encode(errors="replace").decode() == str(path)  # MuPDF takes no other names
+        try:
+            document = pymupdf.Document(path if utf8 else f"/proc/self/fd/{file.fileno()}", filetype="pdf")
+            if document.is_pdf:
+                return document
+        except MUPDF_ERRORS:
+            pass
+    raise DocumentError(ErrorCode.INCOMPLETE, "The file starts like a PDF but has no pages that open. Scan it again.")
+
+
+def is_encrypted(document: pymupdf.Document) -> bool:
+    """True also with only an owner password, which `needs_pass` does not show."""
+    return bool(document.xref_get_key(-1, "Encrypt")[0] != "null")
+
+
+def is_signed(document: pymupdf.Document) -> bool:
+    """True if a signature field has a value. A /ByteRange alone may only grant usage rights to Adobe Reader."""
+    mupdf = pymupdf.mupdf
+    trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(document.this))
+    waiting, seen = [mupdf.pdf_dict_getp(trailer, "Root/AcroForm/Fields")], set()
+    while waiting:
+        fields = waiting.pop()
+        for field in (mupdf.pdf_array_get(fields, index) for index in range(mupdf.pdf_array_len(fields))):
+            if mupdf.pdf_is_array(mupdf.pdf_dict_getp(field, "V/ByteRange")):
+                return True
+            if (number := mupdf.pdf_to_num(field)) not in seen:
+                seen.add(number)
+                waiting.append(mupdf.pdf_dict_gets(field, "Kids"))
+    return False

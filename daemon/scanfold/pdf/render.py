@@ -1,0 +1,60 @@
+"""Rendering a page, or a part of it, with or without its text."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pymupdf
+from pymupdf import mupdf
+
+Box = tuple[float, float, float, float]
+EVERYWHERE = (-1e6, -1e6, 1e6, 1e6)
+MOST_PIXELS = 36e6  # A2 at 300 dpi; a larger page gets a lower resolution
+LONGEST_SIDE = 30000  # OpenCV and Tesseract count pixels in 16 bits
+
+
+@contextmanager
+def unrotated(page: pymupdf.Page) -> Iterator[int]:
+    """Take /Rotate off for a while, so that pixels, text and paths share one frame. Yields what it was."""
+    rotation = page.rotation
+    if rotation:
+        page.set_rotation(0)
+    try:
+        yield rotation
+    finally:
+        if rotation:
+            page.set_rotation(rotation)
+
+
+def capped(dpi: float, area: pymupdf.Rect, most_pixels: float = MOST_PIXELS) -> float:
+    by_area = math.sqrt(most_pixels / max(area.get_area(), 1))
+    return float(min(dpi, 72 * by_area, 72 * LONGEST_SIDE / max(area.width, area.height, 1)))
+
+
+def render_gray(
+    page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, without_text: Sequence[Box] = ()
+) -> pymupdf.Pixmap:
+    """Render with the glyphs in `without_text` left out, so that what lies under a stamp shows."""
+    zoom = mupdf.fz_scale(dpi / 72, dpi / 72)
+    area = mupdf.fz_round_rect(mupdf.fz_transform_rect(mupdf.FzRect(*(clip or page.rect)), zoom))
+    gray = mupdf.FzColorspace(mupdf.FzColorspace.Fixed_GRAY)
+    pixmap = mupdf.fz_new_pixmap_with_bbox(gray, area, mupdf.FzSeparations(), 0)
+    mupdf.fz_clear_pixmap_with_value(pixmap, 255)
+    painter = device = mupdf.fz_new_draw_device(zoom, pixmap)
+    if without_text:
+        device = mupdf.fz_new_culling_device_with_rects2(painter, [mupdf.ll_fz_make_rect(*box) for box in without_text])
+    mupdf.fz_run_page(page.this, device, mupdf.FzMatrix(), mupdf.FzCookie())
+    mupdf.fz_close_device(device)
+    return pymupdf.Pixmap("raw", pixmap)
+
+
+def appearance(page: pymupdf.Page, dpi: float) -> bytes:
+    """Return a digest of how a page looks, annotations included."""
+    zoom = capped(dpi, page.rect, 8e6) / 72
+    return bytes(page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).digest)
+
+
+def forget_decoded() -> None:
+    """Empty MuPDF's cache of decoded images, which would otherwise grow with the page count."""
+    pymupdf.TOOLS.store_shrink(100)
+    pymupdf.TOOLS.reset_mupdf_warnings()

@@ -1,0 +1,25 @@
+"""Is a changed file the same scan, continued, or another document under the same name?"""
+
+from collections.abc import Callable
+
+import pymupdf
+
+from scanfold.pdf.render import appearance, forget_decoded
+
+DPI = 150  # fine enough that one altered digit shows
+
+
+def continues(earlier: pymupdf.Document, later: pymupdf.Document, tick: Callable[[], None]) -> bool:
+    if later.page_count <= earlier.page_count or not set(earlier.embfile_names()) <= set(later.embfile_names()):
+        return False
+    for old, new in zip(earlier, later, strict=False):
+        tick()
+        if _fingerprint(old) != _fingerprint(new):
+            return False
+        forget_decoded()
+    return True
+
+
+def _fingerprint(page: pymupdf.Page) -> object:
+    notes = [annotation.info["content"] for annotation in page.annots()]
+    return tuple(page.rect), page.get_text(), notes, appearance(page, DPI)

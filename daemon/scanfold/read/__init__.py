@@ -1,0 +1,1 @@
+"""Reading a page: from pixels to words with their places."""

@@ -1,0 +1,104 @@
+"""What a reading is worth: its script, its doubtful words and numbers, and whether a person should look."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from scanfold.read import ink
+from scanfold.read.languages import ADVISED, HAN, LATIN, SCRIPT_OF, installed, package
+from scanfold.read.lines import Box, Gray, Line, Reading, Word, confidence
+from scanfold.report import Concern, DoubtfulNumber, ReviewCode
+
+DOUBTFUL_WORD = 0.6
+DOUBTFUL_DIGITS = 0.9  # a number is listed below this confidence, or if the readers disagree on its digits
+UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
+LOW_CONFIDENCE = 0.82
+DISPUTED_SHARE = 0.45  # of a page's letters, on which the two readers differ; in handwriting they rarely agree
+ROWS_OF_WRITING = 3  # so many rows of marks are writing, even if the detector sees none
+KANA = re.compile("[\u3041-\u30fa]")
+
+Placer = Callable[[Box], Box]  # from the raster to the delivered page
+
+
+def main_script(reading: Reading) -> str | None:
+    letters: Counter[str] = Counter()
+    for line in reading.lines:
+        letters[line.script] += sum(map(str.isalpha, line.text)) * (1 if line.script == LATIN else 2)
+    if not letters.total():
+        return None
+    script = letters.most_common(1)[0][0]
+    return _kind_of_han("".join(line.text for line in reading.lines)) if script == HAN else script
+
+
+def _kind_of_han(text: str) -> str:
+    han = re.findall("[\u4e00-\u9fff]", text)
+    if len(KANA.findall(text)) > 0.05 * len(han):
+        return "japanese"
+    simplified, traditional = (len("".join(han).encode(codec, "ignore")) for codec in ("gb2312", "big5"))
+    return "chinese_traditional" if traditional > simplified else "chinese_simplified"
+
+
+def doubtful_words(reading: Reading, place: Placer) -> tuple[Box, ...]:
+    return tuple(place(_box(line, word)) for line, word in _words(reading) if word.confidence < DOUBTFUL_WORD)
+
+
+def doubtful_numbers(reading: Reading, page: int, place: Placer) -> tuple[DoubtfulNumber, ...]:
+    return tuple(
+        DoubtfulNumber(
+            page=page,
+            box=place(_box(line, word)),
+            readings=(word.text, word.rival) if word.rival else (word.text,),
+            confidence=round(word.confidence, 2),
+        )
+        for line, word in _words(reading)
+        if is_doubtful_number(word)
+    )
+
+
+def is_doubtful_number(word: Word) -> bool:
+    own, other = _digits(word.text), _digits(word.rival or "")
+    if not own:
+        return len(other) > 1 and word.confidence < DOUBTFUL_DIGITS
+    return word.confidence < DOUBTFUL_DIGITS or (word.rival is not None and own != other and word.confidence < 0.995)
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdigit, text))
+
+
+def _words(reading: Reading) -> Iterator[tuple[Line, Word]]:
+    return ((line, word) for line in reading.lines for word in line.words)
+
+
+def _box(line: Line, word: Word) -> Box:
+    return line.strip.part(word.start, word.end).box()
+
+
+def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
+    if reading.unread > UNREAD_SHARE or (not reading.found and _has_writing(image)):
+        share = f"{reading.unread:.0%} of the writing" if reading.lines else "The writing"
+        message = f"{share} on page {page} could not be read. It may be handwritten, or too faint.{_other_scripts()}"
+        return Concern(code=ReviewCode.UNREADABLE, page=page, message=message)
+    words = reading.words
+    disputed = sum(len(word.text) for word in words if word.rival is not None) / max(1, sum(len(w.text) for w in words))
+    if words and (confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE):
+        message = f"Many words on page {page} are uncertain, as in handwriting or a poor copy. Check them with `scanfold review`."
+        return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
+    return None
+
+
+def _has_writing(image: Gray) -> bool:
+    rows = ink.find_rows(ink.shrunk(image, min(1, 1700 / max(image.shape))))
+    return sum(row.words > 3 for row in rows) >= ROWS_OF_WRITING
+
+
+def _other_scripts() -> str:
+    present = {SCRIPT_OF[language] for language in installed()} | {LATIN, HAN}
+    absent = {script: language for language, script in reversed(SCRIPT_OF.items()) if script not in present}
+    offers = sorted(absent.items(), key=lambda offer: (offer[1] not in ADVISED, offer[0]))
+    packages = ", ".join(f"{package(language)} for {script.title()}" for script, language in offers)
+    install = f" install {packages}, restart scanfold, or" if packages else ""
+    return (
+        f" If it is in another script,{install} set ocr.engine to tesseract and name its language in ocr.languages;"
+        " then run `scanfold retry --review`."
+    )

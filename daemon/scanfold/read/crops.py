@@ -1,0 +1,68 @@
+"""Cutting lines out of the raster."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+
+from scanfold.read.lines import Gray, Line, Strip, Word
+
+
+def cut(image: Gray, strip: Strip) -> Gray:
+    """Return a strip's pixels, level and dark on light."""
+    cos, sin = math.cos(strip.angle), math.sin(strip.angle)
+    x, y = strip.point(0.5, 0.5 - strip.height / 2)
+    matrix = np.array([[cos, -sin, x - 0.5], [sin, cos, y - 0.5]])
+    size = max(1, round(strip.length)), max(1, round(strip.height))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    crop = np.asarray(cv2.warpAffine(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    return dark_on_light(crop)
+
+
+def dark_on_light(crop: Gray) -> Gray:
+    return 255 - crop if np.mean(inked(crop)) > 0.58 else crop
+
+
+def inked(crop: Gray) -> Gray:
+    """Return 1 for ink and 0 for paper."""
+    return np.asarray(cv2.threshold(crop, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8)
+
+
+def paper(crop: Gray) -> int:
+    return int(np.quantile(crop, 0.8))
+
+
+def padding(crop: Gray) -> int:
+    return crop.shape[0] // 5
+
+
+def padded(crop: Gray) -> Gray:
+    """Add paper to both ends of a piece cut from a line."""
+    return np.pad(crop, [(0, 0), (padding(crop),) * 2], constant_values=paper(crop))
+
+
+def fitted(line: Line, crop: Gray) -> Line:
+    """Shrink a line and its words to the ink, so that a highlight lies on the word and not around it."""
+    mask = inked(crop)
+    top, bottom = _ink_band(mask)
+    columns = mask[top:bottom].any(axis=0)
+    x, y = line.strip.point(line.strip.length / 2, (top + bottom - len(mask)) / 2)
+    strip = replace(line.strip, x=x, y=y, height=bottom - top)
+    return replace(line, strip=strip, words=tuple(_fitted_word(word, columns) for word in line.words))
+
+
+def _ink_band(mask: Gray) -> tuple[int, int]:
+    """Return the rows of the line itself, without what its neighbours leave at the crop's edges."""
+    height = len(mask)
+    empty = np.flatnonzero(mask.sum(axis=1) <= 0.004 * mask.shape[1])
+    top = max((row + 1 for row in empty if row < 0.33 * height), default=round(0.1 * height))
+    bottom = min((row for row in empty if row > 0.67 * height), default=round(0.9 * height))
+    return int(top), max(int(bottom), int(top) + 1)
+
+
+def _fitted_word(word: Word, columns: npt.NDArray[np.bool_]) -> Word:
+    start = max(0, round(word.start))
+    found = np.flatnonzero(columns[start : round(word.end)])
+    return replace(word, start=start + int(found[0]), end=start + int(found[-1]) + 1) if len(found) else word

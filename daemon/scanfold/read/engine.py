@@ -1,0 +1,158 @@
+"""Reading a page: find its lines, learn its direction and script, read each line, and put them in order."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+from typing import NamedTuple
+
+from scanfold.read import accents, columns, crops, detect
+from scanfold.read.languages import HAN, LATIN
+from scanfold.read.lines import Gray, Line, Reading, Strip, Word, confidence, is_rtl, is_wide, joined
+from scanfold.read.order import in_reading_order
+from scanfold.read.orient import Orientation, aligned, orient
+from scanfold.read.readers import PPOCR, Reader, available, merit
+
+POOR = 0.6  # a line of less merit may be in another script
+OTHER_SCRIPT = 0.75  # the merit that another script needs to claim it
+JUNK = 0.2  # a line of less merit stays out of the layer
+UNREADABLE = 0.6  # past this share of poor lines, the few that pass are chance
+VAIN_TRIES = 4  # so many poor lines in a row that no other script claims, and the page is just poor
+ACCENTED_WORDS = 0.03  # a larger share means a language with accents, rather than a name that has one
+
+
+class Scored(NamedTuple):
+    strip: Strip  # as detected; the line's own is fitted to the ink
+    line: Line
+    merit: float
+
+
+def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
+    size = detect.size_up(image)
+    strips = detect.find_lines(image, size)
+    if not strips:
+        return Reading()
+    readers = available(languages)
+    orientation = orient(image, strips, _one_a_script(readers))
+    page = _PageReader(image, readers, orientation)
+    scored = page.read_all(strips)
+    scored = _with_overlooked(scored, page, image, size)
+    strips = [entry.strip for entry in scored]
+    poor = sum(entry.strip.length for entry in scored if entry.merit < POOR and entry.strip.aspect > 2)
+    unread = poor / sum(strip.length for strip in strips)
+    floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
+    lines = [entry.line for entry in scored if entry.merit >= floor]
+    rtl = 2 * sum(is_rtl(line.text) for line in lines) > len(lines)
+    return Reading(tuple(in_reading_order(lines, orientation.angle, rtl)), orientation.turn, unread, len(strips))
+
+
+def _with_overlooked(scored: list[Scored], page: "_PageReader", image: Gray, size: detect.Print) -> list[Scored]:
+    good, poor = [s.strip for s in scored if s.merit >= POOR], [s.strip for s in scored if s.merit < POOR]
+    if len(poor) > 2 * len(good) + 3:
+        return scored  # the trouble is not the size of the print
+    strips = [strip for strip in detect.find_overlooked(image, size, good, poor) if strip.aspect > 2]
+    strips = [strip for strip in strips if not any(other.holds(strip.x, strip.y) for other in good)]
+    found = [entry for entry in page.read_all(strips) if entry.merit >= POOR]
+    stands = [s for s in scored if s.merit >= POOR or not any(s.strip.holds(new.strip.x, new.strip.y) for new in found)]
+    return stands + found
+
+
+def _one_a_script(readers: Sequence[Reader]) -> list[Reader]:
+    first: dict[str, Reader] = {}
+    for reader in readers:
+        first.setdefault(reader.script, reader)
+    return list(first.values())
+
+
+class _PageReader:
+    """Reads line after line, and keeps what they teach about the page's languages."""
+
+    def __init__(self, image: Gray, readers: Sequence[Reader], orientation: Orientation) -> None:
+        self._image = image
+        self._readers = readers
+        self._reader = orientation.reader
+        self._angle = orientation.angle
+        self._vertical = orientation.vertical
+        self._vain_tries = 0
+        self._settled = orientation.vertical
+
+    def read_all(self, strips: Sequence[Strip]) -> list[Scored]:
+        if not strips:
+            return []
+        usual_height = median(strip.height for strip in strips)
+        strips = [aligned(strip, self._angle, usual_height) for strip in strips]
+        strips.sort(key=lambda strip: -strip.length)  # long lines teach the most about the page
+        scored: list[Scored] = []
+        for strip in strips:
+            scored.append(self._read(strip))
+            if not self._settled and (better := self._better_reader(strips, [entry.line for entry in scored])):
+                self._settled = True
+                earlier, self._reader = self._reader, better
+                if better.language != earlier.language:
+                    scored = [self._read(entry.strip) for entry in scored]
+        return scored
+
+    def _better_reader(self, strips: Sequence[Strip], lines: list[Line]) -> Reader | None:
+        """Choose among the readers of the page's script, once there is something to choose by."""
+        if not self._reader.language:
+            square = all(is_wide(letter) for line in lines[-2:] for letter in line.text if letter.isalnum())
+            return replace(PPOCR, squeezes=True) if len(lines) >= 2 and square and lines[-1].script == HAN else None
+        kin = [reader for reader in self._readers if reader.script == self._reader.script]
+        if self._reader.script != LATIN:
+            samples = [crops.cut(self._image, strip) for strip in strips[:3] if len(kin) > 1]
+            return max(kin, key=lambda reader: sum(confidence(reader.glance(crop)) for crop in samples))
+        if not accents.accented(lines[-1].text):
+            return None
+        words = [word for line in lines for word in line.words]
+        if sum(bool(accents.accented(w.text)) and w.confidence > 0.8 for w in words) < max(
+            2, ACCENTED_WORDS * len(words)
+        ):
+            return None
+        samples = [
+            crops.cut(self._image, strip)
+            for strip, line in zip(strips, lines, strict=False)
+            if accents.accented(line.text)
+        ]
+        wanted = Counter(accents.accented("".join(joined(PPOCR.glance(crop)) for crop in samples)))
+        for reader in kin[1:] + kin[:1]:
+            got = Counter(accents.accented("".join(joined(reader.glance(crop)) for crop in samples)))
+            if (wanted & got).total() >= 0.75 * wanted.total() and (reader.language != "eng" or not wanted):
+                return reader
+        return PPOCR
+
+    def _read(self, strip: Strip) -> Scored:
+        if abs(math.sin(strip.angle - self._angle)) < math.sqrt(0.5):
+            return self._read_with(self._reader, strip)
+        both_ways = self._read_with(PPOCR, strip), self._read_with(PPOCR, strip.reversed())
+        return max(both_ways, key=lambda scored: scored.merit)
+
+    def _read_with(self, reader: Reader, strip: Strip) -> Scored:
+        crop = crops.cut(self._image, strip)
+        words = reader.read(crop)
+        if merit(words, crop) < POOR and strip.aspect > 2:
+            reader, words = self._in_another_script(crop, reader) or (reader, words)
+        if self._vertical and abs(math.sin(strip.angle - self._angle)) < 0.5:
+            words = columns.with_small_marks(words, crop)
+        line = crops.fitted(Line(strip, tuple(words), _script(words, reader)), crop)
+        return Scored(strip, line, merit(words, crop))
+
+    def _in_another_script(self, crop: Gray, tried: Reader) -> tuple[Reader, list[Word]] | None:
+        if self._vain_tries >= VAIN_TRIES:
+            return None
+        for reader in _one_a_script(self._readers):
+            if reader.script == tried.script or {reader.script, tried.script} == {LATIN, HAN}:
+                continue  # PP-OCR has seen it already
+            words = reader.glance(crop)
+            sure = [word for word in words if word.confidence > OTHER_SCRIPT]
+            if sum(map(str.isalpha, joined(sure))) >= 3 and merit(words := reader.read(crop), crop) >= OTHER_SCRIPT:
+                self._vain_tries = 0
+                return reader, words
+        self._vain_tries += 1
+        return None
+
+
+def _script(words: Sequence[Word], reader: Reader) -> str:
+    if reader.script not in (LATIN, HAN):
+        return reader.script
+    return HAN if any(is_wide(letter) and letter.isalpha() for letter in joined(words)) else LATIN

@@ -1,0 +1,48 @@
+"""Which of Tesseract's language data is installed, and the script that each language is written in."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+DATA_FOLDERS = (
+    "/usr/share/tesseract-ocr/5/tessdata",  # Debian, Ubuntu
+    "/usr/share/tesseract-ocr/4.00/tessdata",
+    "/usr/share/tesseract/tessdata",  # Fedora
+    "/usr/share/tessdata",  # Arch, Alpine, openSUSE
+    "/usr/local/share/tessdata",
+)
+
+LATIN = "latin"
+HAN = "han"  # with kana: one reader covers Chinese and Japanese
+LANGUAGES = {
+    LATIN: "eng deu fra spa ita por nld pol ces slk slv hrv hun ron swe dan nor fin isl est lav lit tur cat vie",
+    HAN: "chi_sim chi_tra jpn jpn_vert",
+    "korean": "kor",
+    "cyrillic": "rus ukr bul srp bel mkd kaz",
+    "arabic": "ara fas urd",
+    "hebrew": "heb",
+    "greek": "ell",
+    "thai": "tha",
+    "devanagari": "hin",
+}
+SCRIPT_OF = {language: script for script, languages in LANGUAGES.items() for language in languages.split()}
+ADVISED = ("eng", "deu", "fra", "kor", "rus", "ara", "heb")
+
+
+@cache
+def data_folder() -> Path | None:
+    if prefix := os.environ.get("TESSDATA_PREFIX"):
+        places = [Path(prefix), Path(prefix, "tessdata")]
+    else:
+        places = [Path(folder) for folder in DATA_FOLDERS]
+    return next((place for place in places if any(place.glob("*.traineddata"))), None)
+
+
+@cache
+def installed() -> tuple[str, ...]:
+    folder = data_folder()
+    return tuple(language for language in SCRIPT_OF if folder and (folder / f"{language}.traineddata").is_file())
+
+
+def package(language: str) -> str:
+    return "tesseract-ocr-" + language.replace("_", "-")

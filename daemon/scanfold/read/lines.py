@@ -1,0 +1,127 @@
+"""What reading yields: words, on lines that lie somewhere on a raster."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import numpy.typing as npt
+
+Gray = npt.NDArray[np.uint8]
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A rectangle around one line, in pixels from the top left of the raster."""
+
+    x: float  # of the centre
+    y: float
+    length: float
+    height: float
+    angle: float  # radians, clockwise, from the raster's x axis to the way that the line runs
+
+    @property
+    def aspect(self) -> float:
+        return self.length / self.height
+
+    @property
+    def is_steep(self) -> bool:
+        return abs(math.sin(self.angle)) > abs(math.cos(self.angle))
+
+    def point(self, along: float, below: float = 0) -> tuple[float, float]:
+        """Locate a point by its distance from the strip's start and from its middle line."""
+        cos, sin, offset = math.cos(self.angle), math.sin(self.angle), along - self.length / 2
+        return self.x + offset * cos - below * sin, self.y + offset * sin + below * cos
+
+    def part(self, start: float, end: float) -> "Strip":
+        x, y = self.point((start + end) / 2)
+        return replace(self, x=x, y=y, length=end - start)
+
+    def reversed(self) -> "Strip":
+        return replace(self, angle=self.angle + math.pi)
+
+    def locate(self, x: float, y: float) -> tuple[float, float]:
+        """The inverse of `point`."""
+        cos, sin, right, down = math.cos(self.angle), math.sin(self.angle), x - self.x, y - self.y
+        return right * cos + down * sin + self.length / 2, down * cos - right * sin
+
+    def holds(self, x: float, y: float) -> bool:
+        along, below = self.locate(x, y)
+        return 0 <= along <= self.length and abs(below) <= self.height / 2
+
+    def corners(self) -> list[tuple[float, float]]:
+        half = self.height / 2
+        return [self.point(*at) for at in ((0, -half), (self.length, -half), (self.length, half), (0, half))]
+
+    def box(self) -> Box:
+        xs, ys = zip(*self.corners(), strict=True)
+        return min(xs), min(ys), max(xs), max(ys)
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word, or a piece of a script that is written without spaces."""
+
+    text: str
+    start: float  # pixels along the strip
+    end: float
+    confidence: float  # 0 to 1
+    spaced: bool = True  # a space parts it from the word before
+    rival: str | None = None  # what the other reader saw here, if that differs
+
+    def moved(self, distance: float) -> "Word":
+        return replace(self, start=self.start + distance, end=self.end + distance)
+
+
+@dataclass(frozen=True)
+class Line:
+    strip: Strip
+    words: tuple[Word, ...]  # in reading order
+    script: str
+
+    @property
+    def text(self) -> str:
+        return joined(self.words)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One page, as read."""
+
+    lines: tuple[Line, ...] = ()  # in reading order
+    turn: int = 0  # degrees, clockwise, that set the raster upright
+    unread: float = 0.0  # the share of the lines' length that no reader made sense of
+    found: int = 0  # lines that the detector saw
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for line in self.lines for word in line.words]
+
+
+def joined(words: Iterable[Word]) -> str:
+    return "".join(" " * word.spaced + word.text for word in words).strip()
+
+
+def confidence(words: Iterable[Word]) -> float:
+    """Average over characters, so that a stray mark does not weigh as much as a long word."""
+    weighted = [word.confidence for word in words for _ in word.text]
+    return sum(weighted) / len(weighted) if weighted else 0.0
+
+
+def is_wide(character: str) -> bool:
+    """Whether a character fills a square cell, as in Chinese, Japanese and Korean."""
+    return unicodedata.east_asian_width(character) in "WF"
+
+
+def is_rtl(text: str) -> bool:
+    return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+
+
+def mirrored(text: str) -> str:
+    """Turn a right-to-left word from the order in which it is read to that in which it is seen, or back."""
+    if not is_rtl(text):
+        return text
+    return "".join(re.findall(r"[\dA-Za-z]+(?:[.,:/-][\dA-Za-z]+)*|.", text)[::-1])

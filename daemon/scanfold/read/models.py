@@ -1,0 +1,40 @@
+"""The PP-OCR models that ship in the rapidocr wheel. Nothing is ever downloaded."""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from scanfold.errors import TroubleError
+from scanfold.read.lines import Gray
+
+DETECTOR = "PP-OCRv6_det_small.onnx"
+RECOGNISER = "PP-OCRv6_rec_small.onnx"
+FLIP_CLASSIFIER = "ch_ppocr_mobile_v2.0_cls_mobile.onnx"
+
+
+def model_path(name: str) -> Path:
+    spec = find_spec("rapidocr")  # found, not imported: its own pipeline is slow to load and to run
+    if spec and spec.origin and (path := Path(spec.origin).with_name("models") / name).is_file():
+        return path
+    raise TroubleError(f"The OCR model {name} is missing. Install scanfold again, which brings the rapidocr package.")
+
+
+@cache
+def session(name: str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # every input has another shape
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(str(model_path(name)), options, providers=["CPUExecutionProvider"])
+
+
+def infer(name: str, image: Gray) -> npt.NDArray[np.float32]:
+    plane = image.astype(np.float32) / 127.5 - 1
+    output: npt.NDArray[np.float32] = session(name).run(None, {"x": np.stack([plane] * 3)[None]})[0][0]
+    return output

@@ -1,0 +1,119 @@
+"""Reading order: down each column of prose, but along the rows of a table or a receipt."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from scanfold.read.lines import Line
+
+GUTTER = 0.6  # the narrowest gap between columns, in line heights
+PROSE_LETTERS = 22  # a column of prose has lines of at least this many letters; table cells are shorter
+PROSE_FILL = 0.7  # and its usual line fills this much of its width
+COLUMN_LINES = 4
+
+
+class Item(NamedTuple):
+    left: float
+    right: float
+    top: float
+    bottom: float
+    line: Line
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+
+def in_reading_order(lines: Sequence[Line], angle: float, rtl: bool) -> list[Line]:
+    """Order lines that run at `angle`. Columns of Japanese are rows seen from the side, so need nothing more."""
+    return [item.line for item in _ordered([_item(line, angle, rtl) for line in lines])]
+
+
+def _item(line: Line, angle: float, rtl: bool) -> Item:
+    cos, sin, strip = math.cos(angle), math.sin(angle), line.strip
+    ends = [strip.point(edge) for word in line.words for edge in (word.start, word.end)]
+    xs = [(x * cos + y * sin) * (-1 if rtl else 1) for x, y in ends]
+    y = strip.y * cos - strip.x * sin
+    return Item(min(xs), max(xs), y - strip.height / 2, y + strip.height / 2, line)
+
+
+def _ordered(items: list[Item]) -> Iterator[Item]:
+    for block in _blocks(items):
+        if columns := _columns(block):
+            for column in columns:
+                yield from _ordered(column)
+        else:
+            for row in _rows(block):
+                yield from sorted(row, key=lambda item: item.left)
+
+
+def _rows(items: list[Item]) -> list[list[Item]]:
+    rows: list[list[Item]] = []
+    for item in sorted(items, key=lambda item: item.middle):
+        if rows and _level(item, rows[-1][0]):
+            rows[-1].append(item)
+        else:
+            rows.append([item])
+    return rows
+
+
+def _level(one: Item, other: Item, tolerance: float = 0.55) -> bool:
+    return abs(one.middle - other.middle) < tolerance * (one.height + other.height) / 2
+
+
+def _blocks(items: list[Item]) -> list[list[Item]]:
+    """Cut the page across, wherever a row closes the last gutter of the rows above it."""
+    if not items:
+        return []
+    width = GUTTER * median(item.height for item in items)
+    blocks: list[list[Item]] = []
+    covered: list[tuple[float, float]] = []
+    for row in _rows(items):
+        own = _merged([(item.left, item.right) for item in row], width)
+        covered = _merged(covered + own, width)
+        if blocks and len(covered) > 1:
+            blocks[-1] += row
+        else:
+            blocks.append(row)
+            covered = own
+    return blocks
+
+
+def _merged(spans: list[tuple[float, float]], gap: float) -> list[tuple[float, float]]:
+    merged: list[tuple[float, float]] = []
+    for left, right in sorted(spans):
+        if merged and left - merged[-1][1] < gap:
+            merged[-1] = merged[-1][0], max(merged[-1][1], right)
+        else:
+            merged.append((left, right))
+    return merged
+
+
+def _columns(block: list[Item]) -> tuple[list[Item], list[Item]] | None:
+    """Split a block at its first gutter that parts two texts, rather than two fields of the same rows."""
+    spans = _merged([(item.left, item.right) for item in block], GUTTER * median(item.height for item in block))
+    for index, (edge, _) in enumerate(spans[1:], 1):
+        before, after = [i for i in block if i.left < edge], [i for i in block if i.left >= edge]
+        if min(len(before), len(after)) < COLUMN_LINES:
+            continue
+        prose = [_is_prose(block, span) for span in spans[index - 1 : index + 1]]
+        if all(prose) or (any(prose) and not _share_rows(before, after)):
+            return before, after
+    return None
+
+
+def _is_prose(block: list[Item], span: tuple[float, float]) -> bool:
+    items = [item for item in block if span[0] <= item.left <= span[1]]
+    full = [item for item in items if item.right - item.left > PROSE_FILL * (span[1] - span[0])]
+    letters = [len(item.line.text.encode("gb18030", "replace")) for item in full]  # a wide character counts double
+    return len(full) >= max(3, 0.4 * len(items)) and median(letters) >= PROSE_LETTERS
+
+
+def _share_rows(one: list[Item], other: list[Item]) -> bool:
+    fewer, more = sorted((one, other), key=len)
+    return sum(any(_level(item, mate, 0.3) for mate in more) for item in fewer) > 0.7 * len(fewer)

@@ -1,0 +1,39 @@
+"""A page's pixels, as the readers take them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pymupdf
+
+from scanfold.pdf.render import Box, capped, render_gray
+from scanfold.read.lines import Gray
+
+FINEST_DPI = 300  # more adds cost and no words
+COARSEST_DPI = 70
+DRAWN_DPI = 220  # for outlines and garbled text, which are sharp at any size
+TYPICAL_LONG_SIDE = 842  # points, A4
+
+
+def pixels(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, without_text: Sequence[Box] = ()) -> Gray:
+    pixmap = render_gray(page, dpi, clip, without_text)
+    return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width)
+
+
+def blank_out(image: Gray, area: pymupdf.Rect, dpi: float, tone: int) -> None:
+    """Paint over a line of text, and over the shadow or the picture of it that may lie beneath."""
+    margin = 0.2 * min(area.width, area.height)
+    left, top, right, bottom = (max(0, round(edge * dpi / 72)) for edge in area + (-margin, -margin, margin, margin))  # noqa: RUF005
+    image[top:bottom, left:right] = tone
+
+
+def reading_dpi(page: pymupdf.Page, drawn: bool) -> float:
+    """Follow the scan's own resolution, so that its pixels are neither blurred nor invented."""
+    found = [DRAWN_DPI] if drawn else []
+    for image in page.get_image_info():
+        matrix = pymupdf.Matrix(image["transform"])
+        across, down = abs(pymupdf.Point(matrix.a, matrix.b)), abs(pymupdf.Point(matrix.c, matrix.d))
+        if across * down > page.rect.get_area() / 2000:
+            found.append(72 * max(image["width"] / across, image["height"] / down))
+    # A page may be far smaller than the paper was, if whoever made it guessed the resolution.
+    finest = FINEST_DPI * max(1, TYPICAL_LONG_SIDE / 4 / max(page.rect.width, page.rect.height))
+    return capped(min(max(*found, COARSEST_DPI) if found else DRAWN_DPI, finest), page.rect)

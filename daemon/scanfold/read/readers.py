@@ -1,0 +1,134 @@
+"""Reading a line with the cheapest reader that is sure: Tesseract first, PP-OCR for what it doubts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from scanfold.read import accents, crops, ppocr, tesseract
+from scanfold.read.languages import HAN, LATIN, SCRIPT_OF, installed
+from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
+
+SURE_WORD = 0.65  # Tesseract's confidence, below which a word is read again
+SURE_NUMBER = 0.9  # the same for a word with a digit, where no dictionary helps
+SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it does not know
+SQUARE_SQUEEZE = 0.62
+MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
+LOOKALIKES = re.compile(r"[ABCEHKMOPTXYaceopxy\W]*")  # Latin letters that Cyrillic and Greek have too
+
+
+@dataclass(frozen=True)
+class Reader:
+    script: str
+    language: str | None = None  # Tesseract's; without one, PP-OCR reads alone
+    squeezes: bool = False  # for pages of Chinese or Japanese prose
+
+    def glance(self, crop: Gray) -> list[Word]:
+        """Read once, with no second opinion."""
+        return tesseract.read(crop, self.language) if self.language else ppocr.read(crop)
+
+    def read(self, crop: Gray) -> list[Word]:
+        if self.language:
+            return _revised(self.glance(crop), crop, self.script)
+        return _squeezed(crop) or ppocr.read(crop) if self.squeezes else ppocr.read(crop)
+
+
+PPOCR = Reader(HAN)
+
+
+def available(pinned: Sequence[str] = ()) -> list[Reader]:
+    """List the readers for the pinned languages, or for all that are installed. PP-OCR is always among them."""
+    languages = [language for language in pinned or installed() if language in installed()]
+    readers = [Reader(SCRIPT_OF[language], language) for language in languages if SCRIPT_OF[language] != HAN]
+    latin = [reader for reader in readers if reader.script == LATIN]
+    return [*latin, PPOCR, *(reader for reader in readers if reader not in latin)]
+
+
+def merit(words: Sequence[Word], crop: Gray) -> float:
+    """Score a reading from 0 to 1: sure, and long enough for the ink. PP-OCR skips what it does not know, unabashed."""
+    columns = np.flatnonzero(crops.inked(crop).any(axis=0))
+    if not words or not len(columns):
+        return 0.0
+    room = (columns[-1] - columns[0] + 1) / crop.shape[0]
+    filled = sum(1.1 if is_wide(letter) else 0.62 if letter.isalnum() else 0.25 for letter in joined(words))
+    return confidence(words) * min(1.0, filled / float(room))
+
+
+def _squeezed(crop: Gray) -> list[Word]:
+    """Square characters read as well at little more than half their width. Digits and Latin do not."""
+    if crop.shape[1] < 8 * crop.shape[0]:
+        return []
+    words = ppocr.read(crop, SQUARE_SQUEEZE)
+    sure = all(word.confidence > 0.9 and is_wide(word.text[0]) for word in words if any(map(str.isalnum, word.text)))
+    return words if sure and merit(words, crop) > 0.9 else []
+
+
+def _revised(words: list[Word], crop: Gray, script: str) -> list[Word]:
+    if not words:
+        return ppocr.read(crop)
+    marks = accents.find_marks(crop) if script == LATIN else []
+    doubted = [_is_doubtful(word) or (script == LATIN and accents.may_be_lost(word, marks)) for word in words]
+    if script == LATIN and sum(len(w.text) * d for w, d in zip(words, doubted, strict=False)) > MOSTLY_DOUBTED * len(
+        joined(words)
+    ):
+        doubted = [True] * len(words)
+    revised: list[Word] = []
+    for doubt, pairs in groupby(zip(words, doubted, strict=True), key=lambda pair: pair[1]):
+        run = [word for word, _ in pairs]
+        revised += _second_opinion(run, words, crop, script) if doubt else run
+    return revised
+
+
+def _is_doubtful(word: Word) -> bool:
+    return word.confidence < (SURE_NUMBER if any(map(str.isdigit, word.text)) else SURE_WORD)
+
+
+def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) -> list[Word]:
+    start, end = span_of(run, line, crop)
+    if end - start < 4:
+        return run
+    piece = crops.padded(crop[:, start:end])
+    stretch = ppocr.stretch_for(piece, len(joined(run)) + 2) if script == LATIN else 1
+    second = [word.moved(start - crops.padding(crop)) for word in ppocr.read(piece, stretch)]
+    if not _overrules(second, run, piece, script):
+        return _with_rivals(run, second)
+    if second:
+        second[0] = replace(second[0], spaced=run[0].spaced)
+    return _with_rivals(second, run)
+
+
+def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int, int]:
+    """Return the columns between a run's neighbours. The boxes of doubtful words are themselves doubtful."""
+    left, right = min(word.start for word in run), max(word.end for word in run)
+    middle = (left + right) / 2
+    others = [word for word in line if word not in run]
+    start = max((word.end for word in others if word.start + word.end < 2 * middle), default=-1)
+    end = min((word.start for word in others if word.start + word.end >= 2 * middle), default=crop.shape[1] + 1)
+    return round(min(start + 1, left)), round(max(end - 1, right))
+
+
+def _overrules(second: list[Word], first: list[Word], piece: Gray, script: str) -> bool:
+    if script == LATIN:
+        return confidence(second) > confidence(first) - 0.1 if second else confidence(first) < 0.3
+    text = joined(second)
+    if not any(map(str.isalnum, text)) or merit(second, piece) < SURE_FOREIGN:
+        return False
+    if is_rtl(joined(first)) and len(text) < 2:
+        return False
+    return not LOOKALIKES.fullmatch(text)
+
+
+def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:
+    """Note beside each word what the other reader saw in its place, where that differs."""
+    noted = []
+    for word in chosen:
+        seen = joined(other for other in others if _overlap(word, other))
+        noted.append(word if word.text in seen.replace(" ", "") else replace(word, rival=seen))
+    return noted
+
+
+def _overlap(one: Word, other: Word) -> bool:
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared > 0.4 * min(one.end - one.start, other.end - other.start)

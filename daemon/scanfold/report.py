@@ -1,0 +1,137 @@
+"""The JSON report beside each delivery. docs/report.schema.json is generated from these models."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from scanfold.errors import ErrorCode
+
+Status = Literal["ok", "review", "failed"]
+Classification = Literal["text", "scanned", "mixed"]
+Route = Literal["text", "processed", "failed"]
+Signals = dict[str, bool | int | float | str]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+PageBox = Annotated[
+    tuple[float, float, float, float],
+    Field(description="Left, top, right, bottom, in points from the top left of the delivered page as it is shown"),
+]
+
+
+class Kind(StrEnum):
+    TEXT = "text"
+    SCAN = "scan"
+    SEARCHABLE_SCAN = "searchable_scan"
+    OUTLINED = "outlined"
+    GARBLED = "garbled"
+    HYBRID = "hybrid"
+    PICTURE = "picture"
+    BLANK = "blank"
+
+    @property
+    def needs_ocr(self) -> bool:
+        return self in (Kind.SCAN, Kind.OUTLINED, Kind.GARBLED, Kind.HYBRID)
+
+
+class ReviewCode(StrEnum):
+    """Why a delivery has the status `review`. Each has a line in docs/errors.md."""
+
+    PAGE_FAILED = "page_failed"
+    UNREADABLE = "unreadable"
+    LOW_CONFIDENCE = "low_confidence"
+    OLD_LAYER_KEPT = "old_layer_kept"
+    SIGNED = "signed"
+    PDFA_FAILED = "pdfa_failed"
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+class Source(Part):
+    name: str = Field(description="Path below the inbox")
+    sha256: Digest
+    bytes: int
+    format: Literal["pdf", "jpeg", "png", "tiff"] | None = None
+    encrypted: bool = False
+    signed: bool = False
+    original: str | None = Field(None, description="Path below originals/, if the delivery differs from the source")
+
+
+class Output(Part):
+    name: str = Field(description="Path below its folder")
+    folder: Route
+    sha256: Digest
+    bytes: int
+    pdfa: bool = False
+    text_file: str | None = None
+
+
+class DoubtfulNumber(Part):
+    page: int
+    box: PageBox
+    readings: tuple[str, ...] = Field(description="The one in the PDF comes first. Empty for an encrypted file.")
+    confidence: float
+
+
+class PageOcr(Part):
+    script: str | None = Field(description="The main one; null if no letters were read")
+    words: int = Field(description="A Chinese or Japanese character counts as one")
+    confidence: float | None = Field(description="From 0 to 1; null if the engine gives none")
+    turned: int = Field(0, description="Degrees, clockwise, added to the page's /Rotate")
+    doubtful_words: tuple[PageBox, ...] = ()
+    seconds: float = 0
+
+
+class Page(Part):
+    number: int
+    kind: Kind
+    needs_ocr: bool
+    reason: str
+    signals: Signals = {}
+    ocr: PageOcr | None = None
+
+
+class Concern(Part):
+    code: ReviewCode
+    message: str
+    page: int | None = None
+
+
+class Error(Part):
+    code: ErrorCode
+    message: str
+
+
+class Superseded(Part):
+    name: str = Field(description="Path of the earlier delivery below its folder")
+    folder: Route
+    sha256: Digest
+    original: str = Field(description="Path of its source below originals/")
+
+
+class Report(Part):
+    schema_version: Literal[1] = 1
+    status: Status
+    classification: Classification | None = Field(description="Null if the file failed before it was classified")
+    source: Source
+    output: Output
+    error: Error | None = None
+    review: tuple[Concern, ...] = Field((), description="Why the status is review")
+    notes: tuple[str, ...] = Field((), description="Worth knowing; no action is needed")
+    supersedes: Superseded | None = None
+    doubtful_numbers: tuple[DoubtfulNumber, ...] = ()
+    pages: tuple[Page, ...] = ()
+    method: str = Field(description="The classifier's method")
+    finished: str = Field(description="ISO 8601, UTC")
+    seconds: float = Field(description="From the start of work to this report")
+    versions: dict[str, str] = {}
+
+
+def classification_of(pages: Iterable[Page]) -> Classification:
+    """Class a file by its pages as they were before OCR."""
+    kinds = {page.kind for page in pages} - {Kind.BLANK, Kind.PICTURE}
+    if kinds <= {Kind.TEXT}:
+        return "text"
+    return "mixed" if kinds & {Kind.TEXT, Kind.HYBRID} else "scanned"

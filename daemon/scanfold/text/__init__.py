@@ -1,0 +1,1 @@
+"""A document's text, for `scanfold text` and output.text_file."""

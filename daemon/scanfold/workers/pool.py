@@ -1,0 +1,164 @@
+"""The local executor: a few worker processes, handed out by priority, and killed when they pass a limit."""
+
+import asyncio
+import heapq
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from scanfold.config import Config
+from scanfold.errors import ErrorCode, TroubleError
+from scanfold.storage import durable
+from scanfold.workers.capacity import children_of, default_workers, resident_mb
+from scanfold.workers.main import LENGTH
+from scanfold.workers.tasks import LostError, Priority, R, Task
+
+POLL_SECONDS = 0.1
+START_SECONDS = 120  # for a new worker's imports, which no page's time limit should pay for
+FOLLOW_UP_SECONDS = 0.003  # a freed worker waits so long for the next step of the document that it just served
+
+
+class Worker:
+    def __init__(self, config: Config, scratch: Path) -> None:
+        self._limits = config.limits
+        self._scratch = scratch
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        self._unsent = _framed(config)
+        self._received = bytearray()
+        scratch.mkdir(0o700, parents=True, exist_ok=True)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "scanfold.workers.main", str(theirs.fileno()), str(os.getpid())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,  # libraries print there, and may quote the document
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"TMPDIR": str(scratch), "MALLOC_ARENA_MAX": "1"},
+            )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    async def run(self, task: Task[R]) -> R:
+        self._scratch.mkdir(0o700, parents=True, exist_ok=True)  # in case a cleaner of /tmp took it
+        page: int | None = None
+        begun, deadline = False, time.monotonic() + START_SECONDS
+        try:
+            data, self._unsent = self._unsent + _framed(task), b""
+            await asyncio.get_running_loop().sock_sendall(self._socket, data)
+            while True:
+                match await self._receive(deadline, page):
+                    case ("tick", page, pages_allowed):
+                        begun, deadline = True, time.monotonic() + self._limits.page_seconds * pages_allowed
+                    case ("result", value):
+                        result: R = value
+                        return result
+                    case ("error", error):
+                        break
+        except (ConnectionError, LostError) as lost:
+            self.kill()
+            if not begun:
+                raise TroubleError("A worker ended before it took up its task. Run `scanfold doctor`.") from None
+            raise lost if isinstance(lost, LostError) else LostError(ErrorCode.WORKER_DIED, page) from None
+        except asyncio.CancelledError:
+            self.kill()
+            raise
+        raise error
+
+    async def _receive(self, deadline: float, page: int | None) -> Any:
+        buffer = self._received
+        while len(buffer) < LENGTH.size or len(buffer) < (end := LENGTH.size + LENGTH.unpack_from(buffer)[0]):
+            try:
+                if not (data := self._socket.recv(2**16)):
+                    raise ConnectionResetError
+                buffer += data
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise LostError(ErrorCode.TIME_LIMIT, page) from None
+                if resident_mb(self._process.pid) > self._limits.worker_memory_mb:
+                    raise LostError(ErrorCode.MEMORY_LIMIT, page) from None
+                await self._readable()
+        message = pickle.loads(buffer[LENGTH.size : end])
+        del buffer[:end]
+        return message
+
+    async def _readable(self) -> None:
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(self._socket, ready.set)
+        timer = loop.call_later(POLL_SECONDS, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            timer.cancel()
+            if self._socket.fileno() >= 0:
+                loop.remove_reader(self._socket)
+
+    def kill(self) -> None:
+        for child in children_of(self._process.pid) if self.is_alive else ():  # such as the tesseract program
+            with suppress(ProcessLookupError):
+                os.kill(child, 9)
+        self._process.kill()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        self._socket.close()
+        with suppress(OSError):
+            durable.remove_tree(self._scratch)
+
+
+class Pool:
+    def __init__(self, config: Config, scratch: Path, size: int | None = None) -> None:
+        self.size = size or config.workers or default_workers()
+        self._config = config
+        self._scratch = scratch
+        self._numbers = count()
+        self._idle = [self._new_worker() for _ in range(self.size)]
+        self._waiting: list[tuple[Priority, int, asyncio.Future[Worker]]] = []
+
+    async def run(self, task: Task[R], priority: Priority) -> R:
+        loop = asyncio.get_running_loop()
+        turn: asyncio.Future[Worker] = loop.create_future()
+        heapq.heappush(self._waiting, (priority, next(self._numbers), turn))
+        self._hand_out()
+        try:
+            worker = await turn
+        except asyncio.CancelledError:
+            if turn.done() and not turn.cancelled():
+                self._idle.append(turn.result())
+                self._hand_out()
+            raise
+        try:
+            if not worker.is_alive:
+                worker.kill()
+                worker = self._new_worker()
+            return await worker.run(task)
+        finally:
+            self._idle.append(worker)
+            loop.call_later(FOLLOW_UP_SECONDS, self._hand_out)
+
+    def close(self) -> None:
+        """Call once no task is running."""
+        for worker in self._idle:
+            worker.kill()
+
+    def _hand_out(self) -> None:
+        while self._idle and self._waiting:
+            turn = heapq.heappop(self._waiting)[2]
+            if not turn.cancelled():
+                turn.set_result(self._idle.pop())
+
+    def _new_worker(self) -> Worker:
+        return Worker(self._config, self._scratch / f"worker-{next(self._numbers)}")
+
+
+def _framed(message: object) -> bytes:
+    data = pickle.dumps(message)
+    return LENGTH.pack(len(data)) + data
