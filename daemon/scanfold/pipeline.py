@@ -158,11 +158,11 @@ class Pipeline:
 
     def _given_up(self, code: ErrorCode, page: int | None) -> DocumentError:
         limits = self._config.limits
-        message = {
-            ErrorCode.TIME_LIMIT: f"It took more than {limits.page_seconds:g} s, {DEATHS} times. Raise limits.page_seconds",
-            ErrorCode.MEMORY_LIMIT: f"It needed more than {limits.worker_memory_mb} MB, {DEATHS} times. Raise limits.worker_memory_mb",
-        }.get(code, f"A worker died on it {DEATHS} times. Check the machine's memory, or print it to a new PDF")
-        message += ", then run `scanfold retry" + (" --review`." if page else "`.")
+        cause, remedy = {
+            ErrorCode.TIME_LIMIT: (f"It took more than {limits.page_seconds:g} s", "Raise limits.page_seconds"),
+            ErrorCode.MEMORY_LIMIT: (f"It needed over {limits.worker_memory_mb} MB", "Raise limits.worker_memory_mb"),
+        }.get(code, ("A worker died on it", "Check the machine's memory"))
+        message = f"{cause}, {DEATHS} times. {remedy}, then run `scanfold retry{' --review' if page else ''}`."
         if page is None:
             return DocumentError(code, message)
         error = PageGivenUpError(code, message)

@@ -56,7 +56,9 @@ class Source(Part):
     format: Literal["pdf", "jpeg", "png", "tiff"] | None = None
     encrypted: bool = False
     signed: bool = False
-    original: str | None = Field(None, description="Path below originals/, if the delivery differs from the source")
+    original: str | None = Field(
+        default=None, description="Path below originals/, if the delivery differs from the source"
+    )
 
 
 class Output(Part):
@@ -79,7 +81,7 @@ class PageOcr(Part):
     script: str | None = Field(description="The main one; null if no letters were read")
     words: int = Field(description="A Chinese or Japanese character counts as one")
     confidence: float | None = Field(description="From 0 to 1; null if the engine gives none")
-    turned: int = Field(0, description="Degrees, clockwise, added to the page's /Rotate")
+    turned: int = Field(default=0, description="Degrees, clockwise, added to the page's /Rotate")
     doubtful_words: tuple[PageBox, ...] = ()
     seconds: float = 0
 
@@ -118,8 +120,8 @@ class Report(Part):
     source: Source
     output: Output
     error: Error | None = None
-    review: tuple[Concern, ...] = Field((), description="Why the status is review")
-    notes: tuple[str, ...] = Field((), description="Worth knowing; no action is needed")
+    review: tuple[Concern, ...] = Field(default=(), description="Why the status is review")
+    notes: tuple[str, ...] = Field(default=(), description="Worth knowing; no action is needed")
     supersedes: Superseded | None = None
     doubtful_numbers: tuple[DoubtfulNumber, ...] = ()
     pages: tuple[Page, ...] = ()

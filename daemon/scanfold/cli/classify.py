@@ -51,9 +51,8 @@ def classify_paths(config: Config, paths: list[Path], method: Method | None, eve
     if not as_json:
         console().print(table)
         errors = f", {counts[None]} not readable" if counts[None] else ""
-        print(
-            f"\n{counted(len(files), 'file')}: {counts['text']} text, {counts['mixed']} mixed, {counts['scanned']} scanned{errors}"
-        )
+        classes = ", ".join(f"{counts[name]} {name}" for name in ("text", "mixed", "scanned"))
+        print(f"\n{counted(len(files), 'file')}: {classes}{errors}")
     return int(bool(counts[None]))
 
 

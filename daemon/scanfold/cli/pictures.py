@@ -26,7 +26,7 @@ def write_pngs(config: Config, file: Path, out: Path, dpi: int, pages: str | Non
         numbers = (
             _numbers(pages, document.page_count)
             if pages
-            else [page.number + 1 for page in document if _is_scanned(page, config)]
+            else [page.number + 1 for page in document.pages() if _is_scanned(page, config)]
         )
         out.mkdir(parents=True, exist_ok=True)
         for number in bar.track(numbers, description=""):
@@ -51,9 +51,8 @@ def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -
     with _opened(config, file, allow_plaintext) as (document, mode), progress_bar() as bar:
         task = bar.add_task("", total=document.page_count)
         _write(out, review_page(document, report, lambda: bar.advance(task)).encode(errors="replace"), mode)
-    print(
-        f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {counted(len(report.doubtful_numbers), 'doubtful number')}."
-    )
+    numbers = counted(len(report.doubtful_numbers), "doubtful number")
+    print(f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {numbers}.")
 
 
 def _report_of(file: Path) -> Report:

@@ -22,7 +22,7 @@ from scanfold.storage.jobs import Delivery
 def put_back(config: Config, wanted: list[str], review: bool) -> int:
     if not os.access(config.folder("state"), os.W_OK):
         raise UsageError(
-            f"Cannot write to {config.folder('state')}. Name the root with --root or --config, and run this as scanfold's own user."
+            f"Cannot write to {config.folder('state')}. Name the root with --root, and run as the daemon's user."
         )
     route: Route = "processed" if review else "failed"
     top = config.folder(route)

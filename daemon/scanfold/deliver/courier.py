@@ -28,7 +28,7 @@ class Courier:
         self._taken = names.TakenNames()
 
     def deliver(self, job: Job, parcel: Parcel, earlier: Job | None = None) -> Report | None:
-        """Deliver, in the place of `earlier`'s delivery if given. Returns None if an earlier attempt had got through."""
+        """Deliver, in the place of `earlier`'s delivery if given. None means that an earlier attempt got through."""
         if job.stage != "taken" and self.resume(job):
             return None
         report = self._with_originals(job, parcel, earlier)

@@ -1,4 +1,4 @@
-"""Reading back what was delivered. Other people write to these folders, so no link is followed and no report trusted."""
+"""Reading back what was delivered. Other people write to these folders, so trust no link and no report."""
 
 import json
 import os

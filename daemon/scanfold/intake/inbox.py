@@ -80,7 +80,7 @@ class Inbox:
             return _compare(file, job)
 
     def release(self, job: Job) -> Found:
-        """Remove a delivered file. It goes under a private name first, where no scanner can reopen it while we check."""
+        """Remove a delivered file. It gets a private name first, so that no scanner reopens it while we check."""
         name, private = PurePosixPath(job.path).name, names.PRIVATE + job.id
         with self._opened(job.path) as (folders, file):
             folder = folders[-1]

@@ -29,7 +29,7 @@ def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
     with open_pdf(source) as plain, open_pdf(target) as converted:
         if plain.page_count != converted.page_count:
             raise _failure("The conversion lost pages.")
-        for before, after in zip(plain, converted, strict=True):
+        for before, after in zip(plain.pages(), converted.pages(), strict=True):
             tick()
             if not holds_text(after, before.get_text(flags=0)):
                 raise _failure(f"The conversion harmed the text of page {before.number + 1}.")

@@ -12,7 +12,7 @@ INVISIBLE = 3  # a text render mode
 CHECK_DPI = 72
 
 
-class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):
+class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):  # type: ignore[misc]
     """Tells MuPDF's content filter which glyphs to drop: invisible ones, and those at the given origins."""
 
     def __init__(self, origins: set[tuple[int, int]], to_page: pymupdf.Matrix) -> None:
@@ -21,7 +21,7 @@ class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):
         self._to_page = to_page
         self.use_virtual_text_filter()
 
-    def text_filter(self, _: Any, __: Any, ___: Any, trm: Any, ctm: Any, box: Any, mode: int, *alphas: float) -> int:  # type: ignore[override]
+    def text_filter(self, _: Any, __: Any, ___: Any, trm: Any, ctm: Any, box: Any, mode: int, *alphas: float) -> int:
         placed = mupdf.ll_fz_concat(trm, ctm)
         x, y = pymupdf.Point(placed.e, placed.f) * self._to_page
         near = ((round(x) + dx, round(y) + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))

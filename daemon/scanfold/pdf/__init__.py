@@ -1,4 +1,4 @@
-"""Opening, judging the wholeness of, and rendering documents. Only workers import this: the supervisor parses no PDF."""
+"""Opening and rendering documents, and telling whether they are whole. The supervisor never imports this."""
 
 import pymupdf
 

@@ -35,8 +35,9 @@ def render_gray(
     page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, without_text: Sequence[Box] = ()
 ) -> pymupdf.Pixmap:
     """Render with the glyphs in `without_text` left out, so that what lies under a stamp shows."""
+    bounds = page.rect if clip is None else clip
     zoom = mupdf.fz_scale(dpi / 72, dpi / 72)
-    area = mupdf.fz_round_rect(mupdf.fz_transform_rect(mupdf.FzRect(*(clip or page.rect)), zoom))
+    area = mupdf.fz_round_rect(mupdf.fz_transform_rect(mupdf.FzRect(bounds.x0, bounds.y0, bounds.x1, bounds.y1), zoom))
     gray = mupdf.FzColorspace(mupdf.FzColorspace.Fixed_GRAY)
     pixmap = mupdf.fz_new_pixmap_with_bbox(gray, area, mupdf.FzSeparations(), 0)
     mupdf.fz_clear_pixmap_with_value(pixmap, 255)

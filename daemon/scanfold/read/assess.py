@@ -82,7 +82,7 @@ def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
     words = reading.words
     disputed = sum(len(word.text) for word in words if word.rival is not None) / max(1, sum(len(w.text) for w in words))
     if words and (confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE):
-        message = f"Many words on page {page} are uncertain, as in handwriting or a poor copy. Check them with `scanfold review`."
+        message = f"Many words on page {page} are uncertain, as in handwriting or a poor copy. See `scanfold review`."
         return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
     return None
 

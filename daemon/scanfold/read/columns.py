@@ -38,9 +38,9 @@ def with_small_marks(words: list[Word], crop: Gray) -> list[Word]:
     result = []
     for word, centre, following in zip(words, centres, [*centres[1:], centres[-1] + 2 * pitch], strict=True):
         result.append(word)
-        if following - centre > 1.45 * pitch and word.text.isalpha() and is_wide(word.text[0]):
-            if mark := _mark_between(crop, mask, centre, following, pitch):
-                result[-1:] = [replace(word, end=min(word.end, mark.start)), mark]
+        skipped = following - centre > 1.45 * pitch and word.text.isalpha() and is_wide(word.text[0])
+        if skipped and (mark := _mark_between(crop, mask, centre, following, pitch)):
+            result[-1:] = [replace(word, end=min(word.end, mark.start)), mark]
     return result
 
 

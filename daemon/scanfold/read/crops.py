@@ -35,7 +35,7 @@ def paper(crop: Gray) -> int:
 
 
 def padding(crop: Gray) -> int:
-    return crop.shape[0] // 5
+    return len(crop) // 5
 
 
 def padded(crop: Gray) -> Gray:
@@ -47,7 +47,7 @@ def fitted(line: Line, crop: Gray) -> Line:
     """Shrink a line and its words to the ink, so that a highlight lies on the word and not around it."""
     mask = inked(crop)
     top, bottom = _ink_band(mask)
-    columns = mask[top:bottom].any(axis=0)
+    columns = np.asarray(mask[top:bottom].any(axis=0))
     x, y = line.strip.point(line.strip.length / 2, (top + bottom - len(mask)) / 2)
     strip = replace(line.strip, x=x, y=y, height=bottom - top)
     return replace(line, strip=strip, words=tuple(_fitted_word(word, columns) for word in line.words))

@@ -45,13 +45,15 @@ def read(crop: Gray, language: str) -> list[Word]:
 
 
 def _parted(words: list[Word], crop: Gray) -> list[Word]:
-    """Move each border between words to the gap in the ink. Tesseract's boxes are a letter off, or run on to the end."""
+    """Move each border between words to the gap in the ink. Tesseract's boxes may be a letter off, or far too long."""
     height = len(crop)
     bare = ~crops.inked(crop)[height // 4 : height - height // 4].any(axis=0)
     gaps = np.flatnonzero(np.diff(bare, prepend=False, append=False)).reshape(-1, 2).tolist()
     for left, right in pairwise(sorted(range(len(words)), key=lambda index: words[index].start)):
         one, other = words[left], words[right]
         near = [(a, b) for a, b in gaps if one.start < a and b < other.end and abs(b - other.start) < height]
+        end: float
+        start: float
         end, start = max(near, key=lambda gap: gap[1] - gap[0] - abs(gap[1] - other.start) / 5, default=(0, 0))
         if not (near and words[max(left, right)].spaced and end < start):
             end, start = min(one.end, other.start), other.start
@@ -63,6 +65,6 @@ def _parted(words: list[Word], crop: Gray) -> list[Word]:
 
 def _text(item: tesserocr.PyResultIterator) -> str:
     try:
-        return item.GetUTF8Text(tesserocr.RIL.WORD).strip().strip("\u200e\u200f")
+        return str(item.GetUTF8Text(tesserocr.RIL.WORD)).strip().strip("\u200e\u200f")
     except RuntimeError:  # how tesserocr reports an empty word
         return ""

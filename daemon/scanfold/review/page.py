@@ -43,8 +43,9 @@ class Number:
 
 
 def review_page(document: pymupdf.Document, report: Report, on_page: Callable[[], None]) -> str:
-    sheets, numbers = [], []
-    for page, entry in zip(document, report.pages, strict=True):
+    sheets: list[Sheet] = []
+    numbers: list[Number] = []
+    for page, entry in zip(document.pages(), report.pages, strict=True):
         own = [number for number in report.doubtful_numbers if number.page == entry.number]
         boxes = list(dict.fromkeys([*(entry.ocr.doubtful_words if entry.ocr else ()), *(number.box for number in own)]))
         picture = _picture(page, capped(150, page.rect, PAGE_PIXELS), page.rect)

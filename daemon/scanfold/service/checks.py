@@ -17,7 +17,7 @@ def check_settings(config: Config) -> None:
     command = config.after_delivery.command
     if command and not shutil.which(command[0]):
         raise UsageError(
-            f"after_delivery.command starts with {command[0]!r}, which is not a program. Give each argument its own entry."
+            f"after_delivery.command names no program in {command[0]!r}. Give each argument its own entry."
         )
     if config.ocr.engine == "scanfold" and not config.ocr.plugins:
         needed = (

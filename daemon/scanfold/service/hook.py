@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 from contextlib import suppress
+from typing import Any
 
 import structlog
 
@@ -52,11 +53,11 @@ class Hook:
         arguments = [placeholder.sub(lambda match: values[match[1]], argument) for argument in settings.command]
         environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
         environment |= {f"SCANFOLD_{key.upper()}": value for key, value in values.items()}
-        silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:
             process = await asyncio.create_subprocess_exec(
                 *arguments, env=environment, start_new_session=True, **silent
-            )  # type: ignore[arg-type]
+            )
         except (OSError, ValueError) as error:
             return f"It could not start: {error}."
         try:

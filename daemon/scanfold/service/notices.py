@@ -36,7 +36,7 @@ def senders(config: Config) -> Any:
 class Notices:
     def __init__(self, config: Config, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep) -> None:
         self._settings = config.notify
-        self._services = senders(config) if config.notify.urls else None
+        self._services: Any = senders(config) if config.notify.urls else None
         self._sleep = sleep
         self._counts: Counter[str] = Counter()
         self._lines: list[str] = []

@@ -65,7 +65,7 @@ class Job:
         return self.stage in ("delivered", "released")
 
 
-SAVED = Job.__slots__[: Job.__slots__.index("phase")]  # type: ignore[attr-defined]
+SAVED = Job.__slots__[: Job.__slots__.index("phase")]
 
 
 class Jobs:

@@ -126,7 +126,7 @@ class Steps:
         from scanfold.text.extract import page_text
 
         pages = []
-        for page in self._document(task.pdf):
+        for page in self._document(task.pdf).pages():
             self._tick()
             pages.append(page_text(page))
             forget_decoded()
