@@ -1,5 +1,6 @@
 """The JSON report beside each delivery. docs/report.schema.json is generated from these models."""
 
+import json
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -137,3 +138,8 @@ def classification_of(pages: Iterable[Page]) -> Classification:
     if kinds <= {Kind.TEXT}:
         return "text"
     return "mixed" if kinds & {Kind.TEXT, Kind.HYBRID} else "scanned"
+
+
+def schema() -> str:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | Report.model_json_schema(mode="serialization"), indent=1)

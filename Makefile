@@ -1,0 +1,56 @@
+PYTHON ?= python3
+ROOT ?= ./scans
+BIN = .venv/bin
+
+LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra kor rus ara heb)
+TEST_TOOLS = tesseract-ocr poppler-utils chromium systemd acl
+
+# Installs those of the given Debian packages that are missing; fails if that is not possible here.
+define apt_install
+missing=$$(for name in $(1); do dpkg-query -Wf '$${Status}' $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; done); \
+[ -z "$$missing" ] || { \
+	command -v apt-get >/dev/null && echo Installing $$missing && \
+	as_root=$$([ "$$(id -u)" = 0 ] || echo sudo) && \
+	{ $$as_root apt-get update -qq || true; } && \
+	$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing >/dev/null; }
+endef
+
+.PHONY: run test lint schema languages
+
+run: .venv/.run languages
+	@[ -e sample.pdf ] || $(BIN)/scanfold sample sample.pdf
+	@printf '\nDrop scans into %s/inbox. No scan at hand? In another terminal:\n\n' '$(ROOT)'
+	@printf '    cp sample.pdf %s/inbox/\n\n' '$(ROOT)'
+	@printf 'It comes out searchable in %s/processed. Stop with Ctrl-C.\n\n' '$(ROOT)'
+	@exec $(BIN)/scanfold run '$(ROOT)'
+
+test: .venv/.dev languages
+	@$(call apt_install,$(TEST_TOOLS)) || echo 'Could not install $(TEST_TOOLS). Tests that need them are skipped.'
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+schema: .venv/.run
+	$(BIN)/python -c 'from scanfold.report import schema; print(schema())' > docs/report.schema.json
+
+languages:
+	@$(call apt_install,$(LANGUAGES)) || printf '%s\n' \
+		"Could not install Tesseract's language data; going on without what is missing." \
+		"Latin, Chinese and Japanese are still read, Latin at about a third of the speed." \
+		"Korean, Cyrillic, Arabic and Hebrew pages get the status review instead of text."
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scanfold needs Python 3.11 or later: make PYTHON=...")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,python3-venv); }
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --disable-pip-version-check -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --disable-pip-version-check -e '.[dev]'
+	@touch $@ .venv/.run

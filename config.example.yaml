@@ -1,0 +1,62 @@
+# Every key is optional, and shown here with its default. Use it with: scanfold run --config FILE
+# Relative paths count from this file's folder; those under `folders` count from the root.
+
+root: scans                 # ROOT on the command line overrules it; unset, it is ./scans
+
+folders:
+  inbox: inbox              # what scanners write
+  text: text                # born-digital PDFs, byte for byte
+  processed: processed      # scanned and mixed files, searchable
+  originals: originals      # the untouched bytes of each file that was changed
+  failed: failed            # what could not be processed, byte for byte
+  state: .scanfold          # work in progress; it may hold the only copy of a scan
+
+workers: null               # one a core, and at most one for each GB of memory
+passwords_file: null        # UTF-8, one password a line; read anew for each locked file
+
+intake:
+  settle_seconds: 3         # a complete file is delivered after this much quiet
+  linger_seconds: 300       # and leaves the inbox after this much
+  give_up_seconds: 600      # an incomplete file goes to failed/ after this much
+
+classify:
+  method: auto              # or text-area, ocr-ratio, chars-and-images, min-chars
+  hybrid_words: 30          # auto: so many words in a text page's pictures send it to OCR
+  text_area: 0.05           # text-area: scanned if text blocks cover less of the document
+  ocr_ratio_pages: 10       # ocr-ratio: the pages compared; scanned unless extracted
+  ocr_ratio_low: 0.5        #   characters over OCRed characters lie between these
+  ocr_ratio_high: 2
+  chars_and_images_chars: 20    # chars-and-images: scanned with fewer characters
+  chars_and_images_cover: 0.5   #   and at least this share under images
+  min_chars: 15             # min-chars: scanned with fewer characters
+
+ocr:
+  engine: scanfold          # or tesseract, OCRmyPDF's stock engine, or one from a plugin
+  languages: []             # Tesseract's codes, such as [kor, eng]; empty chooses page by page
+  plugins: []               # OCRmyPDF plugins, as dotted modules or absolute paths
+  turn_pages: true          # set /Rotate on sideways and upside-down scans
+
+output:
+  text_file: false          # write X.txt beside each delivery, unless it is encrypted
+  pdfa: false               # deliver PDF/A-2b to processed/; this rewrites the file
+  keep_originals_days: null # for ever
+
+limits:
+  file_mb: 2048
+  pages: 5000
+  page_seconds: 180
+  worker_memory_mb: 2048
+
+notify:                     # needs the extra: pip install '.[notify]'
+  urls: []                  # Apprise URLs, such as mailto://user:password@example.com
+  statuses: [failed, review]
+  interval_seconds: 900     # at most one notice in this time; the rest wait for a digest
+
+after_delivery:
+  command: []               # such as [/usr/local/bin/file-away, "{file}", "{status}"]; no shell
+  timeout_seconds: 60
+
+metrics:
+  enabled: false
+  address: 127.0.0.1
+  port: 9742
