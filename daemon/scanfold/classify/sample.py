@@ -116,7 +116,7 @@ def _cut(page: pymupdf.Page, run: Run) -> tuple[pymupdf.Rect, Gray]:
     else:
         area.x1 = min(area.x1, area.x0 + SAMPLE_ASPECT * size)
     margin = 0.15 * size
-    clip = (area + (-margin, -margin, margin, margin)) & page.rect  # noqa: RUF005
+    clip = (area + (-margin, -margin, margin, margin)) & page.rect
     if clip.is_empty:
         return area, np.zeros((0, 0), np.uint8)
     crop = pixels(page, 72 * SAMPLE_HEIGHT / (size + 2 * margin), clip)

@@ -22,7 +22,7 @@ def pixels(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, wit
 def blank_out(image: Gray, area: pymupdf.Rect, dpi: float, tone: int) -> None:
     """Paint over a line of text, and over the shadow or the picture of it that may lie beneath."""
     margin = 0.2 * min(area.width, area.height)
-    left, top, right, bottom = (max(0, round(edge * dpi / 72)) for edge in area + (-margin, -margin, margin, margin))  # noqa: RUF005
+    left, top, right, bottom = (max(0, round(edge * dpi / 72)) for edge in area + (-margin, -margin, margin, margin))
     image[top:bottom, left:right] = tone
 
 

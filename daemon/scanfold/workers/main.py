@@ -63,10 +63,10 @@ def serve(channel: Channel) -> None:
             channel.send("result", steps.perform(task))
         except Exception as error:
             steps.close()
-            channel.send("error", _blame(error, config))
+            channel.send("error", blame(error, config))
 
 
-def _blame(error: Exception, config: Config) -> Exception:
+def blame(error: Exception, config: Config) -> Exception:
     """Decide whose fault it is. An unforeseen error's own text is dropped: it may quote the document."""
     if isinstance(error, TroubleError):
         return error

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from scanfold.errors import ErrorCode
+from scanfold.workers import tasks
+from tests.support.making import encrypted, scan, signed, text_pdf
+from tests.support.office import LINGER, SETTLE, delivered
+from tests.support.program import scanfold
+from tests.support.seeing import mupdf_text
+
+LOCKED = encrypted(text_pdf("Salaries"), "sesame")
+
+
+def status(office):
+    return json.loads(scanfold("status", office.root, "--json").stdout)
+
+
+def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
+    office.process(LOCKED, "locked\n.pdf")
+    doubtful = office.process(signed(scan("Agreed")), "team/signed.pdf")
+    office.wait(LINGER)
+    office.process(text_pdf("A letter"), "lingering.pdf")
+    office.drop("new.pdf", b"%PDF-")
+    found = status(office)
+    assert not found["running"]
+    assert [entry["name"] for entry in found["waiting"]] == ["new.pdf", "lingering.pdf"]
+    assert [entry["name"] for entry in found["review"]] == ["team/signed.pdf"]
+    assert [(entry["name"], entry["code"]) for entry in found["failed"]] == [("locked\n.pdf", "password_required")]
+    assert "\n  locked\\n.pdf: The file is encrypted." in scanfold("status", office.root).stdout
+    doubtful.path.unlink()
+    assert status(office)["review"] == []
+
+
+def test_the_state_shows_page_progress(office):
+    seen = []
+    office.workers.before = lambda task: isinstance(task, tasks.Assemble) and seen.extend(office.state().working)
+    office.drop("a.pdf", scan("One sheet", "Another sheet"))
+    office.wait(1)
+    assert office.state().waiting == [{"name": "a.pdf", "why": "still being written"}]
+    office.wait(SETTLE)
+    assert seen == [{"name": "a.pdf", "step": "reading", "pages_read": 2, "pages_to_read": 2}]
+
+
+@pytest.mark.parametrize("later", [0, LINGER], ids=["while it lingers", "after it left"])
+def test_retry_puts_a_failed_file_back(make_office, tmp_path, later):
+    (tmp_path / "passwords").touch()
+    office = make_office(passwords_file=tmp_path / "passwords")
+    for name in ("team/a.pdf", "b.pdf"):
+        office.process(LOCKED, name)
+    office.wait(later)
+    (tmp_path / "passwords").write_text("sesame")
+    assert scanfold("retry", "team/a.pdf", "--root", office.root).returncode == 0
+    office.wait(LINGER)
+    assert office.contents("text") == {"team/a.pdf": LOCKED}
+    assert office.holds("failed") == ["b.json", "b.pdf"]
+    assert office.holds("inbox") == office.debris() == []
+
+
+def test_retry_names_what_it_cannot_find(office):
+    done = scanfold("retry", "../inbox/nothing.pdf", "--root", office.root)
+    assert (done.returncode, "is not among the failed files" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("unread", [{1}, {1, 2}], ids=["from originals", "delivered unchanged"])
+def test_retry_review_replaces_the_doubtful_delivery(office, unread):
+    def die(task):
+        if isinstance(task, tasks.Read) and task.verdict.page.number in unread:
+            raise tasks.LostError(ErrorCode.WORKER_DIED, None)
+
+    office.process(scan("A good one"), "good.pdf")
+    office.workers.before = die
+    assert office.process(scan("The first sheet", "The second sheet"), "a.pdf").report["status"] == "review"
+    office.wait(LINGER)
+    office.workers.before = lambda task: None
+    assert scanfold("retry", "--review", "--root", office.root).stdout.startswith("Back in the inbox: a.pdf\n1 file")
+    office.wait(LINGER)
+    assert office.holds("processed") == ["a.json", "a.pdf", "good.json", "good.pdf"]
+    assert delivered(office.root / "processed/a.pdf").report["status"] == "ok"
+    assert "The first sheet" in mupdf_text(office.root / "processed/a.pdf")
+    assert (office.holds("originals"), status(office)["review"]) == (["a.pdf", "good.pdf"], [])

@@ -1,0 +1,71 @@
+import shutil
+import signal
+import subprocess
+
+import pytest
+from structlog.testing import capture_logs
+
+from scanfold.read import languages
+from tests.support.office import Office
+from tests.support.program import Daemon
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("programs"):
+        if absent := [name for name in mark.args if not shutil.which(name)]:
+            pytest.skip(f"needs {', '.join(absent)}")
+    for mark in item.iter_markers("languages"):
+        if absent := [name for name in mark.args if name not in languages.installed()]:
+            pytest.skip(f"needs {', '.join(map(languages.package, absent))}")
+
+
+@pytest.fixture(autouse=True)
+def log(monkeypatch):
+    """What the code in this process logs. A bug that the daemon survives still fails the test."""
+    monkeypatch.delenv("SCANFOLD_CONFIG", raising=False)
+    with capture_logs() as entries:
+        yield entries
+    assert not [entry for entry in entries if entry.get("exc_info")]
+
+
+@pytest.fixture
+def make_office(tmp_path):
+    offices = []
+
+    def make(**settings):
+        offices.append(Office(tmp_path / "scans", **settings))
+        return offices[-1]
+
+    yield make
+    for office in offices:
+        office.close()
+
+
+@pytest.fixture
+def office(make_office):
+    return make_office()
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    daemons = []
+
+    def start(**settings):
+        daemons.append(Daemon(tmp_path, **settings))
+        return daemons[-1]
+
+    yield start
+    for daemon in daemons:
+        if daemon.process.poll() is None:
+            daemon.process.send_signal(signal.SIGCONT)
+            daemon.stop()
+
+
+@pytest.fixture
+def own_mounts():
+    """The start of a command that may mount things, unseen by the rest of the machine."""
+    command = ["unshare", "--mount", "--map-root-user"]
+    probe = [*command, "mount", "-t", "tmpfs", "none", "/mnt"]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("needs a mount namespace")
+    return command

@@ -1,0 +1,95 @@
+"""Whole files are admitted however sloppy, and cut ones never."""
+
+import io
+import re
+
+import pikepdf
+import pytest
+
+from scanfold.config import Config
+from scanfold.errors import DocumentError
+from scanfold.pdf.admit import admit
+from tests.support.making import black_and_white, encoded, opened, photograph, scan, text_pdf
+
+SCAN = scan("One", "Two")
+FAX_PAGE = black_and_white(photograph((400, 300)).convert("L"))
+
+
+def resaved(**options):
+    pikepdf.open(io.BytesIO(SCAN)).save(buffer := io.BytesIO(), **options)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def refusal(tmp_path):
+    def check(data, **limits):
+        (tmp_path / "source").write_bytes(data)
+        try:
+            admit(tmp_path / "source", tmp_path / "converted.pdf", Config(limits=limits), lambda: None)
+        except DocumentError as error:
+            return error
+        return None
+
+    return check
+
+
+WHOLE = {
+    "scan": SCAN,
+    "text": text_pdf("One", "Two"),
+    "linearized": resaved(linearize=True),
+    "object streams": resaved(object_stream_mode=pikepdf.ObjectStreamMode.generate),
+    "jpeg": encoded(photograph((400, 300))),
+    "png": encoded(photograph((400, 300)), "PNG"),
+    "tiff": encoded(FAX_PAGE, "TIFF", compression="group4", save_all=True, append_images=[FAX_PAGE]),
+}
+
+
+@pytest.mark.parametrize("padding", [b"", b"\0"], ids=["cut", "preallocated"])
+@pytest.mark.parametrize("name", WHOLE)
+def test_no_beginning_of_a_file_passes_for_the_file(refusal, name, padding):
+    data = WHOLE[name]
+    for size in [*range(1, len(data) - 40, len(data) // 97), len(data) - 40]:
+        error = refusal(data[:size] + padding * (len(data) - size))
+        assert error, size
+        assert error.code == "incomplete", size
+    assert refusal(data) is None
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SCAN + b"\r\n<html>Thank you for scanning</html>",
+        SCAN + bytes(70_000),
+        b"\xef\xbb\xbfContent-Type: application/pdf\r\n\r\n" + SCAN,
+        re.sub(rb"startxref\s+\d+", b"startxref\n12", SCAN),
+        re.sub(rb"\d{10} 00000 n", b"0000000007 00000 n", SCAN),
+        SCAN.rstrip().removesuffix(b"%%EOF"),
+    ],
+    ids=["junk after", "zeros after", "junk before", "wrong startxref", "wrong offsets", "no marker"],
+)
+def test_a_sloppy_file_is_admitted(refusal, data):
+    assert refusal(data) is None
+
+
+def test_a_half_written_further_revision_is_incomplete(refusal, tmp_path):
+    (tmp_path / "growing.pdf").write_bytes(SCAN)
+    with type(opened(SCAN))(tmp_path / "growing.pdf") as document:
+        document.insert_pdf(opened(scan("Three")))
+        document.saveIncr()
+    both = (tmp_path / "growing.pdf").read_bytes()
+    assert refusal(both[: len(SCAN) + 900]).code == "incomplete"
+    assert refusal(both) is None
+
+
+def test_a_hole_in_a_file_that_is_written_out_of_order_is_incomplete(refusal):
+    assert refusal(SCAN[:8192] + bytes(16384) + SCAN[8192 + 16384 :]).code == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("limits", "code", "setting"),
+    [({"file_mb": 0.01}, "too_large", "limits.file_mb"), ({"pages": 1}, "too_many_pages", "limits.pages")],
+)
+def test_a_refusal_names_its_limit(refusal, limits, code, setting):
+    error = refusal(SCAN, **limits)
+    assert error.code == code
+    assert setting in error.message

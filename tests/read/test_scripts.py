@@ -1,0 +1,135 @@
+"""Scripts are found with no language set, and their phrases are found in the PDF by three engines."""
+
+import re
+
+import pytest
+
+from scanfold.read import languages
+from tests.support import texts
+from tests.support.making import opened, picture_of, scan, scan_of, typeset, worn
+from tests.support.office import delivered
+from tests.support.program import scanfold
+from tests.support.seeing import mupdf_text, pdfium_text, poppler_text, recall
+
+needs = pytest.mark.languages
+
+
+def right_to_left(text):
+    return scan_of(worn(picture_of(typeset(f'<p dir="rtl">{text}</p>', points=14), 300)), dpi=300)
+
+
+def in_columns(text):
+    page = opened(typeset("", (300, 420)))[0]
+    for index, letter in enumerate(text):
+        nudge = 8 * (letter in "、。")  # in a column these sit in the cell's upper right corner
+        at = 240 - 26 * (index // 24) + nudge, 50 + 14.5 * (index % 24) - nudge
+        page.insert_text(at, letter, fontname="japan", fontsize=14)
+    return scan_of(worn(picture_of(page.parent.tobytes(), 300)), dpi=300)
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    from scanfold.read import assess, readers
+
+    def only(*names):
+        for module in (assess, readers):
+            monkeypatch.setattr(module, "installed", lambda: names)
+
+    return only
+
+
+@pytest.mark.programs("pdftotext")
+@pytest.mark.parametrize(
+    ("make", "text", "script", "phrase"),
+    [
+        (scan, texts.ENGLISH, "latin", "lease of the warehouse"),
+        (scan, texts.CHINESE, "chinese_simplified", "感谢贵公司寄来的合同草案"),
+        (scan, texts.TRADITIONAL, "chinese_traditional", "感謝貴公司寄來的合約草案"),
+        (scan, texts.JAPANESE, "japanese", "契約書の案をお送りいただき"),
+        (in_columns, texts.JAPANESE, "japanese", "契約書の案をお送りいただき"),
+        pytest.param(scan, texts.KOREAN, "korean", "보내 주신 계약서 초안을", marks=needs("kor")),
+        pytest.param(scan, texts.RUSSIAN, "cyrillic", "проект договора аренды", marks=needs("rus")),
+        pytest.param(right_to_left, texts.ARABIC, "arabic", "إرسال مشروع العقد", marks=needs("ara")),
+        pytest.param(right_to_left, texts.HEBREW, "hebrew", "למשרד החברה", marks=needs("heb")),
+    ],
+    ids=["en", "zh", "zh-hant", "ja", "ja-vertical", "ko", "ru", "ar", "he"],
+)
+def test_a_script_is_found_and_searchable(office, make, text, script, phrase):
+    delivery = office.process(make(text))
+    ocr = delivery.report["pages"][0]["ocr"]
+    assert (delivery.report["status"], ocr["script"], ocr["turned"]) == ("ok", script, 0)
+    assert ocr["confidence"] > 0.8
+    assert ocr["words"] >= 0.9 * len(text.split())
+    assert recall(text, mupdf_text(delivery.path)) > 0.88
+    for extract in (mupdf_text, pdfium_text, poppler_text):
+        assert phrase in extract(delivery.path), extract.__name__
+
+
+def test_columns_of_japanese_are_read_from_the_right(office):
+    text = mupdf_text(office.process(in_columns(texts.JAPANESE)).path)
+    assert re.search("契約書.*賃料.*屋根.*返送", text, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        (),
+        pytest.param(("eng",), marks=needs("eng")),
+        pytest.param(("eng", "deu", "fra"), marks=needs("eng", "deu", "fra")),
+    ],
+    ids=["no data", "English data", "their data"],
+)
+@pytest.mark.parametrize("text", [texts.GERMAN, texts.FRENCH, texts.POLISH], ids=["de", "fr", "pl"])
+def test_accents_are_kept_whichever_language_data_is_there(office, installed, data, text):
+    installed(*data)
+    accented = " ".join(word for word in text.split() if not word.isascii())
+    assert recall(accented, mupdf_text(office.process(scan(text)).path)) > 0.85
+
+
+@needs("kor", "rus")
+def test_the_script_may_change_between_pages(office):
+    report = office.process(scan(texts.KOREAN, texts.ENGLISH, texts.CHINESE, texts.RUSSIAN)).report
+    assert [page["ocr"]["script"] for page in report["pages"]] == ["korean", "latin", "chinese_simplified", "cyrillic"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [texts.JAPANESE, pytest.param(texts.KOREAN, marks=needs("kor")), pytest.param(texts.RUSSIAN, marks=needs("rus"))],
+    ids=["ja", "ko", "ru"],
+)
+def test_english_inside_a_line_is_read(office, text):
+    mixed = f"{text[:12]} Harbour Supplies {text[12:]}"
+    found = mupdf_text(office.process(scan(mixed)).path)
+    assert "Harbour Supplies" in found
+    assert recall(mixed, found) > 0.88
+
+
+def test_a_line_of_chinese_in_an_english_letter_is_read(office):
+    found = mupdf_text(office.process(scan(f"{texts.ENGLISH}<br>{texts.CHINESE[:12]}")).path)
+    assert texts.CHINESE[:12] in found
+
+
+@pytest.mark.parametrize(("text", "package"), [(texts.KOREAN, "kor"), (texts.RUSSIAN, "rus"), (texts.THAI, "tha")])
+def test_a_script_without_its_data_gives_review_and_the_remedy_instead_of_junk(office, installed, text, package):
+    installed(*{"eng"} & set(languages.installed()))
+    delivery = office.process(scan(text))
+    assert delivery.concerns == [("unreadable", 1)]
+    assert f"tesseract-ocr-{package}" in delivery.report["review"][0]["message"]
+    assert len(mupdf_text(delivery.path).split()) <= 2
+
+
+@needs("kor", "rus")
+def test_languages_can_be_pinned(make_office):
+    delivery = make_office(ocr={"languages": ["kor"]}).process(scan(texts.KOREAN, texts.RUSSIAN))
+    assert delivery.report["pages"][0]["ocr"]["script"] == "korean"
+    assert delivery.concerns == [("unreadable", 2)]
+
+
+def test_pip_alone_reads_english_chinese_and_japanese(tmp_path):
+    (tmp_path / "inbox").mkdir()
+    three = texts.ENGLISH, texts.CHINESE, texts.JAPANESE
+    (tmp_path / "inbox/a.pdf").write_bytes(scan(*three))
+    done = scanfold("run", tmp_path, "--once", env={"PATH": str(tmp_path), "TESSDATA_PREFIX": str(tmp_path)})
+    assert done.returncode == 0
+    for page, text in zip(opened(delivered(tmp_path / "processed/a.pdf").data), three, strict=True):
+        assert recall(text, page.get_text()) > 0.9
