@@ -87,12 +87,15 @@ def test_text_gives_real_text_where_it_is_good_and_ocr_where_it_is_needed(tmp_pa
 
 
 def test_text_has_options_for_running_text(tmp_path):
-    body = "The tenant of {} shall keep the ware-\nhouse in good repair, and shall pay\nfor the water."
-    pages = (f"Lease of 2026\n\n{body.format(place)}\n\n- {n} -" for n, place in enumerate(("the yard", "the quay"), 1))
+    body = "The tenant of {} shall keep the ware-\nhouse in good repair, and shall pay\nfor its {}."
+    pages = (
+        f"Lease of 2026\n\n{body.format(*words)}\n\n- {n} -"
+        for n, words in [(1, ("the yard", "water")), (2, ("the quay", "gas"))]
+    )
     (tmp_path / "a.pdf").write_bytes(text_pdf(*pages))
     text = scanfold("text", tmp_path / "a.pdf", "--no-markers", "--strip-headers", "--rejoin").stdout
     assert text.startswith(
-        "The tenant of the yard shall keep the warehouse in good repair, and shall pay for the water.\n"
+        "The tenant of the yard shall keep the warehouse in good repair, and shall pay for its water.\n"
     )
     assert "Lease" not in text
     assert "2" not in text

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from scanfold.read import assess
+from scanfold.read import numbers
 from tests.support.making import merged, scan, text_pdf
 from tests.support.program import scanfold
 
@@ -22,7 +22,7 @@ def tab():
 
 @pytest.mark.programs("chromium")
 def test_a_long_document_can_be_checked_offline(office, tmp_path, monkeypatch, request):
-    monkeypatch.setattr(assess, "is_doubtful_number", lambda word: word.text == "418.65")
+    monkeypatch.setattr(numbers, "is_unsure", lambda word: word.text == "418.65")
     source = merged(text_pdf(*[HOSTILE] * 199), scan("Please pay 418.65 within 30 days"))
     delivery = office.process(source, f"{HOSTILE}.pdf")
     office.close()  # Playwright wants the thread's event loop to itself

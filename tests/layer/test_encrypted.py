@@ -40,13 +40,13 @@ def test_it_stays_encrypted_with_the_same_passwords(office, user, method):
 
 
 def test_its_words_are_only_ever_in_scratch_space(office, tmp_path, log, monkeypatch):
-    from scanfold.read import assess
+    from scanfold.read import numbers
 
     def leaks(folder):
         contents = ((name, (folder / name).read_bytes()) for name in files_in(folder))
         return [name for name, data in contents if b"Zanzibar" in data or b"7731905" in data]
 
-    monkeypatch.setattr(assess, "is_doubtful_number", lambda word: word.text.isdigit())
+    monkeypatch.setattr(numbers, "is_unsure", lambda word: word.text.isdigit())
     midway = []
     office.workers.before = lambda task: isinstance(task, tasks.Assemble) and midway.extend(leaks(tmp_path))
     report = office.process(encrypted(scan(SECRET), "plain")).report

@@ -37,7 +37,7 @@ def test_ocrmypdfs_stock_engine_fits_the_slot(make_office):
     delivery = make_office(ocr={"engine": "tesseract"}).process(scan())
     assert delivery.data.startswith(scan())
     assert recall(ENGLISH, mupdf_text(delivery.path)) > 0.95
-    assert opened(delivery.data)[0].search_for("Thank")[0].tl == pytest.approx((30, 45), abs=10)
+    assert tuple(opened(delivery.data)[0].search_for("Thank")[0].tl) == pytest.approx((30, 45), abs=10)
     assert delivery.report["pages"][0]["ocr"]["confidence"] is None
     assert sys.stderr is stderr
 

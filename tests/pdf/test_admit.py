@@ -50,6 +50,9 @@ def test_no_beginning_of_a_file_passes_for_the_file(refusal, name, padding):
     data = WHOLE[name]
     for size in [*range(1, len(data) - 40, len(data) // 97), len(data) - 40]:
         error = refusal(data[:size] + padding * (len(data) - size))
+        if name == "tiff" and padding and not error:  # zeros end its chain of pages, which makes it a shorter scan
+            assert size > len(data) / 3
+            continue
         assert error, size
         assert error.code == "incomplete", size
     assert refusal(data) is None

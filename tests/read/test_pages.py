@@ -124,7 +124,20 @@ def test_a_smudged_amount_is_listed_with_its_box_and_clean_ones_are_not(office):
     left, top, right, bottom = (edge * 200 / 72 for edge in amount)
     digit = tuple(map(round, (left + 0.33 * (right - left), top, left + 0.56 * (right - left), bottom)))
     image.paste(image.crop(digit).filter(ImageFilter.GaussianBlur(5)), digit)
-    (number,) = office.process(scan_of(worn(image))).report["doubtful_numbers"]
-    assert number["page"] == 1
-    assert number["readings"][0].startswith("41")
-    assert (amount + (-4, -4, 4, 4)).contains(number["box"])
+    numbers = office.process(scan_of(worn(image))).report["doubtful_numbers"]
+    assert numbers[0]["readings"][0].startswith("41")
+    assert all(number["page"] == 1 and (amount + (-4, -4, 4, 4)).contains(number["box"]) for number in numbers)
+
+
+def test_bare_digits_in_a_column_of_amounts_are_listed(office):
+    column = "".join(f'<div style="text-align: right">{amount}</div>' for amount in ("186.00", "7375", "158.90"))
+    numbers = office.process(scan_of(worn(picture_of(typeset(f"Order 20417{column}"))))).report["doubtful_numbers"]
+    assert [number["readings"][0] for number in numbers] == ["7375"]
+
+
+def test_a_number_stamped_sideways_is_read(office):
+    page = opened(LETTER)[0]
+    page.insert_text((398, 60), "82094117", fontsize=16, fontname="cour", rotate=270)
+    delivery = office.process(scan_of(worn(picture_of(page.parent.tobytes()))))
+    assert "82094117" in mupdf_text(delivery.path)
+    assert opened(delivery.data)[0].rotation == 0

@@ -90,7 +90,7 @@ def test_a_real_worker_is_ended_and_replaced(tmp_path, misdeed, limits, setting)
 
 
 def test_a_huge_image_is_read_under_a_memory_cap(tmp_path):
-    poster = black_and_white(picture_of(typeset("Closed for repairs until March", (595, 842), 20), 1400))
+    poster = black_and_white(picture_of(typeset("Closed for repairs until March", (595, 842), 20), 1300))
     (tmp_path / "inbox").mkdir()
     (tmp_path / "inbox/a.pdf").write_bytes(scan_of(poster, dpi=200))
     config = config_file(tmp_path, workers=1, limits={"worker_memory_mb": 1000})

@@ -8,65 +8,9 @@ from functools import cache
 UNMAPPED = re.compile("[\ufffd\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\U000f0000-\U0010ffff]")
 ODD_SIGNS = re.compile(r"[!\"#$%&*;<=>?@\[\\\]^`{|}~¡-¿×÷]")
 # Pairs that are frequent across languages in Latin letters: they make up 40% of prose, and 10% of a cipher.
-COMMON_PAIRS = frozenset(
-    [
-        "er",
-        "en",
-        "in",
-        "es",
-        "re",
-        "on",
-        "te",
-        "an",
-        "st",
-        "ar",
-        "at",
-        "ti",
-        "de",
-        "or",
-        "nt",
-        "ra",
-        "al",
-        "le",
-        "ne",
-        "ri",
-        "is",
-        "it",
-        "ta",
-        "to",
-        "se",
-        "el",
-        "nd",
-        "la",
-        "co",
-        "ie",
-        "li",
-        "ro",
-        "na",
-        "as",
-        "ng",
-        "et",
-        "ed",
-        "me",
-        "ma",
-        "he",
-        "th",
-        "ch",
-        "ni",
-        "ge",
-        "ic",
-        "ou",
-        "io",
-        "un",
-        "am",
-        "ur",
-        "ia",
-        "ce",
-        "si",
-        "ka",
-        "po",
-        "ko",
-    ]
+COMMON_PAIRS = re.compile(
+    "(?=er|en|in|es|re|on|te|an|st|ar|at|ti|de|or|nt|ra|al|le|ne|ri|is|it|ta|to|se|el|nd|la"
+    "|co|ie|li|ro|na|as|ng|et|ed|me|ma|he|th|ch|ni|ge|ic|ou|io|un|am|ur|ia|ce|si|ka|po|ko)"
 )
 FREQUENT_LETTERS = {  # each set makes up 60% or more of its script's prose, and a third of a cipher
     "CYRILLIC": "оеаинтсрвлі",
@@ -117,8 +61,8 @@ def _is_unnatural(script: str, letters: Counter[str], text: str) -> bool:
     if total < LEAST_LETTERS:
         return False
     if script == "LATIN":
-        pairs = re.findall(r"(?=([^\W\d_]{2}))", text[:600].lower())
-        return len(pairs) >= 10 and sum(pair in COMMON_PAIRS for pair in pairs) < 0.22 * len(pairs)
+        pairs = len(re.findall("(?=[a-zß-ɏ]{2})", sample := text[:600].lower()))
+        return pairs >= 10 and len(COMMON_PAIRS.findall(sample)) < 0.22 * pairs
     if script in FREQUENT_LETTERS:
         return sum(letters[letter] for letter in FREQUENT_LETTERS[script]) < 0.45 * total
     return False

@@ -11,7 +11,7 @@ import numpy as np
 import pymupdf
 
 from scanfold.classify.plausibility import is_suspect, script_of, unmapped_share
-from scanfold.classify.signals import Run, Span, Structure, runs, text_of
+from scanfold.classify.signals import OUR_FONT, Run, Span, Structure, runs, text_of
 from scanfold.read import crops, readers
 from scanfold.read.languages import HAN, LATIN
 from scanfold.read.lines import Gray, joined
@@ -100,11 +100,16 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
         seen = joined(words)
         best = max(best, _similarity(seen, run.text))
         if best < AGREES:  # /ActualText may put right what the font gets wrong
-            best = max(best, _similarity(seen, page.get_text(clip=area)))
+            best = max(best, _similarity(seen, _extracted(page, area)))
         legible = readers.merit(words, crop) > LEGIBLE and bool(REAL_WORD.search(seen))
         if best >= AGREES or legible:
             break
     return Comparison(best, legible and (checkable or not readers.LOOKALIKES.fullmatch(seen)), checkable)
+
+
+def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:
+    lines = (line for block in page.get_text("dict", clip=area, flags=0)["blocks"] for line in block["lines"])
+    return "".join(span["text"] for line in lines for span in line["spans"] if span["font"] != OUR_FONT)
 
 
 def _cut(page: pymupdf.Page, run: Run) -> tuple[pymupdf.Rect, Gray]:

@@ -14,6 +14,7 @@ from scanfold.pdf.render import Box, capped, render_gray
 Span = dict[str, Any]  # an entry of PyMuPDF's text trace
 
 OUR_LAYER = "ScanfoldLayer"  # the name under which a page's resources hold our text layer
+OUR_FONT = "ScanfoldGlyphless"
 CLEARSCAN_FONT = re.compile(r"Fd\d+")  # Acrobat's ClearScan replaces a scan's letters by fonts with these names
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
 WATERMARK_SIZE = 30  # points

@@ -104,6 +104,10 @@ class Inbox:
         """Deal with a file that a crash left under its private name."""
         *parents, private = stray.split("/")
         with access.below(self._config.folder("inbox"), parents) as folders:
+            if job and job.stage == "delivered":
+                with durable.open_regular(folders[-1], private) as file:
+                    if _compare(file, job) is Found.SAME:
+                        self._jobs.save(job, stage="released")
             if job and job.stage == "released":
                 durable.remove(folders[-1], private)
                 durable.sync(folders[-1])

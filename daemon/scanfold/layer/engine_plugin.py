@@ -13,8 +13,6 @@ from scanfold.layer.slot import slot_of
 from scanfold.layer.textpage import text_page
 from scanfold.read.engine import read_page
 
-_managers: list[pluggy.PluginManager] = []
-
 
 class Engine(OcrEngine):
     @staticmethod
@@ -52,7 +50,6 @@ class Engine(OcrEngine):
 @hookimpl
 def initialize(plugin_manager: pluggy.PluginManager) -> None:
     plugin_manager.set_blocked("ocrmypdf.builtin_plugins.tesseract_ocr")
-    _managers[:] = [plugin_manager]
 
 
 @hookimpl
@@ -60,12 +57,8 @@ def register_options() -> dict[str, type[BaseModel]]:
     return {"tesseract": TesseractOptions}  # OCRmyPDF's core reads these even with Tesseract blocked
 
 
-@hookimpl
-def check_options(options: OcrOptions) -> None:
-    if isinstance(_managers[0].hook.get_ocr_engine(options=options), Engine):
-        options.pdf_renderer = "sandwich"
-
-
-@hookimpl(trylast=True)  # an engine from ocr.plugins comes first
+@hookimpl(trylast=True)  # an engine from ocr.plugins comes first, and keeps its own renderer
 def get_ocr_engine(options: OcrOptions | None) -> OcrEngine:
+    if options:
+        options.pdf_renderer = "sandwich"
     return Engine()

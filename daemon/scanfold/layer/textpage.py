@@ -15,9 +15,9 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from pikepdf import Array, Dictionary, Name
 
+from scanfold.classify.signals import OUR_FONT
 from scanfold.read.lines import Line, Strip, Word, is_rtl, is_wide, mirrored
 
-FONT = "ScanfoldGlyphless"
 ASCENT, DESCENT = 800, -200  # thousandths of the font size
 GLYPH_WIDTH = 500
 WIDTH_STEP = 100  # likewise; a character's width is a multiple of this
@@ -97,7 +97,7 @@ def _pieces(words: list[Word], size: float) -> Iterator[tuple[str, float]]:
 def _font(pdf: pikepdf.Pdf, codes: Codes) -> pikepdf.Object:
     descriptor = Dictionary(
         Type=Name.FontDescriptor,
-        FontName=Name(f"/{FONT}"),
+        FontName=Name(f"/{OUR_FONT}"),
         Flags=5,
         FontBBox=[0, DESCENT, GLYPH_WIDTH, ASCENT],
         ItalicAngle=0,
@@ -110,7 +110,7 @@ def _font(pdf: pikepdf.Pdf, codes: Codes) -> pikepdf.Object:
     descendant = Dictionary(
         Type=Name.Font,
         Subtype=Name.CIDFontType2,
-        BaseFont=Name(f"/{FONT}"),
+        BaseFont=Name(f"/{OUR_FONT}"),
         CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
         CIDToGIDMap=pdf.make_stream(b"\0\0" + b"\0\1" * len(codes)),
         W=[1, [width for _, width in codes]],
@@ -119,7 +119,7 @@ def _font(pdf: pikepdf.Pdf, codes: Codes) -> pikepdf.Object:
     font = Dictionary(
         Type=Name.Font,
         Subtype=Name.Type0,
-        BaseFont=Name(f"/{FONT}"),
+        BaseFont=Name(f"/{OUR_FONT}"),
         Encoding=Name("/Identity-H"),
         DescendantFonts=Array([pdf.make_indirect(descendant)]),
         ToUnicode=pdf.make_stream(_to_unicode(codes)),
@@ -155,7 +155,7 @@ def _font_program() -> bytes:
     builder.setupGlyf({".notdef": TTGlyphPen(None).glyph(), "blank": pen.glyph()})
     builder.setupHorizontalMetrics({".notdef": (GLYPH_WIDTH, 0), "blank": (GLYPH_WIDTH, 0)})
     builder.setupHorizontalHeader(ascent=ASCENT, descent=DESCENT)
-    builder.setupNameTable({"familyName": FONT, "styleName": "Regular"}, mac=False)
+    builder.setupNameTable({"familyName": OUR_FONT, "styleName": "Regular"}, mac=False)
     builder.setupPost(keepGlyphNames=False)
     builder.save(buffer := io.BytesIO())
     return buffer.getvalue()

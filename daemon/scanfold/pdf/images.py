@@ -19,9 +19,10 @@ UNKNOWN_DPI = 96  # img2pdf's assumption, where an image does not say
 def count_whole_frames(path: Path) -> int:
     """Return the number of pages, or refuse an image that is cut short."""
     try:
-        with warnings.catch_warnings(), path.open("rb") as file, Image.open(file) as image:
-            warnings.filterwarnings("error", "(?i).*(corrupt exif|truncated)")  # Pillow's word for a cut TIFF
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        with warnings.catch_warnings(), path.open("rb") as file:
+            if file.read(2) in (b"II", b"MM"):  # Pillow only warns of a cut TIFF; in a JPEG, the same is harmless
+                warnings.filterwarnings("error", "(?i).*(corrupt exif|truncated)")
+            with Image.open(file) as image, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 if isinstance(image, TiffImagePlugin.TiffImageFile):
                     return sum(_check_strips(image, data) for _ in ImageSequence.Iterator(image))
                 if image.format == "PNG":

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from scanfold.read import ink
+from scanfold.read import ink, numbers
 from scanfold.read.languages import ADVISED, HAN, LATIN, SCRIPT_OF, installed, package
 from scanfold.read.lines import Box, Gray, Line, Reading, Word, confidence
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
 
 DOUBTFUL_WORD = 0.6
-DOUBTFUL_DIGITS = 0.9  # a number is listed below this confidence, or if the readers disagree on its digits
 UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
 LOW_CONFIDENCE = 0.82
 DISPUTED_SHARE = 0.45  # of a page's letters, on which the two readers differ; in handwriting they rarely agree
@@ -50,20 +49,8 @@ def doubtful_numbers(reading: Reading, page: int, place: Placer) -> tuple[Doubtf
             readings=(word.text, word.rival) if word.rival else (word.text,),
             confidence=round(word.confidence, 2),
         )
-        for line, word in _words(reading)
-        if is_doubtful_number(word)
+        for line, word in numbers.doubtful(reading)
     )
-
-
-def is_doubtful_number(word: Word) -> bool:
-    own, other = _digits(word.text), _digits(word.rival or "")
-    if not own:
-        return len(other) > 1 and word.confidence < DOUBTFUL_DIGITS
-    return word.confidence < DOUBTFUL_DIGITS or (word.rival is not None and own != other and word.confidence < 0.995)
-
-
-def _digits(text: str) -> str:
-    return "".join(filter(str.isdigit, text))
 
 
 def _words(reading: Reading) -> Iterator[tuple[Line, Word]]:

@@ -9,6 +9,8 @@ import numpy.typing as npt
 
 from scanfold.read.lines import Gray, Line, Strip, Word
 
+SAMPLE_ASPECT = 8  # in line heights
+
 
 def cut(image: Gray, strip: Strip) -> Gray:
     """Return a strip's pixels, level and dark on light."""
@@ -21,6 +23,17 @@ def cut(image: Gray, strip: Strip) -> Gray:
     return dark_on_light(crop)
 
 
+def middle(crop: Gray) -> Gray:
+    """Return as much of a line as it takes to tell its script, cut between letters."""
+    height, width = crop.shape
+    spare = (width - SAMPLE_ASPECT * height) // 2
+    if spare < height:
+        return crop
+    darkness = cv2.blur(inked(crop).sum(axis=0, dtype=np.float32)[None], (height // 6 + 1, 1))[0]
+    start, end = (at + int(darkness[at : at + height].argmin()) for at in (spare - height // 2, width - spare))
+    return crop[:, start:end]
+
+
 def dark_on_light(crop: Gray) -> Gray:
     return 255 - crop if np.mean(inked(crop)) > 0.58 else crop
 
@@ -28,6 +41,14 @@ def dark_on_light(crop: Gray) -> Gray:
 def inked(crop: Gray) -> Gray:
     """Return 1 for ink and 0 for paper."""
     return np.asarray(cv2.threshold(crop, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8)
+
+
+def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
+    """Return the columns in which the line itself has ink, and `margin` line heights more at either end."""
+    height, width = crop.shape
+    columns = np.flatnonzero(inked(crop)[height // 5 : height - height // 5].any(axis=0))
+    spare = round(margin * height)
+    return (max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare)) if len(columns) else (0, width)
 
 
 def paper(crop: Gray) -> int:

@@ -17,9 +17,9 @@ DEFAULT_SIDE = 960  # the same, where no rows tell the size of the print
 MOST_PIXELS = 16e6  # bounds the time that a poster takes
 CLOSER, CLOSER_PIXELS = 1.8, 6e5  # how much a second look magnifies, and the area that it may cost
 TILE, OVERLAP = 1280, 64  # bounds the detector's memory
-TEXT_LIKELIHOOD = 0.3  # a pixel above this belongs to a line
-LINE_LIKELIHOOD = 0.5  # a line's pixels must average this
-GROWTH = 1.6  # the detector marks a line's core; this is the factor that it was trained to shrink by
+TEXT_LIKELIHOOD = 0.45  # a pixel above this belongs to a line; lower, the lines of small print run together
+LINE_LIKELIHOOD = 0.55  # a line's pixels must average this
+GROWTH = 1.65  # the detector marks a line's core; this is the factor that it was trained to shrink by
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,26 @@ def find_overlooked(image: Gray, size: Print, good: Sequence[Strip], poor: Seque
     rest = np.where(mask, image, np.uint8(np.median(image[::8, ::8])))
     scale = min(CLOSER * size.scale, math.sqrt(CLOSER_PIXELS / area), math.sqrt(MOST_PIXELS / image.size))
     return find_lines(rest, replace(size, scale=max(scale, size.scale)))
+
+
+def stacks(strips: Sequence[Strip]) -> list[tuple[Strip, list[Strip]]]:
+    """Find scraps that lie one below the other, as the digits of a number stamped sideways do, and their line."""
+    found: list[list[Strip]] = []
+    for scrap in sorted((strip for strip in strips if strip.is_steep or strip.aspect < 2), key=lambda strip: strip.y):
+        stack = next((stack for stack in found if _lies_below(scrap.box(), stack[-1].box())), None)
+        stack.append(scrap) if stack else found.append([scrap])
+    lines = []
+    for stack in (stack for stack in found if len(stack) > 1):
+        lefts, tops, rights, bottoms = zip(*(strip.box() for strip in stack), strict=True)
+        left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
+        line = Strip((left + right) / 2, (top + bottom) / 2, bottom - top, right - left, math.pi / 2)
+        lines += [(line, stack)] * (line.aspect > 2.5)
+    return lines
+
+
+def _lies_below(box: Box, above: Box) -> bool:
+    width = max(box[2] - box[0], above[2] - above[0])
+    return abs(box[0] + box[2] - above[0] - above[2]) < 0.6 * width and box[1] - above[3] < 0.6 * width
 
 
 def _rejoined(strips: list[Strip]) -> list[Strip]:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 from scanfold.read import accents, columns, crops, detect
@@ -20,6 +20,9 @@ JUNK = 0.2  # a line of less merit stays out of the layer
 UNREADABLE = 0.6  # past this share of poor lines, the few that pass are chance
 VAIN_TRIES = 4  # so many poor lines in a row that no other script claims, and the page is just poor
 ACCENTED_WORDS = 0.03  # a larger share means a language with accents, rather than a name that has one
+# Print that Tesseract finds odd, such as a till's, it misreads also where it is sure. PP-OCR alone does better, given
+# lines of SHARP pixels, once it has corrected this share of the words.
+DISPUTED_WORDS, SHARP = 0.12, 28
 
 
 class Scored(NamedTuple):
@@ -38,6 +41,8 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     page = _PageReader(image, readers, orientation)
     scored = page.read_all(strips)
     scored = _with_overlooked(scored, page, image, size)
+    if not orientation.turn and not orientation.vertical:
+        scored = _with_sideways(scored, page)
     strips = [entry.strip for entry in scored]
     poor = sum(entry.strip.length for entry in scored if entry.merit < POOR and entry.strip.aspect > 2)
     unread = poor / sum(strip.length for strip in strips)
@@ -56,6 +61,15 @@ def _with_overlooked(scored: list[Scored], page: "_PageReader", image: Gray, siz
     found = [entry for entry in page.read_all(strips) if entry.merit >= POOR]
     stands = [s for s in scored if s.merit >= POOR or not any(s.strip.holds(new.strip.x, new.strip.y) for new in found)]
     return stands + found
+
+
+def _with_sideways(scored: list[Scored], page: "_PageReader") -> list[Scored]:
+    """A table's column of digits is a stack too, but it reads as it stands, and not when turned."""
+    for strip, scraps in detect.stacks([entry.strip for entry in scored]):
+        own = [entry.merit for entry in scored if entry.strip in scraps]
+        if min(own) < OTHER_SCRIPT and (whole := page.read(strip)).merit > max(OTHER_SCRIPT, fmean(own)):
+            scored = [*(entry for entry in scored if entry.strip not in scraps), whole]
+    return scored
 
 
 def _one_a_script(readers: Sequence[Reader]) -> list[Reader]:
@@ -85,12 +99,12 @@ class _PageReader:
         strips.sort(key=lambda strip: -strip.length)  # long lines teach the most about the page
         scored: list[Scored] = []
         for strip in strips:
-            scored.append(self._read(strip))
+            scored.append(self.read(strip))
             if not self._settled and (better := self._better_reader(strips, [entry.line for entry in scored])):
                 self._settled = True
                 earlier, self._reader = self._reader, better
                 if better.language != earlier.language:
-                    scored = [self._read(entry.strip) for entry in scored]
+                    scored = [self.read(entry.strip) for entry in scored]
         return scored
 
     def _better_reader(self, strips: Sequence[Strip], lines: list[Line]) -> Reader | None:
@@ -102,13 +116,17 @@ class _PageReader:
         if self._reader.script != LATIN:
             samples = [crops.cut(self._image, strip) for strip in strips[:3] if len(kin) > 1]
             return max(kin, key=lambda reader: sum(confidence(reader.glance(crop)) for crop in samples))
+        words = [word for line in lines for word in line.words]
+        if len(lines) in (4, 8) and median(strip.height for strip in strips) >= SHARP:
+            disputed = sum(word.rival is not None and word.text.isascii() for word in words)
+            if disputed > max(2, DISPUTED_WORDS * len(words)):
+                return PPOCR
         if not accents.accented(lines[-1].text):
             return None
-        words = [word for line in lines for word in line.words]
-        if sum(bool(accents.accented(w.text)) and w.confidence > 0.8 for w in words) < max(
-            2, ACCENTED_WORDS * len(words)
-        ):
-            return None
+        sure = sum(bool(accents.accented(word.text)) and word.confidence > 0.8 for word in words)
+        return self._knows_the_accents(kin, strips, lines) if sure >= max(2, ACCENTED_WORDS * len(words)) else None
+
+    def _knows_the_accents(self, kin: list[Reader], strips: Sequence[Strip], lines: list[Line]) -> Reader:
         samples = [
             crops.cut(self._image, strip)
             for strip, line in zip(strips, lines, strict=False)
@@ -121,7 +139,7 @@ class _PageReader:
                 return reader
         return PPOCR
 
-    def _read(self, strip: Strip) -> Scored:
+    def read(self, strip: Strip) -> Scored:
         if abs(math.sin(strip.angle - self._angle)) < math.sqrt(0.5):
             return self._read_with(self._reader, strip)
         both_ways = self._read_with(PPOCR, strip), self._read_with(PPOCR, strip.reversed())
@@ -143,7 +161,7 @@ class _PageReader:
         for reader in _one_a_script(self._readers):
             if reader.script == tried.script or {reader.script, tried.script} == {LATIN, HAN}:
                 continue  # PP-OCR has seen it already
-            words = reader.glance(crop)
+            words = reader.glance(crops.middle(crop))
             sure = [word for word in words if word.confidence > OTHER_SCRIPT]
             if sum(map(str.isalpha, joined(sure))) >= 3 and merit(words := reader.read(crop), crop) >= OTHER_SCRIPT:
                 self._vain_tries = 0

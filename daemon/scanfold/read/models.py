@@ -27,11 +27,14 @@ def model_path(name: str) -> Path:
 def session(name: str) -> Any:
     import onnxruntime
 
+    from scanfold.read.tuning import tuned
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # every input has another shape
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(str(model_path(name)), options, providers=["CPUExecutionProvider"])
+    model = tuned(model_path(name), recogniser=name == RECOGNISER)
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def infer(name: str, image: Gray) -> npt.NDArray[np.float32]:

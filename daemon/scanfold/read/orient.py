@@ -4,18 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from scanfold.read import columns, crops, ppocr
-from scanfold.read.lines import Gray, Strip
+from scanfold.read.lines import Gray, Strip, is_wide, joined
 from scanfold.read.readers import PPOCR, Reader, merit
 
 SAMPLES = 3
-SAMPLE_ASPECT = 9  # how much of a line is tried, in line heights
 CONVINCING = 0.72  # a merit that no wrong script or direction reaches
 TURN_MARGIN = 0.15  # how much better a page must read turned than as it lies
 LONG_ENOUGH = 4  # the aspect from which a strip's own slant is more exact than the page's
+EXACT_ASPECT = 15  # and from which it is exact enough to follow a row across a table
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,29 @@ class Orientation:
         return (self.vertical - round(self.angle / (math.pi / 2))) % 4 * 90
 
 
+class Trial(NamedTuple):
+    score: float
+    reader: Reader
+    flipped: bool
+    text: str
+
+
 def orient(image: Gray, strips: Sequence[Strip], readers: Sequence[Reader]) -> Orientation:
     main = _main_lines(strips)
     if not main:
         return Orientation(readers[0], 0.0)
     angle = float(np.quantile([s.angle for s in main], 0.5, weights=[s.length for s in main], method="inverted_cdf"))
+    if max(strip.aspect for strip in main) < EXACT_ASPECT:
+        angle = _sharpest(image, main, angle)
     longest = sorted(main, key=lambda strip: -strip.aspect)[: 4 * SAMPLES]
     picks = longest[:: max(1, len(longest) // SAMPLES)][:SAMPLES]
-    samples = [crops.cut(image, _middle(strip)) for strip in picks]
-    score, reader, flipped = _best_trial(samples, readers)
+    samples = [crops.middle(crops.cut(image, strip)) for strip in picks]
+    trials = _trials(samples, readers)
+    score, reader, flipped, text = max(trials, key=lambda trial: trial.score)
     if flipped:
         angle, samples = angle + math.pi, _flipped(samples)
+    if reader == PPOCR and not any(map(is_wide, text)):
+        reader = readers[0]  # for Latin letters, however poor, both readers begin
     found = Orientation(reader, angle, reader == PPOCR and columns.are_columns(samples))
     if found.turn and score < 0.5:
         return Orientation(readers[0], 0.0)  # nothing reads well, so nothing justifies a turn
@@ -64,26 +77,39 @@ def _main_lines(strips: Sequence[Strip]) -> list[Strip]:
     return max(level, steep, key=lambda group: sum(strip.length for strip in group))
 
 
-def _middle(strip: Strip) -> Strip:
-    spare = max(0, strip.length - SAMPLE_ASPECT * strip.height) / 2
-    return strip.part(spare, strip.length - spare)
+def _sharpest(image: Gray, strips: Sequence[Strip], angle: float) -> float:
+    """Return the slant near `angle` along which the ink of short lines falls most sharply into rows."""
+    points = []
+    for strip in strips[:: len(strips) // 60 + 1]:
+        below, along = np.nonzero(crops.inked(crops.cut(image, strip))[:, ::3])
+        origin, direction = complex(*strip.point(0, -strip.height / 2)), np.exp(1j * strip.angle)
+        points.append(origin + (3 * along + 1j * below) * direction)
+    ink = np.concatenate(points)
+
+    def sharpness(slant: float) -> float:
+        heights = (ink * np.exp(-1j * slant)).imag
+        return float(np.sum(np.bincount(((heights - heights.min()) / 3).astype(int)) ** 2.0))
+
+    slants = (angle + math.radians(step / 5) for step in sorted(range(-8, 9), key=abs))
+    return max(slants, key=sharpness) if len(ink) else angle
 
 
 def _flipped(samples: list[Gray]) -> list[Gray]:
     return [np.ascontiguousarray(sample[::-1, ::-1]) for sample in samples]
 
 
-def _best_trial(samples: list[Gray], readers: Sequence[Reader]) -> tuple[float, Reader, bool]:
+def _trials(samples: list[Gray], readers: Sequence[Reader]) -> list[Trial]:
     """Try the likelier direction first, and stop at the first reader that convinces."""
     hint = fmean(map(ppocr.upside_down, samples)) > 0.5
     trials = []
     for flipped in (hint, not hint):
         pieces = _flipped(samples) if flipped else samples
         for reader in readers:
-            score = fmean(merit(reader.glance(piece), piece) for piece in pieces)
-            trials.append((score - TURN_MARGIN * flipped, reader, flipped))
+            readings = [reader.glance(piece) for piece in pieces]
+            score = fmean(map(merit, readings, pieces))
+            trials.append(Trial(score - TURN_MARGIN * flipped, reader, flipped, " ".join(map(joined, readings))))
             if score >= CONVINCING:
                 if not flipped:
-                    return trials[-1]
+                    return trials
                 break  # a turn must also beat the page as it lies
-    return max(trials, key=lambda trial: trial[0])
+    return trials

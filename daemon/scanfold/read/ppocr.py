@@ -1,17 +1,21 @@
 """Reading one line with PP-OCR: Latin, Chinese and Japanese. The surer reader, and the slower."""
 
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
+import numpy.typing as npt
 
 from scanfold.read import ink, models
 from scanfold.read.lines import Gray, Word, is_wide
 
-HEIGHT = 48  # the only one that the model takes
+QUICK, CAREFUL = 32, 48  # heights of input; the first costs half as much and misreads a little more
 STEP = 8  # columns of input for each symbol that it puts out
-PITCH = 16  # columns of input for a Latin letter
-NARROWEST, WIDEST = 0.8, 1.3  # past these, stretching costs words
+PITCH = 15  # columns of input that a Latin letter needs
+NARROWEST, WIDEST = 32, 64  # columns of input for a square of the crop; past these, stretching costs words
+USUAL = 42  # the same, where nothing is known about the line
 LONGEST = 3200  # columns; bounds the memory that one line takes
 
 
@@ -21,25 +25,33 @@ def _alphabet() -> list[str]:
     return ["", *letters.removesuffix("\n").split("\n"), " "]
 
 
-def read(crop: Gray, stretch: float = 1.0) -> list[Word]:
-    """Read a level crop. Each Chinese or Japanese character comes as a word of its own."""
-    width = min(max(round(crop.shape[1] * HEIGHT * stretch / crop.shape[0]), 2 * STEP), LONGEST)
-    scores = models.infer(models.RECOGNISER, ink.resized(crop, width, HEIGHT))
+def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
+    """Read a level crop, at so many columns a square. Each Chinese or Japanese character is a word of its own."""
+    width = min(max(round(crop.shape[1] * columns / crop.shape[0]), 2 * STEP), LONGEST)
+    scores = models.infer(models.RECOGNISER, ink.resized(crop, width, height))
     best = scores.argmax(axis=1)
-    sureness = scores[np.arange(len(best)), best]
     pitch = STEP * crop.shape[1] / width
-    runs = np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
+    runs = [run for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1) if best[run[0]]]
     symbols = [
-        Word(_alphabet()[best[run[0]]], run[0] * pitch, (run[-1] + 1) * pitch, float(sureness[run].max()))
+        Word(_alphabet()[best[run[0]]], run[0] * pitch, (run[-1] + 1) * pitch, float(scores[run, best[run[0]]].max()))
         for run in runs
-        if best[run[0]]
     ]
+    for index, (run, following) in enumerate(pairwise(runs)):
+        if symbols[index].text.isdigit() and symbols[index + 1].text.isdigit():
+            skipped = _nearly_seen(scores[run[0] : following[-1] + 1], [0, best[run[0]], best[following[0]]])
+            symbols[index] = replace(symbols[index], confidence=min(symbols[index].confidence, 1 - skipped))
     return _words(symbols, *crop.shape)
 
 
-def stretch_for(crop: Gray, letters: int) -> float:
+def _nearly_seen(scores: npt.NDArray[np.float32], chosen: list[int]) -> float:
+    """Two sure digits may have lost a decimal point between them. Return the best score of anything else there."""
+    return float(np.delete(scores.max(axis=0), chosen).max())
+
+
+def columns_for(crop: Gray, text: str) -> float:
     """Give each letter the columns that it needs: cramped print reads better wider, and airy print sooner narrower."""
-    return min(max(PITCH * letters / (crop.shape[1] * HEIGHT / crop.shape[0]), NARROWEST), WIDEST)
+    letters = len(text) + sum(map(is_wide, text)) / 2 + 2
+    return min(max(PITCH * letters * crop.shape[0] / crop.shape[1], NARROWEST), WIDEST)
 
 
 def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
@@ -86,4 +98,4 @@ def _border(symbols: list[Word], centres: list[float], index: int, other: int, e
 def upside_down(crop: Gray) -> float:
     """Estimate, from 0 to 1, whether a line stands on its head. A hint: it knows only Latin and Chinese."""
     piece = crop[:, : 4 * crop.shape[0]]
-    return float(models.infer(models.FLIP_CLASSIFIER, ink.resized(piece, 4 * HEIGHT, HEIGHT))[1])
+    return float(models.infer(models.FLIP_CLASSIFIER, ink.resized(piece, 192, 48))[1])

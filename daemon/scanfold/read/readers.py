@@ -3,19 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 
 from scanfold.read import accents, crops, ppocr, tesseract
 from scanfold.read.languages import HAN, LATIN, SCRIPT_OF, installed
 from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
+from scanfold.read.numbers import NUMBER
 
-SURE_WORD = 0.65  # Tesseract's confidence, below which a word is read again
-SURE_NUMBER = 0.9  # the same for a word with a digit, where no dictionary helps
+SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
+SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
+SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
 SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it does not know
-SQUARE_SQUEEZE = 0.62
+SQUARE_COLUMNS = 26  # of PP-OCR's input for a square of the crop, in a line of nothing but square characters
+CRAMPED = 1.25  # a line whose letters want so many times the usual columns is read again, wider
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
+AMOUNT = re.compile(r"\d[.,]\d")  # the quick reading may lose a decimal point
 LOOKALIKES = re.compile(r"[ABCEHKMOPTXYaceopxy\W]*")  # Latin letters that Cyrillic and Greek have too
 
 
@@ -32,7 +36,7 @@ class Reader:
     def read(self, crop: Gray) -> list[Word]:
         if self.language:
             return _revised(self.glance(crop), crop, self.script)
-        return _squeezed(crop) or ppocr.read(crop) if self.squeezes else ppocr.read(crop)
+        return _revised((self.squeezes and _squeezed(crop)) or _by_ppocr(crop), crop, self.script)
 
 
 PPOCR = Reader(HAN)
@@ -57,32 +61,48 @@ def merit(words: Sequence[Word], crop: Gray) -> float:
 
 
 def _squeezed(crop: Gray) -> list[Word]:
-    """Square characters read as well at little more than half their width. Digits and Latin do not."""
+    """Square characters read as well at little more than half their width. Digits and Latin letters do not."""
     if crop.shape[1] < 8 * crop.shape[0]:
         return []
-    words = ppocr.read(crop, SQUARE_SQUEEZE)
-    sure = all(word.confidence > 0.9 and is_wide(word.text[0]) for word in words if any(map(str.isalnum, word.text)))
+    words = ppocr.read(crop, SQUARE_COLUMNS)
+    sure = all(is_wide(word.text[0]) for word in words if any(map(str.isalnum, word.text)))
     return words if sure and merit(words, crop) > 0.9 else []
+
+
+def _by_ppocr(crop: Gray) -> list[Word]:
+    words = ppocr.read(crop)
+    if (columns := ppocr.columns_for(crop, joined(words))) > CRAMPED * ppocr.USUAL:
+        words = ppocr.read(crop, columns)
+    return words
 
 
 def _revised(words: list[Word], crop: Gray, script: str) -> list[Word]:
     if not words:
-        return ppocr.read(crop)
-    marks = accents.find_marks(crop) if script == LATIN else []
-    doubted = [_is_doubtful(word) or (script == LATIN and accents.may_be_lost(word, marks)) for word in words]
-    if script == LATIN and sum(len(w.text) * d for w, d in zip(words, doubted, strict=False)) > MOSTLY_DOUBTED * len(
-        joined(words)
-    ):
-        doubted = [True] * len(words)
+        return [] if script == HAN else ppocr.read(crop)
     revised: list[Word] = []
-    for doubt, pairs in groupby(zip(words, doubted, strict=True), key=lambda pair: pair[1]):
+    for doubt, pairs in groupby(zip(words, _doubts(words, crop, script), strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
         revised += _second_opinion(run, words, crop, script) if doubt else run
     return revised
 
 
-def _is_doubtful(word: Word) -> bool:
-    return word.confidence < (SURE_NUMBER if any(map(str.isdigit, word.text)) else SURE_WORD)
+def _doubts(words: list[Word], crop: Gray, script: str) -> list[bool]:
+    """Say of each word whether it is to be read again."""
+    if script == HAN:  # with its neighbours, for a character alone has no context
+        unsure = [_is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text)) for word in words]
+        near = [any(unsure[max(0, index - 1) : index + 2]) for index in range(len(words))]
+        return [own or (close and is_wide(word.text[0])) for word, own, close in zip(words, unsure, near, strict=True)]
+    unsure = [_is_unsure(word, SURE_WORD) for word in words]
+    if script != LATIN:
+        return unsure
+    marks = accents.find_marks(crop)
+    unsure = [doubt or accents.may_be_lost(word, marks) for word, doubt in zip(words, unsure, strict=True)]
+    mostly = len(joined(compress(words, unsure))) > MOSTLY_DOUBTED * len(joined(words))
+    return [True] * len(words) if mostly else unsure
+
+
+def _is_unsure(word: Word, sure: float) -> bool:
+    return word.confidence < (SURE_NUMBER if any(map(str.isdigit, word.text)) else sure)
 
 
 def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) -> list[Word]:
@@ -90,8 +110,9 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) 
     if end - start < 4:
         return run
     piece = crops.padded(crop[:, start:end])
-    stretch = ppocr.stretch_for(piece, len(joined(run)) + 2) if script == LATIN else 1
-    second = [word.moved(start - crops.padding(crop)) for word in ppocr.read(piece, stretch)]
+    careful = script == HAN or bool(AMOUNT.search(joined(run)))
+    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run)), ppocr.CAREFUL if careful else ppocr.QUICK)
+    second = [word.moved(start - crops.padding(crop)) for word in seen]
     if not _overrules(second, run, piece, script):
         return _with_rivals(run, second)
     if second:
@@ -110,7 +131,7 @@ def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int,
 
 
 def _overrules(second: list[Word], first: list[Word], piece: Gray, script: str) -> bool:
-    if script == LATIN:
+    if script in (LATIN, HAN):
         return confidence(second) > confidence(first) - 0.1 if second else confidence(first) < 0.3
     text = joined(second)
     if not any(map(str.isalnum, text)) or merit(second, piece) < SURE_FOREIGN:
@@ -125,7 +146,8 @@ def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:
     noted = []
     for word in chosen:
         seen = joined(other for other in others if _overlap(word, other))
-        noted.append(word if word.text in seen.replace(" ", "") else replace(word, rival=seen))
+        same = word.text in seen.replace(" ", "") and set(NUMBER.findall(word.text)) <= set(NUMBER.findall(seen))
+        noted.append(word if same else replace(word, rival=seen))
     return noted
 
 

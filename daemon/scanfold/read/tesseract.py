@@ -13,6 +13,7 @@ from scanfold.read.lines import Gray, Word, is_rtl, mirrored
 
 HEIGHT = 36  # what its networks work at; scaling first spares it work on the larger image
 SQUEEZE, SHARP = 0.75, 36  # a line of at least SHARP pixels reads as well, and sooner, when narrowed
+MARGIN = 0.1  # line heights of paper at either end
 LONGEST = 8000
 
 
@@ -31,6 +32,11 @@ def _engine(language: str) -> tesserocr.PyTessBaseAPI:
 
 def read(crop: Gray, language: str) -> list[Word]:
     """Read a level crop. Words come in reading order, so from the right in Arabic and Hebrew."""
+    start, end = crops.ink_span(crop, MARGIN)  # it sees letters in bare paper, and then doubts the word beside them
+    return [word.moved(start) for word in _read_all(crop[:, start:end], language)]
+
+
+def _read_all(crop: Gray, language: str) -> list[Word]:
     engine, level = _engine(language), tesserocr.RIL.WORD
     squeeze = SQUEEZE if crop.shape[0] >= SHARP and SCRIPT_OF[language] in (LATIN, "cyrillic") else 1
     width = min(max(round(crop.shape[1] * HEIGHT * squeeze / crop.shape[0]), 4), LONGEST)

@@ -10,7 +10,7 @@ import jinja2
 import pymupdf
 from PIL import Image
 
-from scanfold.layer.textpage import FONT
+from scanfold.classify.signals import OUR_FONT
 from scanfold.pdf.render import Box, capped, forget_decoded
 from scanfold.report import DoubtfulNumber, Page, Report
 from scanfold.text.extract import page_text
@@ -96,7 +96,7 @@ def _lines(page: pymupdf.Page, boxes: list[Box]) -> Iterator[list[tuple[str, boo
         for block in (page.get_text("rawdict", flags=0)["blocks"] if areas else ())
         for line in block["lines"]
         for span in line["spans"]
-        if span["font"] == FONT
+        if span["font"] == OUR_FONT
         for char in span["chars"]
         if not char["c"].isspace()
     ]

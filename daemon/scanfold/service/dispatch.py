@@ -85,7 +85,8 @@ class Dispatcher:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
         with suppress(TimeoutError):  # let a delivery that is under way end, so that it is announced or undone
-            await asyncio.wait_for(self.with_courier(self._courier.rest), 5)
+            async with asyncio.timeout(5):
+                await self.with_courier(self._courier.rest)
         self._courier_thread.shutdown(wait=False)
 
     async def with_courier(self, call: Callable[..., T], *arguments: object) -> T:

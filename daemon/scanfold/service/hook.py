@@ -61,7 +61,8 @@ class Hook:
         except (OSError, ValueError) as error:
             return f"It could not start: {error}."
         try:
-            code = await asyncio.wait_for(process.wait(), settings.timeout_seconds)
+            async with asyncio.timeout(settings.timeout_seconds):
+                code = await process.wait()
         except TimeoutError:
             return (
                 f"It ran for more than {settings.timeout_seconds:g} s (after_delivery.timeout_seconds) and was killed."

@@ -105,7 +105,8 @@ class Supervisor:
                 wake_at = min(due, time.monotonic() + (rescan if self._is_busy() or not self._once else 0))
                 await asyncio.sleep(min(max(LEAST_PAUSE, cost / BUSY_SHARE), SLOWEST_RESCAN))
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wake.wait(), max(0, wake_at - time.monotonic()))
+                    async with asyncio.timeout_at(wake_at):  # not wait_for, which may swallow a signal's cancellation
+                        await self._wake.wait()
         finally:
             watch.stop()
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import pymupdf
 
-from scanfold.classify.signals import has_our_layer, measure, runs
-from scanfold.layer.textpage import FONT
+from scanfold.classify.signals import OUR_FONT, has_our_layer, measure, runs
 from scanfold.pdf.render import unrotated
 
 FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
@@ -29,7 +28,7 @@ def page_text(page: pymupdf.Page) -> str:
 
 
 def _in_layer(line: dict[str, Any], wanted: bool) -> list[dict[str, Any]]:
-    return [span for span in line["spans"] if (span["font"] == FONT) is wanted]
+    return [span for span in line["spans"] if (span["font"] == OUR_FONT) is wanted]
 
 
 def _garbled_places(page: pymupdf.Page) -> list[pymupdf.Rect]:

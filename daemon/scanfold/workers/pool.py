@@ -23,6 +23,8 @@ from scanfold.workers.tasks import LostError, Priority, R, Task
 POLL_SECONDS = 0.1
 START_SECONDS = 120  # for a new worker's imports, which no page's time limit should pay for
 FOLLOW_UP_SECONDS = 0.003  # a freed worker waits so long for the next step of the document that it just served
+# One heap, and a page's buffers stay in it: asking the kernel for them anew costs a tenth of the time.
+ALLOCATOR = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
 
 class Worker:
@@ -41,7 +43,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # libraries print there, and may quote the document
                 stderr=subprocess.DEVNULL,
-                env=os.environ | {"TMPDIR": str(scratch), "MALLOC_ARENA_MAX": "1"},
+                env=os.environ | {"TMPDIR": str(scratch), **ALLOCATOR},
             )
 
     @property
