@@ -99,7 +99,7 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
         words = reader.glance(crop)
         seen = joined(words)
         best = max(best, _similarity(seen, run.text))
-        if best < AGREES:  # /ActualText may put right what the font gets wrong
+        if best < AGREES:  # /ActualText, or the bare codes, may be right where the font says nothing
             best = max(best, _similarity(seen, _extracted(page, area)))
         legible = readers.merit(words, crop) > LEGIBLE and bool(REAL_WORD.search(seen))
         if best >= AGREES or legible:
@@ -108,7 +108,8 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
 
 
 def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:
-    lines = (line for block in page.get_text("dict", clip=area, flags=0)["blocks"] for line in block["lines"])
+    blocks = page.get_text("dict", clip=area, flags=pymupdf.TEXTFLAGS_TEXT)["blocks"]
+    lines = (line for block in blocks for line in block["lines"])
     return "".join(span["text"] for line in lines for span in line["spans"] if span["font"] != OUR_FONT)
 
 

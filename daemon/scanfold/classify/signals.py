@@ -1,8 +1,11 @@
 """What a page's structure says, without rendering it. All boxes are in the frame of the unrotated page."""
 
 import re
+import sys
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -16,6 +19,7 @@ Span = dict[str, Any]  # an entry of PyMuPDF's text trace
 OUR_LAYER = "ScanfoldLayer"  # the name under which a page's resources hold our text layer
 OUR_FONT = "ScanfoldGlyphless"
 CLEARSCAN_FONT = re.compile(r"Fd\d+")  # Acrobat's ClearScan replaces a scan's letters by fonts with these names
+UTF_32 = f"utf-32-{sys.byteorder[0]}e"
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
 WATERMARK_SIZE = 30  # points
 LETTER_SEGMENTS = 6  # a filled path with more is no rectangle or arrowhead
@@ -76,8 +80,8 @@ def has_our_layer(page: pymupdf.Page) -> bool:
 
 
 def text_of(spans: Iterable[Span]) -> str:
-    codes = (code for span in spans for code in map(itemgetter(0), span["chars"]))
-    return "".join([chr(code) if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else "\ufffd" for code in codes])
+    codes = array("i", map(itemgetter(0), chain.from_iterable(map(itemgetter("chars"), spans))))
+    return codes.tobytes().decode(UTF_32, "replace")
 
 
 def by_font(spans: Iterable[Span]) -> dict[str, str]:
@@ -140,9 +144,9 @@ def _letter_shapes(page: pymupdf.Page, paths: list[tuple[str, Box]]) -> tuple[li
     solid = [(what, box) for what, box in paths if min(box[2] - box[0], box[3] - box[1]) > 1.5]
     if not solid:
         return [], 0
-    shapes, segments = [], 0
+    shapes, segments, bounds = [], 0, tuple(page.rect)
     for drawing in page.get_cdrawings():
-        left, top, right, bottom = box = _within(drawing["rect"], tuple(page.rect))
+        left, top, right, bottom = box = _within(drawing["rect"], bounds)
         count = sum(item[0] != "re" for item in drawing["items"])
         small = 1.5 < max(right - left, bottom - top) < DRAWN_LETTER_SIZE
         if left < right and top < bottom and (count > LETTER_SEGMENTS or (small and count > 1)):
