@@ -1,6 +1,7 @@
 """Is all of a PDF there? That it opens proves little: MuPDF opens a tenth of a file, with its full page count."""
 
 import mmap
+import os
 import re
 import zlib
 from collections.abc import Callable
@@ -39,8 +40,7 @@ def check_contents(document: pymupdf.Document, path: Path, tick: Callable[[], No
     try:
         if not document.page_count:
             raise incomplete("it has no pages")
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            holed = data.find(HOLE, 0, data.rfind(b"%%EOF")) >= 0
+        holed = _has_zeros(path)
         if holed or document.is_repaired:
             for number in range(document.page_count):
                 tick()
@@ -48,6 +48,16 @@ def check_contents(document: pymupdf.Document, path: Path, tick: Callable[[], No
                     raise incomplete(f"a part of page {number + 1} is missing")
     except MUPDF_ERRORS:
         raise incomplete("its list of pages is broken") from None
+
+
+def _has_zeros(path: Path) -> bool:
+    """Read piece by piece: mapped, all of a large file would count as our memory."""
+    with path.open("rb") as file:
+        while len(piece := file.read(2**20)) >= len(HOLE):
+            if HOLE in piece:
+                return True
+            file.seek(1 - len(HOLE), os.SEEK_CUR)
+    return False
 
 
 def _page_is_there(document: pymupdf.Document, number: int, holed: bool) -> bool:
