@@ -2,24 +2,37 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from scanfold.read.lines import Line, Reading, Word
+from scanfold.read.lines import Line, Reading, Word, joined
 
 DOUBTFUL_DIGITS = 0.92  # a number is listed below this confidence, or if two readings of it differ
 NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
-TAIL = re.compile(r"[.,]\d")  # what is left of an amount after a digit that could not be read
+TAIL = re.compile(r"(?<!\S)[.,]\d")  # an amount's end, without its beginning
 AMOUNT = re.compile(r"\d[.,]\d\d$")
 NEAR_ROWS = 8  # line heights within which amounts above and below count as a number's column
 
 
 def doubtful(reading: Reading) -> Iterator[tuple[Line, Word]]:
-    words = [(line, word) for line in reading.lines for word in line.words]
-    amounts = [line.strip.point(word.end) for line, word in words if AMOUNT.search(word.text)]
-    for (line, word), (_, following) in zip(words, [*words[1:], *words[:1]], strict=True):
-        broken = TAIL.match(word.text) or (word.text[-1].isdigit() and TAIL.match(following.text))
-        if is_unsure(word) or broken or _lacks_its_point(line, word, amounts):
-            yield line, word
+    amounts = [line.strip.point(w.end) for line in reading.lines for w in line.words if AMOUNT.search(w.text)]
+    for line in reading.lines:
+        for word in _rejoined(line.words):
+            if is_unsure(word) or TAIL.search(word.text) or _lacks_its_point(line, word, amounts):
+                yield line, word
+
+
+def _rejoined(words: Sequence[Word]) -> list[Word]:
+    """Put together what is left of a number on both sides of a digit that could not be read."""
+    whole: list[Word] = []
+    for word in words:
+        last = whole[-1] if whole and whole[-1].text[-1].isdigit() else None
+        if last and (TAIL.match(word.text) or (word.rival and word.rival == last.rival and word.text[0].isdigit())):
+            sureness = min(last.confidence, word.confidence)
+            whole[-1] = replace(last, text=joined([last, word]), end=word.end, confidence=sureness)
+        else:
+            whole.append(word)
+    return whole
 
 
 def is_unsure(word: Word) -> bool:

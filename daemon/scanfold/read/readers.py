@@ -18,6 +18,7 @@ SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one 
 SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it does not know
 SQUARE_COLUMNS = 26  # of PP-OCR's input for a square of the crop, in a line of nothing but square characters
 CRAMPED = 1.25  # a line whose letters want so many times the usual columns is read again, wider
+SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
 AMOUNT = re.compile(r"\d[.,]\d")  # the quick reading may lose a decimal point
 LOOKALIKES = re.compile(r"[ABCEHKMOPTXYaceopxy\W]*")  # Latin letters that Cyrillic and Greek have too
@@ -131,6 +132,8 @@ def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int,
 
 
 def _overrules(second: list[Word], first: list[Word], piece: Gray, script: str) -> bool:
+    if script == LATIN and confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
+        return False
     if script in (LATIN, HAN):
         return confidence(second) > confidence(first) - 0.1 if second else confidence(first) < 0.3
     text = joined(second)
@@ -139,6 +142,12 @@ def _overrules(second: list[Word], first: list[Word], piece: Gray, script: str) 
     if is_rtl(joined(first)) and len(text) < 2:
         return False
     return not LOOKALIKES.fullmatch(text)
+
+
+def _has_gaps(second: str, first: str) -> bool:
+    """Where a letter is smudged, PP-OCR puts a space and stays sure of the rest."""
+    pattern = r"\w{1,3}".join(map(re.escape, second.split()))
+    return " " in second and " " not in first and bool(re.fullmatch(pattern, first))
 
 
 def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:

@@ -73,7 +73,7 @@ def _picture(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Picture:
 def _crop(page: pymupdf.Page, box: Box) -> Picture | None:
     area = pymupdf.Rect(box)
     size = max(2, min(area.height, area.width * 3))
-    clip = pymupdf.Rect(area.x0 - size, area.y0 - size / 3, area.x1 + size, area.y1 + size / 3) & page.rect
+    clip = pymupdf.Rect(area.x0 - 2 * size, area.y0 - size / 3, area.x1 + 2 * size, area.y1 + size / 3) & page.rect
     return None if clip.is_empty else _picture(page, capped(72 * CROP_HEIGHT / (size * 5 / 3), clip, 2e5), clip)
 
 

@@ -9,7 +9,7 @@ from scanfold.classify.signals import OUR_FONT, has_our_layer, measure, runs
 from scanfold.pdf.render import unrotated
 
 FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
-PARAGRAPH_GAP = 0.9  # line heights of space between two lines
+PARAGRAPH_GAP = 1.1  # line heights of space between two lines
 
 Line = tuple[pymupdf.Rect, str]
 
