@@ -39,6 +39,7 @@ def test_root_on_the_command_line_overrules_the_config(tmp_path):
         ("workers: yes", "workers should be a number"),
         ("intake: {linger_seconds: -1}", "intake.linger_seconds should be greater than or equal to 0"),
         ("intake:\n\tsettle_seconds: 3", "Indent with spaces"),
+        ("workers:\xa02\nroot: scans", "no-break spaces"),
         ("intake: {}\nintake: {}", "line 2: intake is set twice"),
         ("after_delivery: {command: lp file}", "should be a list"),
         ("ocr: {languages: [english]}", "choose from eng"),

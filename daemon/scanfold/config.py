@@ -181,6 +181,8 @@ def _parse(path: Path) -> object:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        if "\xa0".encode() in path.read_bytes():
+            hint += " The file has no-break spaces, as text from a web page does. Type ordinary ones in their place."
         raise UsageError(f"{path}{line}: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
