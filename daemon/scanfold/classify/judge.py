@@ -8,6 +8,8 @@ from scanfold.report import Kind
 LARGE_PICTURE = 0.4  # a page with no text and this much picture goes to OCR unseen
 PAGE_FILLING = 0.7  # a picture that covers this much may be the sheet itself
 BORDERLESS, COVER_WORDS = 0.95, 5  # a scanned book cover: not paper, but with a title that a photograph lacks
+PASTED_PICTURE, PASTED_WORDS = 0.2, 8  # a receipt under a title is what its page is about; a logo is less
+MISSED_SHARE = 0.4  # of an old layer's words; a layer that misses more covers only part of its page
 SHEET_PIXELS = 400_000  # a scanned sheet has more; a slide's backdrop often has fewer
 STAMP_CHARS = 400  # headers, watermarks and approval stamps stay below this; a page of real text is above
 SMALL_PICTURE = 0.015  # less cannot hold a paragraph
@@ -37,7 +39,7 @@ def is_plain_scan(page: Structure) -> bool:
 
 
 def may_be_stamped_scan(page: Structure) -> bool:
-    return page.picture_cover >= PAGE_FILLING and page.visible_chars < STAMP_CHARS and not page.clearscan
+    return page.picture_cover >= PAGE_FILLING and page.body_chars < STAMP_CHARS and not page.clearscan
 
 
 def has_art(page: Structure) -> bool:
@@ -50,8 +52,18 @@ def has_art(page: Structure) -> bool:
 def words_that_matter(page: Structure, agreement: float | None, hybrid_words: int) -> int:
     """Return how many unread words send this page to OCR."""
     if agreement is not None and agreement >= USABLE_LAYER:
-        return max(hybrid_words, page.hidden_chars // LETTERS_A_WORD)  # the layer misses more than it has
-    return FEW_WORDS if not page.visible_chars or may_be_stamped_scan(page) else hybrid_words
+        return max(COVER_WORDS, round(MISSED_SHARE * page.hidden_chars / LETTERS_A_WORD))
+    if not page.visible_chars or may_be_stamped_scan(page):
+        return FEW_WORDS
+    return min(PASTED_WORDS, hybrid_words) if _may_be_pasted_scan(page) else hybrid_words
+
+
+def _may_be_pasted_scan(page: Structure) -> bool:
+    return _is_barely_text(page) and page.picture_cover >= PASTED_PICTURE
+
+
+def _is_barely_text(page: Structure) -> bool:
+    return page.body_chars < STAMP_CHARS / 4 and page.picture_pixels >= SHEET_PIXELS
 
 
 def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
@@ -72,7 +84,7 @@ def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
 
 def _by_old_layer(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str] | None:
     agreement, words = seen.layer_agreement or 0, seen.unread_words or 0
-    mostly_text = page.visible_chars >= STAMP_CHARS and page.picture_cover < PAGE_FILLING
+    mostly_text = page.visible_chars >= min(STAMP_CHARS, page.hidden_chars) and page.picture_cover < PAGE_FILLING
     scan = Kind.HYBRID if mostly_text else Kind.SCAN
     matter = words >= words_that_matter(page, agreement, hybrid_words)
     if agreement < USABLE_LAYER:
@@ -99,19 +111,20 @@ def _without_text(page: Structure, seen: Sight) -> tuple[Kind, str]:
 def _with_text(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
     words, real = seen.unread_words or 0, f"{page.visible_chars} characters of real text"
     stamped = may_be_stamped_scan(page) and seen.paper
-    barely = page.visible_chars < STAMP_CHARS / 4 and page.picture_pixels >= SHEET_PIXELS
+    barely = _is_barely_text(page)
     if stamped and seen.empty and barely:
         return Kind.SCAN, f"A scanned sheet with little on it lies under {real}."
-    outweighs = words * LETTERS_A_WORD > page.visible_chars
+    outweighs = words * LETTERS_A_WORD > page.body_chars
     if words >= FEW_WORDS and stamped and (outweighs or words >= hybrid_words):
         return Kind.SCAN, f"A scanned sheet with about {words} words lies under {real}."
     if barely and page.picture_cover >= BORDERLESS and words >= COVER_WORDS:
         return Kind.SCAN, f"A picture with about {words} words fills the page, under only {real}."
+    if outweighs and words >= PASTED_WORDS and _may_be_pasted_scan(page):
+        kind = Kind.SCAN if page.picture_cover >= LARGE_PICTURE else Kind.HYBRID
+        return kind, f"A picture holds about {words} words, beside only {real}."
     if words >= hybrid_words:
         if _is_drawn(page):
             return Kind.OUTLINED, f"About {words} words are drawn as shapes, beside {real}."
-        if outweighs and barely and page.picture_cover >= LARGE_PICTURE:
-            return Kind.SCAN, f"A picture holds about {words} words, beside only {real}."
         return Kind.HYBRID, f"A picture holds about {words} words, beside {real}."
     if page.clearscan:
         return Kind.SEARCHABLE_SCAN, "Acrobat's ClearScan has turned its letters into real text."

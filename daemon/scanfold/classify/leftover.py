@@ -14,7 +14,7 @@ from scanfold.read.raster import blank_out, pixels
 LOOK_DPI = 130
 LOOK_PIXELS = 6e6
 WORD_ASPECT = 2.4  # a word and its space, in heights of a detected line
-LABEL_ASPECT = 1.9  # shorter lines are the ticks of a chart, or noise
+LABEL_ASPECT = 1.9  # shorter lines are the ticks of a chart or noise, unless they are Chinese or Japanese
 FEW_LINES = 4  # so few may be a pattern that the detector took for print, so they are read
 PLAINLY_PRINT = 80  # words, by the count of rows alone; on paper, so many need no model to confirm them
 
@@ -49,6 +49,9 @@ def _count_words(image: Gray, enough: int) -> int:
     strips = [strip for strip in found if strip.aspect > LABEL_ASPECT]
     if len(strips) <= FEW_LINES:
         strips = [strip for strip in strips if _is_legible(crops.cut(image, strip))]
+    cells = [strip for strip in found if 1.2 < strip.aspect <= LABEL_ASPECT]
+    if len(cells) > max(len(strips), FEW_LINES) and _is_square_script(image, cells):
+        strips += cells  # two characters are a word
     words = sum(max(1, int(strip.aspect / WORD_ASPECT + 0.3)) for strip in strips)
     return 2 * words if enough / 2 <= words < enough and _is_square_script(image, strips) else words
 

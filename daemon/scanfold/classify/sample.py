@@ -25,6 +25,8 @@ ALPHABET = 15  # and one with this many different glyphs is no barcode
 SAMPLE_ASPECT = 11
 SAMPLE_HEIGHT = 44  # pixels
 REAL_WORD = re.compile(r"[^\W\d_]{4}|[\u3040-\u9fff\uac00-\ud7af]{2}|\d[\d.,]{4}")
+SQUARE = "[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
+SPACED_OUT, KOREAN_SPACES = 0.25, 0.35  # shares of neighbours: too many parted, and those that Korean parts anyway
 SCRIPTS = {"LATIN": LATIN, "CJK": HAN, "HIRAGANA": HAN, "KATAKANA": HAN, "HANGUL": "korean"}
 
 
@@ -33,17 +35,30 @@ class Comparison:
     similarity: float
     legible: bool  # words were seen
     checkable: bool  # a reader for the extracted script is installed
+    script: str = LATIN  # of what was seen
 
 
 def garbled_fonts(page: pymupdf.Page, structure: Structure) -> tuple[str, ...]:
     suspects: dict[str, list[Run]] = {font: [] for font in structure.suspect_fonts}
     for run in runs(span for span in structure.visible if span["font"] in suspects):
         suspects[run.font].append(run)
+    if _is_junk_in_scraps(suspects, structure):
+        return structure.suspect_fonts
     if _is_mostly_unmapped(page, suspects):
         plain = {font for font, own in suspects.items() if unmapped_share("".join(run.text for run in own)) > 0.3}
     else:
         plain = set()
     return tuple(font for font, own in suspects.items() if font in plain or _is_garbled(page, own, structure))
+
+
+def _is_junk_in_scraps(suspects: dict[str, list[Run]], structure: Structure) -> bool:
+    """Most of the page is suspect, and in runs too short to sample. In doubt, it goes to OCR."""
+    found = [run for own in suspects.values() for run in own]
+    text = "".join(run.text for run in found)
+    short = all(len(run.glyphs) < LEAST_GLYPHS for run in found)
+    return (
+        short and len(set(text)) >= ALPHABET and 2 * len(text) > structure.visible_chars and unmapped_share(text) > 0.05
+    )
 
 
 def _is_mostly_unmapped(page: pymupdf.Page, suspects: dict[str, list[Run]]) -> bool:
@@ -75,15 +90,29 @@ def _is_garbled(page: pymupdf.Page, own: list[Run], structure: Structure) -> boo
 def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
     """Return how well an old layer matches the picture, from 0 to 1."""
     lines = sorted((run for run in runs(hidden) if run.text.strip()), key=lambda run: -len(run.text))
+    if (apart := _spaced_out(page.get_text())) > SPACED_OUT:
+        return 1 - max(apart, 0.6)
     lines = lines[: max(3, len(lines) // 2)]
-    similarities = []
+    similarities, in_other_script = [], 0
     for run in lines[:: max(1, len(lines) // 5)][:5]:
         comparison = compare(page, run)
         if comparison.checkable or comparison.legible:
             similarities.append(comparison.similarity)
+        in_other_script += (
+            comparison.legible and comparison.script != _main_script(run.text) and not comparison.similarity
+        )
+        if in_other_script == 2:
+            return 0.0  # made for one language, on a page with two
         if len(similarities) == 2 and min(similarities) > 0.85:
             break
     return fmean(similarities) if similarities else float(not is_suspect(text_of(hidden)))
+
+
+def _spaced_out(text: str) -> float:
+    """Return the share of CJK neighbours that a space parts, as Tesseract's layers do. No phrase is found in those."""
+    parted, whole = (len(re.findall(f"(?={SQUARE}{space}{SQUARE})", text)) for space in (" +", ""))
+    natural = KOREAN_SPACES if len(re.findall("[\uac00-\ud7af]", text)) > (parted + whole) / 2 else 0
+    return parted / (parted + whole) - natural if parted + whole > max(15, len(text) / 10) else 0.0
 
 
 def compare(page: pymupdf.Page, run: Run) -> Comparison:
@@ -104,7 +133,9 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
         legible = readers.merit(words, crop) > LEGIBLE and bool(REAL_WORD.search(seen))
         if best >= AGREES or legible:
             break
-    return Comparison(best, legible and (checkable or not readers.LOOKALIKES.fullmatch(seen)), checkable)
+    return Comparison(
+        best, legible and (checkable or not readers.LOOKALIKES.fullmatch(seen)), checkable, _main_script(seen)
+    )
 
 
 def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pymupdf
 
-from scanfold.classify.plausibility import is_suspect
+from scanfold.classify.plausibility import LEAST_LETTERS, is_suspect
 from scanfold.pdf.render import Box, capped, render_gray
 
 Span = dict[str, Any]  # an entry of PyMuPDF's text trace
@@ -20,6 +20,7 @@ OUR_LAYER = "ScanfoldLayer"  # the name under which a page's resources hold our 
 OUR_FONT = "ScanfoldGlyphless"
 CLEARSCAN_FONT = re.compile(r"Fd\d+")  # Acrobat's ClearScan replaces a scan's letters by fonts with these names
 UTF_32 = f"utf-32-{sys.byteorder[0]}e"
+MANY_FONTS = 8
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
 WATERMARK_SIZE = 30  # points
 LETTER_SEGMENTS = 6  # a filled path with more is no rectangle or arrowhead
@@ -36,6 +37,7 @@ class Structure:
     paths: int
     picture_cover: float
     visible_chars: int
+    body_chars: int  # the visible ones, less those of slanted or translucent watermarks
     hidden_chars: int
     suspect_fonts: tuple[str, ...]
     bilevel: bool  # its pictures are coded as only scanners and faxes code them
@@ -54,6 +56,8 @@ def measure(page: pymupdf.Page) -> Structure:
         page, spans, [(order, box) for order, what, box in painted if what == "fill-image"]
     )
     texts = by_font(visible)
+    chars = sum(len("".join(text.split())) for text in texts.values())
+    marks = text_of(span for span in visible if span["opacity"] < 0.6 or min(map(abs, span["dir"])) > 0.05)
     images = page.get_images() if pictures else []
     paths = [(what, box) for _, what, box in painted if what.endswith("-path") and box != bounds]
     shapes, segments = _letter_shapes(page, paths)
@@ -65,14 +69,22 @@ def measure(page: pymupdf.Page) -> Structure:
         shape_segments=segments,
         paths=len(paths),
         picture_cover=cover(pictures, page.rect),
-        visible_chars=sum(len("".join(text.split())) for text in texts.values()),
+        visible_chars=chars,
+        body_chars=chars - len("".join(marks.split())),
         hidden_chars=len("".join(text_of(hidden).split())),
-        suspect_fonts=tuple(font for font, text in texts.items() if is_suspect(text)),
+        suspect_fonts=_suspects(texts),
         bilevel=any(image[8] in ("CCITTFaxDecode", "JBIG2Decode") for image in images),
         picture_pixels=sum(image[2] * image[3] for image in images),
         our_layer=bool(hidden) and has_our_layer(page),
         clearscan=bool(pictures) and any(map(CLEARSCAN_FONT.match, texts)),
     )
+
+
+def _suspects(texts: dict[str, str]) -> tuple[str, ...]:
+    """Some programs spread a CJK text over dozens of fonts, each too short to judge. Those are judged together."""
+    scraps = {font: text for font, text in texts.items() if len(text) < LEAST_LETTERS}
+    together = len(scraps) > MANY_FONTS and is_suspect("".join(scraps.values()))
+    return tuple(font for font, text in texts.items() if (together and font in scraps) or is_suspect(text))
 
 
 def has_our_layer(page: pymupdf.Page) -> bool:

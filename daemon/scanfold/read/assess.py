@@ -1,12 +1,11 @@
 """What a reading is worth: its script, its doubtful words and numbers, and whether a person should look."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from scanfold.read import ink, numbers
+from scanfold.read import ink, numbers, variants
 from scanfold.read.languages import ADVISED, HAN, LATIN, SCRIPT_OF, installed, package
-from scanfold.read.lines import Box, Gray, Line, Reading, Word, confidence
+from scanfold.read.lines import Box, Gray, Line, Reading, Word, confidence, is_wide, joined
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
 
 DOUBTFUL_WORD = 0.6
@@ -14,7 +13,7 @@ UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
 LOW_CONFIDENCE = 0.82
 DISPUTED_SHARE = 0.45  # of a page's letters, on which the two readers differ; in handwriting they rarely agree
 ROWS_OF_WRITING = 3  # so many rows of marks are writing, even if the detector sees none
-KANA = re.compile("[\u3041-\u30fa]")
+LOST_LENGTH, CLEAN = 15, 0.9  # line heights of print that are too many to lose, on a page of this confidence
 
 Placer = Callable[[Box], Box]  # from the raster to the delivered page
 
@@ -26,15 +25,7 @@ def main_script(reading: Reading) -> str | None:
     if not letters.total():
         return None
     script = letters.most_common(1)[0][0]
-    return _kind_of_han("".join(line.text for line in reading.lines)) if script == HAN else script
-
-
-def _kind_of_han(text: str) -> str:
-    han = re.findall("[\u4e00-\u9fff]", text)
-    if len(KANA.findall(text)) > 0.05 * len(han):
-        return "japanese"
-    simplified, traditional = (len("".join(han).encode(codec, "ignore")) for codec in ("gb2312", "big5"))
-    return "chinese_traditional" if traditional > simplified else "chinese_simplified"
+    return variants.kind_of_han("".join(line.text for line in reading.lines)) if script == HAN else script
 
 
 def doubtful_words(reading: Reading, place: Placer) -> tuple[Box, ...]:
@@ -62,12 +53,14 @@ def _box(line: Line, word: Word) -> Box:
 
 
 def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
-    if reading.unread > UNREAD_SHARE or (not reading.found and _has_writing(image)):
+    words = reading.words
+    lost = reading.lost_length > LOST_LENGTH and confidence(words) > CLEAN
+    if reading.unread > UNREAD_SHARE or lost or (not reading.found and _has_writing(image)):
         share = f"{reading.unread:.0%} of the writing" if reading.lines else "The writing"
         message = f"{share} on page {page} could not be read. It may be handwritten, or too faint.{_other_scripts()}"
         return Concern(code=ReviewCode.UNREADABLE, page=page, message=message)
-    words = reading.words
-    disputed = sum(len(word.text) for word in words if word.rival is not None) / max(1, sum(len(w.text) for w in words))
+    contested = (word for word in words if word.rival is not None and not is_wide(word.text[0]))  # only one reads Han
+    disputed = len(joined(contested)) / max(1, len(joined(words)))
     if words and (confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE):
         message = f"Many words on page {page} are uncertain, as in handwriting or a poor copy. See `scanfold review`."
         return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)

@@ -51,6 +51,12 @@ def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
     return (max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare)) if len(columns) else (0, width)
 
 
+def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:
+    """Return the start and the end of each run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 def paper(crop: Gray) -> int:
     return int(np.quantile(crop, 0.8))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from statistics import fmean, median
 from typing import NamedTuple
 
-from scanfold.read import accents, columns, crops, detect
+from scanfold.read import accents, columns, crops, detect, guests, variants
 from scanfold.read.languages import HAN, LATIN
 from scanfold.read.lines import Gray, Line, Reading, Strip, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.order import in_reading_order
@@ -18,7 +18,9 @@ POOR = 0.6  # a line of less merit may be in another script
 OTHER_SCRIPT = 0.75  # the merit that another script needs to claim it
 JUNK = 0.2  # a line of less merit stays out of the layer
 UNREADABLE = 0.6  # past this share of poor lines, the few that pass are chance
-VAIN_TRIES = 4  # so many poor lines in a row that no other script claims, and the page is just poor
+VAIN_TRIES = 4  # so many unread stretches that no other script claims, and the page is just poor
+EVIDENCE = 4  # sure letters of its own by which a script claims one
+LEVEL_SHARE = 0.24  # of the writing; a fax header or a Bates number on a sideways scan stays below it
 ACCENTED_WORDS = 0.03  # a larger share means a language with accents, rather than a name that has one
 # Print that Tesseract finds odd, such as a till's, it misreads also where it is sure. PP-OCR alone does better, given
 # lines of SHARP pixels, once it has corrected this share of the words.
@@ -29,6 +31,7 @@ class Scored(NamedTuple):
     strip: Strip  # as detected; the line's own is fitted to the ink
     line: Line
     merit: float
+    crop: Gray
 
 
 def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
@@ -39,17 +42,28 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     readers = available(languages)
     orientation = orient(image, strips, _one_a_script(readers))
     page = _PageReader(image, readers, orientation)
-    scored = page.read_all(strips)
+    scored = page.with_other_scripts(page.read_all(strips))
     scored = _with_overlooked(scored, page, image, size)
     if not orientation.turn and not orientation.vertical:
         scored = _with_sideways(scored, page)
-    strips = [entry.strip for entry in scored]
-    poor = sum(entry.strip.length for entry in scored if entry.merit < POOR and entry.strip.aspect > 2)
-    unread = poor / sum(strip.length for strip in strips)
+    poor = [entry.strip for entry in scored if entry.merit < POOR and entry.strip.aspect > 1.5]
+    unread = sum(strip.aspect for strip in poor) / sum(entry.strip.aspect for entry in scored)
+    usual = median(entry.strip.height for entry in scored)
+    lost = sum(strip.aspect for strip in poor if strip.aspect > 8 and 0.8 < strip.height / usual < 1.6)
     floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
-    lines = [entry.line for entry in scored if entry.merit >= floor]
+    lines = variants.in_the_pages_forms([entry.line for entry in scored if entry.merit >= floor])
+    if orientation.turn % 180 and not orientation.vertical and _is_upright_after_all(scored):
+        orientation = replace(orientation, angle=0.0)
     rtl = 2 * sum(is_rtl(line.text) for line in lines) > len(lines)
-    return Reading(tuple(in_reading_order(lines, orientation.angle, rtl)), orientation.turn, unread, len(strips))
+    return Reading(tuple(in_reading_order(lines, orientation.angle, rtl)), orientation.turn, unread, lost, len(scored))
+
+
+def _is_upright_after_all(scored: list[Scored]) -> bool:
+    """A chart or a table may have more writing sideways than level. Its title tells which way the page goes."""
+    good = [entry.line.strip for entry in scored if entry.merit > OTHER_SCRIPT and entry.strip.aspect > 2]
+    level = [strip for strip in good if math.cos(strip.angle) > 0.9]
+    share = sum(strip.length for strip in level) / max(1, sum(strip.length for strip in good))
+    return share > LEVEL_SHARE or (share > LEVEL_SHARE / 3 and max(good, key=lambda strip: strip.height) in level)
 
 
 def _with_overlooked(scored: list[Scored], page: "_PageReader", image: Gray, size: detect.Print) -> list[Scored]:
@@ -88,7 +102,6 @@ class _PageReader:
         self._reader = orientation.reader
         self._angle = orientation.angle
         self._vertical = orientation.vertical
-        self._vain_tries = 0
         self._settled = orientation.vertical
 
     def read_all(self, strips: Sequence[Strip]) -> list[Scored]:
@@ -117,6 +130,8 @@ class _PageReader:
             samples = [crops.cut(self._image, strip) for strip in strips[:3] if len(kin) > 1]
             return max(kin, key=lambda reader: sum(confidence(reader.glance(crop)) for crop in samples))
         words = [word for line in lines for word in line.words]
+        if 2 * sum(line.script == HAN for line in lines) > len(lines) + 2:
+            return PPOCR  # the samples were a form's numbers and addresses
         if len(lines) in (4, 8) and median(strip.height for strip in strips) >= SHARP:
             disputed = sum(word.rival is not None and word.text.isascii() for word in words)
             if disputed > max(2, DISPUTED_WORDS * len(words)):
@@ -147,27 +162,50 @@ class _PageReader:
 
     def _read_with(self, reader: Reader, strip: Strip) -> Scored:
         crop = crops.cut(self._image, strip)
-        words = reader.read(crop)
-        if merit(words, crop) < POOR and strip.aspect > 2:
-            reader, words = self._in_another_script(crop, reader) or (reader, words)
-        if self._vertical and abs(math.sin(strip.angle - self._angle)) < 0.5:
-            words = columns.with_small_marks(words, crop)
-        line = crops.fitted(Line(strip, tuple(words), _script(words, reader)), crop)
-        return Scored(strip, line, merit(words, crop))
+        return self._scored(strip, crop, reader.read(crop), reader)
 
-    def _in_another_script(self, crop: Gray, tried: Reader) -> tuple[Reader, list[Word]] | None:
-        if self._vain_tries >= VAIN_TRIES:
-            return None
-        for reader in _one_a_script(self._readers):
-            if reader.script == tried.script or {reader.script, tried.script} == {LATIN, HAN}:
-                continue  # PP-OCR has seen it already
-            words = reader.glance(crops.middle(crop))
-            sure = [word for word in words if word.confidence > OTHER_SCRIPT]
-            if sum(map(str.isalpha, joined(sure))) >= 3 and merit(words := reader.read(crop), crop) >= OTHER_SCRIPT:
-                self._vain_tries = 0
-                return reader, words
-        self._vain_tries += 1
-        return None
+    def _scored(self, strip: Strip, crop: Gray, words: list[Word], reader: Reader) -> Scored:
+        line = Line(strip, tuple(words), _script(words, reader))
+        if self._vertical and abs(math.sin(strip.angle - self._angle)) < 0.5:
+            line = replace(line, words=tuple(columns.with_small_marks(words, crop)))
+        return Scored(strip, crops.fitted(line, crop), merit(line.words, crop), crop)
+
+    def with_other_scripts(self, scored: list[Scored]) -> list[Scored]:
+        """Try the other scripts where the longest stretches went unread. One that reads any gets all that is unsure."""
+        untried = [r for r in _one_a_script(self._readers) if r.script not in (LATIN, HAN, self._reader.script)]
+        vain_tries = 0
+        for piece in _unread_pieces(scored) if untried else ():
+            guest = next((reader for reader in untried if guests.evidence(reader.glance(piece)) >= EVIDENCE), None)
+            if guest:
+                untried.remove(guest)
+                scored = [self._with_guest(entry, guest) for entry in scored]
+            elif (vain_tries := vain_tries + 1) >= VAIN_TRIES:
+                break
+        return scored
+
+    def _with_guest(self, entry: Scored, guest: Reader) -> Scored:
+        strip, line, own, crop = entry
+        if own < POOR:
+            whole = self._scored(strip, crop, guest.read(crop), guest)
+            if whole.merit >= OTHER_SCRIPT and guests.evidence(whole.line.words) >= 2:
+                return whole
+        words = guests.mended(line.words, crop, guest.read)
+        if is_rtl(line.text) or words == list(line.words):
+            return entry
+        return self._scored(strip, crop, words, guest if 2 * guests.evidence(words) > len(line.text) else self._reader)
+
+
+def _unread_pieces(scored: list[Scored]) -> list[Gray]:
+    pieces = []
+    for entry in scored:
+        for stretch in guests.stretches(entry.line.words, entry.crop):
+            piece = entry.crop[:, stretch.start : stretch.end]
+            words = guests.within(entry.line.words, stretch)
+            enough = guests.TRUSTED if any(map(is_wide, joined(words))) else POOR
+            if piece.shape[1] > 1.2 * len(piece) and merit(words, piece) < enough:
+                pieces.append(piece)
+    pieces.sort(key=lambda piece: -piece.shape[1] / len(piece))
+    return [crops.padded(crops.middle(piece)) for piece in pieces[: 2 * VAIN_TRIES]]
 
 
 def _script(words: Sequence[Word], reader: Reader) -> str:

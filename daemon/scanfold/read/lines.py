@@ -71,6 +71,7 @@ class Word:
     confidence: float  # 0 to 1
     spaced: bool = True  # a space parts it from the word before
     rival: str | None = None  # what the other reader saw here, if that differs
+    runner_up: str | None = None  # for a Han character, PP-OCR's second choice if it had one
 
     def moved(self, distance: float) -> "Word":
         return replace(self, start=self.start + distance, end=self.end + distance)
@@ -94,6 +95,7 @@ class Reading:
     lines: tuple[Line, ...] = ()  # in reading order
     turn: int = 0  # degrees, clockwise, that set the raster upright
     unread: float = 0.0  # the share of the lines' length that no reader made sense of
+    lost_length: float = 0.0  # the same for long lines of the page's own size, in line heights
     found: int = 0  # lines that the detector saw
 
     @property

@@ -73,6 +73,7 @@ def aligned(strip: Strip, angle: float, usual_height: float) -> Strip:
 
 def _main_lines(strips: Sequence[Strip]) -> list[Strip]:
     long = [strip for strip in strips if strip.aspect > 2]
+    long = long or [strip for strip in strips if strip.aspect > 1.3 and not strip.is_steep]  # two square characters
     level, steep = [s for s in long if not s.is_steep], [s for s in long if s.is_steep]
     return max(level, steep, key=lambda group: sum(strip.length for strip in group))
 

@@ -16,6 +16,7 @@ STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
 NARROWEST, WIDEST = 32, 64  # columns of input for a square of the crop; past these, stretching costs words
 USUAL = 42  # the same, where nothing is known about the line
+CONCEIVABLE = 0.002  # a score from which a character is a second choice, and not noise
 LONGEST = 3200  # columns; bounds the memory that one line takes
 
 
@@ -32,15 +33,21 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     best = scores.argmax(axis=1)
     pitch = STEP * crop.shape[1] / width
     runs = [run for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1) if best[run[0]]]
-    symbols = [
-        Word(_alphabet()[best[run[0]]], run[0] * pitch, (run[-1] + 1) * pitch, float(scores[run, best[run[0]]].max()))
-        for run in runs
-    ]
+    symbols = [_symbol(scores[run], best[run[0]], run[0] * pitch, (run[-1] + 1) * pitch) for run in runs]
     for index, (run, following) in enumerate(pairwise(runs)):
         if symbols[index].text.isdigit() and symbols[index + 1].text.isdigit():
             skipped = _nearly_seen(scores[run[0] : following[-1] + 1], [0, best[run[0]], best[following[0]]])
             symbols[index] = replace(symbols[index], confidence=min(symbols[index].confidence, 1 - skipped))
     return _words(symbols, *crop.shape)
+
+
+def _symbol(scores: npt.NDArray[np.float32], code: int, start: float, end: float) -> Word:
+    text, row = _alphabet()[code], scores[scores[:, code].argmax()]
+    symbol = Word(text, start, end, float(row[code]))
+    if is_wide(text) and row[code] < 1 - CONCEIVABLE:
+        others = [other for other in np.flatnonzero(row > CONCEIVABLE) if other not in (0, code)]
+        return replace(symbol, runner_up=_alphabet()[max(others, key=row.__getitem__)] if others else None)
+    return symbol
 
 
 def _nearly_seen(scores: npt.NDArray[np.float32], chosen: list[int]) -> float:
@@ -69,9 +76,9 @@ def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
         start = max(0, centres[index] - reach, _border(symbols, centres, index, index - 1, 0))
         end = min(width, centres[index] + reach, _border(symbols, centres, index, index + 1, width))
         if spaced and words and _belong_together(words[-1], symbol.text, start - words[-1].end, cell):
-            words.append(Word(symbol.text, start, end, symbol.confidence, spaced=False))
+            words.append(replace(symbol, start=start, end=end, spaced=False))
         elif spaced or is_wide(symbol.text) or is_wide(words[-1].text[-1]):
-            words.append(Word(symbol.text, start, end, symbol.confidence, spaced))
+            words.append(replace(symbol, start=start, end=end, spaced=spaced))
         else:
             last = words.pop()
             sureness = min(last.confidence, symbol.confidence)

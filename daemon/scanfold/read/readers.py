@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, groupby
 
 import numpy as np
 
-from scanfold.read import accents, crops, ppocr, tesseract
+from scanfold.read import accents, crops, guests, ppocr, tesseract
 from scanfold.read.languages import HAN, LATIN, SCRIPT_OF, installed
 from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.numbers import NUMBER
@@ -113,6 +114,8 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) 
     piece = crops.padded(crop[:, start:end])
     careful = script == HAN or bool(AMOUNT.search(joined(run)))
     seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run)), ppocr.CAREFUL if careful else ppocr.QUICK)
+    if script == "korean" and any(is_wide(word.text[0]) for word in seen):
+        seen = guests.mended(seen, piece, partial(tesseract.read, language="kor"))  # a word may be half in Hanja
     second = [word.moved(start - crops.padding(crop)) for word in seen]
     if not _overrules(second, run, piece, script):
         return _with_rivals(run, second)

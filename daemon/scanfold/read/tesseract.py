@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
-import numpy as np
 import tesserocr
 
 from scanfold.read import crops, ink
@@ -54,7 +53,7 @@ def _parted(words: list[Word], crop: Gray) -> list[Word]:
     """Move each border between words to the gap in the ink. Tesseract's boxes may be a letter off, or far too long."""
     height = len(crop)
     bare = ~crops.inked(crop)[height // 4 : height - height // 4].any(axis=0)
-    gaps = np.flatnonzero(np.diff(bare, prepend=False, append=False)).reshape(-1, 2).tolist()
+    gaps = crops.runs_of(bare)
     for left, right in pairwise(sorted(range(len(words)), key=lambda index: words[index].start)):
         one, other = words[left], words[right]
         near = [(a, b) for a, b in gaps if one.start < a and b < other.end and abs(b - other.start) < height]
