@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,6 +36,7 @@ class Case:
     deaths: dict[str, int] = field(default_factory=dict)
     on_death: Callable[[], Awaitable[None]] = _nothing
     on_page: Callable[[int, int], None] = lambda done, total: None
+    on_trouble: Callable[[], None] = lambda: None
     inherited: Path | None = None
     given_up: dict[int, str] = field(default_factory=dict)  # why, by page
 
@@ -102,7 +104,8 @@ class Pipeline:
         """Run a task until it succeeds, or has cost three workers. A lower rank goes first."""
         while True:
             try:
-                return await self._troubles.persist("run a worker", lambda: self._executor.run(task, (rank, case.name)))
+                attempt = partial(self._executor.run, task, (rank, case.name))
+                return await self._troubles.persist("run a worker", attempt, case.on_trouble)
             except LostError as lost:
                 page = task.verdict.page.number if isinstance(task, tasks.Read) else lost.page
                 key = f"{type(task).__name__} {page or 'all'}"

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import structlog
@@ -21,6 +22,13 @@ def next_wait(last: float) -> float:
     return min(max(2 * last, FIRST_WAIT), LONGEST_WAIT)
 
 
+@dataclass
+class _Queue:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    length: int = 0
+    wait: float = 0
+
+
 class Troubles:
     def __init__(
         self, patient: bool, quiet: bool = False, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
@@ -29,7 +37,7 @@ class Troubles:
         self._patient = patient
         self._sleep = sleep
         self._current: dict[str, set[str]] = {}
-        self._turns: dict[str, asyncio.Lock] = {}
+        self._queues: dict[str, _Queue] = {}
 
     @property
     def current(self) -> list[str]:
@@ -47,8 +55,10 @@ class Troubles:
         for message in sorted(before - after):
             log.info("trouble over", was=message)
 
-    async def persist(self, doing: str, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Try until it works. Of all who meet one trouble, a single one keeps trying while the rest wait in line."""
+    async def persist(
+        self, doing: str, attempt: Callable[[], Awaitable[T]], on_waiting: Callable[[], None] = lambda: None
+    ) -> T:
+        """Try until it works. All who meet one trouble take turns, so that a backlog does not hammer a full disk."""
         try:
             return await attempt()
         except (OSError, TroubleError) as error:
@@ -56,14 +66,23 @@ class Troubles:
         if not self._patient:
             self.update(first, [] if self._quiet else [first])
             raise TroubleError(first)
-        async with self._turns.setdefault(first, asyncio.Lock()):
-            wait = 0.0
+        on_waiting()
+        queue = self._queues.setdefault(first, _Queue())
+        queue.length += 1
+        try:
             while True:
-                try:
-                    result = await attempt()
-                except (OSError, TroubleError) as error:
-                    self.update(first, [explain(doing, error)])
-                    await self._sleep(wait := next_wait(wait))
-                else:
-                    self.update(first, [])
-                    return result
+                async with queue.turn:
+                    try:
+                        result = await attempt()
+                        break
+                    except (OSError, TroubleError) as error:
+                        self.update(first, [explain(doing, error)])
+                        queue.wait = next_wait(queue.wait)
+                        await self._sleep(max(FIRST_WAIT, queue.wait / queue.length))
+        finally:
+            queue.length -= 1
+            if not queue.length:
+                del self._queues[first]
+        if not queue.length:
+            self.update(first, [])
+        return result

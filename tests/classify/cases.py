@@ -194,6 +194,42 @@ def scan_on_part_of_the_page():
     return saved(page)
 
 
+def receipt():
+    return worn(
+        picture_of(
+            typeset(
+                "Harbour Cafe<br>Receipt 20417<br>Two lunches 38.50<br>Total 45.70<br>Paid by card", (220, 290), 16
+            ),
+            220,
+        )
+    )
+
+
+@case(Kind.SCAN)
+def photographed_receipt_with_an_apps_footer():
+    page, desk = sheet(), Image.new("L", (1000, 1400), 70)
+    desk.paste(receipt(), (170, 250))
+    page.insert_image((20, 15, 575, 792), stream=encoded(desk))
+    page.insert_text((400, 825), "Scanned with PocketScan")
+    return saved(page)
+
+
+@case(Kind.HYBRID)
+def receipt_under_a_title():
+    page = opened(text_pdf("Expense claim, March"))[0]
+    page.insert_image((72, 100, 372, 495), stream=encoded(receipt()))
+    return saved(page)
+
+
+@case(Kind.SCAN)
+def receipt_under_a_tiled_watermark():
+    page = opened(scan_of(receipt()))[0]
+    for spot in range(24):
+        at = pymupdf.Point(10 + 70 * (spot % 3), 50 + 35 * (spot // 3))
+        page.insert_text(at, "m.lindqvist 2026-03-04", fontsize=7, morph=(at, pymupdf.Matrix(30)), fill_opacity=0.2)
+    return saved(page)
+
+
 @case(Kind.TEXT)
 def plain_text():
     return text_pdf(ENGLISH * 4)
@@ -300,6 +336,13 @@ def pasted_table():
         f"<tr><td>{a} {b}</td><td>{c} {a}</td><td>{1187 * len(b)}.50</td></tr>" for a, b, c in _threes(words)
     )
     return with_pasted(f'<table border="1" style="width: 100%">{rows}</table>')
+
+
+@case(Kind.HYBRID)
+def pasted_table_of_two_character_cells():
+    cells = [f"<td>{pair}</td>" for pair in re.findall(r"\w\w", CHINESE)] * 2
+    rows = "".join(f"<tr>{''.join(cells[start : start + 6])}</tr>" for start in range(0, 54, 6))
+    return with_pasted(f"<style>td {{ padding: 4px 16px }}</style><table>{rows}</table>")
 
 
 def _threes(words):
@@ -425,3 +468,31 @@ def useless_layer_under_the_image():
 @case(Kind.SCAN)
 def layer_of_another_page():
     return with_old_layer(OTHER_ENGLISH)
+
+
+@case(Kind.SCAN)
+def layer_on_half_of_the_page():
+    page = opened(with_old_layer(ENGLISH))[0]
+    page.insert_image(LOWER_HALF, stream=encoded(worn(picture_of(typeset(OTHER_ENGLISH)))))
+    return saved(page)
+
+
+def with_chinese_layer(parting):
+    seen, lines = sheet((420, 220)), re.findall(".{1,24}", CHINESE)
+    seen.insert_text((30, 40), lines, fontname="china-s", fontsize=14, lineheight=2)
+    page = opened(scan_of(picture_of(saved(seen))))[0]
+    for row, line in enumerate(lines):
+        at = pymupdf.Point(30, 40 + 28 * row)
+        narrower = at, pymupdf.Matrix(1 / (1 + len(parting)), 1)
+        page.insert_text(at, parting.join(line), fontname="china-s", fontsize=14, render_mode=3, morph=narrower)
+    return saved(page)
+
+
+@case(Kind.SEARCHABLE_SCAN)
+def usable_chinese_layer():
+    return with_chinese_layer("")
+
+
+@case(Kind.SCAN)
+def chinese_layer_with_a_space_after_each_character():
+    return with_chinese_layer(" ")

@@ -21,10 +21,12 @@ def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
     doubtful = office.process(signed(scan("Agreed")), "team/signed.pdf")
     office.wait(LINGER)
     office.process(text_pdf("A letter"), "lingering.pdf")
-    office.drop("new.pdf", b"%PDF-")
+    for name in ("new.pdf", "letter.docx", "Thumbs.db"):
+        office.drop(name, b"%PDF-")
     found = status(office)
     assert not found["running"]
     assert [entry["name"] for entry in found["waiting"]] == ["new.pdf", "lingering.pdf"]
+    assert [entry["name"] for entry in found["left_alone"]] == ["letter.docx"]
     assert [entry["name"] for entry in found["review"]] == ["team/signed.pdf"]
     assert [(entry["name"], entry["code"]) for entry in found["failed"]] == [("locked\n.pdf", "password_required")]
     assert "\n  locked\\n.pdf: The file is encrypted." in scanfold("status", office.root).stdout
@@ -54,7 +56,25 @@ def test_retry_puts_a_failed_file_back(make_office, tmp_path, later):
     office.wait(LINGER)
     assert office.contents("text") == {"team/a.pdf": LOCKED}
     assert office.holds("failed") == ["b.json", "b.pdf"]
+    assert office.holds("originals") == []
     assert office.holds("inbox") == office.debris() == []
+
+
+def test_a_retried_file_stays_in_failed_until_it_has_a_new_result(office):
+    office.process(LOCKED)
+    office.wait(LINGER)
+    for overwritten in (False, True):
+        scanfold("retry", "--root", office.root)
+        if overwritten:
+            office.drop("scan.pdf", text_pdf("The next scan"))
+        office.wait(LINGER)
+        assert office.contents("failed") == {"scan.pdf": LOCKED}
+    assert [report.status for report in office.announced] == ["failed", "failed", "ok"]
+
+
+def test_a_root_with_moved_folders_gives_no_all_clear_without_its_config(make_office):
+    done = scanfold("status", make_office(folders={"failed": "bad"}).root)
+    assert (done.returncode, "--config" in done.stderr) == (2, True)
 
 
 def test_retry_names_what_it_cannot_find(office):

@@ -110,5 +110,10 @@ def test_a_mirror_is_tightened_when_its_source_is(office):
     assert stat.S_IMODE(path.parent.stat().st_mode) & 0o077 == stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
 
+def test_a_folder_that_is_restricted_while_its_file_is_in_work_counts(office):
+    office.workers.before = lambda task: (office.inbox / "team").chmod(0o700)
+    assert stat.S_IMODE(office.process(text_pdf("Private"), "team/a.pdf").path.parent.stat().st_mode) & 0o077 == 0
+
+
 def test_work_in_progress_is_private(office):
     assert stat.S_IMODE((office.root / ".scanfold").stat().st_mode) == 0o700

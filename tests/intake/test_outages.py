@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 from scanfold.storage import durable
-from tests.support.making import scan, text_pdf
+from tests.support.making import encrypted, scan, text_pdf
 from tests.support.office import LINGER, SETTLE, delivered, files_in
-from tests.support.program import SCANFOLD, config_file
+from tests.support.program import SCANFOLD, config_file, eventually
 
 LETTER = text_pdf("A letter")
 
@@ -92,6 +92,29 @@ def test_an_error_at_any_sync_only_delays_the_delivery(office, monkeypatch, code
         if len(calls) <= step:
             break
     assert 10 < step < 99
+
+
+def test_files_that_wait_for_the_passwords_hold_up_no_other(make_office, tmp_path):
+    office, locked = make_office(passwords_file=tmp_path / "absent"), encrypted(LETTER, "sesame")
+    for number in range(40):
+        office.drop(f"{number}.pdf", locked)
+    office.wait(SETTLE)
+    office.drop("plain.pdf", LETTER)
+    eventually(lambda: office.wait(SETTLE) or office.announced)
+    assert (office.holds("text"), office.holds("failed")) == (["plain.json", "plain.pdf"], [])
+    (tmp_path / "absent").write_text("sesame")
+    eventually(lambda: office.wait(SETTLE) or len(office.announced) == 41)
+    assert office.troubles.current == []
+
+
+def test_one_entry_that_cannot_be_read_does_not_hide_the_rest(office, monkeypatch):
+    real = os.stat
+    monkeypatch.setattr(
+        os, "stat", lambda name, **how: (failing(errno.ESTALE) if name == "dead" else real)(name, **how)
+    )
+    (office.inbox / "dead").mkdir()
+    assert office.process(LETTER).data == LETTER
+    assert office.troubles.current == [f"Cannot read {office.inbox}/dead: Stale file handle."]
 
 
 def test_a_link_in_an_output_folder_is_never_followed(office, tmp_path):

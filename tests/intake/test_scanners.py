@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from scanfold.workers.tasks import Classify
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import GIVE_UP, LINGER, SETTLE, delivered, sha256
 
@@ -55,6 +56,23 @@ def test_an_upload_has_no_deadline_while_it_grows(office):
         office.drop("a.pdf", THREE[start : start + 200], "ab")
         office.wait(GIVE_UP - 1)
     assert (office.contents("text"), office.holds("failed")) == ({"a.pdf": THREE}, [])
+
+
+def test_a_cut_scan_is_set_aside_when_another_document_takes_its_name(office):
+    office.drop("a.pdf", cut := scan("One sheet", "Another sheet")[:-2000])
+    office.wait(SETTLE)
+    office.drop("a.pdf", ONE)
+    office.wait(LINGER)
+    office.wait(LINGER)
+    assert (office.contents("text"), office.contents("failed")) == ({"a.pdf": ONE}, {"a.pdf": cut})
+    assert office.holds("inbox") == office.debris() == []
+
+
+def test_an_upload_that_starts_again_is_no_failure(office):
+    for data in (OTHER[:-200], OTHER[:300], OTHER):
+        office.drop("a.pdf", data)
+        office.wait(LINGER)
+    assert (office.contents("text"), office.holds("failed"), office.debris()) == ({"a.pdf": OTHER}, [], [])
 
 
 def test_a_preallocated_file_is_delivered_only_when_it_is_filled(office):
@@ -162,6 +180,37 @@ def test_new_attributes_or_a_new_name_make_no_new_document(office):
     office.wait(SETTLE)
     office.wait(LINGER)
     assert (len(office.announced), office.holds("inbox"), office.debris()) == (1, [], [])
+
+
+@pytest.mark.parametrize("reused", [True, False], ids=["its name is reused", "the daemon stops"])
+def test_a_renamed_file_is_not_delivered_again(office, reused):
+    office.process(ONE, "a.pdf")
+    (office.inbox / "a.pdf").rename(office.inbox / "0001.pdf")
+    if reused:
+        office.drop("a.pdf", OTHER)
+    else:
+        office.wait(1)
+        office.now += 2 * LINGER
+        office.restart()
+    office.wait(SETTLE)
+    office.wait(LINGER)
+    assert list(office.contents("text").values()).count(ONE) == 1
+    assert office.holds("inbox") == []
+
+
+def test_a_scan_that_is_touched_after_its_delivery_was_collected_is_not_delivered_again(office):
+    office.process(scan("A letter")).path.unlink()
+    os.utime(office.inbox / "scan.pdf")
+    office.wait(LINGER)
+    assert (len(office.announced), office.holds("inbox")) == (1, [])
+
+
+def test_a_continued_scan_is_delivered_although_its_beginning_is_forgotten_meanwhile(office):
+    office.process(ONE, "a.pdf")
+    (source,) = office.root.glob(".scanfold/jobs/*/source")
+    office.workers.before = lambda task: isinstance(task, Classify) and source.unlink()
+    office.process(TWO, "a.pdf")
+    assert office.contents("text") == {"a.pdf": ONE, "a-2.pdf": TWO}
 
 
 @pytest.mark.parametrize("temporary", ["a.pdf.part", "a.tmp", ".a.pdf", "~$a.pdf"])

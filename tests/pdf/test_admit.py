@@ -39,6 +39,7 @@ WHOLE = {
     "linearized": resaved(linearize=True),
     "object streams": resaved(object_stream_mode=pikepdf.ObjectStreamMode.generate),
     "jpeg": encoded(photograph((400, 300))),
+    "raw tiff": encoded(photograph((400, 300)), "TIFF"),
     "png": encoded(photograph((400, 300)), "PNG"),
     "tiff": encoded(FAX_PAGE, "TIFF", compression="group4", save_all=True, append_images=[FAX_PAGE]),
 }
@@ -52,6 +53,9 @@ def test_no_beginning_of_a_file_passes_for_the_file(refusal, name, padding):
         error = refusal(data[:size] + padding * (len(data) - size))
         if name == "tiff" and padding and not error:  # zeros end its chain of pages, which makes it a shorter scan
             assert size > len(data) / 3
+            continue
+        if name == "raw tiff" and padding and not error:  # at a row's end, or in the last rows, zeros may be black
+            assert len(data) - size < 4096 or (len(data) - size) % 1200 <= 16
             continue
         assert error, size
         assert error.code == "incomplete", size
@@ -67,8 +71,21 @@ def test_no_beginning_of_a_file_passes_for_the_file(refusal, name, padding):
         re.sub(rb"startxref\s+\d+", b"startxref\n12", SCAN),
         re.sub(rb"\d{10} 00000 n", b"0000000007 00000 n", SCAN),
         SCAN.rstrip().removesuffix(b"%%EOF"),
+        SCAN + b"\r\n0\r\n\r\n",
+        SCAN.replace(b"/XObject <<", b"/XObject << /Unused 99 0 R"),
+        WHOLE["jpeg"] + bytes(5000) + b"a phone's own data \xff\xda",
     ],
-    ids=["junk after", "zeros after", "junk before", "wrong startxref", "wrong offsets", "no marker"],
+    ids=[
+        "junk after",
+        "zeros after",
+        "junk before",
+        "wrong startxref",
+        "wrong offsets",
+        "no marker",
+        "chunked",
+        "dangling",
+        "jpeg",
+    ],
 )
 def test_a_sloppy_file_is_admitted(refusal, data):
     assert refusal(data) is None
@@ -84,8 +101,13 @@ def test_a_half_written_further_revision_is_incomplete(refusal, tmp_path):
     assert refusal(both) is None
 
 
-def test_a_hole_in_a_file_that_is_written_out_of_order_is_incomplete(refusal):
-    assert refusal(SCAN[:8192] + bytes(16384) + SCAN[8192 + 16384 :]).code == "incomplete"
+@pytest.mark.parametrize("data", [SCAN, encoded(photograph())], ids=["pdf", "jpeg"])
+def test_a_hole_in_a_file_that_is_written_out_of_order_is_incomplete(refusal, data):
+    assert refusal(data[:8192] + bytes(16384) + data[8192 + 16384 :]).code == "incomplete"
+
+
+def test_a_wild_offset_is_the_documents_fault(refusal):
+    assert refusal(b"II+\0\x08\0\0\0" + (2**62).to_bytes(8, "little") + bytes(100)).code == "incomplete"
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,21 @@ def test_a_turned_page_is_read_and_set_upright_through_rotate_alone(office, text
     assert looks(opened(delivery.data)) == looks(source)
 
 
+def test_a_chart_with_sideways_labels_is_not_turned(office):
+    page = opened(typeset("<b>Monthly sales</b>", points=20))[0]
+    for index, month in enumerate(("January", "February", "August", "September", "October", "November", "December")):
+        page.insert_text((60 + 45 * index, 190), month, fontsize=12, rotate=90)
+    delivery = office.process(scan_of(worn(picture_of(page.parent.tobytes()))))
+    assert opened(delivery.data)[0].rotation == 0
+    assert recall("Monthly sales February September", mupdf_text(delivery.path)) == 1
+
+
+def test_a_sticky_notes_icon_is_not_read(office):
+    page = opened(scan("Please pay within thirty days"))[0]
+    page.add_text_annot((200, 120), "Check this")
+    assert read(office, page.parent.tobytes()).strip() == "Please pay within thirty days"
+
+
 def test_turning_can_be_switched_off(make_office):
     delivery = make_office(ocr={"turn_pages": False}).process(scan_of(picture_of(LETTER).rotate(180)))
     assert opened(delivery.data)[0].rotation == 0

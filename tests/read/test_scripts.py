@@ -2,9 +2,12 @@
 
 import re
 
+import pymupdf
 import pytest
 
 from scanfold.read import languages
+from scanfold.read.lines import Line, Strip, Word
+from scanfold.read.variants import in_the_pages_forms
 from tests.support import texts
 from tests.support.making import opened, picture_of, scan, scan_of, typeset, worn
 from tests.support.office import delivered
@@ -23,7 +26,8 @@ def in_columns(text):
     for index, letter in enumerate(text):
         nudge = 8 * (letter in "、。")  # in a column these sit in the cell's upper right corner
         at = 240 - 26 * (index // 24) + nudge, 50 + 14.5 * (index % 24) - nudge
-        page.insert_text(at, letter, fontname="japan", fontsize=14)
+        turn = (pymupdf.Point(at) + (7, -5.3), pymupdf.Matrix(90)) if letter == "ー" else None
+        page.insert_text(at, letter, fontname="japan", fontsize=14, morph=turn)
     return scan_of(worn(picture_of(page.parent.tobytes(), 300)), dpi=300)
 
 
@@ -104,18 +108,84 @@ def test_english_inside_a_line_is_read(office, text):
     assert recall(mixed, found) > 0.88
 
 
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param("한일무역", marks=needs("kor")), pytest.param("Иван Петров", marks=needs("rus"))],
+    ids=["ko", "ru"],
+)
+def test_a_name_in_another_script_inside_an_english_line_is_read(office, name):
+    assert f"agent {name} before" in mupdf_text(
+        office.process(scan(f"Please call our agent {name} before noon. {texts.ENGLISH}")).path
+    )
+
+
+def table(*rows):
+    cells = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row.split()) + "</tr>" for row in rows)
+    return scan_of(worn(picture_of(typeset(f"<table>{cells}</table>", css="td { padding: 5px 14px }"), 300)), dpi=300)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("品名 数量 单价 合计", "钢材 水泥 木材 玻璃", "日期 经办 审核 仓库"),
+        pytest.param(
+            ("성명 김민수", "전화 010-1234-5678", "부서 영업부", "메일 minsu.kim@example.com"), marks=needs("kor")
+        ),
+    ],
+    ids=["zh", "ko"],
+)
+def test_the_short_cells_of_a_form_are_read(office, rows):
+    assert recall(" ".join(rows), mupdf_text(office.process(table(*rows)).path)) > 0.9
+
+
+def test_long_vowels_in_columns_are_read(office):
+    assert "サービスセンターでコピーとデータ" in mupdf_text(
+        office.process(in_columns("サービスセンターでコピーとデータの入力を承ります" + texts.JAPANESE)).path
+    )
+
+
+def test_a_japanese_page_gets_japanese_forms():
+    def line(text, **runners_up):
+        return Line(
+            Strip(0, 0, 9, 1, 0), tuple(Word(c, 0, 1, 0.9, False, runner_up=runners_up.get(c)) for c in text), "han"
+        )
+
+    lines = [line("ご請求の合計"), line("金额", 额="額"), line("感谢贵公司", 谢="謝", 贵="貴")]
+    assert [line.text for line in in_the_pages_forms(lines)] == ["ご請求の合計", "金額", "感谢贵公司"]
+
+
+def test_unreadable_lines_on_a_clean_page_give_review(office, installed):
+    installed()
+    source = scan_of(picture_of(typeset(f"<p>{texts.ENGLISH * 2}</p><p>{texts.RUSSIAN[:110]}</p>", (420, 380))))
+    assert office.process(source).concerns == [("unreadable", 1)]
+
+
 def test_a_line_of_chinese_in_an_english_letter_is_read(office):
     found = mupdf_text(office.process(scan(f"{texts.ENGLISH}<br>{texts.CHINESE[:12]}")).path)
     assert texts.CHINESE[:12] in found
 
 
-@pytest.mark.parametrize(("text", "package"), [(texts.KOREAN, "kor"), (texts.RUSSIAN, "rus"), (texts.THAI, "tha")])
+@pytest.mark.parametrize(
+    ("text", "package"),
+    [
+        (texts.KOREAN, "kor"),
+        (texts.RUSSIAN, "rus"),
+        (texts.THAI, "tha"),
+        (texts.GREEK, "ell"),
+    ],
+    ids=len,
+)
 def test_a_script_without_its_data_gives_review_and_the_remedy_instead_of_junk(office, installed, text, package):
     installed(*{"eng"} & set(languages.installed()))
     delivery = office.process(scan(text))
     assert delivery.concerns == [("unreadable", 1)]
     assert f"tesseract-ocr-{package}" in delivery.report["review"][0]["message"]
     assert len(mupdf_text(delivery.path).split()) <= 2
+
+
+def test_vietnamese_without_its_data_gives_review_for_its_lost_vowels(office, installed):
+    installed(*{"eng"} & set(languages.installed()))
+    assert "tesseract-ocr-vie" in office.process(scan(texts.VIETNAMESE)).report["review"][0]["message"]
 
 
 @needs("kor", "rus")

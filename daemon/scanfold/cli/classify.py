@@ -93,7 +93,7 @@ async def _classify_all(workshop: Workshop, files: list[Path], show: Callable[[F
 async def _classify(workshop: Workshop, file: Path) -> Finding:
     try:
         if not file.is_file() or not os.access(file, os.R_OK):
-            raise TroubleError("There is no such file, or this user may not read it.")
+            raise DocumentError(ErrorCode.NOT_A_DOCUMENT, "There is no such file, or this user may not read it.")
         with workshop.case(file) as case:
             verdicts = await workshop.pipeline.classify(case, await workshop.pipeline.inspect(case))
     except DocumentError as error:

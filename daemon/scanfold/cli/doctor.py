@@ -55,7 +55,7 @@ def _settings(config: Config) -> Iterator[Finding]:
     if config.passwords_file and config.passwords_file.stat().st_mode & stat.S_IROTH:
         yield "warn", f"Everybody can read the passwords. Run: chmod o-r {config.passwords_file}"
     if config.output.pdfa and not shutil.which("gs"):
-        yield "warn", "Some files convert to PDF/A only through Ghostscript. Install the package ghostscript."
+        yield "warn", "Many files convert to PDF/A only through Ghostscript. Install the package ghostscript."
 
 
 def _folders(config: Config) -> Iterator[Finding]:
@@ -103,7 +103,7 @@ def _language_data(config: Config) -> Iterator[Finding]:
     if os.environ.get("TESSDATA_PREFIX") and not have:
         yield "warn", "TESSDATA_PREFIX names a folder without language data. Unset it, or correct it."
     if "eng" not in have:
-        yield "warn", "Without English data, Latin pages take about three times as long. Install tesseract-ocr-eng."
+        yield "warn", "Without English data, Latin pages take about half as long again. Install tesseract-ocr-eng."
     scripts = {languages.SCRIPT_OF[language] for language in have} | {languages.LATIN}
     for language in languages.ADVISED:
         if (script := languages.SCRIPT_OF[language]) not in scripts:

@@ -56,7 +56,8 @@ def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -
 
 
 def _report_of(file: Path) -> Report:
-    path = file.with_suffix(".json")
+    if (path := file.with_suffix(".json")) == file:
+        raise UsageError(f"Name the PDF, {file.with_suffix('.pdf')}, and not its report.")
     try:
         report = Report.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):

@@ -1,7 +1,6 @@
 """`scanfold retry`: files go back through the inbox, so that they get every guarantee of a new arrival."""
 
 import os
-import secrets
 import stat
 import sys
 import unicodedata
@@ -24,6 +23,7 @@ def put_back(config: Config, wanted: list[str], review: bool) -> int:
         raise UsageError(
             f"Cannot write to {config.folder('state')}. Name the root with --root, and run as the daemon's user."
         )
+    layout.check_is_root(config)
     route: Route = "processed" if review else "failed"
     top = config.folder(route)
     items = [item for item in shelf.documents(top) if not wanted or any(_is_named(top, item, name) for name in wanted)]
@@ -61,13 +61,11 @@ def _is_named(top: Path, item: shelf.Item, name: str) -> bool:
 
 
 def _retry(config: Config, item: shelf.Item) -> str:
-    top = config.folder("failed")
-    name = _copy_to_inbox(config, top, item.name, item.name, None, None)
-    *parents, own = item.name.split("/")
-    with access.below(top, parents) as folders:
-        durable.remove(folders[-1], own)
-        durable.remove(folders[-1], PurePosixPath(item.report_name).name)
-    return name
+    """The failed file stays until the new result takes its place: a scanner may overwrite the copy in the inbox."""
+    top, (*parents, own) = config.folder("failed"), item.name.split("/")
+    with access.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
+        sha256 = durable.content_of(file).sha256
+    return _copy_to_inbox(config, top, item.name, item.name, sha256, Delivery("failed", item.name, sha256))
 
 
 def _redo(config: Config, item: shelf.Item) -> str:
@@ -87,11 +85,9 @@ def _redo(config: Config, item: shelf.Item) -> str:
         raise TroubleError(f"its original is no longer in {top}/.") from None
 
 
-def _copy_to_inbox(
-    config: Config, top: Path, name: str, target: str, sha256: str | None, replaces: Delivery | None
-) -> str:
+def _copy_to_inbox(config: Config, top: Path, name: str, target: str, sha256: str, replaces: Delivery) -> str:
     parents, stem, extension = names.split(target)
-    private = f".scanfold-retry-{secrets.token_hex(4)}"
+    private = f"{names.PRIVATE}retry-{sha256[:8]}"
     with (
         access.below(top, parents) as sources,
         durable.open_regular(sources[-1], PurePosixPath(name).name) as file,
@@ -102,9 +98,10 @@ def _copy_to_inbox(
         ) as folder,
     ):
         info = os.fstat(file.fileno())
+        durable.remove(folder, private)
         content = durable.create(folder, private, durable.chunks(file), stat.S_IMODE(info.st_mode))
         try:
-            if sha256 and content.sha256 != sha256:
+            if content.sha256 != sha256:
                 raise TroubleError("its original has been changed.")
             with suppress(PermissionError):  # run as root, we must leave a file that the daemon can read
                 os.chown(private, info.st_uid, info.st_gid, dir_fd=folder, follow_symlinks=False)

@@ -17,9 +17,9 @@ SHOWN = 20  # names a heading, without --json
 
 
 def show_status(config: Config, as_json: bool) -> None:
-    if not any(config.folder(name).exists() for name in ("state", "inbox")):
-        raise UsageError(f"{config.root} is not a scanfold root. Name the root, or its config with --config.")
     try:
+        if not layout.is_claimed(config):  # a running daemon says itself which folder is missing
+            layout.check_is_root(config)
         status = _status(config)
     except PermissionError as error:
         raise UsageError(f"Cannot read {error.filename}. Run this as scanfold's own user, or as root.") from None
@@ -32,6 +32,8 @@ def show_status(config: Config, as_json: bool) -> None:
 def _status(config: Config) -> dict[str, Any]:
     running = layout.is_claimed(config)
     now = asdict(state.load(config) if running else _at_rest(config))
+    if absent := [str(path) for name in ("processed", "failed") if not (path := config.folder(name)).exists()]:
+        now["troubles"].append(f"{' and '.join(absent)} cannot be found. If the daemon has a config, add --config.")
     del now["oldest_seconds"]
     review = review_list.current(config)[::-1]
     failed = sorted(shelf.documents(config.folder("failed")), key=lambda item: -item.modified)
@@ -55,18 +57,20 @@ def _at_rest(config: Config) -> state.State:
     arriving = sorted(listing.files.keys() - taken.keys())
     unfinished = [job for job in records if not job.is_delivered]
     reasons = dict.fromkeys(arriving, "scanfold is not running") | dict.fromkeys(
-        lingering, "delivered; scanfold will remove it"
+        lingering, "done; scanfold will remove it"
     )
     return state.State(
         troubles=[
             f"Cannot read {spelt(str(config.folder('inbox') / path))}: {why}."
             for path, why in listing.unreadable.items()
         ],
-        waiting=[{"name": spelt(path), "why": why} for path, why in list(reasons.items())[: state.LISTED]],
+        waiting=state.listed(reasons),
         working=[
             {"name": spelt(job.name), "step": "paused", "pages_read": 0, "pages_to_read": 0}
             for job in unfinished[: state.LISTED]
         ],
+        left_alone=state.listed(listing.left_alone()),
+        left_alone_count=len(listing.left_alone()),
         arriving_count=len(arriving),
         lingering_count=len(lingering),
         working_count=len(unfinished),
@@ -86,19 +90,19 @@ def _failure(config: Config, item: shelf.Item) -> dict[str, str]:
 def _lines(status: dict[str, Any]) -> list[str]:
     lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
     lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
-    sections = (
-        (
-            "Waiting",
-            status["arriving_count"] + status["lingering_count"],
-            [f"{e['name']}: {e['why']}" for e in status["waiting"]],
-        ),
+    waiting, left_alone = ([f"{e['name']}: {e['why']}" for e in status[key]] for key in ("waiting", "left_alone"))
+    arriving = status["arriving_count"]
+    sections = [
+        ("Waiting", arriving, waiting[:arriving]),
         ("In work", status["working_count"], [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]),
         ("To review", status["review_count"], [f"{e['folder']}/{e['name']}: {e['why']}" for e in status["review"]]),
         ("Failed", status["failed_count"], [f"{e['name']}: {e['why']} ({e['code']})" for e in status["failed"]]),
-    )
+        ("Left alone in the inbox", status["left_alone_count"], left_alone),
+        ("Done, and still in the inbox", status["lingering_count"], waiting[arriving:]),
+    ]
     for title, count, entries in sections:
         lines += [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
-        lines += [f"  and {count - SHOWN:,} more"] * (count > SHOWN)
+        lines += [f"  and {count - len(entries[:SHOWN]):,} more"] * (count > SHOWN)
     return lines
 
 

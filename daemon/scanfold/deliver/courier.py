@@ -31,6 +31,9 @@ class Courier:
         """Deliver, in the place of `earlier`'s delivery if given. None means that an earlier attempt got through."""
         if job.stage != "taken" and self.resume(job):
             return None
+        if earlier and not self._jobs.source(earlier).exists():
+            earlier = None  # it could not be kept in originals/, so its delivery stays
+        job.restrictions = access.tightened(self._config.folder("inbox"), job.name, job.restrictions)
         report = self._with_originals(job, parcel, earlier)
         replaces = earlier.delivery if earlier else job.replaces
         if report.status == "failed" and replaces and replaces.folder != "failed":

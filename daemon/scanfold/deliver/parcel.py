@@ -33,6 +33,8 @@ async def pack(pipeline: Pipeline, config: Config, job: Job, case: Case, found: 
     route: Route = "text" if outcome.classification == "text" and found.format == "pdf" else "processed"
     if found.signed and outcome.pdf != case.source:
         outcome = replace(outcome, concerns=(*outcome.concerns, Concern(code=ReviewCode.SIGNED, message=SIGNED)))
+    if any(page.ocr and page.ocr.words and page.ocr.confidence is None for page in outcome.pages):
+        outcome = _noted(outcome, "The engine gives no confidence, so its words and numbers are unchecked.")
     text = None
     if config.output.text_file:
         outcome, text = await _with_text(pipeline, case, found, outcome)

@@ -46,7 +46,9 @@ class Inbox:
                 file.seek(0)
             # Snapshots must not take the room that delivering them needs, or none would ever leave.
             if shutil.disk_usage(self._state).free < stamp.size + 2 * max(stamp.size, largest) + RESERVE:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                limit = self._config.limits.file_mb
+                over = f" for {names.spelt(path)}, which is also over limits.file_mb" * (stamp.size > limit * 2**20)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC) + over)
             restrictions = tuple(map(access.restriction_of, folders[1:]))
             identifier, content = self._jobs.snapshot(durable.chunks(file))
             try:
@@ -72,12 +74,14 @@ class Inbox:
             return stamp.changed == job.stamp.changed
         if stamp[:3] == job.stamp[:3] or stamp[1:] == job.stamp[1:]:
             return True
+        if stamp.inode == job.stamp.inode and job.delivery.sha256 != sha256:
+            return True  # only touched, and safe in originals/
         # Written again with the same bytes. If that was our delivery, moved back here, it is now the only copy.
         return os.path.lexists(self._config.folder(job.delivery.folder) / job.delivery.name)
 
     def compare(self, job: Job) -> Found:
         with self._opened(job.path) as (_, file):
-            return _compare(file, job)
+            return Found.OPEN_FOR_WRITING if has_writer(file.fileno()) else _compare(file, job)
 
     def release(self, job: Job) -> Found:
         """Remove a delivered file. It gets a private name first, so that no scanner reopens it while we check."""

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import structlog
 
@@ -17,6 +18,7 @@ from scanfold.intake import rules
 from scanfold.intake.inbox import Found, Inbox
 from scanfold.intake.ledger import Ledger
 from scanfold.intake.readiness import Quiet
+from scanfold.intake.remnant import lives_on
 from scanfold.intake.rules import Step
 from scanfold.intake.survey import Listing, survey
 from scanfold.storage.jobs import Job, Jobs, Stamp
@@ -65,7 +67,7 @@ class Keeper:
         self._busy: set[str] = set()
         self._outdated: set[str] = set()  # paths that a clerk had in hand while the listing was made
         self._delays: dict[str, Delay] = {}
-        self._missing: dict[int, Job] = {}  # by inode
+        self._renamed: dict[int, Job] = {}  # by inode: jobs whose file may lie under another name now
         self._largest = 0
         self.listing = Listing()
         self.on_change: Callable[[], None] = lambda: None
@@ -86,10 +88,15 @@ class Keeper:
         self._largest = max((job.size for job in self._ledger if not job.is_delivered), default=0)
         for stray in listing.strays:
             self._recover(stray)
-        self._missing = {}
+        self._renamed = {}
+        untaken: set[tuple[int, ...]] = {
+            stamp[:3]
+            for path, stamp in listing.files.items()
+            if not (job := self._ledger.latest(path)) or job.stamp.inode != stamp.inode
+        }
         for path in self._ledger.paths():
             if path not in self._outdated and listing.could_see(path):
-                self._tidy(path)
+                self._tidy(path, untaken)
         due = [self._consider(path, stamp, now) for path, stamp in listing.files.items()]
         listing.cost += time.thread_time() - began
         return min(due, default=math.inf)
@@ -103,11 +110,13 @@ class Keeper:
         """Say of each file in the inbox that is not in work why it is still there."""
         reasons = {}
         for path, stamp in self.listing.files.items():
-            due = rules.next_step(stamp, self._ledger.latest(path), self._config.intake)
+            due = rules.next_step(stamp, job := self._ledger.latest(path), self._config.intake)
             if path in self._delays:
                 reasons[path] = self._delays[path].why
             elif not stamp.size:
                 reasons[path] = "empty so far"
+            elif due and due.step is Step.RELEASE and job and job.delivery and job.delivery.folder == "failed":
+                reasons[path] = "failed; lingering in case it changes"
             elif due:
                 reasons[path] = WAITING_FOR[due.step]
         return reasons
@@ -155,33 +164,26 @@ class Keeper:
             self._start(path, "remove from the inbox", partial(self._release, job))
         return math.inf
 
-    def _tidy(self, path: str) -> None:
+    def _tidy(self, path: str, elsewhere: set[tuple[int, ...]]) -> None:
         """Drop the versions of a path that have no use left, and note when its file has gone."""
-        *earlier, latest = self._ledger.versions(path)
-        spent = [
-            job
-            for job, following in zip(earlier, self._ledger.versions(path)[1:], strict=True)
-            if rules.is_spent(job, following) or job.stage == "released"
-        ]
-        if path not in self.listing.files:
-            self._missing[latest.stamp.inode] = latest
+        versions, stamp = self._ledger.versions(path), self.listing.files.get(path)
+        latest = versions[-1]
+        renamed = [job for job in versions if job.stamp[:3] in elsewhere and job.stage != "released"]
+        self._renamed |= {job.stamp.inode: job for job in renamed}
+        spent = [job for job, following in pairwise(versions) if rules.is_spent(job, following)]
+        if any(rules.is_overtaken(job, latest) for job in versions[:-1]):
+            self._start(path, "keep records", partial(self._resolve_incomplete, latest))
+        if stamp is None:
             age = self._calendar() - (latest.gone_since or self._calendar())
             over = age >= rules.remembered_for(latest, self.listing.identity, self._config.intake)
             if latest.phase == "incomplete" or (latest.phase == "done" and over):
                 spent.append(latest)
             elif latest.gone_since is None:
-                self._start(
-                    path,
-                    "keep records",
-                    partial(asyncio.to_thread, self._jobs.save, latest, gone_since=self._calendar()),
-                )
-            elif (
-                latest.phase == "done"
-                and age > self._config.intake.linger_seconds
-                and self._jobs.source(latest).exists()
-            ):
+                note = partial(asyncio.to_thread, self._jobs.save, latest, gone_since=self._calendar())
+                self._start(path, "keep records", note)
+            elif latest.phase == "done" and age > self._config.intake.linger_seconds and not latest.trimmed:
                 self._start(path, "keep records", partial(asyncio.to_thread, self._jobs.trim, latest))
-        if spent:
+        if spent := [job for job in spent if job not in renamed]:
             self._start(path, "keep records", partial(self._forget, spent))
 
     def _recover(self, stray: str) -> None:
@@ -194,15 +196,14 @@ class Keeper:
             self._outdated.add(path)
 
     async def _take(self, path: str, stamp: Stamp) -> None:
-        await self._forget(
-            [job for job in self._ledger.versions(path) if job.phase == "incomplete" and job.size != stamp.size]
-        )
         known = [job for job in self._ledger.versions(path)[-1:] if job.stage != "released"]
-        moved = self._missing.get(stamp.inode)
-        if moved and moved.stage != "released" and moved.path != path and rules.may_be_renamed(moved, path, stamp):
+        moved = self._renamed.get(stamp.inode)
+        if moved and moved.path != path and rules.may_be_renamed(moved, path, stamp):
             while moved.path in self._busy:
+                if moved.path < path:  # two files that swapped names must not wait for each other
+                    return
                 await asyncio.sleep(0.01)
-            if moved is self._ledger.latest(moved.path):
+            if moved in self._ledger.versions(moved.path) and moved.stage != "released":
                 known.append(moved)
         was_at = {job: job.path for job in known}
         self._busy.update(was_at.values())
@@ -221,10 +222,21 @@ class Keeper:
 
     async def _give_up(self, job: Job) -> None:
         if self._is_unchanged(job, await asyncio.to_thread(self._inbox.compare, job)):
-            job.given_up = True
-            self._submit(job)
+            await self._set_aside(job)
+
+    async def _resolve_incomplete(self, latest: Job) -> None:
+        """Mostly an upload has gone on. If another document took its name instead, it is all that is left of a scan."""
+        for job in [job for job in self._ledger.versions(latest.path) if job is not latest]:
+            if rules.is_overtaken(job, latest):
+                went_on = await asyncio.to_thread(lives_on, self._jobs.source(job), self._jobs.source(latest))
+                await (self._forget([job]) if went_on else self._set_aside(job))
+
+    async def _set_aside(self, job: Job) -> None:
+        await asyncio.to_thread(self._jobs.save, job, given_up=True)
+        self._submit(job)
 
     async def _release(self, job: Job) -> None:
+        await self._resolve_incomplete(job)
         try:
             found = await asyncio.to_thread(self._inbox.release, job)
         except OSError as error:
@@ -241,7 +253,8 @@ class Keeper:
             self._ledger.remove(job, job.path)
             self._quiet.restart(job.path)
             self.listing.files.pop(job.path, None)
-            await self._forget([earlier for earlier in self._ledger.versions(job.path) if earlier.phase == "done"])
+            if all(earlier.phase == "done" for earlier in self._ledger.versions(job.path)):
+                await self._forget(list(self._ledger.versions(job.path)))
 
     def _is_unchanged(self, job: Job, found: Found) -> bool:
         if found is Found.OPEN_FOR_WRITING:

@@ -32,9 +32,14 @@ def next_step(stamp: Stamp, job: Job | None, times: Intake) -> Due | None:
     return None
 
 
-def is_spent(job: Job, following: Job | None) -> bool:
+def is_spent(job: Job, following: Job) -> bool:
     """Whether a version that is no longer the file in the inbox has any use left."""
-    return job.phase == "incomplete" or (job.phase == "done" and following is not None and following.phase == "done")
+    return job.stage == "released" or (job.phase == "done" and following.phase == "done")
+
+
+def is_overtaken(job: Job, latest: Job) -> bool:
+    """Whether it is time to ask if an incomplete version lives on in the latest. A restarted upload may catch up."""
+    return job.phase == "incomplete" and (latest.size >= job.size or latest.phase == "done")
 
 
 def remembered_for(job: Job, inbox: tuple[int, ...] | None, times: Intake) -> float:

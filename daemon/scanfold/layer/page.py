@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pymupdf
 
+from scanfold.classify.plausibility import is_suspect
 from scanfold.classify.signals import level_boxes, measure, runs
 from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
@@ -121,4 +122,9 @@ def _from_another_engine(entry: Page, pdf: bytes, image: Gray, seconds: float) -
         text = layer[0].get_text()
     ocr = PageOcr(script=None, words=len(text.split()), confidence=None, seconds=round(seconds, 2))
     concern = _unread_text(entry, ocr) or (None if ocr.words else assess.concern(Reading(), image, entry.number))
+    if is_suspect(text):
+        message = (
+            f"What the engine read on page {entry.number} looks like no language. Check ocr.languages, and the page."
+        )
+        concern = Concern(code=ReviewCode.LOW_CONFIDENCE, page=entry.number, message=message)
     return Layer(PageResult(page=_settled(entry, ocr, image, concern), concern=concern), pdf, text)

@@ -1,5 +1,6 @@
 """Turning TIFF, JPEG and PNG scans into PDFs, without recompression where the format allows."""
 
+import errno
 import io
 import mmap
 import struct
@@ -9,7 +10,7 @@ from pathlib import Path
 import img2pdf
 from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin
 
-from scanfold.pdf.wholeness import incomplete
+from scanfold.pdf.wholeness import HOLE, incomplete, jpeg_is_whole
 
 Image.MAX_IMAGE_PIXELS = None  # the worker's memory limit guards against huge images
 MIRRORED = (2, 4, 5, 7)  # EXIF orientations that /Rotate cannot express
@@ -27,11 +28,11 @@ def count_whole_frames(path: Path) -> int:
                     return sum(_check_strips(image, data) for _ in ImageSequence.Iterator(image))
                 if image.format == "PNG":
                     image.verify()
-                elif data.find(b"\xff\xd9", _start_of_scan(data)) < 0:
+                elif not jpeg_is_whole(data[:]):
                     raise incomplete("the image is cut short")
                 return 1
     except (OSError, SyntaxError, ValueError, TypeError, KeyError, IndexError, struct.error, UserWarning) as error:
-        if isinstance(error, OSError) and error.errno:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL, errno.EOVERFLOW):
             raise
         raise incomplete("the image is cut short or damaged") from None
 
@@ -45,15 +46,17 @@ def _check_strips(image: TiffImagePlugin.TiffImageFile, data: mmap.mmap) -> int:
         end = offset + size
         if end > len(data) or (compressed and size > 512 and not any(data[end - 512 : end])):
             raise incomplete("the image is cut short")
+    if not compressed and image.mode != "1" and _breaks_off(data[offsets[0] : end], sum(sizes) // image.height):
+        raise incomplete("the image is cut short")
     return 1
 
 
-def _start_of_scan(jpeg: mmap.mmap) -> int:
-    """Skip the header's segments: a thumbnail among them has an end marker of its own."""
-    at = 2
-    while (at := jpeg.find(b"\xff", at)) >= 0 and jpeg[at + 1] != 0xDA:
-        at += 1 if jpeg[at + 1] == 0xFF else 2 + int.from_bytes(jpeg[at + 2 : at + 4])
-    return at if at >= 0 else len(jpeg)
+def _breaks_off(pixels: bytes, row: int) -> bool:
+    """Zeros at the end may be a black margin. In a preallocated file they begin in mid-row, below a row of picture."""
+    written = len(pixels.rstrip(b"\0"))
+    above = pixels[max(0, written - row) : written - written % row] if written % row else b""
+    unwritten = len(pixels) - written >= max(len(HOLE), 2 * row)
+    return unwritten and (written < row or (len(above) > 16 and above.count(0) < len(above) / 10))
 
 
 def to_pdf(path: Path) -> bytes:

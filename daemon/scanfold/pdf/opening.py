@@ -17,8 +17,12 @@ def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document
     if any(map(document.authenticate, passwords)):
         return document
     document.close()
-    tried = "No password in passwords_file opens it" if passwords_file else "No passwords_file is set"
-    message = f"The file is encrypted. {tried}. Put its password in that file, then run `scanfold retry`."
+    remedy = (
+        "No password in passwords_file opens it. Add the right one"
+        if passwords_file
+        else "Put its password in a file, name that as passwords_file in the config, and restart"
+    )
+    message = f"The file is encrypted. {remedy}; `scanfold retry` then takes it from failed/."
     raise DocumentError(ErrorCode.PASSWORD_REQUIRED, message)
 
 

@@ -9,6 +9,7 @@ from pymupdf import mupdf
 
 Box = tuple[float, float, float, float]
 EVERYWHERE = (-1e6, -1e6, 1e6, 1e6)
+ICONS = (mupdf.PDF_ANNOT_TEXT, mupdf.PDF_ANNOT_FILE_ATTACHMENT, mupdf.PDF_ANNOT_SOUND)  # OCR takes them for letters
 MOST_PIXELS = 36e6  # A2 at 300 dpi; a larger page gets a lower resolution
 LONGEST_SIDE = 30000  # OpenCV and Tesseract count pixels in 16 bits
 
@@ -44,7 +45,12 @@ def render_gray(
     painter = device = mupdf.fz_new_draw_device(zoom, pixmap)
     if without_text:
         device = mupdf.fz_new_culling_device_with_rects2(painter, [mupdf.ll_fz_make_rect(*box) for box in without_text])
-    mupdf.fz_run_page(page.this, device, mupdf.FzMatrix(), mupdf.FzCookie())
+    how = device, mupdf.FzMatrix(), mupdf.FzCookie()
+    mupdf.fz_run_page_contents(page.this, *how)
+    for annotation in page.annots():
+        if annotation.type[0] not in ICONS:
+            mupdf.pdf_run_annot(annotation.this, *how)
+    mupdf.fz_run_page_widgets(page.this, *how)
     mupdf.fz_close_device(device)
     return pymupdf.Pixmap("raw", pixmap)
 

@@ -13,7 +13,9 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pdf import MUPDF_ERRORS
 
 HOLE = bytes(4096)  # what a block of a preallocated file holds until it is written
-MORE_OBJECTS = re.compile(rb"\d+\s+\d+\s+obj|^xref\s|\A\s*\d+\s+\d*\s*o?b?\Z", re.MULTILINE)
+STANDARD_TABLE = bytes.fromhex("0002010303020403050504040000017d")  # how the JPEG standard's table for luminance begins
+START_OF_SCAN, HUFFMAN_TABLES = 0xDA, 0xC4  # JPEG markers
+MORE_OBJECTS = re.compile(rb"\d\s{1,9}\d{1,5}\s{1,9}obj|^xref\s", re.MULTILINE)
 LAST_POINTER = re.compile(rb"startxref\s+\d+\s[\s%EO]*\Z")
 LINEARIZED_LENGTH = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d+)")
 
@@ -44,8 +46,11 @@ def check_contents(document: pymupdf.Document, path: Path, tick: Callable[[], No
         if holed or document.is_repaired:
             for number in range(document.page_count):
                 tick()
-                if not _page_is_there(document, number, holed):
+                if not _page_is_there(document, number):
                     raise incomplete(f"a part of page {number + 1} is missing")
+        for xref in range(1, document.xref_length()) if holed else ():
+            if document.xref_is_stream(xref) and _is_holed(document, xref, tick):
+                raise incomplete("a part of it is still zeros")
     except MUPDF_ERRORS:
         raise incomplete("its list of pages is broken") from None
 
@@ -60,16 +65,22 @@ def _has_zeros(path: Path) -> bool:
     return False
 
 
-def _page_is_there(document: pymupdf.Document, number: int, holed: bool) -> bool:
+def _page_is_there(document: pymupdf.Document, number: int) -> bool:
     page = document[number]
     if not page.xref or not document.xref_get_keys(page.xref):
         return False
-    named = [int(xref) for xref in re.findall(r"(\d+) \d+ R", _pictures(document, page))]
-    streams = [xref for xref in page.get_contents() + named if xref]
-    return all(
-        xref < document.xref_length() and document.xref_is_stream(xref) and not (holed and _is_holed(document, xref))
-        for xref in streams
-    )
+
+    def is_there(xref: int) -> bool:
+        return not xref or (xref < document.xref_length() and bool(document.xref_is_stream(xref)))
+
+    if not all(map(is_there, page.get_contents())):
+        return False
+    absent = [
+        name
+        for name, xref in re.findall(r"(/\S+?)\s+(\d+) \d+ R", _pictures(document, page))
+        if not is_there(int(xref))
+    ]
+    return not any(re.search(re.escape(name.encode()) + rb"\s+Do", page.read_contents()) for name in absent)
 
 
 def _pictures(document: pymupdf.Document, page: pymupdf.Page) -> str:
@@ -77,22 +88,30 @@ def _pictures(document: pymupdf.Document, page: pymupdf.Page) -> str:
     return str(document.xref_object(int(value.split()[0])) if kind == "xref" else value)
 
 
-def _is_holed(document: pymupdf.Document, xref: int) -> bool:
+def _is_holed(document: pymupdf.Document, xref: int, tick: Callable[[], None]) -> bool:
     """Blank paper compresses to zeros too, so only a stream that they break counts."""
     raw = document.xref_stream_raw(xref)
     if HOLE not in raw:
         return False
+    tick()
     codec = document.xref_get_key(xref, "Filter")[1].strip("[] ")
     if codec == "/DCTDecode":
-        return not raw.startswith(b"\xff\xd8") or b"\xff\xd9" not in raw[-4096:] or _zeros_amid_detail(raw)
+        return not jpeg_is_whole(raw)
     if codec.startswith("/FlateDecode"):
         return not _inflates(raw)
-    return bool(codec == "/CCITTFaxDecode")  # no run of its codes is zero
+    return codec in ("/CCITTFaxDecode", "/JPXDecode") and HOLE in raw.rstrip(b"\0")  # no run of their codes is zero
 
 
-def _zeros_amid_detail(jpeg: bytes) -> bool:
-    """With the standard Huffman tables, which most scanners use, plain paper never codes as zeros."""
-    return bytes.fromhex("0002010303020403050504040000017d") in jpeg[:4096]
+def jpeg_is_whole(jpeg: bytes) -> bool:
+    """Walk the header, since a thumbnail in it has markers of its own; anything may follow the end."""
+    at, standard = 2, False
+    while 0 <= (at := jpeg.find(b"\xff", at)) < len(jpeg) - 4 and jpeg[at + 1] != START_OF_SCAN:
+        end = at + (1 if jpeg[at + 1] == 0xFF else 2 + int.from_bytes(jpeg[at + 2 : at + 4]))
+        standard |= jpeg[at + 1] == HUFFMAN_TABLES and STANDARD_TABLE in jpeg[at:end]
+        at = end
+    if not jpeg.startswith(b"\xff\xd8") or at < 0 or (end := jpeg.find(b"\xff\xd9", at)) < 0:
+        return False
+    return not standard or jpeg.find(HOLE, at, end) < 0  # with the standard tables, paper never codes as zeros
 
 
 def _inflates(raw: bytes) -> bool:

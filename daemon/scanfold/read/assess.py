@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from scanfold.read import ink, numbers, variants
-from scanfold.read.languages import ADVISED, HAN, LATIN, SCRIPT_OF, installed, package
+from scanfold.read.languages import HAN, LATIN, NEED_DATA, installed, package
 from scanfold.read.lines import Box, Gray, Line, Reading, Word, confidence, is_wide, joined
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
 
@@ -63,6 +63,7 @@ def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
     disputed = len(joined(contested)) / max(1, len(joined(words)))
     if words and (confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE):
         message = f"Many words on page {page} are uncertain, as in handwriting or a poor copy. See `scanfold review`."
+        message += _other_scripts()
         return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
     return None
 
@@ -73,12 +74,9 @@ def _has_writing(image: Gray) -> bool:
 
 
 def _other_scripts() -> str:
-    present = {SCRIPT_OF[language] for language in installed()} | {LATIN, HAN}
-    absent = {script: language for language, script in reversed(SCRIPT_OF.items()) if script not in present}
-    offers = sorted(absent.items(), key=lambda offer: (offer[1] not in ADVISED, offer[0]))
-    packages = ", ".join(f"{package(language)} for {script.title()}" for script, language in offers)
-    install = f" install {packages}, restart scanfold, or" if packages else ""
+    """Name the data that is missing, leaving out the languages that are read well without their own."""
+    absent = [f"{package(language)} ({name})" for language, name in NEED_DATA.items() if language not in installed()]
     return (
-        f" If it is in another script,{install} set ocr.engine to tesseract and name its language in ocr.languages;"
-        " then run `scanfold retry --review`."
+        f" For another script, install its data, restart and run `scanfold retry --review`: {', '.join(absent)}."
+        * bool(absent)
     )

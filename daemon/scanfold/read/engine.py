@@ -168,7 +168,8 @@ class _PageReader:
         line = Line(strip, tuple(words), _script(words, reader))
         if self._vertical and abs(math.sin(strip.angle - self._angle)) < 0.5:
             line = replace(line, words=tuple(columns.with_small_marks(words, crop)))
-        return Scored(strip, crops.fitted(line, crop), merit(line.words, crop), crop)
+        known = line.script != LATIN or not _lacks_letters(line, crop)
+        return Scored(strip, crops.fitted(line, crop), merit(line.words, crop) * (1 if known else 0.5), crop)
 
     def with_other_scripts(self, scored: list[Scored]) -> list[Scored]:
         """Try the other scripts where the longest stretches went unread. One that reads any gets all that is unsure."""
@@ -193,6 +194,16 @@ class _PageReader:
         if is_rtl(line.text) or words == list(line.words):
             return entry
         return self._scored(strip, crop, words, guest if 2 * guests.evidence(words) > len(line.text) else self._reader)
+
+
+def _lacks_letters(line: Line, crop: Gray) -> bool:
+    """PP-OCR knows half of the Greek and Vietnamese alphabets, and leaves the other half out without a doubt."""
+    if line.text.isascii():
+        return False
+    if len(guests.TELLING.findall(line.text)) > max(4, len(line.text) / 4):
+        return True
+    marks = accents.find_marks(crop)
+    return sum(accents.may_be_lost(word, marks) for word in line.words) > max(2, len(line.words) / 4)
 
 
 def _unread_pieces(scored: list[Scored]) -> list[Gray]:

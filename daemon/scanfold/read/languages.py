@@ -26,6 +26,17 @@ LANGUAGES = {
     "devanagari": "hin",
 }
 SCRIPT_OF = {language: script for script, languages in LANGUAGES.items() for language in languages.split()}
+NEED_DATA = {
+    "kor": "Korean",
+    "rus": "Russian",
+    "ukr": "Ukrainian",
+    "ara": "Arabic",
+    "heb": "Hebrew",
+    "ell": "Greek",
+    "vie": "Vietnamese",
+    "tha": "Thai",
+    "hin": "Hindi",
+}
 ADVISED = ("eng", "deu", "fra", "kor", "rus", "ara", "heb")
 
 

@@ -22,7 +22,7 @@ from scanfold.pipeline import Case, Pipeline
 from scanfold.report import Report
 from scanfold.storage import durable
 from scanfold.storage.jobs import Job, Jobs
-from scanfold.storage.names import spelt
+from scanfold.storage.names import spelt, split
 from scanfold.troubles import Troubles
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Executor, Inspection
@@ -162,7 +162,7 @@ class Dispatcher:
         if not earlier or not await asyncio.to_thread(self._jobs.source(earlier).exists):
             return None
         if earlier.delivery and earlier.delivery.folder == "failed":
-            same = await asyncio.to_thread(_begins_with, case.source, earlier)
+            same = job.size > earlier.size and await asyncio.to_thread(_begins_with, case.source, earlier)
         else:
             converted = self._jobs.folder(earlier) / "converted.pdf"
             pdf = converted if converted.exists() else self._jobs.source(earlier)
@@ -180,9 +180,8 @@ class Dispatcher:
                 return await self.with_courier(self._courier.deliver, job, parcel, earlier)
 
         job.phase = "delivering"
-        if report := await self._troubles.persist(
-            f"deliver to {self._config.folder(parcel.report.output.folder)}", attempt
-        ):
+        target = self._config.folder(parcel.report.output.folder).joinpath(*split(job.name)[0])
+        if report := await self._troubles.persist(f"deliver to {target}", attempt):
             self._announce(report)
         else:
             self._announce_again(job)
@@ -218,8 +217,8 @@ class Dispatcher:
         def on_page(done: int, total: int) -> None:
             job.pages_read = done, total
 
-        folder = self._jobs.folder(job)
-        return Case(job.id, self._jobs.source(job), folder, self._scratch / job.id, job.deaths, on_death, on_page)
+        places = self._jobs.source(job), self._jobs.folder(job), self._scratch / job.id
+        return Case(job.id, *places, job.deaths, on_death, on_page, on_trouble=lambda: self._leave_gate(job))
 
     def _clean_up(self, job: Job, case: Case, parcel: Parcel) -> None:
         durable.remove_tree(case.scratch)

@@ -48,7 +48,7 @@ class Notices:
             self._counts[report.status] += 1
             if len(self._lines) < LISTED:
                 why = report.error.message if report.error else report.review[0].message
-                self._lines.append(f"{report.output.folder}/{report.output.name!r}: {why}")
+                self._lines.append(f"{report.output.folder + '/' + report.output.name!r}: {why}")
             self._news.set()
 
     async def serve(self) -> None:

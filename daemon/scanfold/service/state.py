@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from scanfold.config import Config
@@ -22,6 +23,8 @@ class State:
     troubles: list[str] = field(default_factory=list)
     waiting: list[dict[str, str]] = field(default_factory=list)
     working: list[dict[str, str | int]] = field(default_factory=list)
+    left_alone: list[dict[str, str]] = field(default_factory=list)
+    left_alone_count: int = 0
     arriving_count: int = 0  # waiting, and not delivered yet
     lingering_count: int = 0
     working_count: int = 0
@@ -30,6 +33,10 @@ class State:
     def summary(self) -> str:
         counts = f"{self.working_count} in work, {self.arriving_count} arriving, {self.lingering_count} lingering"
         return " ".join(f"{self.troubles[0]} {counts}".split()) if self.troubles else counts
+
+
+def listed(reasons: dict[str, str]) -> list[dict[str, str]]:
+    return [{"name": spelt(path), "why": why} for path, why in islice(reasons.items(), LISTED)]
 
 
 def gather(keeper: "Keeper", ledger: "Ledger", troubles: "Troubles") -> State:
@@ -45,7 +52,7 @@ def gather(keeper: "Keeper", ledger: "Ledger", troubles: "Troubles") -> State:
     )
     return State(
         troubles=troubles.current,
-        waiting=[{"name": spelt(path), "why": reasons[path]} for path in waiting],
+        waiting=listed({path: reasons[path] for path in waiting}),
         working=[
             {
                 "name": spelt(job.name),
@@ -55,6 +62,8 @@ def gather(keeper: "Keeper", ledger: "Ledger", troubles: "Troubles") -> State:
             }
             for job in jobs[:LISTED]
         ],
+        left_alone=listed(left_alone := keeper.listing.left_alone()),
+        left_alone_count=len(left_alone),
         arriving_count=len(reasons) - len(lingering),
         lingering_count=len(lingering),
         working_count=len(jobs),

@@ -117,7 +117,8 @@ class Supervisor:
         """Ping systemd's watchdog from this loop, so that a loop that hangs gets the daemon restarted."""
         saved: state.State | None = None
         saving: asyncio.Task[None] | None = None
-        interval, next_gathering = min(HEARTBEAT_SECONDS, systemd.watchdog_seconds() / 3), 0.0
+        pace = HEARTBEAT_SECONDS / 4 if self._once else HEARTBEAT_SECONDS  # for the progress bar
+        interval, next_gathering = min(pace, systemd.watchdog_seconds() / 3), 0.0
         while True:
             systemd.notify("WATCHDOG=1")
             if time.monotonic() >= next_gathering:

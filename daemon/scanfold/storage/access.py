@@ -43,6 +43,14 @@ def below(top: Path, names: Sequence[str]) -> Iterator[list[int]]:
         yield folders
 
 
+def tightened(inbox: Path, name: str, earlier: tuple[Restriction | None, ...]) -> tuple[Restriction | None, ...]:
+    """A file's folders may have been restricted since it was taken, or be gone."""
+    if earlier:
+        with suppress(OSError), below(inbox, name.split("/")[:-1]) as folders:
+            return tuple(restriction_of(folder) or old for folder, old in zip(folders[1:], earlier, strict=True))
+    return earlier
+
+
 @contextmanager
 def mirrored(top: Path, names: Sequence[str], restrictions: Sequence[Restriction | None]) -> Iterator[int]:
     """Open a sub-folder of an output folder, making it as needed."""

@@ -53,11 +53,12 @@ class Job:
     replaces: Delivery | None = None
     gone_since: float | None = None  # when the file was found missing from the inbox
     unremovable: bool = False
+    given_up: bool = False  # it is incomplete, and no more will come
     deaths: dict[str, int] = field(default_factory=dict)
 
     # Not saved:
     phase: Phase = "queued"
-    given_up: bool = False
+    trimmed: bool = False
     pages_read: tuple[int, int] = (0, 0)
 
     @property
@@ -123,6 +124,7 @@ class Jobs:
             for entry in list(os.scandir(folder)):
                 if entry.name not in ("job.json", ".job.json.new", *keep):
                     durable.remove_tree(entry.name, folder) if entry.is_dir() else durable.remove(folder, entry.name)
+        job.trimmed = "source" not in keep
 
     def forget(self, identifier: str) -> None:
         (self._top / identifier / "job.json").unlink(missing_ok=True)

@@ -27,6 +27,13 @@ def check_nesting(config: Config) -> None:
             raise UsageError(f"The {inner} folder {path} lies in the {outer} folder. Move one of them under `folders`.")
 
 
+def check_is_root(config: Config) -> None:
+    """Without its config, a root whose folders were moved would look as if nothing had ever failed."""
+    if not all(config.folder(name).exists() for name in ("failed", "processed")):
+        what = "lacks some of its folders" if config.folder("state").exists() else "is not a scanfold root"
+        raise UsageError(f"{config.root} {what}. Name the root, or its config with --config.")
+
+
 def prepare(config: Config) -> None:
     check_nesting(config)
     for name in Folders.model_fields:

@@ -25,6 +25,7 @@ LENGTH = struct.Struct("!Q")
 PR_SET_PDEATHSIG = 1
 IDLE_SECONDS = 2  # then the last document is closed, so that a deleted snapshot's space is freed
 NEARLY_FULL = 2**20
+DOCUMENTS_OWN = (None, errno.EINVAL, errno.EOVERFLOW)  # as from a seek to an offset that a damaged file gave
 
 
 class Channel:
@@ -70,7 +71,7 @@ def blame(error: Exception, config: Config) -> Exception:
     """Decide whose fault it is. An unforeseen error's own text is dropped: it may quote the document."""
     if isinstance(error, TroubleError):
         return error
-    if isinstance(error, OSError) and error.errno:
+    if isinstance(error, OSError) and error.errno not in DOCUMENTS_OWN:
         return TroubleError(f"Cannot read or write a work file: {error.strerror}.")
     if isinstance(error, DocumentError) and error.code is not ErrorCode.VERIFICATION_FAILED:
         return error
