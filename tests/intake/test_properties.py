@@ -67,6 +67,13 @@ class Intake(RuleBasedStateMachine):
         (self.office.inbox / name).unlink(missing_ok=True)
 
     @rule(name=NAMES)
+    def rename(self, name):
+        if (path := self.office.inbox / name).exists():
+            renamed = path.rename(path.with_name(f"{next(self.documents)}.pdf"))
+            upload = self.uploads[str(renamed.relative_to(self.office.inbox))] = self.uploads.pop(name)
+            upload.since = self.office.now
+
+    @rule(name=NAMES)
     def change_attributes(self, name):
         if (self.office.inbox / name).exists():
             (self.office.inbox / name).chmod(0o640)

@@ -68,8 +68,14 @@ def test_pdfa_keeps_the_text_and_the_original(archive):
     assert archive.process(delivery.data, "again.pdf").data == delivery.data
 
 
+def test_hints_to_viewers_do_not_stop_the_conversion(archive):
+    document = opened(scan("A letter"))
+    document.xref_set_key(document.pdf_catalog(), "OpenAction", f"[{document[0].xref} 0 R /Fit]")
+    assert archive.process(document.tobytes()).report["output"]["pdfa"]
+
+
 def test_a_file_that_will_not_convert_is_delivered_plain_with_review(archive, monkeypatch):
-    monkeypatch.setattr(pdfa.shutil, "which", lambda program, **_: None)
+    monkeypatch.setenv("PATH", "")  # no Ghostscript
     delivery = archive.process(source := merged(text_pdf("In a font that is not embedded"), scan()))
     assert (delivery.concerns, delivery.report["output"]["pdfa"]) == ([("pdfa_failed", None)], False)
     assert delivery.data.startswith(source)

@@ -150,8 +150,8 @@ def test_a_japanese_page_gets_japanese_forms():
             Strip(0, 0, 9, 1, 0), tuple(Word(c, 0, 1, 0.9, False, runner_up=runners_up.get(c)) for c in text), "han"
         )
 
-    lines = [line("ご請求の合計"), line("金额", 额="額"), line("感谢贵公司", 谢="謝", 贵="貴")]
-    assert [line.text for line in in_the_pages_forms(lines)] == ["ご請求の合計", "金額", "感谢贵公司"]
+    lines = [line("べースとコ一ヒーの力"), line("金额", 额="額"), line("感谢贵公司", 谢="謝", 贵="貴")]
+    assert [line.text for line in in_the_pages_forms(lines)] == ["ベースとコーヒーの力", "金額", "感谢贵公司"]
 
 
 def test_unreadable_lines_on_a_clean_page_give_review(office, installed):

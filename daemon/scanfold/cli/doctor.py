@@ -55,7 +55,7 @@ def _settings(config: Config) -> Iterator[Finding]:
     if config.passwords_file and config.passwords_file.stat().st_mode & stat.S_IROTH:
         yield "warn", f"Everybody can read the passwords. Run: chmod o-r {config.passwords_file}"
     if config.output.pdfa and not shutil.which("gs"):
-        yield "warn", "Many files convert to PDF/A only through Ghostscript. Install the package ghostscript."
+        yield "warn", "Some files convert to PDF/A only through Ghostscript. Install version 10.03 or later."
 
 
 def _folders(config: Config) -> Iterator[Finding]:

@@ -199,10 +199,8 @@ class Keeper:
         known = [job for job in self._ledger.versions(path)[-1:] if job.stage != "released"]
         moved = self._renamed.get(stamp.inode)
         if moved and moved.path != path and rules.may_be_renamed(moved, path, stamp):
-            while moved.path in self._busy:
-                if moved.path < path:  # two files that swapped names must not wait for each other
-                    return
-                await asyncio.sleep(0.01)
+            if moved.path in self._busy:
+                return  # until the next look; clerks that waited for each other could all be stuck
             if moved in self._ledger.versions(moved.path) and moved.stage != "released":
                 known.append(moved)
         was_at = {job: job.path for job in known}
@@ -253,8 +251,9 @@ class Keeper:
             self._ledger.remove(job, job.path)
             self._quiet.restart(job.path)
             self.listing.files.pop(job.path, None)
-            if all(earlier.phase == "done" for earlier in self._ledger.versions(job.path)):
-                await self._forget(list(self._ledger.versions(job.path)))
+            earlier = self._ledger.versions(job.path)
+            if all(one.phase == "done" for one in earlier):
+                await self._forget([one for one in earlier if one.stamp.inode not in self._renamed])
 
     def _is_unchanged(self, job: Job, found: Found) -> bool:
         if found is Found.OPEN_FOR_WRITING:

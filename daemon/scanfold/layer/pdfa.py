@@ -1,15 +1,20 @@
 """PDF/A-2b through OCRmyPDF. It rewrites the file, so the result is checked against the plain one."""
 
-import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import pikepdf
+from ocrmypdf.exceptions import ExitCodeException
 from ocrmypdf.pdfa import file_claims_pdfa
 
-from scanfold.errors import DocumentError, ErrorCode
+from scanfold.errors import DocumentError, ErrorCode, TroubleError
 from scanfold.layer.run import ENGINE, call
 from scanfold.layer.verify import holds_text
 from scanfold.pdf.opening import open_pdf
+
+# Hints to viewers and editors. None is content, and any makes OCRmyPDF's own converter give up.
+EXTRAS = {"/Info", "/OpenAction", "/AA", "/Trans", "/Dur", "/Thumb", "/PieceInfo", "/LastModified"}
 
 
 def is_pdfa(path: Path) -> bool:
@@ -18,14 +23,31 @@ def is_pdfa(path: Path) -> bool:
 
 
 def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
-    backend = "auto" if shutil.which("gs") else "internal"
+    with tempfile.TemporaryDirectory() as scratch:
+        _save_without_extras(source, plain := Path(scratch, "plain.pdf"))
+        # Ghostscript converts more kinds of file, but changes more, and OCRmyPDF refuses Debian 12's version.
+        if not any(_converts(plain, target, backend) for backend in ("internal", "ghostscript")):
+            raise _failure("OCRmyPDF could not convert it. With Ghostscript 10.03 or later it converts more files.")
+    _check_text(source, target, tick)
+
+
+def _save_without_extras(source: Path, target: Path) -> None:
+    with pikepdf.open(source) as pdf:
+        for dictionary in (pdf.Root, *(page.obj for page in pdf.pages)):
+            for key in EXTRAS & dictionary.keys():
+                del dictionary[key]
+        pdf.save(target)
+
+
+def _converts(source: Path, target: Path, backend: str) -> bool:
     try:
         call(source, target, [ENGINE], output_type="pdfa-2", pdfa_backend=backend, mode="skip", ocr_engine="none")
-    except OSError:
-        raise
-    except Exception as error:
-        remedy = "" if backend == "auto" else " Installing ghostscript lets OCRmyPDF convert more kinds of file."
-        raise _failure(f"OCRmyPDF could not convert it ({type(error).__name__}).{remedy}") from None
+    except (ExitCodeException, TroubleError, RuntimeError):
+        return False
+    return True
+
+
+def _check_text(source: Path, target: Path, tick: Callable[[], None]) -> None:
     with open_pdf(source) as plain, open_pdf(target) as converted:
         if plain.page_count != converted.page_count:
             raise _failure("The conversion lost pages.")

@@ -81,6 +81,8 @@ def mended(words: Sequence[Word], crop: Gray, read: Callable[[Gray], list[Word]]
     for stretch in stretches(words, crop):
         old, piece = within(result, stretch), crops.padded(crop[:, stretch.start : stretch.end])
         new = [word.moved(stretch.start - crops.padding(crop)) for word in read(piece)]
+        if evidence(old, UNOPPOSED):
+            continue  # a third script has read it
         if evidence(new, CLAIMS if old else UNOPPOSED) >= 2 and confidence(new) >= min(confidence(old), CLAIMS):
             before = [word for word in result if word.start + word.end < 2 * stretch.start]
             after = result[len(before) + len(old) :]

@@ -11,6 +11,11 @@ HAN = re.compile("[\u4e00-\u9fff]")
 KANA = re.compile("[\u3041-\u30fa]")
 
 
+# Among katakana, these are the katakana that they look like.
+TWINS = str.maketrans("べぺ力口工二夕卜一", "ベペカロエニタトー")
+AMONG_KATAKANA = re.compile("(?<=[ァ-ー])[べぺ力口工二夕卜一](?=[ァ-ー])|[べぺ力口工二夕卜](?=ー)")
+
+
 def kind_of_han(text: str) -> str:
     han = "".join(HAN.findall(text))
     if len(KANA.findall(text)) > 0.05 * len(han):
@@ -30,4 +35,13 @@ def in_the_pages_forms(lines: Sequence[Line]) -> list[Line]:
             return line
         return replace(line, words=tuple(replace(w, text=other) if w is strangers[0] else w for w in line.words))
 
-    return list(map(settled, lines))
+    return [_with_katakana(settled(line)) for line in lines]
+
+
+def _with_katakana(line: Line) -> Line:
+    initials = "".join(word.text[0] for word in line.words)
+    twins = {match.start() for match in AMONG_KATAKANA.finditer(initials)}
+    words = (
+        replace(word, text=word.text.translate(TWINS)) if at in twins else word for at, word in enumerate(line.words)
+    )
+    return replace(line, words=tuple(words))
