@@ -8,6 +8,7 @@ import pymupdf
 
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pdf.opening import is_encrypted
+from scanfold.pdf.render import forget_decoded
 
 EXTRACTED = 0.97  # MuPDF folds some characters, and drops one that lies on another like it
 
@@ -29,6 +30,7 @@ def verify(
 def holds_text(page: pymupdf.Page, text: str) -> bool:
     wanted = _letters(text)
     found = _letters(page.get_text(flags=0, clip=pymupdf.INFINITE_RECT()))
+    forget_decoded()
     return (wanted & found).total() >= int(EXTRACTED * wanted.total()) + (wanted.total() == 1)
 
 
