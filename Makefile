@@ -3,7 +3,7 @@ ROOT ?= ./scans
 BIN = .venv/bin
 
 LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra kor rus ara heb)
-TEST_TOOLS = tesseract-ocr poppler-utils chromium systemd acl
+TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl
 
 # Installs those of the given Debian packages that are missing; fails if that is not possible here.
 define apt_install
