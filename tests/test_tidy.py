@@ -12,6 +12,7 @@ LONG = "This line is long enough to have been broken by"
         (f"{LONG} a hy-\nphen.", f"{LONG} a hyphen."),
         (f"{LONG} a well-\nknown and well-known word.", f"{LONG} a well-known and well-known word."),
         ("Signed by Jean-\nPierre", "Signed by Jean-Pierre"),
+        (f"{LONG} 12.50-\n3 screws", f"{LONG} 12.50-\n3 screws"),
         (f"{LONG}\n- an item", f"{LONG}\n- an item"),
         (
             "感谢贵公司寄来的合同草案我们已经仔细\n阅读了全部条款。",

@@ -1,6 +1,7 @@
 """Troubles of our own, such as a full disk: say each once, keep it for `status`, and try again later."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -73,8 +74,7 @@ class Troubles:
             while True:
                 async with queue.turn:
                     try:
-                        result = await attempt()
-                        break
+                        return await attempt()
                     except (OSError, TroubleError) as error:
                         self.update(first, [explain(doing, error)])
                         queue.wait = next_wait(queue.wait)
@@ -83,6 +83,5 @@ class Troubles:
             queue.length -= 1
             if not queue.length:
                 del self._queues[first]
-        if not queue.length:
-            self.update(first, [])
-        return result
+                if not isinstance(sys.exception(), asyncio.CancelledError):  # a stop mends nothing
+                    self.update(first, [])

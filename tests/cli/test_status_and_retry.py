@@ -72,6 +72,20 @@ def test_a_retried_file_stays_in_failed_until_it_has_a_new_result(office):
     assert [report.status for report in office.announced] == ["failed", "failed", "ok"]
 
 
+def test_a_second_retry_while_the_first_is_in_work_delivers_once(make_office, tmp_path):
+    (passwords := tmp_path / "passwords").touch()
+    office = make_office(passwords_file=passwords)
+    office.process(LOCKED)
+    passwords.unlink()  # which keeps the job waiting
+    for _ in range(2):
+        scanfold("retry", "--root", office.root)
+        office.wait(SETTLE)
+    passwords.write_text("sesame")
+    for _ in range(3):
+        office.wait(LINGER)
+    assert (office.contents("text"), office.holds("failed"), office.troubles.current) == ({"scan.pdf": LOCKED}, [], [])
+
+
 def test_a_root_with_moved_folders_gives_no_all_clear_without_its_config(make_office):
     done = scanfold("status", make_office(folders={"failed": "bad"}).root)
     assert (done.returncode, "--config" in done.stderr) == (2, True)

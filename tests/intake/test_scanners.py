@@ -68,6 +68,24 @@ def test_a_cut_scan_is_set_aside_when_another_document_takes_its_name(office):
     assert office.holds("inbox") == office.debris() == []
 
 
+def test_a_cut_scan_is_set_aside_although_most_of_it_is_in_its_successor(office):
+    cut = scan("A shared cover", "A shared index", "The lease")[:-2000]
+    for data in (cut, scan("A shared cover", "A shared index", "Another contract")):
+        office.drop("a.pdf", data)
+        office.wait(LINGER)
+    assert office.contents("failed") == {"a.pdf": cut}
+
+
+def test_a_cut_scan_is_set_aside_although_its_successor_is_cancelled(office):
+    for data in (cut := scan()[:-2000], ONE[:300]):
+        path = office.drop("a.pdf", data)
+        office.wait(SETTLE)
+    path.unlink()
+    for _ in range(3):
+        office.wait(LINGER)
+    assert (office.contents("failed"), office.debris()) == ({"a.pdf": cut}, [])
+
+
 def test_an_upload_that_starts_again_is_no_failure(office):
     for data in (OTHER[:-200], OTHER[:300], OTHER):
         office.drop("a.pdf", data)

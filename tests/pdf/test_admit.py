@@ -5,6 +5,7 @@ import re
 
 import pikepdf
 import pytest
+from PIL import Image
 
 from scanfold.config import Config
 from scanfold.errors import DocumentError
@@ -55,7 +56,7 @@ def test_no_beginning_of_a_file_passes_for_the_file(refusal, name, padding):
             assert size > len(data) / 3
             continue
         if name == "raw tiff" and padding and not error:  # at a row's end, or in the last rows, zeros may be black
-            assert len(data) - size < 4096 or (len(data) - size) % 1200 <= 16
+            assert len(data) - size < 4096 or (len(data) - size) % 1200 <= 16 or size < 200
             continue
         assert error, size
         assert error.code == "incomplete", size
@@ -104,6 +105,14 @@ def test_a_half_written_further_revision_is_incomplete(refusal, tmp_path):
 @pytest.mark.parametrize("data", [SCAN, encoded(photograph())], ids=["pdf", "jpeg"])
 def test_a_hole_in_a_file_that_is_written_out_of_order_is_incomplete(refusal, data):
     assert refusal(data[:8192] + bytes(16384) + data[8192 + 16384 :]).code == "incomplete"
+
+
+@pytest.mark.parametrize("margin", [0, 200], ids=["black page", "black margin"])
+def test_black_in_an_uncompressed_tiff_is_no_hole(refusal, margin):
+    page = Image.new("L", (400, 300))
+    page.paste(230, (0, 0, 400, margin))
+    page.putpixel((170, margin), 9)
+    assert refusal(encoded(page, "TIFF")) is None
 
 
 def test_a_wild_offset_is_the_documents_fault(refusal):

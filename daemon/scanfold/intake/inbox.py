@@ -42,6 +42,7 @@ class Inbox:
                 sha256 = durable.content_of(file).sha256
                 if job := next((job for job in known if self._is_same(job, path, stamp, sha256)), None):
                     self._jobs.save(job, path=path, stamp=stamp, gone_since=None)
+                    redo.settle(self._state, path, sha256)
                     return job
                 file.seek(0)
             # Snapshots must not take the room that delivering them needs, or none would ever leave.
@@ -66,8 +67,10 @@ class Inbox:
         return job
 
     def _is_same(self, job: Job, path: str, stamp: Stamp, sha256: str) -> bool:
-        if job.sha256 != sha256 or redo.is_requested(self._state, path, sha256):
+        if job.sha256 != sha256:
             return False
+        if redo.is_requested(self._state, path, sha256):
+            return bool(job.replaces) and not job.is_delivered  # then it is being done again already
         if not job.is_delivered or not job.delivery:
             return True
         if job.gone_since is not None and path == job.path:  # back after an outage, or dropped in a second time?

@@ -88,15 +88,10 @@ class Keeper:
         self._largest = max((job.size for job in self._ledger if not job.is_delivered), default=0)
         for stray in listing.strays:
             self._recover(stray)
-        self._renamed = {}
-        untaken: set[tuple[int, ...]] = {
-            stamp[:3]
-            for path, stamp in listing.files.items()
-            if not (job := self._ledger.latest(path)) or job.stamp.inode != stamp.inode
-        }
+        self._renamed = self._find_renamed()
         for path in self._ledger.paths():
             if path not in self._outdated and listing.could_see(path):
-                self._tidy(path, untaken)
+                self._tidy(path)
         due = [self._consider(path, stamp, now) for path, stamp in listing.files.items()]
         listing.cost += time.thread_time() - began
         return min(due, default=math.inf)
@@ -164,15 +159,21 @@ class Keeper:
             self._start(path, "remove from the inbox", partial(self._release, job))
         return math.inf
 
-    def _tidy(self, path: str, elsewhere: set[tuple[int, ...]]) -> None:
+    def _find_renamed(self) -> dict[int, Job]:
+        untaken = {
+            stamp[:3]
+            for path, stamp in self.listing.files.items()
+            if not (job := self._ledger.latest(path)) or job.stamp.inode != stamp.inode
+        }
+        return {job.stamp.inode: job for job in self._ledger if job.stamp[:3] in untaken and job.stage != "released"}
+
+    def _tidy(self, path: str) -> None:
         """Drop the versions of a path that have no use left, and note when its file has gone."""
         versions, stamp = self._ledger.versions(path), self.listing.files.get(path)
         latest = versions[-1]
-        renamed = [job for job in versions if job.stamp[:3] in elsewhere and job.stage != "released"]
-        self._renamed |= {job.stamp.inode: job for job in renamed}
         spent = [job for job, following in pairwise(versions) if rules.is_spent(job, following)]
-        if any(rules.is_overtaken(job, latest) for job in versions[:-1]):
-            self._start(path, "keep records", partial(self._resolve_incomplete, latest))
+        if any(rules.is_overtaken(job, latest, gone=stamp is None) for job in versions[:-1]):
+            self._start(path, "keep records", partial(self._resolve_incomplete, latest, gone=stamp is None))
         if stamp is None:
             age = self._calendar() - (latest.gone_since or self._calendar())
             over = age >= rules.remembered_for(latest, self.listing.identity, self._config.intake)
@@ -183,7 +184,7 @@ class Keeper:
                 self._start(path, "keep records", note)
             elif latest.phase == "done" and age > self._config.intake.linger_seconds and not latest.trimmed:
                 self._start(path, "keep records", partial(asyncio.to_thread, self._jobs.trim, latest))
-        if spent := [job for job in spent if job not in renamed]:
+        if spent := [job for job in spent if job is not self._renamed.get(job.stamp.inode)]:
             self._start(path, "keep records", partial(self._forget, spent))
 
     def _recover(self, stray: str) -> None:
@@ -222,10 +223,10 @@ class Keeper:
         if self._is_unchanged(job, await asyncio.to_thread(self._inbox.compare, job)):
             await self._set_aside(job)
 
-    async def _resolve_incomplete(self, latest: Job) -> None:
+    async def _resolve_incomplete(self, latest: Job, gone: bool = False) -> None:
         """Mostly an upload has gone on. If another document took its name instead, it is all that is left of a scan."""
         for job in [job for job in self._ledger.versions(latest.path) if job is not latest]:
-            if rules.is_overtaken(job, latest):
+            if rules.is_overtaken(job, latest, gone):
                 went_on = await asyncio.to_thread(lives_on, self._jobs.source(job), self._jobs.source(latest))
                 await (self._forget([job]) if went_on else self._set_aside(job))
 

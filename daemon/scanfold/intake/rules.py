@@ -37,9 +37,9 @@ def is_spent(job: Job, following: Job) -> bool:
     return job.stage == "released" or (job.phase == "done" and following.phase == "done")
 
 
-def is_overtaken(job: Job, latest: Job) -> bool:
+def is_overtaken(job: Job, latest: Job, gone: bool) -> bool:
     """Whether it is time to ask if an incomplete version lives on in the latest. A restarted upload may catch up."""
-    return job.phase == "incomplete" and (latest.size >= job.size or latest.phase == "done")
+    return job.phase == "incomplete" and (gone or latest.size >= job.size or latest.phase == "done")
 
 
 def remembered_for(job: Job, inbox: tuple[int, ...] | None, times: Intake) -> float:

@@ -54,9 +54,10 @@ def _check_strips(image: TiffImagePlugin.TiffImageFile, data: mmap.mmap) -> int:
 def _breaks_off(pixels: bytes, row: int) -> bool:
     """Zeros at the end may be a black margin. In a preallocated file they begin in mid-row, below a row of picture."""
     written = len(pixels.rstrip(b"\0"))
-    above = pixels[max(0, written - row) : written - written % row] if written % row else b""
-    unwritten = len(pixels) - written >= max(len(HOLE), 2 * row)
-    return unwritten and (written < row or (len(above) > 16 and above.count(0) < len(above) / 10))
+    if len(pixels) - written < max(len(HOLE), 2 * row) or not 0 < written % row < row - 16:
+        return False
+    last = pixels[max(0, written - row) : written]  # the row that breaks off, and the rest of the one above it
+    return last.count(0) < len(last) / 10 and last[-16:].count(0) < 8
 
 
 def to_pdf(path: Path) -> bytes:

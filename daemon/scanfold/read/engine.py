@@ -19,7 +19,6 @@ OTHER_SCRIPT = 0.75  # the merit that another script needs to claim it
 JUNK = 0.2  # a line of less merit stays out of the layer
 UNREADABLE = 0.6  # past this share of poor lines, the few that pass are chance
 VAIN_TRIES = 4  # so many unread stretches that no other script claims, and the page is just poor
-EVIDENCE = 4  # sure letters of its own by which a script claims one
 LEVEL_SHARE = 0.24  # of the writing; a fax header or a Bates number on a sideways scan stays below it
 ACCENTED_WORDS = 0.03  # a larger share means a language with accents, rather than a name that has one
 # Print that Tesseract finds odd, such as a till's, it misreads also where it is sure. PP-OCR alone does better, given
@@ -176,7 +175,7 @@ class _PageReader:
         untried = [r for r in _one_a_script(self._readers) if r.script not in (LATIN, HAN, self._reader.script)]
         vain_tries = 0
         for piece in _unread_pieces(scored) if untried else ():
-            guest = next((reader for reader in untried if guests.evidence(reader.glance(piece)) >= EVIDENCE), None)
+            guest = next((reader for reader in untried if guests.is_convincing(reader.glance(piece))), None)
             if guest:
                 untried.remove(guest)
                 scored = [self._with_guest(entry, guest) for entry in scored]

@@ -75,6 +75,11 @@ def evidence(words: Sequence[Word], sure: float = CLAIMS) -> int:
     return len(letters) + sum(map(is_wide, letters))
 
 
+def is_convincing(words: Sequence[Word]) -> bool:
+    """Any reader finds a few sure letters in noise. One that belongs on the page is sure of most."""
+    return evidence(words) >= max(4, 0.6 * sum(len(word.text) for word in words))
+
+
 def mended(words: Sequence[Word], crop: Gray, read: Callable[[Gray], list[Word]]) -> list[Word]:
     """Give each stretch to a reader of another script, and take its words where it is surer."""
     result = list(words)

@@ -70,9 +70,9 @@ def rejoined(page: str, words: set[str]) -> str:
         if broken:  # the hyphen stays if the document has the word with one elsewhere
             compound = f"{broken[1]}-{re.split(r'[^a-zà-ÿ]', line.lower())[0]}".lower() in words
             text = (text if compound else text[:-1]) + line
-        elif line[:1].isalnum() and re.search(r"\w-$", before):
+        elif line[:1].isalpha() and re.search(r"[^\W\d]-$", before) and not LIST_ITEM.match(line):
             text += line
-        elif line and _width(before) >= full and not LIST_ITEM.match(line):
+        elif line and _width(before) >= full and not LIST_ITEM.match(line) and not re.search(r"\d-$", before):
             text += line if UNSPACED.match(before[-1]) or UNSPACED.match(line) else f" {line}"
         else:
             text += f"\n{line}"
