@@ -1,5 +1,6 @@
 """The three ways in which things go wrong, by whose fault it is."""
 
+import errno
 from enum import StrEnum
 
 
@@ -16,6 +17,11 @@ class ErrorCode(StrEnum):
     WORKER_DIED = "worker_died"
     VERIFICATION_FAILED = "verification_failed"
     PROCESSING_FAILED = "processing_failed"
+
+
+def is_machines_fault(error: BaseException) -> bool:
+    """Libraries also raise OSError for bad data, and a seek to an offset from a damaged file gives EINVAL."""
+    return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL, errno.EOVERFLOW)
 
 
 class UsageError(Exception):

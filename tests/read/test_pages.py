@@ -6,6 +6,8 @@ import random
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
+from scanfold.read import detect
+from scanfold.read.lines import Strip
 from tests.support.making import black_and_white, opened, picture_of, scan, scan_of, typeset, worn
 from tests.support.seeing import looks, mupdf_text, recall
 from tests.support.texts import CHINESE, ENGLISH, KOREAN, OTHER_ENGLISH
@@ -156,3 +158,8 @@ def test_a_number_stamped_sideways_is_read(office):
     delivery = office.process(scan_of(worn(picture_of(page.parent.tobytes()))))
     assert "82094117" in mupdf_text(delivery.path)
     assert opened(delivery.data)[0].rotation == 0
+
+
+def test_writing_of_which_the_detector_finds_only_a_scrap_gives_review(office, monkeypatch):
+    monkeypatch.setattr(detect, "find_lines", lambda image, size: [Strip(20, 20, 14, 12, 0)])
+    assert office.process(scan()).concerns == [("unreadable", 1)]

@@ -1,6 +1,5 @@
 """Turning TIFF, JPEG and PNG scans into PDFs, without recompression where the format allows."""
 
-import errno
 import io
 import mmap
 import struct
@@ -10,6 +9,7 @@ from pathlib import Path
 import img2pdf
 from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin
 
+from scanfold.errors import is_machines_fault
 from scanfold.pdf.wholeness import HOLE, incomplete, jpeg_is_whole
 
 Image.MAX_IMAGE_PIXELS = None  # the worker's memory limit guards against huge images
@@ -32,7 +32,7 @@ def count_whole_frames(path: Path) -> int:
                     raise incomplete("the image is cut short")
                 return 1
     except (OSError, SyntaxError, ValueError, TypeError, KeyError, IndexError, struct.error, UserWarning) as error:
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL, errno.EOVERFLOW):
+        if is_machines_fault(error):
             raise
         raise incomplete("the image is cut short or damaged") from None
 

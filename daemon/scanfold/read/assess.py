@@ -8,11 +8,11 @@ from scanfold.read.languages import HAN, LATIN, NEED_DATA, installed, package
 from scanfold.read.lines import Box, Gray, Line, Reading, Word, confidence, is_wide, joined
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
 
-DOUBTFUL_WORD = 0.6
+DOUBTFUL_WORD = 0.6  # a word below this confidence is marked
 UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
-LOW_CONFIDENCE = 0.82
+LOW_CONFIDENCE = 0.82  # of a page; readable faxes stay above it
 DISPUTED_SHARE = 0.45  # of a page's letters, on which the two readers differ; in handwriting they rarely agree
-ROWS_OF_WRITING = 3  # so many rows of marks are writing, even if the detector sees none
+ROWS_OF_WRITING = 3  # so many rows of marks are writing, even if no line of it was read
 LOST_LENGTH, CLEAN = 15, 0.9  # line heights of print that are too many to lose, on a page of this confidence
 
 Placer = Callable[[Box], Box]  # from the raster to the delivered page
@@ -55,7 +55,7 @@ def _box(line: Line, word: Word) -> Box:
 def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
     words = reading.words
     lost = reading.lost_length > LOST_LENGTH and confidence(words) > CLEAN
-    if reading.unread > UNREAD_SHARE or lost or (not reading.found and _has_writing(image)):
+    if reading.unread > UNREAD_SHARE or lost or (not reading.lines and _has_writing(image)):
         share = f"{reading.unread:.0%} of the writing" if reading.lines else "The writing"
         message = f"{share} on page {page} could not be read. It may be handwritten, or too faint.{_other_scripts()}"
         return Concern(code=ReviewCode.UNREADABLE, page=page, message=message)

@@ -38,7 +38,7 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     if orientation.turn % 180 and not orientation.vertical and _is_upright_after_all(scored):
         orientation = replace(orientation, angle=0.0)
     rtl = 2 * sum(is_rtl(line.text) for line in lines) > len(lines)
-    return Reading(tuple(in_reading_order(lines, orientation.angle, rtl)), orientation.turn, unread, lost, len(scored))
+    return Reading(tuple(in_reading_order(lines, orientation.angle, rtl)), orientation.turn, unread, lost)
 
 
 def _is_upright_after_all(scored: list[Scored]) -> bool:

@@ -15,7 +15,7 @@ from scanfold.read.lines import Gray, Word, confidence, is_wide, joined
 from scanfold.read.variants import HAN
 
 TRUSTED = 0.9  # the confidence from which a word is left alone, if it is as wide as its letters should be
-TRUSTED_HAN = 0.97
+TRUSTED_HAN = 0.97  # the same for a Han character, which may be misread Hangul
 CLAIMS, UNOPPOSED = 0.8, 0.5  # the confidence that another script needs: against a reading, and against none
 LEAST_WIDTH = 0.55  # of a stretch, in line heights: one square character
 # Letters that neither Latin nor Han has a twin for. Loose Hangul jamo are what noise reads as.

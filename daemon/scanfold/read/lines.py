@@ -96,7 +96,6 @@ class Reading:
     turn: int = 0  # degrees, clockwise, that set the raster upright
     unread: float = 0.0  # the share of the lines' length that no reader made sense of
     lost_length: float = 0.0  # the same for long lines of the page's own size, in line heights
-    found: int = 0  # lines that the detector saw
 
     @property
     def words(self) -> list[Word]:

@@ -19,13 +19,12 @@ from pathlib import Path
 from typing import Any
 
 from scanfold.config import Config
-from scanfold.errors import DocumentError, ErrorCode, TroubleError
+from scanfold.errors import DocumentError, ErrorCode, TroubleError, is_machines_fault
 
 LENGTH = struct.Struct("!Q")
 PR_SET_PDEATHSIG = 1
 IDLE_SECONDS = 2  # then the last document is closed, so that a deleted snapshot's space is freed
 NEARLY_FULL = 2**20
-DOCUMENTS_OWN = (None, errno.EINVAL, errno.EOVERFLOW)  # as from a seek to an offset that a damaged file gave
 
 
 class Channel:
@@ -71,7 +70,7 @@ def blame(error: Exception, config: Config) -> Exception:
     """Decide whose fault it is. An unforeseen error's own text is dropped: it may quote the document."""
     if isinstance(error, TroubleError):
         return error
-    if isinstance(error, OSError) and error.errno not in DOCUMENTS_OWN:
+    if isinstance(error, OSError) and is_machines_fault(error):
         return TroubleError(f"Cannot read or write a work file: {error.strerror}.")
     if isinstance(error, DocumentError) and error.code is not ErrorCode.VERIFICATION_FAILED:
         return error
