@@ -162,4 +162,4 @@ def test_a_number_stamped_sideways_is_read(office):
 
 def test_writing_of_which_the_detector_finds_only_a_scrap_gives_review(office, monkeypatch):
     monkeypatch.setattr(detect, "find_lines", lambda image, size: [Strip(20, 20, 14, 12, 0)])
-    assert office.process(scan()).concerns == [("unreadable", 1)]
+    assert office.process(scan_of(picture_of(LETTER))).concerns == [("unreadable", 1)]
