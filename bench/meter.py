@@ -34,7 +34,9 @@ def measure(*command):
         while main.poll() is None:
             with suppress(psutil.Error, OSError):
                 children = main.children(recursive=True)
-                cost.total_mb = max(cost.total_mb, sum(one.memory_info().rss for one in [main, *children]) / MB)
+                cost.total_mb = max(
+                    cost.total_mb, sum(one.memory_info().rss for one in [main, *children]) / MB
+                )
                 cost.main_mb = max(cost.main_mb, peak_mb(main))
                 cost.child_mb = max([cost.child_mb, *map(peak_mb, children)])
             time.sleep(0.1)

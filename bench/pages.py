@@ -45,15 +45,29 @@ def letter(text, seed, direction="ltr"):
 def fax(seed):
     image, truth = page_image(texts.ENGLISH + texts.OTHER_ENGLISH, seed, dpi=204)
     image = worn(image, skew=0.5, noise=22, blur=0.8, seed=seed)
-    return scan_of(black_and_white(image.resize((image.width, 1146), Image.Resampling.BOX)), dpi=(204, 98)), truth
+    return scan_of(
+        black_and_white(image.resize((image.width, 1146), Image.Resampling.BOX)), dpi=(204, 98)
+    ), truth
 
 
 def receipt(seed):
     chance, goods = random.Random(seed), re.findall(r"[a-z]{5,}", texts.OTHER_ENGLISH)
-    rows = [(chance.choice(goods).upper(), f"{chance.randrange(100, 9999) / 100:.2f}") for _ in range(22)]
-    cells = "".join(f'<tr><td>{name}</td><td style="text-align: right">{price}</td></tr>' for name, price in rows)
+    rows = [
+        (chance.choice(goods).upper(), f"{chance.randrange(100, 9999) / 100:.2f}")
+        for _ in range(22)
+    ]
+    cells = "".join(
+        f'<tr><td>{name}</td><td style="text-align: right">{price}</td></tr>'
+        for name, price in rows
+    )
     image = picture_of(
-        typeset(f'<table style="width: 100%">{cells}</table>', (230, 400), 8, "* { font-family: monospace }"), 180
+        typeset(
+            f'<table style="width: 100%">{cells}</table>',
+            (230, 400),
+            8,
+            "* { font-family: monospace }",
+        ),
+        180,
     )
     faded = worn(image.point(lambda grey: 90 + grey * 0.65), skew=1.5, noise=7, blur=0.9, seed=seed)
     return scan_of(faded, dpi=180), "\n".join(map(" ".join, rows))
@@ -67,7 +81,12 @@ def colour_page(seed, paragraphs=8):
 
 def own_samples():
     groups = [
-        ("letters", "eng", 10, lambda seed: letter(texts.ENGLISH + " " + texts.OTHER_ENGLISH, seed)),
+        (
+            "letters",
+            "eng",
+            10,
+            lambda seed: letter(texts.ENGLISH + " " + texts.OTHER_ENGLISH, seed),
+        ),
         ("faxes", "eng", 4, fax),
         ("receipts", "eng", 4, receipt),
         ("German", "deu", 2, lambda seed: letter(texts.GERMAN, seed)),
@@ -78,4 +97,8 @@ def own_samples():
         ("Arabic", "ara", 2, lambda seed: letter(texts.ARABIC, seed, "rtl")),
         ("Hebrew", "heb", 2, lambda seed: letter(texts.HEBREW, seed, "rtl")),
     ]
-    return [Sample(name, language, *make(seed)) for name, language, count, make in groups for seed in range(count)]
+    return [
+        Sample(name, language, *make(seed))
+        for name, language, count, make in groups
+        for seed in range(count)
+    ]

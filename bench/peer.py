@@ -13,7 +13,9 @@ import ocrmypdf
 
 def convert(scan):
     output, language = Path(sys.argv[2], scan.stem + ".pdf"), scan.name.split(".")[1]
-    ocrmypdf.ocr(scan, output, language=language.split("+"), skip_text=True, jobs=1, progress_bar=False)
+    ocrmypdf.ocr(
+        scan, output, language=language.split("+"), skip_text=True, jobs=1, progress_bar=False
+    )
 
 
 if __name__ == "__main__":

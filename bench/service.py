@@ -71,7 +71,9 @@ def idle(folder):
 
 
 def backlog(folder):
-    few, many = (drain(folder / str(n), {f"{i}.pdf": LETTER for i in range(n)}) for n in (1000, 10_000))
+    few, many = (
+        drain(folder / str(n), {f"{i}.pdf": LETTER for i in range(n)}) for n in (1000, 10_000)
+    )
     return (
         f"10,000 files drain at {10_000 / many.wall:.0f} a second, in {many.wall / few.wall:.1f} times the time of "
         f"1,000; the supervisor peaks at {few.main_mb:.0f} MB with 1,000 waiting and {many.main_mb:.0f} with 10,000"
@@ -87,7 +89,9 @@ def stream(folder):
                 daemon.drop(f"{batch}-{number}.pdf", LETTER)
             eventually(lambda: time.sleep(0.2) or not os.listdir(daemon.root / "inbox"))
             readings.append(sum(process.memory_info().rss for process in processes) / MB)
-    after = (f"{readings[files // 500 - 1]:.0f} MB after {files:,}" for files in (1000, 5000, 10_000))
+    after = (
+        f"{readings[files // 500 - 1]:.0f} MB after {files:,}" for files in (1000, 5000, 10_000)
+    )
     return f"as files come and go, all processes hold {', '.join(after)}"
 
 
@@ -142,7 +146,9 @@ FIGURES = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("figures", nargs="*", metavar="FIGURE", help=f"any of {', '.join(FIGURES)}; default: all")
+    parser.add_argument(
+        "figures", nargs="*", metavar="FIGURE", help=f"any of {', '.join(FIGURES)}; default: all"
+    )
     names = parser.parse_args().figures or FIGURES
     if unknown := set(names) - set(FIGURES):
         parser.error(f"there is no figure {', '.join(unknown)}")

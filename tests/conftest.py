@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from structlog.testing import capture_logs
 
-from scanfold.read import languages
+from scanfold import languages
 from tests.support.office import Office
 from tests.support.program import Daemon
 

@@ -13,7 +13,9 @@ def loaded(folder, text, encoding="utf-8"):
 
 
 def test_the_example_shows_every_key_with_its_default():
-    assert yaml.safe_load((PROJECT / "config.example.yaml").read_bytes()) == Config().model_dump(mode="json")
+    assert yaml.safe_load((PROJECT / "config.example.yaml").read_bytes()) == Config().model_dump(
+        mode="json"
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -28,7 +30,10 @@ def test_an_empty_file_or_section_means_the_defaults(tmp_path):
 
 def test_root_on_the_command_line_overrules_the_config(tmp_path):
     config = load(config_file(tmp_path, root="a", folders={"text": "../shared"}), tmp_path / "b")
-    assert (config.folder("inbox"), config.folder("text").resolve()) == (tmp_path / "b/inbox", tmp_path / "shared")
+    assert (config.folder("inbox"), config.folder("text").resolve()) == (
+        tmp_path / "b/inbox",
+        tmp_path / "shared",
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,7 +42,10 @@ def test_root_on_the_command_line_overrules_the_config(tmp_path):
         ("settle_seconds: 3", "unknown key settle_seconds (did you mean intake.settle_seconds?)"),
         ("workers: many", "workers should be a valid integer"),
         ("workers: yes", "workers should be a number"),
-        ("intake: {linger_seconds: -1}", "intake.linger_seconds should be greater than or equal to 0"),
+        (
+            "intake: {linger_seconds: -1}",
+            "intake.linger_seconds should be greater than or equal to 0",
+        ),
         ("intake:\n\tsettle_seconds: 3", "Indent with spaces"),
         ("workers:\xa02\nroot: scans", "no-break spaces"),
         ("intake: {}\nintake: {}", "line 2: intake is set twice"),

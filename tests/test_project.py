@@ -44,10 +44,16 @@ def test_links_in_the_docs_lead_somewhere():
 
 @pytest.mark.programs("systemd-analyze")
 def test_the_unit_is_valid_and_confined(tmp_path):
-    (unit := tmp_path / UNIT.name).write_text(UNIT.read_text().replace("/opt/scanfold/bin/scanfold", SCANFOLD))
-    verified = subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", unit], capture_output=True)
+    (unit := tmp_path / UNIT.name).write_text(
+        UNIT.read_text().replace("/opt/scanfold/bin/scanfold", SCANFOLD)
+    )
+    verified = subprocess.run(
+        ["systemd-analyze", "verify", "--recursive-errors=no", unit], capture_output=True
+    )
     assert (verified.returncode, verified.stderr) == (0, b"")
-    subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=20", unit], check=True)
+    subprocess.run(
+        ["systemd-analyze", "security", "--offline=true", "--threshold=20", unit], check=True
+    )
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give folders away")
@@ -66,8 +72,18 @@ def test_sysusers_and_tmpfiles_lay_out_what_the_unit_needs(tmp_path):
 
 
 def test_the_wheel_holds_the_whole_package(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=PROJECT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=PROJECT,
+        check=True,
+    )
     (wheel,) = tmp_path.glob("*.whl")
     source = PROJECT / "daemon"
-    wanted = {str(path.relative_to(source)) for path in source.rglob("*.*") if "__pycache__" not in path.parts}
-    assert {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("scanfold/")} == wanted
+    wanted = {
+        str(path.relative_to(source))
+        for path in source.rglob("*.*")
+        if "__pycache__" not in path.parts
+    }
+    assert {
+        name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("scanfold/")
+    } == wanted

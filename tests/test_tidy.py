@@ -10,7 +10,10 @@ LONG = "This line is long enough to have been broken by"
     [
         (f"{LONG}\nthe margin.\nA new paragraph", f"{LONG} the margin.\nA new paragraph"),
         (f"{LONG} a hy-\nphen.", f"{LONG} a hyphen."),
-        (f"{LONG} a well-\nknown and well-known word.", f"{LONG} a well-known and well-known word."),
+        (
+            f"{LONG} a well-\nknown and well-known word.",
+            f"{LONG} a well-known and well-known word.",
+        ),
         ("Signed by Jean-\nPierre", "Signed by Jean-Pierre"),
         (f"{LONG} 12.50-\n3 screws", f"{LONG} 12.50-\n3 screws"),
         (f"{LONG}\n- an item", f"{LONG}\n- an item"),

@@ -19,7 +19,8 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from scanfold.errors import UsageError
-from scanfold.read.languages import SCRIPT_OF
+from scanfold.languages import SCRIPT_OF
+from scanfold.types import Method
 
 
 def _no_yes_or_no(value: object) -> object:
@@ -39,7 +40,6 @@ Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(le=1)]
 Count = Annotated[int, BeforeValidator(_no_yes_or_no), Field(ge=1)]
 Place = Annotated[Path, AfterValidator(_expanded)]
-Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]
 
 
 class Section(BaseModel):
@@ -50,7 +50,11 @@ class Section(BaseModel):
     def _empty_means_default(cls, values: object) -> object:
         if not isinstance(values, dict):
             return values
-        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+        return {
+            key: value
+            for key, value in values.items()
+            if value is not None or key not in cls.model_fields
+        }
 
 
 class Folders(Section):
@@ -89,14 +93,24 @@ class Ocr(Section):
     @field_validator("languages", mode="before")
     @classmethod
     def _as_tesseract_writes_them(cls, value: object) -> object:
-        return value.replace("+", " ").replace(",", " ").split() if isinstance(value, str) else value
+        return (
+            value.replace("+", " ").replace(",", " ").split() if isinstance(value, str) else value
+        )
 
     @model_validator(mode="after")
     def _is_known(self) -> Self:
         if self.engine not in ("scanfold", "tesseract") and not self.plugins:
-            raise ValueError("engine should be scanfold or tesseract, or an engine from one of ocr.plugins")
-        if self.engine == "scanfold" and not self.plugins and (unknown := set(self.languages) - set(SCRIPT_OF)):
-            raise ValueError(f"languages has {', '.join(sorted(unknown))}; choose from {', '.join(SCRIPT_OF)}")
+            raise ValueError(
+                "engine should be scanfold or tesseract, or an engine from one of ocr.plugins"
+            )
+        if (
+            self.engine == "scanfold"
+            and not self.plugins
+            and (unknown := set(self.languages) - set(SCRIPT_OF))
+        ):
+            raise ValueError(
+                f"languages has {', '.join(sorted(unknown))}; choose from {', '.join(SCRIPT_OF)}"
+            )
         return self
 
 
@@ -157,7 +171,9 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             seen[str(key.value)] += 1
             if seen[str(key.value)] > 1:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice; keep one", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value} is set twice; keep one", problem_mark=key.start_mark
+                )
         return super().construct_mapping(node, deep)
 
 

@@ -12,15 +12,24 @@ from structlog.typing import Processor
 def configure() -> None:
     logging.disable()
     warnings.simplefilter("ignore")
-    processors: list[Processor] = [structlog.processors.add_log_level, structlog.processors.format_exc_info]
+    processors: list[Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.format_exc_info,
+    ]
     if sys.stderr.isatty():
         # With repr, a control character in a file's name cannot steer the terminal.
         console = structlog.dev.ConsoleRenderer(
-            repr_native_str=True, sort_keys=False, pad_event_to=12, exception_formatter=structlog.dev.plain_traceback
+            repr_native_str=True,
+            sort_keys=False,
+            pad_event_to=12,
+            exception_formatter=structlog.dev.plain_traceback,
         )
         processors += [structlog.processors.TimeStamper("%H:%M:%S", utc=False), console]
     else:
-        processors += [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer(ensure_ascii=False)]
+        processors += [
+            structlog.processors.TimeStamper("iso"),
+            structlog.processors.JSONRenderer(ensure_ascii=False),
+        ]
     structlog.configure(processors, logger_factory=lambda: _Stderr())
 
 

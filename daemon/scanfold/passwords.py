@@ -15,4 +15,6 @@ def read_passwords(path: Path | None) -> list[str]:
         raise TroubleError(f"Cannot read passwords_file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise TroubleError(f"passwords_file {path} is not UTF-8 text. Save it as UTF-8.") from None
-    return list(dict.fromkeys(password for line in lines for password in (line, line.strip()) if password))
+    return list(
+        dict.fromkeys(password for line in lines for password in (line, line.strip()) if password)
+    )

@@ -11,7 +11,15 @@ from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.layer.result import PageResult
-from scanfold.report import Classification, Concern, DoubtfulNumber, Kind, Page, ReviewCode, classification_of
+from scanfold.report import (
+    Classification,
+    Concern,
+    DoubtfulNumber,
+    Kind,
+    Page,
+    ReviewCode,
+    classification_of,
+)
 from scanfold.troubles import Troubles
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Executor, Inspection, LostError, R, Task
@@ -67,15 +75,25 @@ class Pipeline:
 
     async def classify(self, case: Case, found: Inspection) -> list[Verdict]:
         numbers = range(1, found.pages + 1)
-        size = found.pages if self._config.classify.method in ("text-area", "ocr-ratio") else PAGES_A_TASK
+        size = (
+            found.pages
+            if self._config.classify.method in ("text-area", "ocr-ratio")
+            else PAGES_A_TASK
+        )
         parts = [numbers[start : start + size] for start in range(0, found.pages, size)]
-        results = await self._in_lanes(parts, lambda part: self._classify_part(case, found, part, len(parts)))
+        results = await self._in_lanes(
+            parts, lambda part: self._classify_part(case, found, part, len(parts))
+        )
         return [verdict for part in results for verdict in part]
 
-    async def make_searchable(self, case: Case, found: Inspection, verdicts: Sequence[Verdict]) -> Outcome:
+    async def make_searchable(
+        self, case: Case, found: Inspection, verdicts: Sequence[Verdict]
+    ) -> Outcome:
         progress = (case.scratch if found.encrypted else case.folder) / "pages"
         wanted = [verdict for verdict in verdicts if verdict.page.needs_ocr]
-        results = {result.page.number: result for result in await self._read(case, found, wanted, progress)}
+        results = {
+            result.page.number: result for result in await self._read(case, found, wanted, progress)
+        }
         concerns = [result.concern for result in results.values() if result.concern]
         placements = tuple(
             tasks.Placement(verdict.page.number, result.page.ocr.turned, verdict.replace_layer)
@@ -86,13 +104,17 @@ class Pipeline:
         if placements:
             pdf = case.folder / "searchable.pdf"
             concerns += map(
-                _old_layer_kept, await self.step(case, tasks.Assemble(found.pdf, pdf, placements, progress))
+                _old_layer_kept,
+                await self.step(case, tasks.Assemble(found.pdf, pdf, placements, progress)),
             )
         numbers = [number for result in results.values() for number in result.numbers]
         return Outcome(
             pdf,
             classification_of(verdict.page for verdict in verdicts),
-            tuple(results[v.page.number].page if v.page.number in results else v.page for v in verdicts),
+            tuple(
+                results[v.page.number].page if v.page.number in results else v.page
+                for v in verdicts
+            ),
             tuple(concerns),
             tuple(number.model_copy(update={"readings": ()}) for number in numbers)
             if found.encrypted
@@ -114,16 +136,23 @@ class Pipeline:
                 if case.deaths[key] >= DEATHS:
                     raise self._given_up(lost.code, page) from None
 
-    async def _classify_part(self, case: Case, found: Inspection, numbers: Sequence[int], rank: int) -> list[Verdict]:
+    async def _classify_part(
+        self, case: Case, found: Inspection, numbers: Sequence[int], rank: int
+    ) -> list[Verdict]:
         while True:
             try:
                 left = tuple(number for number in numbers if number not in case.given_up)
-                verdicts = {v.page.number: v for v in await self.step(case, tasks.Classify(found.pdf, left), rank)}
+                verdicts = {
+                    v.page.number: v
+                    for v in await self.step(case, tasks.Classify(found.pdf, left), rank)
+                }
                 return [verdicts.get(number) or _unexamined(number) for number in numbers]
             except PageGivenUpError as error:
                 case.given_up[error.page] = error.message
 
-    async def _read(self, case: Case, found: Inspection, wanted: list[Verdict], progress: Path) -> list[PageResult]:
+    async def _read(
+        self, case: Case, found: Inspection, wanted: list[Verdict], progress: Path
+    ) -> list[PageResult]:
         done = 0
 
         async def read(verdict: Verdict) -> PageResult:
@@ -132,7 +161,9 @@ class Pipeline:
                 if why := case.given_up.get(verdict.page.number):
                     return _unread(verdict.page, why)
                 # Short documents rank first, so that a letter does not wait for a book.
-                return await self.step(case, tasks.Read(found.pdf, verdict, progress, case.inherited), len(wanted))
+                return await self.step(
+                    case, tasks.Read(found.pdf, verdict, progress, case.inherited), len(wanted)
+                )
             except DocumentError as error:
                 return _unread(verdict.page, error.message)
             finally:
@@ -162,8 +193,14 @@ class Pipeline:
     def _given_up(self, code: ErrorCode, page: int | None) -> DocumentError:
         limits = self._config.limits
         cause, remedy = {
-            ErrorCode.TIME_LIMIT: (f"It took more than {limits.page_seconds:g} s", "Raise limits.page_seconds"),
-            ErrorCode.MEMORY_LIMIT: (f"It needed over {limits.worker_memory_mb} MB", "Raise limits.worker_memory_mb"),
+            ErrorCode.TIME_LIMIT: (
+                f"It took more than {limits.page_seconds:g} s",
+                "Raise limits.page_seconds",
+            ),
+            ErrorCode.MEMORY_LIMIT: (
+                f"It needed over {limits.worker_memory_mb} MB",
+                "Raise limits.worker_memory_mb",
+            ),
         }.get(code, ("A worker died on it", "Check the machine's memory"))
         message = f"{cause}, {DEATHS} times. {remedy}, then run `scanfold retry{' --review' if page else ''}`."
         if page is None:
@@ -174,11 +211,17 @@ class Pipeline:
 
 
 def _unexamined(number: int) -> Verdict:
-    return Verdict(Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason="It could not be examined."))
+    return Verdict(
+        Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason="It could not be examined.")
+    )
 
 
 def _unread(page: Page, why: str) -> PageResult:
-    concern = Concern(code=ReviewCode.PAGE_FAILED, page=page.number, message=f"Page {page.number} was not read. {why}")
+    concern = Concern(
+        code=ReviewCode.PAGE_FAILED,
+        page=page.number,
+        message=f"Page {page.number} was not read. {why}",
+    )
     return PageResult(page=page, concern=concern)
 
 

@@ -8,15 +8,16 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from scanfold.errors import ErrorCode
+from scanfold.types import Format, Route, Status
 
-Status = Literal["ok", "review", "failed"]
 Classification = Literal["text", "scanned", "mixed"]
-Route = Literal["text", "processed", "failed"]
 Signals = dict[str, bool | int | float | str]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 PageBox = Annotated[
     tuple[float, float, float, float],
-    Field(description="Left, top, right, bottom, in points from the top left of the delivered page as it is shown"),
+    Field(
+        description="Left, top, right, bottom, in points from the top left of the delivered page as it is shown"
+    ),
 ]
 
 
@@ -54,7 +55,7 @@ class Source(Part):
     name: str = Field(description="Path below the inbox")
     sha256: Digest
     bytes: int
-    format: Literal["pdf", "jpeg", "png", "tiff"] | None = None
+    format: Format | None = None
     encrypted: bool = False
     signed: bool = False
     original: str | None = Field(
@@ -74,7 +75,9 @@ class Output(Part):
 class DoubtfulNumber(Part):
     page: int
     box: PageBox
-    readings: tuple[str, ...] = Field(description="The one in the PDF comes first. Empty for an encrypted file.")
+    readings: tuple[str, ...] = Field(
+        description="The one in the PDF comes first. Empty for an encrypted file."
+    )
     confidence: float
 
 
@@ -117,7 +120,9 @@ class Superseded(Part):
 class Report(Part):
     schema_version: Literal[1] = 1
     status: Status
-    classification: Classification | None = Field(description="Null if the file failed before it was classified")
+    classification: Classification | None = Field(
+        description="Null if the file failed before it was classified"
+    )
     source: Source
     output: Output
     error: Error | None = None

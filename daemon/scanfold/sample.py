@@ -29,9 +29,15 @@ def sample_scan() -> bytes:
     """Return a one-page PDF that holds nothing but a slightly skewed picture of a letter."""
     with pymupdf.open() as document:
         page = document.new_page()
-        page.insert_htmlbox(pymupdf.Rect(70, 70, 525, 770), LETTER, css="p, td { font-size: 12px; padding: 3px }")
+        page.insert_htmlbox(
+            pymupdf.Rect(70, 70, 525, 770), LETTER, css="p, td { font-size: 12px; padding: 3px }"
+        )
         pixmap = page.get_pixmap(dpi=DPI, colorspace=pymupdf.csGRAY)
     image = Image.frombytes("L", (pixmap.width, pixmap.height), pixmap.samples)
-    image = image.rotate(0.4, Image.Resampling.BICUBIC, fillcolor=255).filter(ImageFilter.GaussianBlur(0.6))
-    image.point(lambda grey: 25 + grey * 0.86).save(jpeg := io.BytesIO(), "JPEG", quality=70, dpi=(DPI, DPI))
+    image = image.rotate(0.4, Image.Resampling.BICUBIC, fillcolor=255).filter(
+        ImageFilter.GaussianBlur(0.6)
+    )
+    image.point(lambda grey: 25 + grey * 0.86).save(
+        jpeg := io.BytesIO(), "JPEG", quality=70, dpi=(DPI, DPI)
+    )
     return bytes(img2pdf.convert(jpeg.getvalue(), nodate=True))

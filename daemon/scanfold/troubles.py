@@ -16,7 +16,9 @@ log = structlog.get_logger()
 
 
 def explain(doing: str, error: OSError | TroubleError) -> str:
-    return f"Cannot {doing}: {error.strerror or error}." if isinstance(error, OSError) else str(error)
+    return (
+        f"Cannot {doing}: {error.strerror or error}." if isinstance(error, OSError) else str(error)
+    )
 
 
 def next_wait(last: float) -> float:
@@ -32,7 +34,10 @@ class _Queue:
 
 class Troubles:
     def __init__(
-        self, patient: bool, quiet: bool = False, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+        self,
+        patient: bool,
+        quiet: bool = False,
+        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> None:
         self._quiet = quiet
         self._patient = patient
@@ -57,7 +62,10 @@ class Troubles:
             log.info("trouble over", was=message)
 
     async def persist(
-        self, doing: str, attempt: Callable[[], Awaitable[T]], on_waiting: Callable[[], None] = lambda: None
+        self,
+        doing: str,
+        attempt: Callable[[], Awaitable[T]],
+        on_waiting: Callable[[], None] = lambda: None,
     ) -> T:
         """Try until it works. All who meet one trouble take turns, so that a backlog does not hammer a full disk."""
         try:

@@ -66,10 +66,11 @@ def write_mapped(page, area, text, mapping, font="tiro"):
     if mapping is None:
         document.xref_set_key(xref, "ToUnicode", "null")
         return
-    pairs = [f"<{face.has_glyph(ord(c)):04x}> <{mapping(c).encode('utf-16-be').hex()}>" for c in sorted(set(text))]
-    table = (
-        f"1 begincodespacerange <0000> <ffff> endcodespacerange {len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
-    )
+    pairs = [
+        f"<{face.has_glyph(ord(c)):04x}> <{mapping(c).encode('utf-16-be').hex()}>"
+        for c in sorted(set(text))
+    ]
+    table = f"1 begincodespacerange <0000> <ffff> endcodespacerange {len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
     stream = int(document.xref_get_key(xref, "ToUnicode")[1].split()[0])
     document.update_stream(stream, f"begincmap {table} endcmap".encode())
 
@@ -105,11 +106,15 @@ def bitmap_letter(letter):
 
 
 def bars(letter):
-    return 32, " ".join(f"{4 * bit} 0 {1 + 2 * (ord(letter) >> bit & 1)} 48 re" for bit in range(8)) + " f"
+    return 32, " ".join(
+        f"{4 * bit} 0 {1 + 2 * (ord(letter) >> bit & 1)} 48 re" for bit in range(8)
+    ) + " f"
 
 
 def as_outlines(pdf):
-    return pymupdf.open(stream=opened(pdf)[0].get_svg_image().encode(), filetype="svg").convert_to_pdf()
+    return pymupdf.open(
+        stream=opened(pdf)[0].get_svg_image().encode(), filetype="svg"
+    ).convert_to_pdf()
 
 
 def shifted(letter):
@@ -132,7 +137,10 @@ def scan_under_a_watermark():
 @case(Kind.SCAN)
 def scan_under_a_court_header():
     page = scanned_letter()
-    page.insert_text((70, 25), "Case 2:26-cv-01844-KLM   Document 17-2   Filed 03/04/26   Page 1 of 9   PageID 311")
+    page.insert_text(
+        (70, 25),
+        "Case 2:26-cv-01844-KLM   Document 17-2   Filed 03/04/26   Page 1 of 9   PageID 311",
+    )
     return saved(page)
 
 
@@ -165,7 +173,9 @@ def in_pieces(across, down):
         for y in range(down):
             share = pymupdf.Rect(x / across, y / down, (x + 1) / across, (y + 1) / down)
             piece = image.crop(tuple((share * pymupdf.Matrix(*image.size)).round()))
-            page.insert_image(share * pymupdf.Matrix(*A4), stream=encoded(piece), keep_proportion=False)
+            page.insert_image(
+                share * pymupdf.Matrix(*A4), stream=encoded(piece), keep_proportion=False
+            )
     return saved(page)
 
 
@@ -181,9 +191,14 @@ def scan_in_tiles():
 
 @case(Kind.SCAN)
 def scan_in_mrc_layers():
-    page, letters = sheet(), ImageChops.invert(black_and_white(picture_of(text_pdf(ENGLISH))).convert("L"))
+    page, letters = (
+        sheet(),
+        ImageChops.invert(black_and_white(picture_of(text_pdf(ENGLISH))).convert("L")),
+    )
     page.insert_image(page.rect, stream=encoded(Image.new("L", (300, 424), 238)))
-    page.insert_image(page.rect, stream=encoded(Image.new("L", letters.size, 20)), mask=encoded(letters, "PNG"))
+    page.insert_image(
+        page.rect, stream=encoded(Image.new("L", letters.size, 20)), mask=encoded(letters, "PNG")
+    )
     return saved(page)
 
 
@@ -198,7 +213,9 @@ def receipt():
     return worn(
         picture_of(
             typeset(
-                "Harbour Cafe<br>Receipt 20417<br>Two lunches 38.50<br>Total 45.70<br>Paid by card", (220, 290), 16
+                "Harbour Cafe<br>Receipt 20417<br>Two lunches 38.50<br>Total 45.70<br>Paid by card",
+                (220, 290),
+                16,
             ),
             220,
         )
@@ -226,7 +243,13 @@ def receipt_under_a_tiled_watermark():
     page = opened(scan_of(receipt()))[0]
     for spot in range(24):
         at = pymupdf.Point(10 + 70 * (spot % 3), 50 + 35 * (spot // 3))
-        page.insert_text(at, "m.lindqvist 2026-03-04", fontsize=7, morph=(at, pymupdf.Matrix(30)), fill_opacity=0.2)
+        page.insert_text(
+            at,
+            "m.lindqvist 2026-03-04",
+            fontsize=7,
+            morph=(at, pymupdf.Matrix(30)),
+            fill_opacity=0.2,
+        )
     return saved(page)
 
 
@@ -268,7 +291,9 @@ def letter_with_a_logo():
 def pasted_chart():
     chart = sheet((450, 340))
     for month in range(12):
-        chart.draw_rect((45 + 32 * month, 280 - 19 * month, 68 + 32 * month, 300), fill=(0.3, 0.4, 0.7))
+        chart.draw_rect(
+            (45 + 32 * month, 280 - 19 * month, 68 + 32 * month, 300), fill=(0.3, 0.4, 0.7)
+        )
         chart.insert_text((50 + 32 * month, 318), str(month + 1))
         chart.insert_text((10, 300 - 24 * month), str(10 * month))
     page = opened(text_pdf(ENGLISH))[0]
@@ -284,7 +309,11 @@ def form():
         for box in range(20):
             page.draw_rect((150 + 18 * box, 100 + 40 * row, 166 + 18 * box, 120 + 40 * row))
     field = pymupdf.Widget()
-    field.field_type, field.field_name, field.rect = pymupdf.PDF_WIDGET_TYPE_TEXT, "remarks", LOWER_HALF
+    field.field_type, field.field_name, field.rect = (
+        pymupdf.PDF_WIDGET_TYPE_TEXT,
+        "remarks",
+        LOWER_HALF,
+    )
     page.add_widget(field)
     return saved(page)
 
@@ -333,7 +362,8 @@ def pasted_chinese_screenshot():
 def pasted_table():
     words = re.findall(r"\w{4,}", ENGLISH)
     rows = "".join(
-        f"<tr><td>{a} {b}</td><td>{c} {a}</td><td>{1187 * len(b)}.50</td></tr>" for a, b, c in _threes(words)
+        f"<tr><td>{a} {b}</td><td>{c} {a}</td><td>{1187 * len(b)}.50</td></tr>"
+        for a, b, c in _threes(words)
     )
     return with_pasted(f'<table border="1" style="width: 100%">{rows}</table>')
 
@@ -368,7 +398,10 @@ def shifted_alphabet():
 @case(Kind.GARBLED)
 def scrambled_alphabet():
     return mapped(
-        ENGLISH, lambda c: c.translate(str.maketrans("abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm"))
+        ENGLISH,
+        lambda c: c.translate(
+            str.maketrans("abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm")
+        ),
     )
 
 
@@ -379,7 +412,11 @@ def legacy_cyrillic_font():
 
 @case(Kind.GARBLED)
 def chinese_as_other_characters():
-    return mapped(re.sub("(.{20})", r"\1 ", CHINESE), lambda c: chr(ord(c) + 1500) if c.isalpha() else c, "cjk")
+    return mapped(
+        re.sub("(.{20})", r"\1 ", CHINESE),
+        lambda c: chr(ord(c) + 1500) if c.isalpha() else c,
+        "cjk",
+    )
 
 
 @case(Kind.GARBLED)
@@ -405,7 +442,9 @@ def unmapped_dot_leaders():
 @case(Kind.TEXT)
 def unmapped_maths():
     page = opened(text_pdf(ENGLISH))[0]
-    write_mapped(page, LOWER_HALF, "∑∫(α+β)≤∞±√π∂×θ≠∇", lambda sign: chr(0xF000 + ord(sign) % 256), "symb")
+    write_mapped(
+        page, LOWER_HALF, "∑∫(α+β)≤∞±√π∂×θ≠∇", lambda sign: chr(0xF000 + ord(sign) % 256), "symb"
+    )
     return saved(page)
 
 
@@ -424,7 +463,9 @@ def ligatures():
 @case(Kind.TEXT)
 def cjk_with_predefined_cmaps():
     page = sheet()
-    for row, (font, text) in enumerate((("china-s", CHINESE), ("japan", JAPANESE), ("korea", KOREAN))):
+    for row, (font, text) in enumerate(
+        (("china-s", CHINESE), ("japan", JAPANESE), ("korea", KOREAN))
+    ):
         page.insert_text((72, 100 + 200 * row), re.findall(".{1,30}", text), fontname=font)
     return saved(page)
 
@@ -452,7 +493,9 @@ def usable_layer_under_the_image():
     return with_old_layer(ENGLISH, under=True)
 
 
-JUNK = "Thank you " + " ".join(word[::-1].replace("e", "c~").replace("a", "ii") for word in OTHER_ENGLISH.split())
+JUNK = "Thank you " + " ".join(
+    word[::-1].replace("e", "c~").replace("a", "ii") for word in OTHER_ENGLISH.split()
+)
 
 
 @case(Kind.SCAN)
@@ -484,7 +527,9 @@ def with_chinese_layer(parting):
     for row, line in enumerate(lines):
         at = pymupdf.Point(30, 40 + 28 * row)
         narrower = at, pymupdf.Matrix(1 / (1 + len(parting)), 1)
-        page.insert_text(at, parting.join(line), fontname="china-s", fontsize=14, render_mode=3, morph=narrower)
+        page.insert_text(
+            at, parting.join(line), fontname="china-s", fontsize=14, render_mode=3, morph=narrower
+        )
     return saved(page)
 
 

@@ -23,7 +23,9 @@ def test_each_case_gets_its_kind(name):
     assert kind_of(build()) is kind
 
 
-@pytest.mark.parametrize("name", ["pasted_screenshot", "usable_invisible_layer", "one_bad_font", "letter_with_a_logo"])
+@pytest.mark.parametrize(
+    "name", ["pasted_screenshot", "usable_invisible_layer", "one_bad_font", "letter_with_a_logo"]
+)
 def test_rotation_does_not_change_the_kind(name):
     build, kind = cases.CASES[name]
     assert kind_of(build(), rotation=90) is kind
@@ -32,11 +34,15 @@ def test_rotation_does_not_change_the_kind(name):
 def test_the_words_that_make_a_hybrid_are_a_setting_and_an_unread_picture_is_noted(make_office):
     delivery = make_office(classify={"hybrid_words": 300}).process(cases.pasted_screenshot())
     assert delivery.report["output"]["folder"] == "text"
-    assert delivery.report["notes"] == ["Pictures with few words or none were left unread on page 1."]
+    assert delivery.report["notes"] == [
+        "Pictures with few words or none were left unread on page 1."
+    ]
 
 
 def test_plain_pages_load_no_model(tmp_path):
-    (tmp_path / "a.pdf").write_bytes(merged(cases.plain_text(), cases.plain_scan(), cases.other_languages()))
+    (tmp_path / "a.pdf").write_bytes(
+        merged(cases.plain_text(), cases.plain_scan(), cases.other_languages())
+    )
     script = """
 import sys, pymupdf
 from scanfold.classify.auto import classify_page
@@ -60,7 +66,9 @@ print({"onnxruntime", "tesserocr", "cv2"} & set(sys.modules))
         "useless_layer_under_the_image",
     ],
 )
-def test_the_words_are_found_once_the_page_looks_the_same_and_a_second_pass_changes_nothing(office, name):
+def test_the_words_are_found_once_the_page_looks_the_same_and_a_second_pass_changes_nothing(
+    office, name
+):
     source = cases.CASES[name][0]()
     delivery = office.process(source)
     text = opened(delivery.data)[0].get_text()
@@ -74,7 +82,11 @@ def test_the_words_are_found_once_the_page_looks_the_same_and_a_second_pass_chan
 
 def test_a_scan_with_a_usable_layer_arrives_unchanged(office):
     delivery = office.process(source := cases.usable_invisible_layer())
-    assert (delivery.path.parent.name, delivery.data, office.holds("originals")) == ("processed", source, [])
+    assert (delivery.path.parent.name, delivery.data, office.holds("originals")) == (
+        "processed",
+        source,
+        [],
+    )
 
 
 def test_ocr_settles_what_a_large_picture_is(office):

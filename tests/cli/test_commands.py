@@ -21,7 +21,9 @@ MIXED = merged(text_pdf("A covering note"), scan("The scanned enclosure", CHINES
 def on_a_terminal(*arguments):
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
-    with subprocess.Popen([SCANFOLD, *arguments], stdout=theirs, stderr=theirs, env=environment) as process:
+    with subprocess.Popen(
+        [SCANFOLD, *arguments], stdout=theirs, stderr=theirs, env=environment
+    ) as process:
         os.close(theirs)
         shown = b""
         with suppress(OSError):  # how a terminal says that the program has ended
@@ -34,7 +36,12 @@ def on_a_terminal(*arguments):
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "inbox/team").mkdir(parents=True)
-    files = {"a.pdf": text_pdf("A letter"), "bad\x1b[2J.pdf": b"not a document", "team/c.PDF": MIXED, "d.pdf": scan()}
+    files = {
+        "a.pdf": text_pdf("A letter"),
+        "bad\x1b[2J.pdf": b"not a document",
+        "team/c.PDF": MIXED,
+        "d.pdf": scan(),
+    }
     for name, data in files.items():
         (tmp_path / "inbox" / name).write_bytes(data)
     return tmp_path / "inbox"
@@ -69,7 +76,9 @@ def test_classify_prints_a_table_and_changes_nothing(folder):
 
 
 def test_classify_prints_a_line_of_json_a_file(folder):
-    done = scanfold("classify", "--json", "--method", "min-chars", folder / "missing.pdf", folder / "team/c.PDF")
+    done = scanfold(
+        "classify", "--json", "--method", "min-chars", folder / "missing.pdf", folder / "team/c.PDF"
+    )
     missing, mixed = map(json.loads, done.stdout.splitlines())
     assert "no such file" in missing["error"]["message"]
     assert (mixed["file"], mixed["error"]) == (f"{folder}/team/c.PDF", None)
@@ -82,7 +91,11 @@ def test_text_gives_real_text_where_it_is_good_and_ocr_where_it_is_needed(tmp_pa
     assert text.startswith(
         "--- page 1 ---\nA covering note\n\n--- page 2 ---\nThe scanned enclosure\n\n--- page 3 ---\n感谢"
     )
-    assert (text.count("garden committee"), text.count("the warehouse"), text.count("zduhkrxvh")) == (2, 1, 0)
+    assert (
+        text.count("garden committee"),
+        text.count("the warehouse"),
+        text.count("zduhkrxvh"),
+    ) == (2, 1, 0)
     assert os.listdir(tmp_path) == ["a.pdf"]
 
 
@@ -93,7 +106,9 @@ def test_text_has_options_for_running_text(tmp_path):
         for n, words in [(1, ("the yard", "water")), (2, ("the quay", "gas"))]
     )
     (tmp_path / "a.pdf").write_bytes(text_pdf(*pages))
-    text = scanfold("text", tmp_path / "a.pdf", "--no-markers", "--strip-headers", "--rejoin").stdout
+    text = scanfold(
+        "text", tmp_path / "a.pdf", "--no-markers", "--strip-headers", "--rejoin"
+    ).stdout
     assert text.startswith(
         "The tenant of the yard shall keep the warehouse in good repair, and shall pay for its water.\n"
     )
@@ -106,13 +121,18 @@ def test_a_text_file_is_written_beside_each_delivery(make_office):
     delivery = office.process(MIXED)
     assert delivery.report["output"]["text_file"] == "scan.txt"
     assert "--- page 2 ---\nThe scanned enclosure" in delivery.path.with_suffix(".txt").read_text()
-    assert office.process(text_pdf("Hello")).path.with_suffix(".txt").read_text() == "--- page 1 ---\nHello\n"
+    assert (
+        office.process(text_pdf("Hello")).path.with_suffix(".txt").read_text()
+        == "--- page 1 ---\nHello\n"
+    )
 
 
 def test_render_writes_the_scanned_pages_or_those_named(tmp_path):
     (tmp_path / "a.pdf").write_bytes(MIXED)
     scanfold("render", tmp_path / "a.pdf", "--out", tmp_path / "scanned")
-    scanfold("render", tmp_path / "a.pdf", "--out", tmp_path / "named", "--pages", "1,3-", "--dpi", 72)
+    scanfold(
+        "render", tmp_path / "a.pdf", "--out", tmp_path / "named", "--pages", "1,3-", "--dpi", 72
+    )
     assert files_in(tmp_path / "scanned") == ["a-002.png", "a-003.png"]
     assert files_in(tmp_path / "named") == ["a-001.png", "a-003.png"]
     assert Image.open(tmp_path / "named/a-001.png").size == (595, 842)
@@ -137,7 +157,10 @@ def test_doctor_names_what_to_install_and_passes_without_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("settings", "fix"),
-    [({"wrokers": 2}, "did you mean workers"), ({"folders": {"text": "config.yaml"}}, "set folders.text")],
+    [
+        ({"wrokers": 2}, "did you mean workers"),
+        ({"folders": {"text": "config.yaml"}}, "set folders.text"),
+    ],
 )
 def test_doctor_fails_if_the_daemon_could_not_work(tmp_path, settings, fix):
     done = scanfold("doctor", tmp_path, "--config", config_file(tmp_path, **settings))

@@ -15,7 +15,9 @@ HOSTILE = "<img src=x onerror=\"document.title='run'\">"
 @pytest.fixture
 def tab():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-quic"]
+        )
         yield browser.new_page(offline=True)
         browser.close()
 
@@ -41,10 +43,14 @@ def test_a_long_document_can_be_checked_offline(office, tmp_path, monkeypatch, r
     expect(tab.locator("#page-200 mark")).to_be_in_viewport()
     expect(tab.locator("#page-200 mark")).to_have_text("418.65")
     expect(tab.locator("#page-200 img")).not_to_have_js_property("naturalWidth", 0)
-    picture, text = (tab.locator(f"#page-200 .{side}").bounding_box() for side in ("picture", "text"))
+    picture, text = (
+        tab.locator(f"#page-200 .{side}").bounding_box() for side in ("picture", "text")
+    )
     assert picture["x"] + picture["width"] < text["x"]
     assert tab.title().endswith("scanfold review")
-    assert [url for url in requests if not url.startswith("data:")] == [(tmp_path / "review.html").as_uri()]
+    assert [url for url in requests if not url.startswith("data:")] == [
+        (tmp_path / "review.html").as_uri()
+    ]
 
 
 def test_it_takes_a_delivery_with_its_own_report(office, tmp_path):

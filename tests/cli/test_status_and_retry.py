@@ -28,7 +28,9 @@ def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
     assert [entry["name"] for entry in found["waiting"]] == ["new.pdf", "lingering.pdf"]
     assert [entry["name"] for entry in found["left_alone"]] == ["letter.docx"]
     assert [entry["name"] for entry in found["review"]] == ["team/signed.pdf"]
-    assert [(entry["name"], entry["code"]) for entry in found["failed"]] == [("locked\n.pdf", "password_required")]
+    assert [(entry["name"], entry["code"]) for entry in found["failed"]] == [
+        ("locked\n.pdf", "password_required")
+    ]
     assert "\n  locked\\n.pdf: The file is encrypted." in scanfold("status", office.root).stdout
     doubtful.path.unlink()
     assert status(office)["review"] == []
@@ -36,7 +38,9 @@ def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
 
 def test_the_state_shows_page_progress(office):
     seen = []
-    office.workers.before = lambda task: isinstance(task, tasks.Assemble) and seen.extend(office.state().working)
+    office.workers.before = lambda task: (
+        isinstance(task, tasks.Assemble) and seen.extend(office.state().working)
+    )
     office.drop("a.pdf", scan("One sheet", "Another sheet"))
     office.wait(1)
     assert office.state().waiting == [{"name": "a.pdf", "why": "still being written"}]
@@ -83,7 +87,11 @@ def test_a_second_retry_while_the_first_is_in_work_delivers_once(make_office, tm
     passwords.write_text("sesame")
     for _ in range(3):
         office.wait(LINGER)
-    assert (office.contents("text"), office.holds("failed"), office.troubles.current) == ({"scan.pdf": LOCKED}, [], [])
+    assert (office.contents("text"), office.holds("failed"), office.troubles.current) == (
+        {"scan.pdf": LOCKED},
+        [],
+        [],
+    )
 
 
 def test_a_root_with_moved_folders_gives_no_all_clear_without_its_config(make_office):
@@ -104,10 +112,15 @@ def test_retry_review_replaces_the_doubtful_delivery(office, unread):
 
     office.process(scan("A good one"), "good.pdf")
     office.workers.before = die
-    assert office.process(scan("The first sheet", "The second sheet"), "a.pdf").report["status"] == "review"
+    assert (
+        office.process(scan("The first sheet", "The second sheet"), "a.pdf").report["status"]
+        == "review"
+    )
     office.wait(LINGER)
     office.workers.before = lambda task: None
-    assert scanfold("retry", "--review", "--root", office.root).stdout.startswith("Back in the inbox: a.pdf\n1 file")
+    assert scanfold("retry", "--review", "--root", office.root).stdout.startswith(
+        "Back in the inbox: a.pdf\n1 file"
+    )
     office.wait(LINGER)
     assert office.holds("processed") == ["a.json", "a.pdf", "good.json", "good.pdf"]
     assert delivered(office.root / "processed/a.pdf").report["status"] == "ok"

@@ -13,7 +13,12 @@ from tests.support.office import LINGER, SETTLE, Office
 
 DAEMON, COLLEAGUE, PAYROLL_CLERK, STRANGER = 61001, 61002, 61003, 61004
 SHARE, PAYROLL = 62001, 62002
-GROUPS = {DAEMON: [SHARE, PAYROLL], COLLEAGUE: [SHARE], PAYROLL_CLERK: [SHARE, PAYROLL], STRANGER: []}
+GROUPS = {
+    DAEMON: [SHARE, PAYROLL],
+    COLLEAGUE: [SHARE],
+    PAYROLL_CLERK: [SHARE, PAYROLL],
+    STRANGER: [],
+}
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as other users")
 
 
@@ -34,7 +39,9 @@ def share():
 
 
 def may(user, *command):
-    done = subprocess.run(command, user=user, group=user, extra_groups=GROUPS[user], capture_output=True, cwd="/")
+    done = subprocess.run(
+        command, user=user, group=user, extra_groups=GROUPS[user], capture_output=True, cwd="/"
+    )
     return done.returncode == 0
 
 
@@ -43,7 +50,10 @@ def readers(path):
 
 
 def serve_unprivileged(office, groups):
-    office.process(text_pdf("Loads the modules, which may lie where the daemon's user cannot reach"), "warm-up.pdf")
+    office.process(
+        text_pdf("Loads the modules, which may lie where the daemon's user cannot reach"),
+        "warm-up.pdf",
+    )
     own = os.getgroups()
     os.chown(office.root / ".scanfold/jobs", DAEMON, DAEMON)
     office.wait(LINGER)
@@ -82,7 +92,9 @@ def test_a_restricted_folder_is_as_restricted_in_every_output_folder(share):
         ("c.pdf", b"not a document"),
     ):
         share.process(data, f"payroll/2026/{name}")
-    outputs = [path for path in share.root.glob("[!.]*/payroll/2026/*") if path.parts[-4] != "inbox"]
+    outputs = [
+        path for path in share.root.glob("[!.]*/payroll/2026/*") if path.parts[-4] != "inbox"
+    ]
     assert {path.parts[-4] for path in outputs} == {"text", "processed", "originals", "failed"}
     assert all(readers(path) == [PAYROLL_CLERK] for path in outputs)
 
@@ -107,12 +119,20 @@ def test_a_mirror_is_tightened_when_its_source_is(office):
     office.process(text_pdf("Open to all"), "team/a.pdf")
     (office.inbox / "team").chmod(0o700)
     path = office.process(text_pdf("Private"), "team/b.pdf").path
-    assert stat.S_IMODE(path.parent.stat().st_mode) & 0o077 == stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+    assert (
+        stat.S_IMODE(path.parent.stat().st_mode) & 0o077
+        == stat.S_IMODE(path.stat().st_mode) & 0o077
+        == 0
+    )
 
 
 def test_a_folder_that_is_restricted_while_its_file_is_in_work_counts(office):
     office.workers.before = lambda task: (office.inbox / "team").chmod(0o700)
-    assert stat.S_IMODE(office.process(text_pdf("Private"), "team/a.pdf").path.parent.stat().st_mode) & 0o077 == 0
+    assert (
+        stat.S_IMODE(office.process(text_pdf("Private"), "team/a.pdf").path.parent.stat().st_mode)
+        & 0o077
+        == 0
+    )
 
 
 def test_work_in_progress_is_private(office):

@@ -12,14 +12,20 @@ from scanfold.storage import durable
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import GIVE_UP, SETTLE, Office, delivered, sha256
 
-ONE, TWO, OTHER = text_pdf("First page"), text_pdf("First page", "Second page"), text_pdf("Another letter")
+ONE, TWO, OTHER = (
+    text_pdf("First page"),
+    text_pdf("First page", "Second page"),
+    text_pdf("Another letter"),
+)
 
 
 @pytest.fixture(autouse=True)
 def ocr_once(monkeypatch):
     """OCR is not the subject here, and each test needs the same page read a hundred times."""
     real, layers = page.read_page, []
-    monkeypatch.setattr(page, "read_page", lambda *a: (layers or layers.append(real(*a)) or layers)[0])
+    monkeypatch.setattr(
+        page, "read_page", lambda *a: (layers or layers.append(real(*a)) or layers)[0]
+    )
 
 
 def die_at(step):
@@ -73,7 +79,9 @@ def recover(office):
     assert office.holds("inbox") == office.debris() == []
 
 
-@pytest.mark.parametrize(("data", "folder"), [(ONE, "text"), (ONE[:-99], "failed")], ids=["text", "failed"])
+@pytest.mark.parametrize(
+    ("data", "folder"), [(ONE, "text"), (ONE[:-99], "failed")], ids=["text", "failed"]
+)
 def test_an_unchanged_file_is_delivered_exactly_once(tmp_path, data, folder):
     for office in crashed_roots(tmp_path, data):
         recover(office)
@@ -87,15 +95,22 @@ def test_a_scan_is_delivered_exactly_once_with_its_text_file_and_original(tmp_pa
     for crashed in crashed_roots(tmp_path, scan("A scanned letter"), output={"text_file": True}):
         recover(crashed)
         assert crashed.holds("processed") == ["team/a.json", "team/a.pdf", "team/a.txt"]
-        assert "A scanned letter" in opened(delivered(crashed.root / "processed/team/a.pdf").data)[0].get_text()
+        assert (
+            "A scanned letter"
+            in opened(delivered(crashed.root / "processed/team/a.pdf").data)[0].get_text()
+        )
         assert crashed.contents("originals") == {"team/a.pdf": scan("A scanned letter")}
 
 
 def test_a_continued_scan_replaces_its_beginning_exactly_once(tmp_path):
-    for office in crashed_roots(tmp_path, TWO, before=lambda office: office.process(ONE, "team/a.pdf")):
+    for office in crashed_roots(
+        tmp_path, TWO, before=lambda office: office.process(ONE, "team/a.pdf")
+    ):
         recover(office)
         assert office.holds("text") == ["team/a.json", "team/a.pdf"]
-        assert delivered(office.root / "text/team/a.pdf").report["supersedes"]["sha256"] == sha256(ONE)
+        assert delivered(office.root / "text/team/a.pdf").report["supersedes"]["sha256"] == sha256(
+            ONE
+        )
         assert office.contents("originals") == {"team/a.pdf": ONE}
 
 
@@ -111,7 +126,9 @@ def test_a_delivery_that_is_moved_away_before_the_restart_is_not_made_again(tmp_
 
 def test_a_snapshot_is_delivered_although_the_scanner_overwrote_its_file_meanwhile(tmp_path):
     for office in crashed_roots(tmp_path, ONE):
-        was_taken = any(office.root.glob(".scanfold/jobs/*/job.json")) or any(office.root.glob("text/team/*.pdf"))
+        was_taken = any(office.root.glob(".scanfold/jobs/*/job.json")) or any(
+            office.root.glob("text/team/*.pdf")
+        )
         office.drop("team/a.pdf", OTHER)
         office.now += SETTLE
         recover(office)

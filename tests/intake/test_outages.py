@@ -67,7 +67,9 @@ def test_a_file_waits_for_an_unavailable_output_folder(office, log):
     for _ in range(6):
         office.wait(LINGER)
     assert (office.holds("inbox"), office.holds("failed")) == (["a.pdf"], [])
-    assert [entry["why"] for entry in log] == [f"Cannot deliver to {office.root}/text: No such file or directory."]
+    assert [entry["why"] for entry in log] == [
+        f"Cannot deliver to {office.root}/text: No such file or directory."
+    ]
     (office.root / "text").mkdir()
     office.wait(30)
     assert (office.contents("text"), office.troubles.current) == ({"a.pdf": LETTER}, [])
@@ -87,7 +89,9 @@ def test_an_error_at_any_sync_only_delays_the_delivery(office, monkeypatch, code
         office.drop(f"{step}.pdf", LETTER)
         for _ in range(4):
             office.wait(LINGER)
-        assert office.holds("text") == sorted(f"{n}.{end}" for n in range(step + 1) for end in ("json", "pdf"))
+        assert office.holds("text") == sorted(
+            f"{n}.{end}" for n in range(step + 1) for end in ("json", "pdf")
+        )
         assert office.holds("inbox") == office.holds("failed") == office.debris() == []
         if len(calls) <= step:
             break
@@ -110,7 +114,9 @@ def test_files_that_wait_for_the_passwords_hold_up_no_other(make_office, tmp_pat
 def test_one_entry_that_cannot_be_read_does_not_hide_the_rest(office, monkeypatch):
     real = os.stat
     monkeypatch.setattr(
-        os, "stat", lambda name, **how: (failing(errno.ESTALE) if name == "dead" else real)(name, **how)
+        os,
+        "stat",
+        lambda name, **how: (failing(errno.ESTALE) if name == "dead" else real)(name, **how),
     )
     (office.inbox / "dead").mkdir()
     assert office.process(LETTER).data == LETTER
@@ -131,7 +137,9 @@ def test_a_link_in_an_output_folder_is_never_followed(office, tmp_path):
 
 @pytest.mark.parametrize("links", [True, False], ids=["NFS", "no links either"])
 def test_names_are_not_overwritten_where_rename_has_no_such_flag(tmp_path, monkeypatch, links):
-    monkeypatch.setattr(durable._libc, "renameat2", lambda *_: durable.ctypes.set_errno(errno.EINVAL) or -1)
+    monkeypatch.setattr(
+        durable._libc, "renameat2", lambda *_: durable.ctypes.set_errno(errno.EINVAL) or -1
+    )
     if not links:
         monkeypatch.setattr(os, "link", failing(errno.EPERM))
     for name in "ab":
@@ -157,9 +165,18 @@ def test_a_really_full_disk_on_another_file_system_keeps_the_file(tmp_path, own_
         cp -r scans after
     """
     command = [SCANFOLD, "run", "scans", "--once", "--config", config_file(tmp_path, workers=1)]
-    done = subprocess.run([*own_mounts, "sh", "-c", script, "sh", *command], cwd=tmp_path, capture_output=True)
-    assert done.stdout.decode().splitlines() == ["1 scans/failed: scans/inbox: a.pdf", "0 scans/failed: scans/inbox:"]
+    done = subprocess.run(
+        [*own_mounts, "sh", "-c", script, "sh", *command], cwd=tmp_path, capture_output=True
+    )
+    assert done.stdout.decode().splitlines() == [
+        "1 scans/failed: scans/inbox: a.pdf",
+        "0 scans/failed: scans/inbox:",
+    ]
     assert "No space left on device" in (tmp_path / "first.log").read_text()
     assert delivered(tmp_path / "after/processed/a.pdf").report["status"] == "ok"
-    kept = [name for name in files_in(tmp_path / "after") if name not in (".scanfold/lock", ".scanfold/status.json")]
+    kept = [
+        name
+        for name in files_in(tmp_path / "after")
+        if name not in (".scanfold/lock", ".scanfold/status.json")
+    ]
     assert kept == ["originals/a.pdf", "processed/a.json", "processed/a.pdf"]

@@ -59,7 +59,9 @@ class Intake(RuleBasedStateMachine):
     @rule(name=NAMES, whole=st.booleans())
     def go_on_with_a_document(self, name, whole):
         if upload := self.uploads.get(name):
-            self.write(name, upload.document, upload.pages + upload.whole, whole or not upload.whole)
+            self.write(
+                name, upload.document, upload.pages + upload.whole, whole or not upload.whole
+            )
 
     @rule(name=NAMES)
     def delete_from_the_inbox(self, name):
@@ -70,7 +72,9 @@ class Intake(RuleBasedStateMachine):
     def rename(self, name):
         if (path := self.office.inbox / name).exists():
             renamed = path.rename(path.with_name(f"{next(self.documents)}.pdf"))
-            upload = self.uploads[str(renamed.relative_to(self.office.inbox))] = self.uploads.pop(name)
+            upload = self.uploads[str(renamed.relative_to(self.office.inbox))] = self.uploads.pop(
+                name
+            )
             upload.since = self.office.now
 
     @rule(name=NAMES)
@@ -95,7 +99,9 @@ class Intake(RuleBasedStateMachine):
     @rule(seconds=st.sampled_from([1, SETTLE, LINGER, GIVE_UP]))
     def wait(self, seconds):
         self.office.wait(seconds)
-        quiet = (upload for upload in self.uploads.values() if self.office.now - upload.since >= SETTLE)
+        quiet = (
+            upload for upload in self.uploads.values() if self.office.now - upload.since >= SETTLE
+        )
         self.owed.update(upload.data for upload in quiet if upload.whole)
 
     @invariant()
@@ -117,5 +123,9 @@ class Intake(RuleBasedStateMachine):
 
 TestIntake = Intake.TestCase
 TestIntake.settings = settings(
-    derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
 )

@@ -9,7 +9,9 @@ from scanfold.workers.tasks import Classify
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import GIVE_UP, LINGER, SETTLE, delivered, sha256
 
-ONE, TWO, THREE = (text_pdf(*(f"Contract, page {n}" for n in range(1, last + 1))) for last in (1, 2, 3))
+ONE, TWO, THREE = (
+    text_pdf(*(f"Contract, page {n}" for n in range(1, last + 1))) for last in (1, 2, 3)
+)
 OTHER = text_pdf("An invoice", "from another firm", "with more", "pages")
 
 
@@ -90,7 +92,11 @@ def test_an_upload_that_starts_again_is_no_failure(office):
     for data in (OTHER[:-200], OTHER[:300], OTHER):
         office.drop("a.pdf", data)
         office.wait(LINGER)
-    assert (office.contents("text"), office.holds("failed"), office.debris()) == ({"a.pdf": OTHER}, [], [])
+    assert (office.contents("text"), office.holds("failed"), office.debris()) == (
+        {"a.pdf": OTHER},
+        [],
+        [],
+    )
 
 
 def test_a_preallocated_file_is_delivered_only_when_it_is_filled(office):
@@ -139,7 +145,9 @@ def test_a_continued_scan_has_only_its_new_pages_read(office, monkeypatch):
 
     office.process(scan("The first sheet of the contract"))
     read, real = [], page.read_page
-    monkeypatch.setattr(page, "read_page", lambda sheet, *rest: read.append(sheet.number) or real(sheet, *rest))
+    monkeypatch.setattr(
+        page, "read_page", lambda sheet, *rest: read.append(sheet.number) or real(sheet, *rest)
+    )
     both = office.process(scan("The first sheet of the contract", "The second sheet"))
     assert read == [1]
     assert [sheet.get_text().split()[1] for sheet in opened(both.data)] == ["first", "second"]
@@ -245,7 +253,10 @@ def test_a_tree_that_is_moved_in_is_mirrored(office, tmp_path):
     (tmp_path / "tree/2026/a.pdf").write_bytes(ONE)
     (tmp_path / "tree").rename(office.inbox / "tree")
     office.wait(SETTLE)
-    assert delivered(office.root / "text/tree/2026/a.pdf").report["source"]["name"] == "tree/2026/a.pdf"
+    assert (
+        delivered(office.root / "text/tree/2026/a.pdf").report["source"]["name"]
+        == "tree/2026/a.pdf"
+    )
 
 
 @pytest.mark.parametrize(

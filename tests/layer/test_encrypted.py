@@ -14,7 +14,9 @@ SECRET = "Zanzibar account 7731905 is to be closed"
 @pytest.fixture
 def office(make_office, tmp_path):
     (tmp_path / "passwords").write_text("wrong\nsésame 门\nplain\n")
-    return make_office(passwords_file=tmp_path / "passwords", output={"text_file": True, "pdfa": True})
+    return make_office(
+        passwords_file=tmp_path / "passwords", output={"text_file": True, "pdfa": True}
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,9 @@ def test_its_words_are_only_ever_in_scratch_space(office, tmp_path, log, monkeyp
 
     monkeypatch.setattr(numbers, "is_unsure", lambda word: word.text.isdigit())
     midway = []
-    office.workers.before = lambda task: isinstance(task, tasks.Assemble) and midway.extend(leaks(tmp_path))
+    office.workers.before = lambda task: (
+        isinstance(task, tasks.Assemble) and midway.extend(leaks(tmp_path))
+    )
     report = office.process(encrypted(scan(SECRET), "plain")).report
     assert {name.partition("/")[0] for name in midway} == {"scratch"}
     assert leaks(tmp_path) == files_in(tmp_path / "scratch") == []

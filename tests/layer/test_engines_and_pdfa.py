@@ -37,7 +37,9 @@ def test_ocrmypdfs_stock_engine_fits_the_slot(make_office):
     delivery = make_office(ocr={"engine": "tesseract"}).process(scan())
     assert delivery.data.startswith(scan())
     assert recall(ENGLISH, mupdf_text(delivery.path)) > 0.95
-    assert tuple(opened(delivery.data)[0].search_for("Thank")[0].tl) == pytest.approx((30, 45), abs=10)
+    assert tuple(opened(delivery.data)[0].search_for("Thank")[0].tl) == pytest.approx(
+        (30, 45), abs=10
+    )
     assert delivery.report["pages"][0]["ocr"]["confidence"] is None
     assert sys.stderr is stderr
 
@@ -49,7 +51,13 @@ def test_an_engine_from_a_plugin_gets_our_raster(make_office, tmp_path):
 
 
 def test_a_plugin_that_is_missing_stops_the_start(tmp_path):
-    done = scanfold("run", tmp_path, "--once", "--config", config_file(tmp_path, ocr={"plugins": ["no_such_plugin"]}))
+    done = scanfold(
+        "run",
+        tmp_path,
+        "--once",
+        "--config",
+        config_file(tmp_path, ocr={"plugins": ["no_such_plugin"]}),
+    )
     assert done.returncode == 2
     assert "no_such_plugin" in done.stderr
 
@@ -77,7 +85,10 @@ def test_hints_to_viewers_do_not_stop_the_conversion(archive):
 def test_a_file_that_will_not_convert_is_delivered_plain_with_review(archive, monkeypatch):
     monkeypatch.setenv("PATH", "")  # no Ghostscript
     delivery = archive.process(source := merged(text_pdf("In a font that is not embedded"), scan()))
-    assert (delivery.concerns, delivery.report["output"]["pdfa"]) == ([("pdfa_failed", None)], False)
+    assert (delivery.concerns, delivery.report["output"]["pdfa"]) == (
+        [("pdfa_failed", None)],
+        False,
+    )
     assert delivery.data.startswith(source)
     assert recall(ENGLISH, mupdf_text(delivery.path)) > 0.95
 

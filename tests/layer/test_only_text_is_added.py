@@ -5,7 +5,16 @@ import pymupdf
 import pytest
 
 from scanfold.layer import assemble
-from tests.support.making import merged, opened, picture_of, scan, scan_of, signed, text_pdf, typeset
+from tests.support.making import (
+    merged,
+    opened,
+    picture_of,
+    scan,
+    scan_of,
+    signed,
+    text_pdf,
+    typeset,
+)
 from tests.support.seeing import looks, mupdf_text, recall
 from tests.support.texts import CHINESE, ENGLISH, JAPANESE, OTHER_ENGLISH
 
@@ -34,10 +43,16 @@ def test_each_words_box_lies_on_that_word(office, rotation, boxes):
     source = opened(scan_of(image, dpi=300))
     size = source[0].rect
     for key, value in boxes.items():
-        source.xref_set_key(source[0].xref, key, value % (size.width - 6, size.height - 4) if "%" in value else value)
+        source.xref_set_key(
+            source[0].xref,
+            key,
+            value % (size.width - 6, size.height - 4) if "%" in value else value,
+        )
     source[0].set_rotation(rotation)
     page = opened(office.process(source.tobytes()).data)[0]
-    found = {word[4]: pymupdf.Rect(word[:4]) * page.rotation_matrix for word in page.get_text("words")}
+    found = {
+        word[4]: pymupdf.Rect(word[:4]) * page.rotation_matrix for word in page.get_text("words")
+    }
     assert set(found) == set(WORDS)
     shown = picture_of(page.parent.tobytes(), 72).point(lambda grey: 255 * (grey < 160))
     for box in found.values():
@@ -55,10 +70,18 @@ def test_everything_else_in_the_file_survives(office):
     sheet.insert_link({"kind": pymupdf.LINK_GOTO, "page": 0, "from": pymupdf.Rect(10, 10, 60, 25)})
     sheet.add_text_annot((380, 190), "Check this")
     field = pymupdf.Widget()
-    field.field_type, field.field_name, field.field_value = pymupdf.PDF_WIDGET_TYPE_TEXT, "initials", "AB"
+    field.field_type, field.field_name, field.field_value = (
+        pymupdf.PDF_WIDGET_TYPE_TEXT,
+        "initials",
+        "AB",
+    )
     field.rect = pymupdf.Rect(200, 195, 260, 215)
     sheet.add_widget(field)
-    document.xref_set_key(document.pdf_catalog(), "StructTreeRoot", "<< /Type /StructTreeRoot /K << /S /Document >> >>")
+    document.xref_set_key(
+        document.pdf_catalog(),
+        "StructTreeRoot",
+        "<< /Type /StructTreeRoot /K << /S /Document >> >>",
+    )
     source = document.tobytes()
 
     delivery = office.process(source)
@@ -89,7 +112,9 @@ def test_pages_that_share_their_resources_get_their_own_text(office):
     images = {f"/Im{n}": page.Resources.XObject.Im0 for n, page in enumerate(pdf.pages)}
     pdf.Root.Pages.Resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(images))
     for n, page in enumerate(pdf.pages):
-        page.Contents = pdf.make_stream(f"q 420 0 0 220 0 0 cm /Im{n} Do".encode())  # and never restores its state
+        page.Contents = pdf.make_stream(
+            f"q 420 0 0 220 0 0 cm /Im{n} Do".encode()
+        )  # and never restores its state
         del page.Resources
     pdf.save(source := io.BytesIO())
     after = opened(office.process(source.getvalue()).data)
@@ -118,7 +143,11 @@ def test_an_output_without_the_words_is_not_delivered(office, monkeypatch):
 
 def test_a_signed_file_that_needs_no_ocr_passes_untouched(office):
     delivery = office.process(source := signed(text_pdf(ENGLISH)))
-    assert (delivery.data, delivery.report["status"], delivery.report["source"]["signed"]) == (source, "ok", True)
+    assert (delivery.data, delivery.report["status"], delivery.report["source"]["signed"]) == (
+        source,
+        "ok",
+        True,
+    )
 
 
 def test_a_signed_scan_gets_a_copy_that_points_to_the_original(office):

@@ -26,7 +26,9 @@ def refusal(tmp_path):
     def check(data, **limits):
         (tmp_path / "source").write_bytes(data)
         try:
-            admit(tmp_path / "source", tmp_path / "converted.pdf", Config(limits=limits), lambda: None)
+            admit(
+                tmp_path / "source", tmp_path / "converted.pdf", Config(limits=limits), lambda: None
+            )
         except DocumentError as error:
             return error
         return None
@@ -42,7 +44,9 @@ WHOLE = {
     "jpeg": encoded(photograph((400, 300))),
     "raw tiff": encoded(photograph((400, 300)), "TIFF"),
     "png": encoded(photograph((400, 300)), "PNG"),
-    "tiff": encoded(FAX_PAGE, "TIFF", compression="group4", save_all=True, append_images=[FAX_PAGE]),
+    "tiff": encoded(
+        FAX_PAGE, "TIFF", compression="group4", save_all=True, append_images=[FAX_PAGE]
+    ),
 }
 
 
@@ -52,10 +56,14 @@ def test_no_beginning_of_a_file_passes_for_the_file(refusal, name, padding):
     data = WHOLE[name]
     for size in [*range(1, len(data) - 40, len(data) // 97), len(data) - 40]:
         error = refusal(data[:size] + padding * (len(data) - size))
-        if name == "tiff" and padding and not error:  # zeros end its chain of pages, which makes it a shorter scan
+        if (
+            name == "tiff" and padding and not error
+        ):  # zeros end its chain of pages, which makes it a shorter scan
             assert size > len(data) / 3
             continue
-        if name == "raw tiff" and padding and not error:  # at a row's end, or in the last rows, zeros may be black
+        if (
+            name == "raw tiff" and padding and not error
+        ):  # at a row's end, or in the last rows, zeros may be black
             assert len(data) - size < 4096 or (len(data) - size) % 1200 <= 16 or size < 200
             continue
         assert error, size
@@ -116,12 +124,18 @@ def test_black_in_an_uncompressed_tiff_is_no_hole(refusal, margin):
 
 
 def test_a_wild_offset_is_the_documents_fault(refusal):
-    assert refusal(b"II+\0\x08\0\0\0" + (2**62).to_bytes(8, "little") + bytes(100)).code == "incomplete"
+    assert (
+        refusal(b"II+\0\x08\0\0\0" + (2**62).to_bytes(8, "little") + bytes(100)).code
+        == "incomplete"
+    )
 
 
 @pytest.mark.parametrize(
     ("limits", "code", "setting"),
-    [({"file_mb": 0.01}, "too_large", "limits.file_mb"), ({"pages": 1}, "too_many_pages", "limits.pages")],
+    [
+        ({"file_mb": 0.01}, "too_large", "limits.file_mb"),
+        ({"pages": 1}, "too_many_pages", "limits.pages"),
+    ],
 )
 def test_a_refusal_names_its_limit(refusal, limits, code, setting):
     error = refusal(SCAN, **limits)

@@ -26,11 +26,25 @@ def oriented(orientation):
         ("a.png", encoded(PAGE, "PNG")),
         ("a.png", encoded(PAGE.convert("RGBA"), "PNG")),
         ("a.png", encoded(PAGE.convert("RGB").quantize(8), "PNG")),
-        ("a.tif", encoded(PAGE.convert("I").point(lambda grey: grey * 257).convert("I;16"), "TIFF")),
+        (
+            "a.tif",
+            encoded(PAGE.convert("I").point(lambda grey: grey * 257).convert("I;16"), "TIFF"),
+        ),
         ("a.tif", encoded(PAGE.convert("RGB"), "TIFF", compression="tiff_lzw")),
         ("a.pdf", encoded(PAGE)),
     ],
-    ids=["jpeg", "cmyk", "turned", "mirrored", "png", "alpha", "palette", "16 bits", "lzw", "misnamed"],
+    ids=[
+        "jpeg",
+        "cmyk",
+        "turned",
+        "mirrored",
+        "png",
+        "alpha",
+        "palette",
+        "16 bits",
+        "lzw",
+        "misnamed",
+    ],
 )
 def test_an_image_becomes_a_searchable_pdf_of_its_size_and_orientation(office, name, data):
     delivery = office.process(data, name)
@@ -47,9 +61,15 @@ def test_a_jpeg_is_not_recompressed(office):
 
 
 def test_a_fax_keeps_its_pages_and_its_size(office):
-    first, second = (black_and_white(page.resize((1190, 299), Image.Resampling.BOX)) for page in (PAGE, SECOND))
-    data = encoded(first, "TIFF", (204, 98), compression="group4", save_all=True, append_images=[second])
-    for page, text in zip(opened(office.process(data, "fax.tiff").data), (ENGLISH, OTHER_ENGLISH), strict=True):
+    first, second = (
+        black_and_white(page.resize((1190, 299), Image.Resampling.BOX)) for page in (PAGE, SECOND)
+    )
+    data = encoded(
+        first, "TIFF", (204, 98), compression="group4", save_all=True, append_images=[second]
+    )
+    for page, text in zip(
+        opened(office.process(data, "fax.tiff").data), (ENGLISH, OTHER_ENGLISH), strict=True
+    ):
         assert (page.rect.width, page.rect.height) == pytest.approx(SLIP, abs=1)
         assert page.get_images()[0][8] == "CCITTFaxDecode"
         assert recall(text, page.get_text()) > 0.88

@@ -19,7 +19,9 @@ def read(office, pdf):
     return mupdf_text(office.process(pdf).path)
 
 
-@pytest.mark.parametrize("text", [ENGLISH, CHINESE, pytest.param(KOREAN, marks=pytest.mark.languages("kor"))], ids=len)
+@pytest.mark.parametrize(
+    "text", [ENGLISH, CHINESE, pytest.param(KOREAN, marks=pytest.mark.languages("kor"))], ids=len
+)
 @pytest.mark.parametrize(("lying", "rotate"), [(90, 0), (180, 0), (270, 0), (90, 90), (0, 270)])
 def test_a_turned_page_is_read_and_set_upright_through_rotate_alone(office, text, lying, rotate):
     source = opened(scan_of(worn(picture_of(typeset(text))).rotate(lying, expand=True)))
@@ -33,7 +35,9 @@ def test_a_turned_page_is_read_and_set_upright_through_rotate_alone(office, text
 
 def test_a_chart_with_sideways_labels_is_not_turned(office):
     page = opened(typeset("<b>Monthly sales</b>", points=20))[0]
-    for index, month in enumerate(("January", "February", "August", "September", "October", "November", "December")):
+    for index, month in enumerate(
+        ("January", "February", "August", "September", "October", "November", "December")
+    ):
         page.insert_text((60 + 45 * index, 190), month, fontsize=12, rotate=90)
     delivery = office.process(scan_of(worn(picture_of(page.parent.tobytes()))))
     assert opened(delivery.data)[0].rotation == 0
@@ -47,7 +51,9 @@ def test_a_sticky_notes_icon_is_not_read(office):
 
 
 def test_turning_can_be_switched_off(make_office):
-    delivery = make_office(ocr={"turn_pages": False}).process(scan_of(picture_of(LETTER).rotate(180)))
+    delivery = make_office(ocr={"turn_pages": False}).process(
+        scan_of(picture_of(LETTER).rotate(180))
+    )
     assert opened(delivery.data)[0].rotation == 0
     assert recall(ENGLISH, mupdf_text(delivery.path)) > 0.95
 
@@ -89,19 +95,31 @@ def test_a_huge_page_is_read_at_a_capped_resolution(office):
 
 
 def test_columns_are_read_one_after_the_other(office):
-    page = opened(typeset("<b>Two letters side by side, under a heading that spans them both</b>", (460, 300)))[0]
+    page = opened(
+        typeset("<b>Two letters side by side, under a heading that spans them both</b>", (460, 300))
+    )[0]
     page.insert_textbox((30, 70, 220, 290), ENGLISH, fontsize=10, align=3)
     page.insert_textbox((240, 70, 430, 290), OTHER_ENGLISH, fontsize=10, align=3)
     words = read(office, scan_of(worn(picture_of(page.parent.tobytes(), 300)), dpi=300)).split()
-    places = [words.index(word) for word in ("heading", "Thank", "insurer", "returned", "Members", "painting")]
+    places = [
+        words.index(word)
+        for word in ("heading", "Thank", "insurer", "returned", "Members", "painting")
+    ]
     assert places == sorted(places)
 
 
 def test_a_receipts_rows_stay_together(office):
-    rows = [("Coffee", "2", "7.80"), ("Apple cake", "1", "4.25"), ("Mineral water", "3", "8.70"), ("Soup", "1", "6.15")]
+    rows = [
+        ("Coffee", "2", "7.80"),
+        ("Apple cake", "1", "4.25"),
+        ("Mineral water", "3", "8.70"),
+        ("Soup", "1", "6.15"),
+    ]
     rows += [("Bread basket", "2", "3.60"), ("Total", "9", "30.50")]
     cells = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
-    text = read(office, scan_of(worn(picture_of(typeset(f'<table style="width: 100%">{cells}</table>')), 1)))
+    text = read(
+        office, scan_of(worn(picture_of(typeset(f'<table style="width: 100%">{cells}</table>')), 1))
+    )
     assert text.split() == " ".join(cell for row in rows for cell in row).split()
 
 
@@ -117,7 +135,8 @@ def handwriting(seed):
                 turns = [step * math.tau / 16 for step in range(16)]
                 rises = [height * (1 - math.cos(turn)) / 2 for turn in turns]
                 points += [
-                    (x + 2.8 * t + loop * math.sin(t) + 0.3 * r, base - r) for t, r in zip(turns, rises, strict=True)
+                    (x + 2.8 * t + loop * math.sin(t) + 0.3 * r, base - r)
+                    for t, r in zip(turns, rises, strict=True)
                 ]
                 x += 2.8 * math.tau
             ImageDraw.Draw(image).line(points, fill=40, width=3, joint="curve")
@@ -136,19 +155,31 @@ def test_a_page_that_is_too_blurred_gives_review(office):
 
 
 def test_a_smudged_amount_is_listed_with_its_box_and_clean_ones_are_not(office):
-    pdf = typeset("<p>Paper 186.00<br>Boxes 73.75<br>Toner 158.90<br>Total due this month 418.65</p>", points=14)
+    pdf = typeset(
+        "<p>Paper 186.00<br>Boxes 73.75<br>Toner 158.90<br>Total due this month 418.65</p>",
+        points=14,
+    )
     (amount,), image = opened(pdf)[0].search_for("418.65"), picture_of(pdf)
     left, top, right, bottom = (edge * 200 / 72 for edge in amount)
-    digit = tuple(map(round, (left + 0.33 * (right - left), top, left + 0.56 * (right - left), bottom)))
+    digit = tuple(
+        map(round, (left + 0.33 * (right - left), top, left + 0.56 * (right - left), bottom))
+    )
     image.paste(image.crop(digit).filter(ImageFilter.GaussianBlur(5)), digit)
     numbers = office.process(scan_of(worn(image))).report["doubtful_numbers"]
     assert numbers[0]["readings"][0].startswith("41")
-    assert all(number["page"] == 1 and (amount + (-4, -4, 4, 4)).contains(number["box"]) for number in numbers)
+    assert all(
+        number["page"] == 1 and (amount + (-4, -4, 4, 4)).contains(number["box"])
+        for number in numbers
+    )
 
 
 def test_bare_digits_in_a_column_of_amounts_are_listed(office):
-    column = "".join(f'<div style="text-align: right">{amount}</div>' for amount in ("186.00", "7375", "158.90"))
-    numbers = office.process(scan_of(worn(picture_of(typeset(f"Order 20417{column}"))))).report["doubtful_numbers"]
+    column = "".join(
+        f'<div style="text-align: right">{amount}</div>' for amount in ("186.00", "7375", "158.90")
+    )
+    numbers = office.process(scan_of(worn(picture_of(typeset(f"Order 20417{column}"))))).report[
+        "doubtful_numbers"
+    ]
     assert [number["readings"][0] for number in numbers] == ["7375"]
 
 

@@ -5,7 +5,7 @@ import re
 import pymupdf
 import pytest
 
-from scanfold.read import languages
+from scanfold import languages
 from scanfold.read.lines import Line, Strip, Word
 from scanfold.read.variants import in_the_pages_forms
 from tests.support import texts
@@ -53,7 +53,9 @@ def installed(monkeypatch):
         (in_columns, texts.JAPANESE, "japanese", "契約書の案をお送りいただき"),
         pytest.param(scan, texts.KOREAN, "korean", "보내 주신 계약서 초안을", marks=needs("kor")),
         pytest.param(scan, texts.RUSSIAN, "cyrillic", "проект договора аренды", marks=needs("rus")),
-        pytest.param(right_to_left, texts.ARABIC, "arabic", "إرسال مشروع العقد", marks=needs("ara")),
+        pytest.param(
+            right_to_left, texts.ARABIC, "arabic", "إرسال مشروع العقد", marks=needs("ara")
+        ),
         pytest.param(right_to_left, texts.HEBREW, "hebrew", "למשרד החברה", marks=needs("heb")),
     ],
     ids=["en", "zh", "zh-hant", "ja", "ja-vertical", "ko", "ru", "ar", "he"],
@@ -93,12 +95,21 @@ def test_accents_are_kept_whichever_language_data_is_there(office, installed, da
 @needs("kor", "rus")
 def test_the_script_may_change_between_pages(office):
     report = office.process(scan(texts.KOREAN, texts.ENGLISH, texts.CHINESE, texts.RUSSIAN)).report
-    assert [page["ocr"]["script"] for page in report["pages"]] == ["korean", "latin", "chinese_simplified", "cyrillic"]
+    assert [page["ocr"]["script"] for page in report["pages"]] == [
+        "korean",
+        "latin",
+        "chinese_simplified",
+        "cyrillic",
+    ]
 
 
 @pytest.mark.parametrize(
     "text",
-    [texts.JAPANESE, pytest.param(texts.KOREAN, marks=needs("kor")), pytest.param(texts.RUSSIAN, marks=needs("rus"))],
+    [
+        texts.JAPANESE,
+        pytest.param(texts.KOREAN, marks=needs("kor")),
+        pytest.param(texts.RUSSIAN, marks=needs("rus")),
+    ],
     ids=["ja", "ko", "ru"],
 )
 def test_english_inside_a_line_is_read(office, text):
@@ -120,8 +131,13 @@ def test_a_name_in_another_script_inside_an_english_line_is_read(office, name):
 
 
 def table(*rows):
-    cells = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row.split()) + "</tr>" for row in rows)
-    return scan_of(worn(picture_of(typeset(f"<table>{cells}</table>", css="td { padding: 5px 14px }"), 300)), dpi=300)
+    cells = "".join(
+        "<tr>" + "".join(f"<td>{cell}</td>" for cell in row.split()) + "</tr>" for row in rows
+    )
+    return scan_of(
+        worn(picture_of(typeset(f"<table>{cells}</table>", css="td { padding: 5px 14px }"), 300)),
+        dpi=300,
+    )
 
 
 @pytest.mark.parametrize(
@@ -129,7 +145,8 @@ def table(*rows):
     [
         ("品名 数量 单价 合计", "钢材 水泥 木材 玻璃", "日期 经办 审核 仓库"),
         pytest.param(
-            ("성명 김민수", "전화 010-1234-5678", "부서 영업부", "메일 minsu.kim@example.com"), marks=needs("kor")
+            ("성명 김민수", "전화 010-1234-5678", "부서 영업부", "메일 minsu.kim@example.com"),
+            marks=needs("kor"),
         ),
     ],
     ids=["zh", "ko"],
@@ -140,23 +157,37 @@ def test_the_short_cells_of_a_form_are_read(office, rows):
 
 def test_long_vowels_in_columns_are_read(office):
     assert "サービスセンターでコピーとデータ" in mupdf_text(
-        office.process(in_columns("サービスセンターでコピーとデータの入力を承ります" + texts.JAPANESE)).path
+        office.process(
+            in_columns("サービスセンターでコピーとデータの入力を承ります" + texts.JAPANESE)
+        ).path
     )
 
 
 def test_a_japanese_page_gets_japanese_forms():
     def line(text, **runners_up):
         return Line(
-            Strip(0, 0, 9, 1, 0), tuple(Word(c, 0, 1, 0.9, False, runner_up=runners_up.get(c)) for c in text), "han"
+            Strip(0, 0, 9, 1, 0),
+            tuple(Word(c, 0, 1, 0.9, False, runner_up=runners_up.get(c)) for c in text),
+            "han",
         )
 
-    lines = [line("べースとコ一ヒーの力"), line("金额", 额="額"), line("感谢贵公司", 谢="謝", 贵="貴")]
-    assert [line.text for line in in_the_pages_forms(lines)] == ["ベースとコーヒーの力", "金額", "感谢贵公司"]
+    lines = [
+        line("べースとコ一ヒーの力"),
+        line("金额", 额="額"),
+        line("感谢贵公司", 谢="謝", 贵="貴"),
+    ]
+    assert [line.text for line in in_the_pages_forms(lines)] == [
+        "ベースとコーヒーの力",
+        "金額",
+        "感谢贵公司",
+    ]
 
 
 def test_unreadable_lines_on_a_clean_page_give_review(office, installed):
     installed()
-    source = scan_of(picture_of(typeset(f"<p>{texts.ENGLISH * 2}</p><p>{texts.RUSSIAN[:110]}</p>", (420, 380))))
+    source = scan_of(
+        picture_of(typeset(f"<p>{texts.ENGLISH * 2}</p><p>{texts.RUSSIAN[:110]}</p>", (420, 380)))
+    )
     assert office.process(source).concerns == [("unreadable", 1)]
 
 
@@ -175,7 +206,9 @@ def test_a_line_of_chinese_in_an_english_letter_is_read(office):
     ],
     ids=len,
 )
-def test_a_script_without_its_data_gives_review_and_the_remedy_instead_of_junk(office, installed, text, package):
+def test_a_script_without_its_data_gives_review_and_the_remedy_instead_of_junk(
+    office, installed, text, package
+):
     installed(*{"eng"} & set(languages.installed()))
     delivery = office.process(scan(text))
     assert delivery.concerns == [("unreadable", 1)]
@@ -185,7 +218,9 @@ def test_a_script_without_its_data_gives_review_and_the_remedy_instead_of_junk(o
 
 def test_vietnamese_without_its_data_gives_review_for_its_lost_vowels(office, installed):
     installed(*{"eng"} & set(languages.installed()))
-    assert "tesseract-ocr-vie" in office.process(scan(texts.VIETNAMESE)).report["review"][0]["message"]
+    assert (
+        "tesseract-ocr-vie" in office.process(scan(texts.VIETNAMESE)).report["review"][0]["message"]
+    )
 
 
 @needs("kor", "rus")
@@ -199,7 +234,9 @@ def test_pip_alone_reads_english_chinese_and_japanese(tmp_path):
     (tmp_path / "inbox").mkdir()
     three = texts.ENGLISH, texts.CHINESE, texts.JAPANESE
     (tmp_path / "inbox/a.pdf").write_bytes(scan(*three))
-    done = scanfold("run", tmp_path, "--once", env={"PATH": str(tmp_path), "TESSDATA_PREFIX": str(tmp_path)})
+    done = scanfold(
+        "run", tmp_path, "--once", env={"PATH": str(tmp_path), "TESSDATA_PREFIX": str(tmp_path)}
+    )
     assert done.returncode == 0
     for page, text in zip(opened(delivered(tmp_path / "processed/a.pdf").data), three, strict=True):
         assert recall(text, page.get_text()) > 0.9

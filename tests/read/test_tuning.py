@@ -11,13 +11,19 @@ from scanfold.read.tuning import tuned
 from tests.support.making import picture_of, typeset
 
 
-@pytest.mark.parametrize(("name", "size"), [(models.DETECTOR, (640, 96)), (models.RECOGNISER, (480, 48))])
+@pytest.mark.parametrize(
+    ("name", "size"), [(models.DETECTOR, (640, 96)), (models.RECOGNISER, (480, 48))]
+)
 def test_a_tuned_model_agrees_with_its_original(name, size):
     line = picture_of(typeset("Invoice 20417 合同草案", (190, 70))).crop((70, 80, 500, 135))
     image = np.asarray(line.resize(size, Image.Resampling.BICUBIC))
     original = onnxruntime.InferenceSession(models.model_path(name))
-    expected = original.run(None, {"x": np.stack([image.astype(np.float32) / 127.5 - 1] * 3)[None]})[0][0]
-    assert np.mean((models.infer(name, image) > 0.5) != (expected > 0.5)) < 0.06 * np.mean(expected > 0.5)
+    expected = original.run(
+        None, {"x": np.stack([image.astype(np.float32) / 127.5 - 1] * 3)[None]}
+    )[0][0]
+    assert np.mean((models.infer(name, image) > 0.5) != (expected > 0.5)) < 0.06 * np.mean(
+        expected > 0.5
+    )
 
 
 def test_no_weight_is_small_enough_to_slow_a_cpu_down():

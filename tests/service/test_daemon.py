@@ -25,7 +25,10 @@ def book():
 
 
 def pages_read(daemon):
-    return {path.name: path.stat().st_mtime_ns for path in daemon.root.glob(".scanfold/jobs/*/pages/[0-9]*.json")}
+    return {
+        path.name: path.stat().st_mtime_ns
+        for path in daemon.root.glob(".scanfold/jobs/*/pages/[0-9]*.json")
+    }
 
 
 def test_it_serves_an_inbox_and_tells_systemd(start_daemon, tmp_path):
@@ -35,7 +38,10 @@ def test_it_serves_an_inbox_and_tells_systemd(start_daemon, tmp_path):
         daemon = start_daemon(env={"NOTIFY_SOCKET": "@" + name[1:], "WATCHDOG_USEC": "3000000"})
         daemon.drop("scan\x1b[31m\n.pdf", scan())
         heard = []
-        while heard.count("WATCHDOG=1") < 2 or "STATUS=0 in work, 0 arriving, 1 lingering" not in heard:
+        while (
+            heard.count("WATCHDOG=1") < 2
+            or "STATUS=0 in work, 0 arriving, 1 lingering" not in heard
+        ):
             heard.append(manager.recv(4096).decode())
         assert "READY=1" in heard
 
@@ -66,7 +72,9 @@ def test_a_change_that_raises_no_event_is_found(start_daemon, tmp_path):
     (tmp_path / "remote.pdf").touch()
     os.link(tmp_path / "remote.pdf", daemon.root / "inbox/a.pdf")
     eventually(lambda: "empty so far" in scanfold("status", daemon.root).stdout)
-    (tmp_path / "remote.pdf").write_bytes(text_pdf("Written as another NFS client would: unseen by inotify"))
+    (tmp_path / "remote.pdf").write_bytes(
+        text_pdf("Written as another NFS client would: unseen by inotify")
+    )
     assert eventually(lambda: daemon.events("delivered"))[0]["name"] == "a.pdf"
 
 
@@ -78,7 +86,9 @@ def test_a_restart_resumes_a_book_where_it_was(start_daemon, book, ending, tmp_p
     done = eventually(lambda: pages_read(daemon))
     workers = daemon.workers()
     assert daemon.stop(ending) == (0 if ending == signal.SIGTERM else -ending)
-    eventually(lambda: all(not w.is_running() or w.status() == psutil.STATUS_ZOMBIE for w in workers))
+    eventually(
+        lambda: all(not w.is_running() or w.status() == psutil.STATUS_ZOMBIE for w in workers)
+    )
     assert files_in(daemon.root / "processed") == []
 
     daemon = start_daemon(env={"TMPDIR": str(tmp_path / "tmp")})
@@ -88,7 +98,9 @@ def test_a_restart_resumes_a_book_where_it_was(start_daemon, book, ending, tmp_p
     assert daemon.events("worker lost") == os.listdir(tmp_path / "tmp") == []
     delivery = delivered(daemon.root / "processed/book.pdf")
     assert delivery.report["status"] == "ok"
-    assert ["warehouse" in page.get_text() for page in opened(delivery.data)] == [True, False] * (BOOK_PAGES // 2)
+    assert ["warehouse" in page.get_text() for page in opened(delivery.data)] == [True, False] * (
+        BOOK_PAGES // 2
+    )
 
 
 def test_a_letter_overtakes_a_book_and_killed_workers_are_replaced(start_daemon, book):
@@ -98,4 +110,7 @@ def test_a_letter_overtakes_a_book_and_killed_workers_are_replaced(start_daemon,
     daemon.drop("letter.pdf", scan("A short letter"))
     daemon.workers()[0].kill()
     eventually(lambda: len(daemon.events("delivered")) == 2)
-    assert [(e["name"], e["status"]) for e in daemon.events("delivered")] == [("letter.pdf", "ok"), ("book.pdf", "ok")]
+    assert [(e["name"], e["status"]) for e in daemon.events("delivered")] == [
+        ("letter.pdf", "ok"),
+        ("book.pdf", "ok"),
+    ]

@@ -68,12 +68,19 @@ def run_intervals(receiver, *batches):
 
 
 def test_a_flood_of_failures_is_one_notice_and_one_digest(office, receiver):
-    for name, data in (("bad.pdf", b"not a document"), ("fine.pdf", LETTER), ("signed.pdf", signed(scan("Agreed")))):
+    for name, data in (
+        ("bad.pdf", b"not a document"),
+        ("fine.pdf", LETTER),
+        ("signed.pdf", signed(scan("Agreed"))),
+    ):
         office.process(data, name)
     bad, fine, doubtful = office.announced
     run_intervals(receiver, lambda: [bad], lambda: [doubtful, fine, *[bad] * 500])
     first, digest = receiver.notices
-    assert (first["title"], digest["title"]) == ("scanfold: 1 failed", "scanfold: 500 failed, 1 to review")
+    assert (first["title"], digest["title"]) == (
+        "scanfold: 1 failed",
+        "scanfold: 500 failed, 1 to review",
+    )
     assert "bad.pdf" in first["message"]
     assert bad.error.message in first["message"]
     assert digest["message"].endswith("and 481 more; see `scanfold status`.")
@@ -88,7 +95,9 @@ def test_a_notice_that_is_refused_is_sent_again(office, receiver):
 
 def test_neither_a_hanging_server_nor_a_hanging_command_holds_up_deliveries(start_daemon, receiver):
     receiver.answering.clear()
-    daemon = start_daemon(notify={"urls": [receiver.url]}, after_delivery={"command": ["sleep", "600"]})
+    daemon = start_daemon(
+        notify={"urls": [receiver.url]}, after_delivery={"command": ["sleep", "600"]}
+    )
     daemon.drop("bad.pdf", b"not a document")
     eventually(lambda: receiver.notices)
     daemon.drop("a.pdf", LETTER)
@@ -110,10 +119,16 @@ def test_the_command_gets_a_name_as_one_argument_and_no_shell(tmp_path):
     command = [sys.executable, "-c", script, tmp_path / "called", "{file}", "--status={status}"]
     run_once(tmp_path, "$(touch x); {status} '.pdf", after_delivery={"command": command})
     stem = tmp_path / "text/$(touch x); {status} '"
-    assert json.loads((tmp_path / "called").read_text()) == [f"{stem}.pdf", "--status=ok", f"{stem}.json"]
+    assert json.loads((tmp_path / "called").read_text()) == [
+        f"{stem}.pdf",
+        "--status=ok",
+        f"{stem}.json",
+    ]
 
 
-@pytest.mark.parametrize(("command", "why"), [(["false"], "status 1"), (["sleep", "600"], "timeout_seconds")])
+@pytest.mark.parametrize(
+    ("command", "why"), [(["false"], "status 1"), (["sleep", "600"], "timeout_seconds")]
+)
 def test_a_failing_command_is_logged_and_undoes_nothing(tmp_path, command, why):
     done = run_once(tmp_path, "a.pdf", after_delivery={"command": command, "timeout_seconds": 0.5})
     assert (done.returncode, files_in(tmp_path / "text")) == (0, ["a.json", "a.pdf"])
@@ -133,27 +148,44 @@ def test_metrics_are_served_on_loopback(start_daemon):
         port = probe.getsockname()[1]
     daemon = start_daemon(metrics={"enabled": True, "port": port})
     assert listening(daemon) == [("127.0.0.1", port)]
-    for name, data in (("secret-1.pdf", LETTER), ("secret-2.pdf", b"not a document"), ("secret-3.pdf", LETTER[:99])):
+    for name, data in (
+        ("secret-1.pdf", LETTER),
+        ("secret-2.pdf", b"not a document"),
+        ("secret-3.pdf", LETTER[:99]),
+    ):
         daemon.drop(name, data)
 
     def scrape():
         (connection := HTTPConnection("127.0.0.1", port)).request("GET", "/metrics")
         text = connection.getresponse().read().decode()
         assert "secret" not in text
-        samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
+        samples = (
+            sample for family in text_string_to_metric_families(text) for sample in family.samples
+        )
         values = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
-        return values[("scanfold_oldest_waiting_seconds",)] > 0 and values[("scanfold_queue_length",)] == 1 and values
+        return (
+            values[("scanfold_oldest_waiting_seconds",)] > 0
+            and values[("scanfold_queue_length",)] == 1
+            and values
+        )
 
     eventually(lambda: daemon.events("delivered") and daemon.events("failed"))
     values = eventually(scrape)
     assert (
-        values["scanfold_documents_total", "text", "ok"] == values["scanfold_documents_total", "failed", "failed"] == 1
+        values["scanfold_documents_total", "text", "ok"]
+        == values["scanfold_documents_total", "failed", "failed"]
+        == 1
     )
-    assert values["scanfold_pages_total", "text"] == values["scanfold_document_seconds_count", "text"] == 1
+    assert (
+        values["scanfold_pages_total", "text"]
+        == values["scanfold_document_seconds_count", "text"]
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
-    ("days", "left"), [(None, ["new.pdf", "notes.txt", "team/old.pdf"]), (30, ["new.pdf", "notes.txt"])]
+    ("days", "left"),
+    [(None, ["new.pdf", "notes.txt", "team/old.pdf"]), (30, ["new.pdf", "notes.txt"])],
 )
 def test_originals_are_pruned_by_age_only_if_asked(tmp_path, days, left):
     (tmp_path / "originals/team").mkdir(parents=True)

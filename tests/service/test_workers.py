@@ -7,7 +7,15 @@ import pytest
 from scanfold.errors import ErrorCode
 from scanfold.storage import durable
 from scanfold.workers import tasks
-from tests.support.making import black_and_white, opened, picture_of, scan, scan_of, text_pdf, typeset
+from tests.support.making import (
+    black_and_white,
+    opened,
+    picture_of,
+    scan,
+    scan_of,
+    text_pdf,
+    typeset,
+)
 from tests.support.office import delivered
 from tests.support.program import config_file, scanfold
 
@@ -57,7 +65,11 @@ def test_an_error_on_one_page_is_named_without_the_documents_words(office, monke
     from scanfold.layer import page
 
     real = page.read_page
-    monkeypatch.setattr(page, "read_page", lambda sheet, *rest: real(sheet, *rest) if sheet.number else int("Zanzibar"))
+    monkeypatch.setattr(
+        page,
+        "read_page",
+        lambda sheet, *rest: real(sheet, *rest) if sheet.number else int("Zanzibar"),
+    )
     delivery = office.process(TWO_PAGES)
     assert delivery.concerns == [("page_failed", 1)]
     assert "Zanzibar" not in str(delivery.report)
@@ -67,7 +79,11 @@ def test_an_error_on_one_page_is_named_without_the_documents_words(office, monke
     ("misdeed", "limits", "setting"),
     [
         ("time.sleep(3600)", {"page_seconds": 3}, "limits.page_seconds"),
-        ("hoard = b'x' * 2**29; time.sleep(3600)", {"worker_memory_mb": 400}, "limits.worker_memory_mb"),
+        (
+            "hoard = b'x' * 2**29; time.sleep(3600)",
+            {"worker_memory_mb": 400},
+            "limits.worker_memory_mb",
+        ),
         ("os.kill(os.getpid(), 11)", {}, "A worker died"),
     ],
     ids=["hang", "memory", "crash"],
@@ -82,7 +98,9 @@ def test_a_real_worker_is_ended_and_replaced(tmp_path, misdeed, limits, setting)
     (tmp_path / "inbox").mkdir()
     (tmp_path / "inbox/a.pdf").write_bytes(scan())
     (tmp_path / "inbox/b.pdf").write_bytes(text_pdf("A letter"))
-    config = config_file(tmp_path, workers=1, limits=limits, ocr={"plugins": [tmp_path / "fault.py"]})
+    config = config_file(
+        tmp_path, workers=1, limits=limits, ocr={"plugins": [tmp_path / "fault.py"]}
+    )
     done = scanfold("run", tmp_path, "--once", "--config", config)
     assert (done.returncode, done.stderr.count("worker lost")) == (0, 3), done.stderr
     assert setting in delivered(tmp_path / "processed/a.pdf").report["review"][0]["message"]
@@ -90,18 +108,24 @@ def test_a_real_worker_is_ended_and_replaced(tmp_path, misdeed, limits, setting)
 
 
 def test_a_huge_image_is_read_under_a_memory_cap(tmp_path):
-    poster = black_and_white(picture_of(typeset("Closed for repairs until March", (595, 842), 20), 1300))
+    poster = black_and_white(
+        picture_of(typeset("Closed for repairs until March", (595, 842), 20), 1300)
+    )
     (tmp_path / "inbox").mkdir()
     (tmp_path / "inbox/a.pdf").write_bytes(scan_of(poster, dpi=200))
     config = config_file(tmp_path, workers=1, limits={"worker_memory_mb": 1000})
     done = scanfold("run", tmp_path, "--once", "--config", config)
     assert "worker lost" not in done.stderr
-    assert "Closed for repairs" in opened(delivered(tmp_path / "processed/a.pdf").data)[0].get_text()
+    assert (
+        "Closed for repairs" in opened(delivered(tmp_path / "processed/a.pdf").data)[0].get_text()
+    )
 
 
 def test_no_document_is_copied_or_hashed_in_the_supervisors_loop(office, monkeypatch):
     real, threads = durable.chunks, []
-    monkeypatch.setattr(durable, "chunks", lambda file: threads.append(threading.current_thread()) or real(file))
+    monkeypatch.setattr(
+        durable, "chunks", lambda file: threads.append(threading.current_thread()) or real(file)
+    )
     office.process(scan("A letter"))
     office.wait(300)
     assert len(threads) >= 4  # snapshot, original, delivery, and the check before removal

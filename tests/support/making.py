@@ -46,20 +46,26 @@ def picture_of(pdf, dpi=200):
 
 def worn(image, skew=0.0, noise=4, blur=0.5, seed=0):
     """What a scanner makes of a page."""
-    image = image.rotate(skew, Image.Resampling.BICUBIC, fillcolor=255).filter(ImageFilter.GaussianBlur(blur))
+    image = image.rotate(skew, Image.Resampling.BICUBIC, fillcolor=255).filter(
+        ImageFilter.GaussianBlur(blur)
+    )
     grain = np.random.default_rng(seed).normal(0, noise, image.size[::-1])
     return Image.fromarray(np.clip(20 + np.asarray(image) * 0.88 + grain, 0, 255).astype(np.uint8))
 
 
 def encoded(image, kind="JPEG", dpi=200, **options):
-    image.save(buffer := io.BytesIO(), kind, dpi=dpi if isinstance(dpi, tuple) else (dpi, dpi), **options)
+    image.save(
+        buffer := io.BytesIO(), kind, dpi=dpi if isinstance(dpi, tuple) else (dpi, dpi), **options
+    )
     return buffer.getvalue()
 
 
 def scan_of(*images, dpi=200):
     """Wrap pictures as a scanner does: JPEG, or the fax code for black and white."""
     pages = [
-        encoded(image, "TIFF", dpi, compression="group4") if image.mode == "1" else encoded(image, dpi=dpi)
+        encoded(image, "TIFF", dpi, compression="group4")
+        if image.mode == "1"
+        else encoded(image, dpi=dpi)
         for image in images
     ]
     return img2pdf.convert(pages, nodate=True, engine=img2pdf.Engine.internal)
@@ -89,7 +95,9 @@ def merged(*pdfs):
 
 
 def encrypted(pdf, user="", owner="owner secret", method=pymupdf.PDF_ENCRYPT_AES_256):
-    return opened(pdf).tobytes(encryption=method, user_pw=user, owner_pw=owner, permissions=pymupdf.PDF_PERM_PRINT)
+    return opened(pdf).tobytes(
+        encryption=method, user_pw=user, owner_pw=owner, permissions=pymupdf.PDF_PERM_PRINT
+    )
 
 
 def signed(pdf):
@@ -98,5 +106,7 @@ def signed(pdf):
     field = document.get_new_xref()
     value = "<< /Type /Sig /Filter /Adobe.PPKLite /ByteRange [0 10 20 30] /Contents <00> >>"
     document.update_object(field, f"<< /FT /Sig /T (Signature) /V {value} >>")
-    document.xref_set_key(document.pdf_catalog(), "AcroForm", f"<< /Fields [{field} 0 R] /SigFlags 3 >>")
+    document.xref_set_key(
+        document.pdf_catalog(), "AcroForm", f"<< /Fields [{field} 0 R] /SigFlags 3 >>"
+    )
     return document.tobytes()

@@ -28,7 +28,9 @@ SETTLE, LINGER, GIVE_UP = 3, 300, 600  # the defaults
 
 @cache
 def report_validator():
-    return jsonschema.Draft202012Validator(json.loads((PROJECT / "docs/report.schema.json").read_bytes()))
+    return jsonschema.Draft202012Validator(
+        json.loads((PROJECT / "docs/report.schema.json").read_bytes())
+    )
 
 
 def sha256(data):
@@ -102,10 +104,14 @@ class Office:
         self._ledger = Ledger(jobs.recover())
         self.troubles = Troubles(patient=True, sleep=self._sleep)
         scratch = self.root.parent / "scratch"
-        self._dispatcher = Dispatcher(self.config, jobs, self._ledger, self.workers, self.troubles, scratch)
+        self._dispatcher = Dispatcher(
+            self.config, jobs, self._ledger, self.workers, self.troubles, scratch
+        )
         self._dispatcher.on_delivery.append(self.announced.append)
         clocks = lambda: self.now, lambda: self.now
-        self._keeper = Keeper(self.config, jobs, self._ledger, self.troubles, self._dispatcher.submit, *clocks)
+        self._keeper = Keeper(
+            self.config, jobs, self._ledger, self.troubles, self._dispatcher.submit, *clocks
+        )
         self._loop.run_until_complete(self._dispatcher.start())
 
     def close(self):
@@ -141,7 +147,9 @@ class Office:
 
     def contents(self, folder):
         top = self.config.folder(folder)
-        return {name: (top / name).read_bytes() for name in files_in(top) if not name.endswith(".json")}
+        return {
+            name: (top / name).read_bytes() for name in files_in(top) if not name.endswith(".json")
+        }
 
     def state(self):
         return state.gather(self._keeper, self._ledger, self.troubles)

@@ -18,11 +18,15 @@ PATIENCE = 90  # seconds; it only bounds a test that fails
 def scanfold(*arguments, env=None, prefix=(), cwd=None):
     command = [*prefix, SCANFOLD, *map(str, arguments)]
     environment = os.environ | (env or {})
-    return subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd, timeout=2 * PATIENCE)
+    return subprocess.run(
+        command, capture_output=True, text=True, env=environment, cwd=cwd, timeout=2 * PATIENCE
+    )
 
 
 def config_file(folder, **settings):
-    (folder / "config.yaml").write_text(yaml.safe_dump(json.loads(json.dumps(settings, default=str))))
+    (folder / "config.yaml").write_text(
+        yaml.safe_dump(json.loads(json.dumps(settings, default=str)))
+    )
     return folder / "config.yaml"
 
 
@@ -37,11 +41,15 @@ def eventually(condition):
 class Daemon:
     def __init__(self, folder, env=None, **settings):
         self.root = folder / "scans"
-        self.config = config_file(folder, **{"root": self.root, "intake": {"settle_seconds": 0.2}} | settings)
+        self.config = config_file(
+            folder, **{"root": self.root, "intake": {"settle_seconds": 0.2}} | settings
+        )
         self._log = folder / "daemon.log"
         with self._log.open("w") as log:
             command = [SCANFOLD, "run", "--config", self.config]
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | (env or {}))
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=os.environ | (env or {})
+            )
         eventually(lambda: self.events("ready") or self.process.poll() is not None)
         assert self.events("ready"), self._log.read_text()
 

@@ -21,13 +21,18 @@ def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
         seen = Sight() if plain else _look(page, structure, hybrid_words)
     kind, reason = judge.judge(structure, seen, hybrid_words)
     entry = Page(
-        number=page.number + 1, kind=kind, needs_ocr=kind.needs_ocr, reason=reason, signals=_signals(structure, seen)
+        number=page.number + 1,
+        kind=kind,
+        needs_ocr=kind.needs_ocr,
+        reason=reason,
+        signals=_signals(structure, seen),
     )
     return Verdict(
         entry,
         seen.garbled_fonts,
         replace_layer=kind.needs_ocr and seen.layer_agreement is not None,
-        unread_picture=kind is Kind.TEXT and (structure.picture_cover >= NOTED_PICTURE or (seen.unread_words or 0) > 2),
+        unread_picture=kind is Kind.TEXT
+        and (structure.picture_cover >= NOTED_PICTURE or (seen.unread_words or 0) > 2),
     )
 
 
@@ -39,7 +44,9 @@ def _look(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> Sight:
 
         seen = Sight(
             sample.garbled_fonts(page, structure),
-            sample.layer_agreement(page, structure.hidden) if art and structure.hidden_chars else None,
+            sample.layer_agreement(page, structure.hidden)
+            if art and structure.hidden_chars
+            else None,
         )
     if not art or seen.garbled_fonts:
         return seen
@@ -49,7 +56,8 @@ def _look(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> Sight:
     found = leftover.look(
         page,
         structure.pictures + structure.shapes,
-        level_boxes(structure.visible) + [run.box for run in runs(structure.hidden if usable else ())],
+        level_boxes(structure.visible)
+        + [run.box for run in runs(structure.hidden if usable else ())],
         judge.words_that_matter(structure, seen.layer_agreement, hybrid_words),
         scanlike=judge.may_be_stamped_scan(structure) and not usable,
     )
@@ -65,7 +73,10 @@ def _signals(structure: Structure, seen: Sight) -> Signals:
         "letter_like_shapes": len(structure.shapes),
     }
     if structure.suspect_fonts:
-        signals |= {"suspect_fonts": len(structure.suspect_fonts), "garbled_fonts": len(seen.garbled_fonts)}
+        signals |= {
+            "suspect_fonts": len(structure.suspect_fonts),
+            "garbled_fonts": len(seen.garbled_fonts),
+        }
     if seen.layer_agreement is not None:
         signals["layer_agreement"] = round(seen.layer_agreement, 2)
     if seen.unread_words is not None:

@@ -18,7 +18,9 @@ def text_area(document: pymupdf.Document, config: Config, tick: Tick) -> Finding
     text = total = 0.0
     for page in _pages(document, document.page_count, tick):
         total += page.rect.get_area()
-        text += sum(pymupdf.Rect(block[:4]).get_area() for block in page.get_text("blocks") if block[6] == 0)
+        text += sum(
+            pymupdf.Rect(block[:4]).get_area() for block in page.get_text("blocks") if block[6] == 0
+        )
     share, limit = text / total, config.classify.text_area
     reason = f"Text blocks cover {share:.3f} of the document; under {limit:g} means scanned."
     return share < limit, reason, {"text_area": round(share, 3)}
@@ -36,7 +38,11 @@ def ocr_ratio(document: pymupdf.Document, config: Config, tick: Tick) -> Finding
     ratio = extracted / max(read, 1)
     reason = f"Extracted characters are {ratio:.3f} times those that OCR reads; "
     reason += f"outside {rule.ocr_ratio_low:g} to {rule.ocr_ratio_high:g} means scanned."
-    return not rule.ocr_ratio_low <= ratio <= rule.ocr_ratio_high, reason, {"ocr_ratio": round(ratio, 3)}
+    return (
+        not rule.ocr_ratio_low <= ratio <= rule.ocr_ratio_high,
+        reason,
+        {"ocr_ratio": round(ratio, 3)},
+    )
 
 
 def chars_and_images(page: pymupdf.Page, config: Config) -> Finding:
@@ -52,7 +58,11 @@ def chars_and_images(page: pymupdf.Page, config: Config) -> Finding:
 
 def min_chars(page: pymupdf.Page, config: Config) -> Finding:
     count, limit = _characters(page), config.classify.min_chars
-    return count < limit, f"It has {count} characters; under {limit} means scanned.", {"chars": count}
+    return (
+        count < limit,
+        f"It has {count} characters; under {limit} means scanned.",
+        {"chars": count},
+    )
 
 
 BY_DOCUMENT = {"text-area": text_area, "ocr-ratio": ocr_ratio}
@@ -64,7 +74,9 @@ def verdict(page: pymupdf.Page, finding: Finding) -> Verdict:
     kind = Kind.SCAN if scanned else Kind.TEXT
     if scanned and has_our_layer(page):
         kind, reason = Kind.SEARCHABLE_SCAN, f"{reason} It already has scanfold's text layer."
-    entry = Page(number=page.number + 1, kind=kind, needs_ocr=kind.needs_ocr, reason=reason, signals=signals)
+    entry = Page(
+        number=page.number + 1, kind=kind, needs_ocr=kind.needs_ocr, reason=reason, signals=signals
+    )
     return Verdict(entry, replace_layer=kind.needs_ocr)
 
 

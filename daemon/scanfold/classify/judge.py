@@ -7,11 +7,19 @@ from scanfold.report import Kind
 
 LARGE_PICTURE = 0.4  # a page with no text and this much picture goes to OCR unseen
 PAGE_FILLING = 0.7  # a picture that covers this much may be the sheet itself
-BORDERLESS, COVER_WORDS = 0.95, 5  # a scanned book cover: not paper, but with a title that a photograph lacks
-PASTED_PICTURE, PASTED_WORDS = 0.2, 8  # a receipt under a title is what its page is about; a logo is less
+BORDERLESS, COVER_WORDS = (
+    0.95,
+    5,
+)  # a scanned book cover: not paper, but with a title that a photograph lacks
+PASTED_PICTURE, PASTED_WORDS = (
+    0.2,
+    8,
+)  # a receipt under a title is what its page is about; a logo is less
 MISSED_SHARE = 0.4  # of an old layer's words; a layer that misses more covers only part of its page
 SHEET_PIXELS = 400_000  # a scanned sheet has more; a slide's backdrop often has fewer
-STAMP_CHARS = 400  # headers, watermarks and approval stamps stay below this; a page of real text is above
+STAMP_CHARS = (
+    400  # headers, watermarks and approval stamps stay below this; a page of real text is above
+)
 SMALL_PICTURE = 0.015  # less cannot hold a paragraph
 OUTLINE_SEGMENTS = 400  # fewer cannot spell a sentence
 FEW_WORDS = 2  # on a page with nothing else, so many are worth reading
@@ -39,14 +47,20 @@ def is_plain_scan(page: Structure) -> bool:
 
 
 def may_be_stamped_scan(page: Structure) -> bool:
-    return page.picture_cover >= PAGE_FILLING and page.body_chars < STAMP_CHARS and not page.clearscan
+    return (
+        page.picture_cover >= PAGE_FILLING and page.body_chars < STAMP_CHARS and not page.clearscan
+    )
 
 
 def has_art(page: Structure) -> bool:
     """Whether its pictures or shapes could hold enough words to matter."""
     if not page.visible_chars:
         return bool(page.pictures or page.shapes)
-    return page.picture_cover >= SMALL_PICTURE or page.shape_segments >= OUTLINE_SEGMENTS or len(page.pictures) > 100
+    return (
+        page.picture_cover >= SMALL_PICTURE
+        or page.shape_segments >= OUTLINE_SEGMENTS
+        or len(page.pictures) > 100
+    )
 
 
 def words_that_matter(page: Structure, agreement: float | None, hybrid_words: int) -> int:
@@ -70,11 +84,18 @@ def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
     if page.our_layer:
         return Kind.SEARCHABLE_SCAN, "It already has scanfold's text layer."
     if is_plain_scan(page):
-        stamp = f"only {page.visible_chars} characters of real text on it" if page.visible_chars else "no text"
+        stamp = (
+            f"only {page.visible_chars} characters of real text on it"
+            if page.visible_chars
+            else "no text"
+        )
         return Kind.SCAN, f"Pictures cover {page.picture_cover:.0%} of the page, with {stamp}."
     if seen.garbled_fonts:
         count = len(seen.garbled_fonts)
-        return Kind.GARBLED, f"Text in {count} font{'s' * (count > 1)} does not extract as it reads."
+        return (
+            Kind.GARBLED,
+            f"Text in {count} font{'s' * (count > 1)} does not extract as it reads.",
+        )
     if seen.layer_agreement is not None and (verdict := _by_old_layer(page, seen, hybrid_words)):
         return verdict
     if not page.visible_chars:
@@ -84,16 +105,26 @@ def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
 
 def _by_old_layer(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str] | None:
     agreement, words = seen.layer_agreement or 0, seen.unread_words or 0
-    mostly_text = page.visible_chars >= min(STAMP_CHARS, page.hidden_chars) and page.picture_cover < PAGE_FILLING
+    mostly_text = (
+        page.visible_chars >= min(STAMP_CHARS, page.hidden_chars)
+        and page.picture_cover < PAGE_FILLING
+    )
     scan = Kind.HYBRID if mostly_text else Kind.SCAN
     matter = words >= words_that_matter(page, agreement, hybrid_words)
     if agreement < USABLE_LAYER:
         sheet = not page.visible_chars and page.picture_cover >= LARGE_PICTURE
-        return (scan, f"Its hidden text layer matches only {agreement:.0%} of a sample.") if matter or sheet else None
+        return (
+            (scan, f"Its hidden text layer matches only {agreement:.0%} of a sample.")
+            if matter or sheet
+            else None
+        )
     if matter:
         return scan, f"Its hidden text layer misses about {words} words."
     if mostly_text:
-        return Kind.TEXT, "It has real text, and a picture with a hidden text layer that matches it."
+        return (
+            Kind.TEXT,
+            "It has real text, and a picture with a hidden text layer that matches it.",
+        )
     return Kind.SEARCHABLE_SCAN, f"Its hidden text layer matches {agreement:.0%} of a sample."
 
 
@@ -128,8 +159,14 @@ def _with_text(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, s
         return Kind.HYBRID, f"A picture holds about {words} words, beside {real}."
     if page.clearscan:
         return Kind.SEARCHABLE_SCAN, "Acrobat's ClearScan has turned its letters into real text."
-    return Kind.TEXT, f"It has {real}" + (f"; about {words} words in pictures stay unread." if words > 2 else ".")
+    return Kind.TEXT, f"It has {real}" + (
+        f"; about {words} words in pictures stay unread." if words > 2 else "."
+    )
 
 
 def _is_drawn(page: Structure) -> bool:
-    return bool(page.shapes) and page.picture_cover < SMALL_PICTURE and len(page.pictures) < len(page.shapes)
+    return (
+        bool(page.shapes)
+        and page.picture_cover < SMALL_PICTURE
+        and len(page.pictures) < len(page.shapes)
+    )

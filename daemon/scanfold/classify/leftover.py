@@ -6,17 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pymupdf
 
-from scanfold.pdf.render import EVERYWHERE, Box, capped
+from scanfold.pdf.render import EVERYWHERE, capped
 from scanfold.read import crops, detect, ink, ppocr, readers
 from scanfold.read.lines import Gray, Strip, is_wide, joined
 from scanfold.read.raster import blank_out, pixels
+from scanfold.types import Box
 
 LOOK_DPI = 130
 LOOK_PIXELS = 6e6
 WORD_ASPECT = 2.4  # a word and its space, in heights of a detected line
-LABEL_ASPECT = 1.9  # shorter lines are the ticks of a chart or noise, unless they are Chinese or Japanese
+LABEL_ASPECT = (
+    1.9  # shorter lines are the ticks of a chart or noise, unless they are Chinese or Japanese
+)
 FEW_LINES = 4  # so few may be a pattern that the detector took for print, so they are read
-PLAINLY_PRINT = 80  # words, by the count of rows alone; on paper, so many need no model to confirm them
+PLAINLY_PRINT = (
+    80  # words, by the count of rows alone; on paper, so many need no model to confirm them
+)
 
 
 @dataclass(frozen=True)
@@ -26,16 +31,24 @@ class Leftover:
     empty: bool  # and has nothing on it
 
 
-def look(page: pymupdf.Page, art: Sequence[Box], masked: Sequence[Box], enough: int, *, scanlike: bool) -> Leftover:
+def look(
+    page: pymupdf.Page, art: Sequence[Box], masked: Sequence[Box], enough: int, *, scanlike: bool
+) -> Leftover:
     """Count the words in `art`, outside `masked`. The count is careful only near `enough`, where it matters."""
     lefts, tops, rights, bottoms = zip(*art, strict=True)
-    clip = pymupdf.Rect(min(lefts) - 4, min(tops) - 4, max(rights) + 4, max(bottoms) + 4) & page.rect
-    dpi = capped(LOOK_DPI * min(2, max(1, 300 / max(clip.width, clip.height, 1))), clip, LOOK_PIXELS)
+    clip = (
+        pymupdf.Rect(min(lefts) - 4, min(tops) - 4, max(rights) + 4, max(bottoms) + 4) & page.rect
+    )
+    dpi = capped(
+        LOOK_DPI * min(2, max(1, 300 / max(clip.width, clip.height, 1))), clip, LOOK_PIXELS
+    )
     image = pixels(page, dpi, clip, without_text=[EVERYWHERE]).copy()
     if min(image.shape) < 8:
         return Leftover(0, paper=False, empty=False)
     tone = int(np.median(image[::4, ::4]))
-    paper = tone > 170 and float(np.mean(np.abs(image[::4, ::4].astype(np.int16) - tone) < 24)) > 0.7
+    paper = (
+        tone > 170 and float(np.mean(np.abs(image[::4, ::4].astype(np.int16) - tone) < 24)) > 0.7
+    )
     for box in masked:
         blank_out(image, pymupdf.Rect(box) - (*clip.tl, *clip.tl), dpi, tone)
     rough = round(sum(row.words for row in ink.find_rows(image)))

@@ -34,7 +34,9 @@ def is_suspect(text: str) -> bool:
     text = "".join(text.split())
     if len(text) < 6:
         return False
-    if unmapped_share(text) > 0.05 or (len(text) >= LEAST_LETTERS and len(ODD_SIGNS.findall(text)) > 0.2 * len(text)):
+    if unmapped_share(text) > 0.05 or (
+        len(text) >= LEAST_LETTERS and len(ODD_SIGNS.findall(text)) > 0.2 * len(text)
+    ):
         return True
     by_script: dict[str, Counter[str]] = {}
     for letter, count in Counter(unicodedata.normalize("NFKC", text).lower()).items():
@@ -43,7 +45,11 @@ def is_suspect(text: str) -> bool:
     if len(by_script.keys() - {"LATIN", "CJK", "HIRAGANA", "KATAKANA", "GREEK"}) > 2:
         return True
     total = sum(letters.total() for letters in by_script.values())
-    main = {script: letters for script, letters in by_script.items() if letters.total() >= max(0.3 * total, 8)}
+    main = {
+        script: letters
+        for script, letters in by_script.items()
+        if letters.total() >= max(0.3 * total, 8)
+    }
     return any(_is_unnatural(script, letters, text) for script, letters in main.items())
 
 
@@ -57,7 +63,9 @@ def _is_unnatural(script: str, letters: Counter[str], text: str) -> bool:
     if script in ("CJK", "HANGUL"):
         frequent = sum(count for letter, count in letters.items() if letter in FREQUENT_HAN)
         everyday = sum(count for letter, count in letters.items() if _is_everyday(letter))
-        return everyday < 0.75 * total or (script == "CJK" and total > 80 and frequent < 0.05 * total)
+        return everyday < 0.75 * total or (
+            script == "CJK" and total > 80 and frequent < 0.05 * total
+        )
     if total < LEAST_LETTERS:
         return False
     if script == "LATIN":
@@ -72,4 +80,6 @@ def _is_unnatural(script: str, letters: Counter[str], text: str) -> bool:
 def _is_everyday(letter: str) -> bool:
     """The national character sets list their everyday characters first."""
     tiers = (("gb2312", b"\xd8"), ("big5", b"\xc7"), ("euc_jp", b"\xd0"), ("euc_kr", b"\xc9"))
-    return any(len(code := letter.encode(codec, "ignore")) == 2 and code < end for codec, end in tiers)
+    return any(
+        len(code := letter.encode(codec, "ignore")) == 2 and code < end for codec, end in tiers
+    )

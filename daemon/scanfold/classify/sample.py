@@ -12,8 +12,8 @@ import pymupdf
 
 from scanfold.classify.plausibility import is_suspect, script_of, unmapped_share
 from scanfold.classify.signals import OUR_FONT, Run, Span, Structure, runs, text_of
+from scanfold.languages import HAN, LATIN
 from scanfold.read import crops, readers
-from scanfold.read.languages import HAN, LATIN
 from scanfold.read.lines import Gray, joined
 from scanfold.read.raster import pixels
 
@@ -26,7 +26,10 @@ SAMPLE_ASPECT = 11
 SAMPLE_HEIGHT = 44  # pixels
 REAL_WORD = re.compile(r"[^\W\d_]{4}|[\u3040-\u9fff\uac00-\ud7af]{2}|\d[\d.,]{4}")
 SQUARE = "[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
-SPACED_OUT, KOREAN_SPACES = 0.25, 0.35  # shares of neighbours: too many parted, and those that Korean parts anyway
+SPACED_OUT, KOREAN_SPACES = (
+    0.25,
+    0.35,
+)  # shares of neighbours: too many parted, and those that Korean parts anyway
 SCRIPTS = {"LATIN": LATIN, "CJK": HAN, "HIRAGANA": HAN, "KATAKANA": HAN, "HANGUL": "korean"}
 
 
@@ -45,10 +48,16 @@ def garbled_fonts(page: pymupdf.Page, structure: Structure) -> tuple[str, ...]:
     if _is_junk_in_scraps(suspects, structure):
         return structure.suspect_fonts
     if _is_mostly_unmapped(page, suspects):
-        plain = {font for font, own in suspects.items() if unmapped_share("".join(run.text for run in own)) > 0.3}
+        plain = {
+            font
+            for font, own in suspects.items()
+            if unmapped_share("".join(run.text for run in own)) > 0.3
+        }
     else:
         plain = set()
-    return tuple(font for font, own in suspects.items() if font in plain or _is_garbled(page, own, structure))
+    return tuple(
+        font for font, own in suspects.items() if font in plain or _is_garbled(page, own, structure)
+    )
 
 
 def _is_junk_in_scraps(suspects: dict[str, list[Run]], structure: Structure) -> bool:
@@ -57,22 +66,42 @@ def _is_junk_in_scraps(suspects: dict[str, list[Run]], structure: Structure) -> 
     text = "".join(run.text for run in found)
     short = all(len(run.glyphs) < LEAST_GLYPHS for run in found)
     return (
-        short and len(set(text)) >= ALPHABET and 2 * len(text) > structure.visible_chars and unmapped_share(text) > 0.05
+        short
+        and len(set(text)) >= ALPHABET
+        and 2 * len(text) > structure.visible_chars
+        and unmapped_share(text) > 0.05
     )
 
 
 def _is_mostly_unmapped(page: pymupdf.Page, suspects: dict[str, list[Run]]) -> bool:
     lost = [
-        (run.font, g) for own in suspects.values() for run in own if unmapped_share(run.text) > 0.3 for g in run.glyphs
+        (run.font, g)
+        for own in suspects.values()
+        for run in own
+        if unmapped_share(run.text) > 0.3
+        for g in run.glyphs
     ]
     commonest = max(map(lost.count, set(lost[:50])), default=0)
-    return len(set(lost)) >= 2 * ALPHABET and commonest < len(lost) / 2 and unmapped_share(page.get_text()) > 0.15
+    return (
+        len(set(lost)) >= 2 * ALPHABET
+        and commonest < len(lost) / 2
+        and unmapped_share(page.get_text()) > 0.15
+    )
 
 
 def _is_garbled(page: pymupdf.Page, own: list[Run], structure: Structure) -> bool:
-    wordy = [run for run in own if len(run.glyphs) >= LEAST_GLYPHS and len(set(run.glyphs)) >= LEAST_DIFFERENT]
+    wordy = [
+        run
+        for run in own
+        if len(run.glyphs) >= LEAST_GLYPHS and len(set(run.glyphs)) >= LEAST_DIFFERENT
+    ]
     wordy.sort(
-        key=lambda run: (unmapped_share(run.text) > 0.3, is_suspect(run.text), len(set(run.glyphs))), reverse=True
+        key=lambda run: (
+            unmapped_share(run.text) > 0.3,
+            is_suspect(run.text),
+            len(set(run.glyphs)),
+        ),
+        reverse=True,
     )
     compared = []
     for run in wordy[:2]:
@@ -89,7 +118,9 @@ def _is_garbled(page: pymupdf.Page, own: list[Run], structure: Structure) -> boo
 
 def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
     """Return how well an old layer matches the picture, from 0 to 1."""
-    lines = sorted((run for run in runs(hidden) if run.text.strip()), key=lambda run: -len(run.text))
+    lines = sorted(
+        (run for run in runs(hidden) if run.text.strip()), key=lambda run: -len(run.text)
+    )
     if (apart := _spaced_out(page.get_text())) > SPACED_OUT:
         return 1 - max(apart, 0.6)
     lines = lines[: max(3, len(lines) // 2)]
@@ -99,7 +130,9 @@ def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
         if comparison.checkable or comparison.legible:
             similarities.append(comparison.similarity)
         in_other_script += (
-            comparison.legible and comparison.script != _main_script(run.text) and not comparison.similarity
+            comparison.legible
+            and comparison.script != _main_script(run.text)
+            and not comparison.similarity
         )
         if in_other_script == 2:
             return 0.0  # made for one language, on a page with two
@@ -111,7 +144,9 @@ def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
 def _spaced_out(text: str) -> float:
     """Return the share of CJK neighbours that a space parts, as Tesseract's layers do. No phrase is found in those."""
     parted, whole = (len(re.findall(f"(?={SQUARE}{space}{SQUARE})", text)) for space in (" +", ""))
-    natural = KOREAN_SPACES if len(re.findall("[\uac00-\ud7af]", text)) > (parted + whole) / 2 else 0
+    natural = (
+        KOREAN_SPACES if len(re.findall("[\uac00-\ud7af]", text)) > (parted + whole) / 2 else 0
+    )
     return parted / (parted + whole) - natural if parted + whole > max(15, len(text) / 10) else 0.0
 
 
@@ -120,7 +155,9 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
     if not crop.size:
         return Comparison(0, legible=False, checkable=True)
     script = _main_script(run.text)
-    native = next((reader for reader in readers.available() if reader.script == script != LATIN), None)
+    native = next(
+        (reader for reader in readers.available() if reader.script == script != LATIN), None
+    )
     checkable = native is not None or script == LATIN
     best, legible = 0.0, False
     others = [reader for reader in readers.available() if reader.script not in (LATIN, HAN)]
@@ -128,20 +165,27 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
         words = reader.glance(crop)
         seen = joined(words)
         best = max(best, _similarity(seen, run.text))
-        if best < AGREES:  # /ActualText, or the bare codes, may be right where the font says nothing
+        if (
+            best < AGREES
+        ):  # /ActualText, or the bare codes, may be right where the font says nothing
             best = max(best, _similarity(seen, _extracted(page, area)))
         legible = readers.merit(words, crop) > LEGIBLE and bool(REAL_WORD.search(seen))
         if best >= AGREES or legible:
             break
     return Comparison(
-        best, legible and (checkable or not readers.LOOKALIKES.fullmatch(seen)), checkable, _main_script(seen)
+        best,
+        legible and (checkable or not readers.LOOKALIKES.fullmatch(seen)),
+        checkable,
+        _main_script(seen),
     )
 
 
 def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:
     blocks = page.get_text("dict", clip=area, flags=pymupdf.TEXTFLAGS_TEXT)["blocks"]
     lines = (line for block in blocks for line in block["lines"])
-    return "".join(span["text"] for line in lines for span in line["spans"] if span["font"] != OUR_FONT)
+    return "".join(
+        span["text"] for line in lines for span in line["spans"] if span["font"] != OUR_FONT
+    )
 
 
 def _cut(page: pymupdf.Page, run: Run) -> tuple[pymupdf.Rect, Gray]:
@@ -173,7 +217,10 @@ def _similarity(seen: str, extracted: str) -> float:
     one, other = _plain(seen), _plain(extracted)
     if len(one) < 2 or not other:
         return 0.0
-    blocks = (SequenceMatcher(None, one, text, autojunk=False).get_matching_blocks() for text in (other, other[::-1]))
+    blocks = (
+        SequenceMatcher(None, one, text, autojunk=False).get_matching_blocks()
+        for text in (other, other[::-1])
+    )
     return max(sum(block.size for block in found if block.size > 1) for found in blocks) / len(one)
 
 

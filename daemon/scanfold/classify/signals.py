@@ -12,15 +12,20 @@ from typing import Any
 import pymupdf
 
 from scanfold.classify.plausibility import LEAST_LETTERS, is_suspect
-from scanfold.pdf.render import Box, capped, render_gray
+from scanfold.pdf.render import capped, render_gray
+from scanfold.types import Box
 
 Span = dict[str, Any]  # an entry of PyMuPDF's text trace
 
 OUR_LAYER = "ScanfoldLayer"  # the name under which a page's resources hold our text layer
 OUR_FONT = "ScanfoldGlyphless"
-CLEARSCAN_FONT = re.compile(r"Fd\d+")  # Acrobat's ClearScan replaces a scan's letters by fonts with these names
+CLEARSCAN_FONT = re.compile(
+    r"Fd\d+"
+)  # Acrobat's ClearScan replaces a scan's letters by fonts with these names
 UTF_32 = f"utf-32-{sys.byteorder[0]}e"
-MANY_FONTS = 8  # more short fonts than this are one text in pieces, and not symbols and page numbers
+MANY_FONTS = (
+    8  # more short fonts than this are one text in pieces, and not symbols and page numbers
+)
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
 WATERMARK_SIZE = 30  # points
 LETTER_SEGMENTS = 6  # a filled path with more is no rectangle or arrowhead
@@ -48,8 +53,12 @@ class Structure:
 
 def measure(page: pymupdf.Page) -> Structure:
     bounds = tuple(page.rect)
-    painted = [(order, what, _within(box, bounds)) for order, (what, box) in enumerate(page.get_bboxlog())]
-    painted = [entry for entry in painted if entry[2][0] <= entry[2][2] and entry[2][1] <= entry[2][3]]
+    painted = [
+        (order, what, _within(box, bounds)) for order, (what, box) in enumerate(page.get_bboxlog())
+    ]
+    painted = [
+        entry for entry in painted if entry[2][0] <= entry[2][2] and entry[2][1] <= entry[2][3]
+    ]
     pictures = [box for _, what, box in painted if what in ("fill-image", "fill-imgmask")]
     spans = page.get_texttrace() if any(what.endswith("-text") for _, what, _ in painted) else []
     visible, hidden = _by_visibility(
@@ -57,7 +66,9 @@ def measure(page: pymupdf.Page) -> Structure:
     )
     texts = by_font(visible)
     chars = sum(len("".join(text.split())) for text in texts.values())
-    marks = text_of(span for span in visible if span["opacity"] < 0.6 or min(map(abs, span["dir"])) > 0.05)
+    marks = text_of(
+        span for span in visible if span["opacity"] < 0.6 or min(map(abs, span["dir"])) > 0.05
+    )
     images = page.get_images() if pictures else []
     paths = [(what, box) for _, what, box in painted if what.endswith("-path") and box != bounds]
     shapes, segments = _letter_shapes(page, paths)
@@ -84,7 +95,9 @@ def _suspects(texts: dict[str, str]) -> tuple[str, ...]:
     """Some programs spread a CJK text over dozens of fonts, each too short to judge. Those are judged together."""
     scraps = {font: text for font, text in texts.items() if len(text) < LEAST_LETTERS}
     together = len(scraps) > MANY_FONTS and is_suspect("".join(scraps.values()))
-    return tuple(font for font, text in texts.items() if (together and font in scraps) or is_suspect(text))
+    return tuple(
+        font for font, text in texts.items() if (together and font in scraps) or is_suspect(text)
+    )
 
 
 def has_our_layer(page: pymupdf.Page) -> bool:
@@ -147,9 +160,19 @@ def _shows_through(page: pymupdf.Page, covered: list[Span]) -> bool:
     """A picture over text may be clear or clipped, as a watermark is. Only rendering tells."""
     boxes = [span["bbox"] for span in covered]
     dpi = capped(30, page.rect, 2e5)
-    with_text, without = render_gray(page, dpi).samples, render_gray(page, dpi, without_text=boxes).samples
-    changed = sum(one != other for one, other in zip(with_text, without, strict=True)) if with_text != without else 0
-    return bool(changed > 0.2 * cover([_within(box, tuple(page.rect)) for box in boxes], page.rect) * len(with_text))
+    with_text, without = (
+        render_gray(page, dpi).samples,
+        render_gray(page, dpi, without_text=boxes).samples,
+    )
+    changed = (
+        sum(one != other for one, other in zip(with_text, without, strict=True))
+        if with_text != without
+        else 0
+    )
+    return bool(
+        changed
+        > 0.2 * cover([_within(box, tuple(page.rect)) for box in boxes], page.rect) * len(with_text)
+    )
 
 
 def _letter_shapes(page: pymupdf.Page, paths: list[tuple[str, Box]]) -> tuple[list[Box], int]:
@@ -175,7 +198,9 @@ class Run:
     text: str
     box: Box
     direction: tuple[float, float]
-    glyphs: tuple[int, ...]  # the font's own numbers, which differ even where the text is all U+FFFD
+    glyphs: tuple[
+        int, ...
+    ]  # the font's own numbers, which differ even where the text is all U+FFFD
 
 
 def runs(spans: Iterable[Span]) -> Iterator[Run]:
@@ -192,13 +217,20 @@ def runs(spans: Iterable[Span]) -> Iterator[Run]:
 
 def level_boxes(spans: Iterable[Span]) -> list[Box]:
     """Return where ordinary lines of text lie. Watermarks, being large or slanted, are left out."""
-    ordinary = (span for span in spans if span["size"] < WATERMARK_SIZE and min(map(abs, span["dir"])) < 0.05)
+    ordinary = (
+        span
+        for span in spans
+        if span["size"] < WATERMARK_SIZE and min(map(abs, span["dir"])) < 0.05
+    )
     return [run.box for run in runs(ordinary) if run.text.strip()]
 
 
 def _follows(one: Box, other: Box) -> bool:
     size = max(one[2] - one[0], one[3] - one[1])
-    apart_x, apart_y = max(other[0] - one[2], one[0] - other[2]), max(other[1] - one[3], one[1] - other[3])
+    apart_x, apart_y = (
+        max(other[0] - one[2], one[0] - other[2]),
+        max(other[1] - one[3], one[1] - other[3]),
+    )
     in_line = abs(one[1] - other[1]) < 0.3 * size or abs(one[0] - other[0]) < 0.3 * size
     return in_line and max(apart_x, apart_y) < 1.2 * size
 
@@ -206,4 +238,10 @@ def _follows(one: Box, other: Box) -> bool:
 def _run(span: Span, chars: list[Any]) -> Run:
     lefts, tops, rights, bottoms = zip(*(char[3] for char in chars), strict=True)
     box = min(lefts), min(tops), max(rights), max(bottoms)
-    return Run(span["font"], text_of([{"chars": chars}]), box, span["dir"], tuple(char[1] for char in chars))
+    return Run(
+        span["font"],
+        text_of([{"chars": chars}]),
+        box,
+        span["dir"],
+        tuple(char[1] for char in chars),
+    )

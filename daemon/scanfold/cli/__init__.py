@@ -8,6 +8,7 @@ import typer
 
 from scanfold import __version__
 from scanfold.errors import DocumentError, TroubleError, UsageError
+from scanfold.types import Method
 
 if TYPE_CHECKING:
     from scanfold.config import Config
@@ -29,12 +30,14 @@ Root = Annotated[
     ),
 ]
 ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", envvar="SCANFOLD_CONFIG", help="A YAML config.")
+    Path | None,
+    typer.Option("--config", metavar="FILE", envvar="SCANFOLD_CONFIG", help="A YAML config."),
 ]
 File = Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-Plaintext = Annotated[bool, typer.Option("--allow-plaintext", help="Write an encrypted file's pages out unencrypted.")]
-Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]
+Plaintext = Annotated[
+    bool, typer.Option("--allow-plaintext", help="Write an encrypted file's pages out unencrypted.")
+]
 
 
 def _load(path: Path | None, root: Path | None = None) -> "Config":
@@ -53,7 +56,8 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Make the scans in a watched folder searchable."""
@@ -63,7 +67,9 @@ def _options(
 def run(
     root: Root = None,
     config: ConfigFile = None,
-    once: Annotated[bool, typer.Option("--once", help="Finish what is in the inbox, then exit.")] = False,
+    once: Annotated[
+        bool, typer.Option("--once", help="Finish what is in the inbox, then exit.")
+    ] = False,
 ) -> None:
     """Watch the inbox and deliver what arrives."""
     from scanfold.cli.run import serve
@@ -76,7 +82,9 @@ def classify(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
     pages: Annotated[bool, typer.Option("--pages", help="Show every page.")] = False,
     as_json: Json = False,
-    method: Annotated[Method | None, typer.Option(help="Default: the config's classify.method.")] = None,
+    method: Annotated[
+        Method | None, typer.Option(help="Default: the config's classify.method.")
+    ] = None,
     config: ConfigFile = None,
 ) -> None:
     """Say which pages need OCR, and why. Changes nothing."""
@@ -104,12 +112,15 @@ def doctor(root: Root = None, config: ConfigFile = None) -> None:
 @app.command()
 def retry(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME...]", help="As `status` shows them. Default: all.")
+        list[str] | None,
+        typer.Argument(metavar="[NAME...]", help="As `status` shows them. Default: all."),
     ] = None,
     review: Annotated[
         bool, typer.Option("--review", help="Redo files with the status review, not failed ones.")
     ] = False,
-    root: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: the config's root, else ./scans.")] = None,
+    root: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: the config's root, else ./scans.")
+    ] = None,
     config: ConfigFile = None,
 ) -> None:
     """Put failed or doubtful files back in the inbox."""
@@ -134,25 +145,37 @@ def review(
 @app.command()
 def text(
     file: File,
-    no_markers: Annotated[bool, typer.Option("--no-markers", help="Leave out the --- page 1 --- lines.")] = False,
+    no_markers: Annotated[
+        bool, typer.Option("--no-markers", help="Leave out the --- page 1 --- lines.")
+    ] = False,
     strip_headers: Annotated[
         bool, typer.Option("--strip-headers", help="Leave out running headers and page numbers.")
     ] = False,
-    rejoin: Annotated[bool, typer.Option("--rejoin", help="Join hyphenated words and broken lines.")] = False,
+    rejoin: Annotated[
+        bool, typer.Option("--rejoin", help="Join hyphenated words and broken lines.")
+    ] = False,
     config: ConfigFile = None,
 ) -> None:
     """Print a file's text, with OCR where it is needed."""
     from scanfold.cli.text import print_text
 
-    raise typer.Exit(print_text(_load(config), file, markers=not no_markers, headers=not strip_headers, rejoin=rejoin))
+    raise typer.Exit(
+        print_text(
+            _load(config), file, markers=not no_markers, headers=not strip_headers, rejoin=rejoin
+        )
+    )
 
 
 @app.command()
 def render(
     file: File,
-    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder to write to.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", file_okay=False, help="The folder to write to.")
+    ],
     dpi: Annotated[int, typer.Option(min=10, max=2400, metavar="N")] = 200,
-    pages: Annotated[str | None, typer.Option(metavar="1,3-5", help="Default: the scanned pages.")] = None,
+    pages: Annotated[
+        str | None, typer.Option(metavar="1,3-5", help="Default: the scanned pages.")
+    ] = None,
     allow_plaintext: Plaintext = False,
     config: ConfigFile = None,
 ) -> None:
@@ -164,7 +187,8 @@ def render(
 
 @app.command()
 def sample(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sample.pdf"), config: ConfigFile = None
+    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sample.pdf"),
+    config: ConfigFile = None,
 ) -> None:
     """Write a made-up scan to try scanfold with."""
     from scanfold.sample import sample_scan

@@ -14,10 +14,11 @@ from rich.table import Table
 
 from scanfold.cli.terminal import console, counted, printable, progress_bar
 from scanfold.cli.workshop import Workshop, in_workshop
-from scanfold.config import Config, Method
+from scanfold.config import Config
 from scanfold.errors import DocumentError, ErrorCode, TroubleError
 from scanfold.report import Error, Kind, Page, classification_of
 from scanfold.storage.names import is_document, spelt
+from scanfold.types import Method
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,13 @@ class Finding:
         return None if self.error else classification_of(self.pages)
 
 
-def classify_paths(config: Config, paths: list[Path], method: Method | None, every_page: bool, as_json: bool) -> int:
+def classify_paths(
+    config: Config, paths: list[Path], method: Method | None, every_page: bool, as_json: bool
+) -> int:
     if method:
-        config = config.model_copy(update={"classify": config.classify.model_copy(update={"method": method})})
+        config = config.model_copy(
+            update={"classify": config.classify.model_copy(update={"method": method})}
+        )
     files = list(_files(paths))
     counts: Counter[str | None] = Counter()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -72,7 +77,9 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from sorted(found)
 
 
-async def _classify_all(workshop: Workshop, files: list[Path], show: Callable[[Finding], None]) -> None:
+async def _classify_all(
+    workshop: Workshop, files: list[Path], show: Callable[[Finding], None]
+) -> None:
     """Work on several files at once, and show them in the order given."""
     pending, finished, shown = enumerate(files), {}, 0
 
@@ -93,7 +100,9 @@ async def _classify_all(workshop: Workshop, files: list[Path], show: Callable[[F
 async def _classify(workshop: Workshop, file: Path) -> Finding:
     try:
         if not file.is_file() or not os.access(file, os.R_OK):
-            raise DocumentError(ErrorCode.NOT_A_DOCUMENT, "There is no such file, or this user may not read it.")
+            raise DocumentError(
+                ErrorCode.NOT_A_DOCUMENT, "There is no such file, or this user may not read it."
+            )
         with workshop.case(file) as case:
             verdicts = await workshop.pipeline.classify(case, await workshop.pipeline.inspect(case))
     except DocumentError as error:
@@ -120,14 +129,25 @@ def _add_rows(table: Table, finding: Finding, every_page: bool) -> None:
         return
     needy = [page for page in finding.pages if page.needs_ocr]
     telling = (
-        needy or [page for page in finding.pages if page.kind not in (Kind.BLANK, Kind.PICTURE)] or finding.pages
+        needy
+        or [page for page in finding.pages if page.kind not in (Kind.BLANK, Kind.PICTURE)]
+        or finding.pages
     )[0]
-    reason = "" if every_page else f"Page {telling.number}: " * (len(finding.pages) > 1) + telling.reason
-    table.add_row(name, finding.classification, _ranges(page.number for page in needy) or "none", reason)
+    reason = (
+        "" if every_page else f"Page {telling.number}: " * (len(finding.pages) > 1) + telling.reason
+    )
+    table.add_row(
+        name, finding.classification, _ranges(page.number for page in needy) or "none", reason
+    )
     for page in finding.pages if every_page else ():
-        table.add_row(f"  page {page.number}", page.kind.value, "yes" if page.needs_ocr else "no", page.reason)
+        table.add_row(
+            f"  page {page.number}", page.kind.value, "yes" if page.needs_ocr else "no", page.reason
+        )
 
 
 def _ranges(numbers: Iterable[int]) -> str:
-    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    runs = (
+        [number for _, number in run]
+        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    )
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -21,7 +21,9 @@ from scanfold.storage import durable, layout, names
 MOST_PIXELS = 150e6
 
 
-def write_pngs(config: Config, file: Path, out: Path, dpi: int, pages: str | None, allow_plaintext: bool) -> None:
+def write_pngs(
+    config: Config, file: Path, out: Path, dpi: int, pages: str | None, allow_plaintext: bool
+) -> None:
     with _opened(config, file, allow_plaintext) as (document, mode), progress_bar() as bar:
         numbers = (
             _numbers(pages, document.page_count)
@@ -34,7 +36,9 @@ def write_pngs(config: Config, file: Path, out: Path, dpi: int, pages: str | Non
             ending = f"-{number:0{max(3, len(str(document.page_count)))}}.png"
             pixmap = page.get_pixmap(dpi=max(1, int(capped(dpi, page.rect, MOST_PIXELS))))
             _write(
-                target := out / (names.shortened(names.spelt(file.stem), ending) + ending), pixmap.tobytes("png"), mode
+                target := out / (names.shortened(names.spelt(file.stem), ending) + ending),
+                pixmap.tobytes("png"),
+                mode,
             )
             print(printable(str(target)))
             forget_decoded()
@@ -50,7 +54,11 @@ def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -
     report = _report_of(file)
     with _opened(config, file, allow_plaintext) as (document, mode), progress_bar() as bar:
         task = bar.add_task("", total=document.page_count)
-        _write(out, review_page(document, report, lambda: bar.advance(task)).encode(errors="replace"), mode)
+        _write(
+            out,
+            review_page(document, report, lambda: bar.advance(task)).encode(errors="replace"),
+            mode,
+        )
     numbers = counted(len(report.doubtful_numbers), "doubtful number")
     print(f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {numbers}.")
 
@@ -68,12 +76,16 @@ def _report_of(file: Path) -> Report:
         raise UsageError(f"{file} was not processed. {report.error.message}")
     with file.open("rb") as stream:
         if durable.content_of(stream).sha256 != report.output.sha256:
-            raise UsageError(f"{file} has changed since its report was written, so the marks would be out of place.")
+            raise UsageError(
+                f"{file} has changed since its report was written, so the marks would be out of place."
+            )
     return report
 
 
 @contextmanager
-def _opened(config: Config, file: Path, allow_plaintext: bool) -> Iterator[tuple[pymupdf.Document, int]]:
+def _opened(
+    config: Config, file: Path, allow_plaintext: bool
+) -> Iterator[tuple[pymupdf.Document, int]]:
     """Yield the document, and a mode for what is made from it: no more readable than the document itself."""
     with layout.scratch_space() as scratch:
         pdf, _ = admit(file, scratch / "converted.pdf", config, lambda: None)
@@ -92,15 +104,25 @@ def _write(path: Path, data: bytes, mode: int) -> None:
 
 
 def _is_scanned(page: pymupdf.Page, config: Config) -> bool:
-    return classify_page(page, config.classify.hybrid_words).page.kind in (Kind.SCAN, Kind.SEARCHABLE_SCAN, Kind.HYBRID)
+    return classify_page(page, config.classify.hybrid_words).page.kind in (
+        Kind.SCAN,
+        Kind.SEARCHABLE_SCAN,
+        Kind.HYBRID,
+    )
 
 
 def _numbers(pages: str, count: int) -> list[int]:
     numbers: set[int] = set()
     for part in pages.replace(" ", "").split(","):
         found = re.fullmatch(r"(\d+)(-(\d*))?", f"1-{count}" if part == "all" else part)
-        first, last = (int(found[1]), int(found[3] or count) if found[2] else int(found[1])) if found else (0, 0)
+        first, last = (
+            (int(found[1]), int(found[3] or count) if found[2] else int(found[1]))
+            if found
+            else (0, 0)
+        )
         if not 1 <= first <= last <= count:
-            raise UsageError(f"--pages has {part!r}. Give pages from 1 to {count}, such as 1,3-5 or all.")
+            raise UsageError(
+                f"--pages has {part!r}. Give pages from 1 to {count}, such as 1,3-5 or all."
+            )
         numbers.update(range(first, last + 1))
     return sorted(numbers)

@@ -21,7 +21,9 @@ from scanfold.storage import layout, names
 
 
 def serve(config: Config, once: bool) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(int(once)))  # until the supervisor takes the signal over
+    signal.signal(
+        signal.SIGTERM, lambda *_: sys.exit(int(once))
+    )  # until the supervisor takes the signal over
     check_settings(config)
     layout.prepare(config)
     _point_at_strays(config)
@@ -35,7 +37,9 @@ def serve(config: Config, once: bool) -> None:
 def _point_at_strays(config: Config) -> None:
     """A newcomer may take ROOT for the folder of scans itself."""
     with suppress(OSError):
-        if count := sum(map(names.is_document, os.listdir(config.root))) * (config.root != config.folder("inbox")):
+        if count := sum(map(names.is_document, os.listdir(config.root))) * (
+            config.root != config.folder("inbox")
+        ):
             why = f"{count} of them lie in {config.root}. Only those in {config.folder('inbox')} are taken."
             structlog.get_logger().warning("documents outside the inbox", why=why)
 
@@ -46,7 +50,11 @@ async def _supervise(config: Config, scratch: Path, once: bool) -> int:
 
     def count(report: Report) -> None:
         outcomes.update(
-            [report.output.folder, *["review"] * (report.status == "review"), *["pages"] * len(report.pages)]
+            [
+                report.output.folder,
+                *["review"] * (report.status == "review"),
+                *["pages"] * len(report.pages),
+            ]
         )
 
     supervisor.on_delivery.append(count)
@@ -59,7 +67,9 @@ async def _supervise(config: Config, scratch: Path, once: bool) -> int:
     with _shown(supervisor, outcomes) if once and sys.stderr.isatty() else nullcontext():
         finished = await supervisor.run()
     left = supervisor.state()
-    return int(once and bool(not finished or outcomes["failed"] or left.troubles or left.working_count))
+    return int(
+        once and bool(not finished or outcomes["failed"] or left.troubles or left.working_count)
+    )
 
 
 @contextmanager
@@ -72,7 +82,9 @@ def _shown(supervisor: Supervisor, outcomes: Counter[str]) -> Iterator[None]:
     def show(state: State) -> None:
         reading = [entry for entry in state.working if entry["pages_read"]]
         now = "{name}: page {pages_read} of {pages_to_read}".format(**reading[0]) if reading else ""
-        arriving = state.arriving_count - sum(entry["why"] == "empty so far" for entry in state.waiting)
+        arriving = state.arriving_count - sum(
+            entry["why"] == "empty so far" for entry in state.waiting
+        )
         total = done() + state.working_count + arriving
         bar.update(task, completed=done(), total=total or None, description=printable(now))
 

@@ -22,7 +22,9 @@ def show_status(config: Config, as_json: bool) -> None:
             layout.check_is_root(config)
         status = _status(config)
     except PermissionError as error:
-        raise UsageError(f"Cannot read {error.filename}. Run this as scanfold's own user, or as root.") from None
+        raise UsageError(
+            f"Cannot read {error.filename}. Run this as scanfold's own user, or as root."
+        ) from None
     if as_json:
         print(json.dumps(status, indent=1))
     else:
@@ -32,8 +34,12 @@ def show_status(config: Config, as_json: bool) -> None:
 def _status(config: Config) -> dict[str, Any]:
     running = layout.is_claimed(config)
     now = asdict(state.load(config) if running else _at_rest(config))
-    if absent := [str(path) for name in ("processed", "failed") if not (path := config.folder(name)).exists()]:
-        now["troubles"].append(f"{' and '.join(absent)} cannot be found. If the daemon has a config, add --config.")
+    if absent := [
+        str(path) for name in ("processed", "failed") if not (path := config.folder(name)).exists()
+    ]:
+        now["troubles"].append(
+            f"{' and '.join(absent)} cannot be found. If the daemon has a config, add --config."
+        )
     del now["oldest_seconds"]
     review = review_list.current(config)[::-1]
     failed = sorted(shelf.documents(config.folder("failed")), key=lambda item: -item.modified)
@@ -42,7 +48,10 @@ def _status(config: Config) -> dict[str, Any]:
         "running": running,
         **now,
         "review_count": len(review),
-        "review": [{"name": entry.name, "folder": entry.folder, "why": entry.why} for entry in review[: state.LISTED]],
+        "review": [
+            {"name": entry.name, "folder": entry.folder, "why": entry.why}
+            for entry in review[: state.LISTED]
+        ],
         "failed_count": len(failed),
         "failed": [_failure(config, item) for item in failed[: state.LISTED]],
     }
@@ -51,7 +60,11 @@ def _status(config: Config) -> dict[str, Any]:
 def _at_rest(config: Config) -> state.State:
     """With no daemon to ask, compare the inbox with the jobs' records."""
     listing = survey(config.folder("inbox"))
-    records = [job for folder in sorted(config.folder("state").glob("jobs/*")) if (job := jobs.read_record(folder))]
+    records = [
+        job
+        for folder in sorted(config.folder("state").glob("jobs/*"))
+        if (job := jobs.read_record(folder))
+    ]
     taken = {job.path: job for job in records if listing.files.get(job.path) == job.stamp}
     lingering = [path for path, job in taken.items() if job.is_delivered]
     arriving = sorted(listing.files.keys() - taken.keys())
@@ -90,13 +103,27 @@ def _failure(config: Config, item: shelf.Item) -> dict[str, str]:
 def _lines(status: dict[str, Any]) -> list[str]:
     lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
     lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
-    waiting, left_alone = ([f"{e['name']}: {e['why']}" for e in status[key]] for key in ("waiting", "left_alone"))
+    waiting, left_alone = (
+        [f"{e['name']}: {e['why']}" for e in status[key]] for key in ("waiting", "left_alone")
+    )
     arriving = status["arriving_count"]
     sections = [
         ("Waiting", arriving, waiting[:arriving]),
-        ("In work", status["working_count"], [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]),
-        ("To review", status["review_count"], [f"{e['folder']}/{e['name']}: {e['why']}" for e in status["review"]]),
-        ("Failed", status["failed_count"], [f"{e['name']}: {e['why']} ({e['code']})" for e in status["failed"]]),
+        (
+            "In work",
+            status["working_count"],
+            [f"{entry['name']}: {_step(entry)}" for entry in status["working"]],
+        ),
+        (
+            "To review",
+            status["review_count"],
+            [f"{e['folder']}/{e['name']}: {e['why']}" for e in status["review"]],
+        ),
+        (
+            "Failed",
+            status["failed_count"],
+            [f"{e['name']}: {e['why']} ({e['code']})" for e in status["failed"]],
+        ),
         ("Left alone in the inbox", status["left_alone_count"], left_alone),
         ("Done, and still in the inbox", status["lingering_count"], waiting[arriving:]),
     ]
@@ -108,4 +135,8 @@ def _lines(status: dict[str, Any]) -> list[str]:
 
 def _step(entry: dict[str, Any]) -> str:
     reading = entry["step"] == "reading"
-    return f"{entry['pages_read']} of {entry['pages_to_read']} pages read" if reading else str(entry["step"])
+    return (
+        f"{entry['pages_read']} of {entry['pages_to_read']} pages read"
+        if reading
+        else str(entry["step"])
+    )

@@ -18,11 +18,18 @@ def printable(text: str) -> str:
 
 def console() -> Console:
     """Piped output gets no wrapping, so that it can be searched."""
-    return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000)
+    return Console(
+        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000
+    )
 
 
 def progress_bar() -> Progress:
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
     return Progress(
         *columns,
         console=Console(stderr=True),

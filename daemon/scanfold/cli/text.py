@@ -25,7 +25,9 @@ async def read_file(workshop: Workshop, file: Path) -> tuple[list[str], Outcome]
 
 def print_text(config: Config, file: Path, *, markers: bool, headers: bool, rejoin: bool) -> int:
     pages, outcome = in_workshop(config, lambda workshop: read_file(workshop, file))
-    sys.stdout.buffer.write(as_text(pages, markers=markers, headers=headers, rejoin=rejoin).encode(errors="replace"))
+    sys.stdout.buffer.write(
+        as_text(pages, markers=markers, headers=headers, rejoin=rejoin).encode(errors="replace")
+    )
     sys.stdout.flush()
     for concern in outcome.concerns:
         print(f"scanfold: {printable(concern.message)}", file=sys.stderr)

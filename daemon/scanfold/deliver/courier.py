@@ -33,7 +33,9 @@ class Courier:
             return None
         if earlier and not self._jobs.source(earlier).exists():
             earlier = None  # it could not be kept in originals/, so its delivery stays
-        job.restrictions = access.tightened(self._config.folder("inbox"), job.name, job.restrictions)
+        job.restrictions = access.tightened(
+            self._config.folder("inbox"), job.name, job.restrictions
+        )
         report = self._with_originals(job, parcel, earlier)
         replaces = earlier.delivery if earlier else job.replaces
         if report.status == "failed" and replaces and replaces.folder != "failed":
@@ -47,7 +49,10 @@ class Courier:
                 self._jobs.save(job, stage="staged", delivery=delivery, replaces=replaces)
                 published = self._publish(job, folder, delivery)
                 self._taken.add(
-                    folder, stem + parcel.extension, stem + ".json", *[stem + ".txt"] * (parcel.text is not None)
+                    folder,
+                    stem + parcel.extension,
+                    stem + ".json",
+                    *[stem + ".txt"] * (parcel.text is not None),
                 )
             if published:
                 return staged
@@ -58,8 +63,13 @@ class Courier:
             with self._folder(job, job.delivery.folder) as folder:
                 self._publish(job, folder, job.delivery)
         for name in layout.OUTPUTS:
-            with suppress(OSError), access.below(self._config.folder(name), names.split(job.name)[0]) as folders:
-                (durable.remove if name == "originals" else _clear)(folders[-1], names.PRIVATE + job.id)
+            with (
+                suppress(OSError),
+                access.below(self._config.folder(name), names.split(job.name)[0]) as folders,
+            ):
+                (durable.remove if name == "originals" else _clear)(
+                    folders[-1], names.PRIVATE + job.id
+                )
         return job.is_delivered
 
     def rest(self) -> None:
@@ -69,7 +79,9 @@ class Courier:
         report, top = parcel.report, self._config.folder("originals")
         if parcel.changed:
             original = originals.keep(top, job, self._jobs.source(job), self._taken)
-            report = report.model_copy(update={"source": report.source.model_copy(update={"original": original})})
+            report = report.model_copy(
+                update={"source": report.source.model_copy(update={"original": original})}
+            )
         if earlier and earlier.delivery:
             original = originals.keep(top, earlier, self._jobs.source(earlier), self._taken)
             report = report.model_copy(
@@ -83,10 +95,16 @@ class Courier:
         if replaces and replaces.folder == parcel.report.output.folder:
             old = PurePosixPath(replaces.name)
             fits = old.parent.parts == tuple(folders) and old.suffix == parcel.extension
-            if fits and _is_untouched(folder, replaces) and (parcel.text is None or _may_take_text(folder, old.stem)):
+            if (
+                fits
+                and _is_untouched(folder, replaces)
+                and (parcel.text is None or _may_take_text(folder, old.stem))
+            ):
                 return old.stem
         return next(
-            one for one in names.stems(stem) if not any(self._taken.has(folder, one + end) for end in extensions)
+            one
+            for one in names.stems(stem)
+            if not any(self._taken.has(folder, one + end) for end in extensions)
         )
 
     def _stage(self, job: Job, folder: int, parcel: Parcel, report: Report, stem: str) -> Report:
@@ -95,16 +113,27 @@ class Courier:
         _clear(folder, staging)
         durable.make_folder(folder, staging, 0o700)
         try:
-            with durable.opened_folder(staging, folder) as stage, parcel.document.open("rb") as file:
+            with (
+                durable.opened_folder(staging, folder) as stage,
+                parcel.document.open("rb") as file,
+            ):
                 content = durable.create(stage, DOCUMENT, durable.chunks(file), mode)
                 if not parcel.changed and content.sha256 != job.sha256:
                     raise durable.corrupted(parcel.document)
-                output = {"name": base + parcel.extension, "sha256": content.sha256, "bytes": content.size}
+                output = {
+                    "name": base + parcel.extension,
+                    "sha256": content.sha256,
+                    "bytes": content.size,
+                }
                 if parcel.text is not None:
                     durable.create(stage, TEXT, [parcel.text.encode(errors="replace")], mode)
                     output["text_file"] = base + ".txt"
-                report = report.model_copy(update={"output": report.output.model_copy(update=output)})
-                written = durable.create(stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"], mode)
+                report = report.model_copy(
+                    update={"output": report.output.model_copy(update=output)}
+                )
+                written = durable.create(
+                    stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"], mode
+                )
                 durable.sync(stage)
             if report.status == "review":
                 review_list.add(self._config, report, written.size)
@@ -120,7 +149,9 @@ class Courier:
         published = durable.exists(folder, staging)
         if published:
             with durable.opened_folder(staging, folder) as stage:
-                replace = in_place and job.replaces is not None and _is_untouched(folder, job.replaces)
+                replace = (
+                    in_place and job.replaces is not None and _is_untouched(folder, job.replaces)
+                )
                 try:
                     for part, target in (
                         (REPORT, f"{name.stem}.json"),
@@ -152,7 +183,9 @@ class Courier:
 
     @contextmanager
     def _folder(self, job: Job, route: str) -> Iterator[int]:
-        with access.mirrored(self._config.folder(route), names.split(job.name)[0], job.restrictions) as folder:
+        with access.mirrored(
+            self._config.folder(route), names.split(job.name)[0], job.restrictions
+        ) as folder:
             yield folder
 
 
@@ -165,7 +198,9 @@ def _is_untouched(folder: int, delivery: Delivery) -> bool:
 
 
 def _may_take_text(folder: int, stem: str) -> bool:
-    return not durable.exists(folder, f"{stem}.txt") or bool(_output_in(folder, stem).get("text_file"))
+    return not durable.exists(folder, f"{stem}.txt") or bool(
+        _output_in(folder, stem).get("text_file")
+    )
 
 
 def _remove_companions(folder: int, delivery: Delivery, text: bool) -> None:

@@ -15,7 +15,9 @@ def keep(top: Path, job: Job, source: Path, taken: names.TakenNames) -> str:
     """Return the original's path below `top`. Doing this twice keeps one copy."""
     folders, stem, extension = names.split(job.name)
     mark = f"-{job.sha256[:8]}"  # a scanner may use one name for ever; this finds a file again without a search
-    candidates = chain([names.shortened(stem, ".json")], names.stems(names.shortened(stem, mark + ".json") + mark))
+    candidates = chain(
+        [names.shortened(stem, ".json")], names.stems(names.shortened(stem, mark + ".json") + mark)
+    )
     with access.mirrored(top, folders, job.restrictions) as folder:
         taken.refresh(folder)
         private = names.PRIVATE + job.id
@@ -23,7 +25,9 @@ def keep(top: Path, job: Job, source: Path, taken: names.TakenNames) -> str:
         for name in (candidate + extension for candidate in candidates):
             if not taken.has(folder, name):
                 with source.open("rb") as file:
-                    content = durable.create(folder, private, durable.chunks(file), access.file_mode(job.restrictions))
+                    content = durable.create(
+                        folder, private, durable.chunks(file), access.file_mode(job.restrictions)
+                    )
                 if content.sha256 != job.sha256:
                     durable.remove(folder, private)
                     raise durable.corrupted(source)
@@ -31,7 +35,9 @@ def keep(top: Path, job: Job, source: Path, taken: names.TakenNames) -> str:
                 break
             if durable.holds(folder, name, job.sha256):
                 break
-        with suppress(PermissionError):  # its age counts from now, by our clock and not the file server's
+        with suppress(
+            PermissionError
+        ):  # its age counts from now, by our clock and not the file server's
             os.utime(name, (time.time(),) * 2, dir_fd=folder, follow_symlinks=False)
         taken.add(folder, name)
     return "/".join([*folders, name])

@@ -10,9 +10,10 @@ from scanfold import __version__
 from scanfold.config import Config
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pipeline import Case, Outcome, Pipeline
-from scanfold.report import Concern, Error, Output, Report, ReviewCode, Route, Source
+from scanfold.report import Concern, Error, Output, Report, ReviewCode, Source
 from scanfold.storage.jobs import Job
 from scanfold.storage.names import spelt, split
+from scanfold.types import Route
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
 
@@ -23,18 +24,28 @@ SIGNED = "The file is signed. This searchable copy is not what was signed: sourc
 class Parcel:
     document: Path
     extension: str
-    report: Report  # the courier fills in what only delivery decides: names and the output's checksum
+    report: (
+        Report  # the courier fills in what only delivery decides: names and the output's checksum
+    )
     text: str | None = None
     changed: bool = False
 
 
-async def pack(pipeline: Pipeline, config: Config, job: Job, case: Case, found: Inspection, outcome: Outcome) -> Parcel:
+async def pack(
+    pipeline: Pipeline, config: Config, job: Job, case: Case, found: Inspection, outcome: Outcome
+) -> Parcel:
     """Add the optional extras. Neither can fail the document."""
-    route: Route = "text" if outcome.classification == "text" and found.format == "pdf" else "processed"
+    route: Route = (
+        "text" if outcome.classification == "text" and found.format == "pdf" else "processed"
+    )
     if found.signed and outcome.pdf != case.source:
-        outcome = replace(outcome, concerns=(*outcome.concerns, Concern(code=ReviewCode.SIGNED, message=SIGNED)))
+        outcome = replace(
+            outcome, concerns=(*outcome.concerns, Concern(code=ReviewCode.SIGNED, message=SIGNED))
+        )
     if any(page.ocr and page.ocr.words and page.ocr.confidence is None for page in outcome.pages):
-        outcome = _noted(outcome, "The engine gives no confidence, so its words and numbers are unchecked.")
+        outcome = _noted(
+            outcome, "The engine gives no confidence, so its words and numbers are unchecked."
+        )
     text = None
     if config.output.text_file:
         outcome, text = await _with_text(pipeline, case, found, outcome)
@@ -50,11 +61,15 @@ async def pack(pipeline: Pipeline, config: Config, job: Job, case: Case, found: 
             "pages": outcome.pages,
         }
     )
-    report = report.model_copy(update={"output": report.output.model_copy(update={"pdfa": outcome.pdfa})})
+    report = report.model_copy(
+        update={"output": report.output.model_copy(update={"pdfa": outcome.pdfa})}
+    )
     return Parcel(outcome.pdf, ".pdf", report, text, changed=outcome.pdf != case.source)
 
 
-def pack_failure(config: Config, job: Job, source: Path, found: Inspection | None, error: DocumentError) -> Parcel:
+def pack_failure(
+    config: Config, job: Job, source: Path, found: Inspection | None, error: DocumentError
+) -> Parcel:
     report = _report(config, job, found, "failed")
     locked = report.source.encrypted or error.code is ErrorCode.PASSWORD_REQUIRED
     changes = {
@@ -64,7 +79,9 @@ def pack_failure(config: Config, job: Job, source: Path, found: Inspection | Non
     return Parcel(source, split(job.name)[2], report.model_copy(update=changes))
 
 
-async def _with_text(pipeline: Pipeline, case: Case, found: Inspection, outcome: Outcome) -> tuple[Outcome, str | None]:
+async def _with_text(
+    pipeline: Pipeline, case: Case, found: Inspection, outcome: Outcome
+) -> tuple[Outcome, str | None]:
     from scanfold.text.tidy import as_text
 
     if found.encrypted:
@@ -77,12 +94,17 @@ async def _with_text(pipeline: Pipeline, case: Case, found: Inspection, outcome:
 
 async def _as_pdfa(pipeline: Pipeline, case: Case, found: Inspection, outcome: Outcome) -> Outcome:
     if found.encrypted or found.signed:
-        return _noted(outcome, f"It is not PDF/A, because the file is {'encrypted' if found.encrypted else 'signed'}.")
+        return _noted(
+            outcome,
+            f"It is not PDF/A, because the file is {'encrypted' if found.encrypted else 'signed'}.",
+        )
     converted = case.folder / "pdfa.pdf"
     try:
         written = await pipeline.step(case, tasks.MakePdfa(outcome.pdf, converted))
     except DocumentError as error:
-        concern = Concern(code=ReviewCode.PDFA_FAILED, message=f"This is a plain PDF, not PDF/A. {error.message}")
+        concern = Concern(
+            code=ReviewCode.PDFA_FAILED, message=f"This is a plain PDF, not PDF/A. {error.message}"
+        )
         return replace(outcome, concerns=(*outcome.concerns, concern))
     return replace(outcome, pdf=converted if written else outcome.pdf, pdfa=True)
 

@@ -29,9 +29,13 @@ def current(config: Config) -> list[Entry]:
         lines = _path(config).read_text().splitlines()
     except FileNotFoundError:
         return []
-    entries = (Entry(*json.loads(line)) for line in lines if line.endswith('"]'))  # a crash may cut the last one short
+    entries = (
+        Entry(*json.loads(line)) for line in lines if line.endswith('"]')
+    )  # a crash may cut the last one short
     tops = {name: str(config.folder(name)) for name in ("text", "processed")}
-    return list({entry[:2]: entry for entry in entries if _stands(tops[entry.folder], entry)}.values())
+    return list(
+        {entry[:2]: entry for entry in entries if _stands(tops[entry.folder], entry)}.values()
+    )
 
 
 def compact(config: Config) -> None:
@@ -43,7 +47,9 @@ def compact(config: Config) -> None:
 def _stands(top: str, entry: Entry) -> bool:
     try:
         os.lstat(f"{top}/{entry.name}")
-        return os.lstat(f"{top}/{entry.name.removesuffix('.pdf')}.json").st_size == entry.report_bytes
+        return (
+            os.lstat(f"{top}/{entry.name.removesuffix('.pdf')}.json").st_size == entry.report_bytes
+        )
     except OSError:
         return False
 

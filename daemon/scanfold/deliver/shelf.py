@@ -26,7 +26,10 @@ def documents(top: Path) -> Iterator[Item]:
             folders[:] = [name for name in folders if not name.startswith(".")]
             for name in filter(is_document, names):
                 with suppress(FileNotFoundError):
-                    yield Item(f"{parent}/{name}".removeprefix("./"), os.lstat(name, dir_fd=folder).st_mtime)
+                    yield Item(
+                        f"{parent}/{name}".removeprefix("./"),
+                        os.lstat(name, dir_fd=folder).st_mtime,
+                    )
 
 
 def report_of(top: Path, item: Item) -> dict[str, Any]:

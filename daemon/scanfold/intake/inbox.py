@@ -40,15 +40,22 @@ class Inbox:
                 return None
             if any(job.size == stamp.size for job in known):
                 sha256 = durable.content_of(file).sha256
-                if job := next((job for job in known if self._is_same(job, path, stamp, sha256)), None):
+                if job := next(
+                    (job for job in known if self._is_same(job, path, stamp, sha256)), None
+                ):
                     self._jobs.save(job, path=path, stamp=stamp, gone_since=None)
                     redo.settle(self._state, path, sha256)
                     return job
                 file.seek(0)
             # Snapshots must not take the room that delivering them needs, or none would ever leave.
-            if shutil.disk_usage(self._state).free < stamp.size + 2 * max(stamp.size, largest) + RESERVE:
+            if (
+                shutil.disk_usage(self._state).free
+                < stamp.size + 2 * max(stamp.size, largest) + RESERVE
+            ):
                 limit = self._config.limits.file_mb
-                over = f" for {names.spelt(path)}, which is also over limits.file_mb" * (stamp.size > limit * 2**20)
+                over = f" for {names.spelt(path)}, which is also over limits.file_mb" * (
+                    stamp.size > limit * 2**20
+                )
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC) + over)
             restrictions = tuple(map(access.restriction_of, folders[1:]))
             identifier, content = self._jobs.snapshot(durable.chunks(file))
@@ -58,7 +65,9 @@ class Inbox:
                     return None
                 top = os.fstat(folders[0])
                 home = (top.st_dev, top.st_ino) if top.st_dev == info.st_dev else None
-                job = Job(identifier, path, path, content.sha256, stamp, content.size, restrictions, home)
+                job = Job(
+                    identifier, path, path, content.sha256, stamp, content.size, restrictions, home
+                )
                 self._jobs.save(job, replaces=redo.to_replace(self._state, path, job.sha256))
             except OSError:
                 self._jobs.forget(identifier)
@@ -70,10 +79,14 @@ class Inbox:
         if job.sha256 != sha256:
             return False
         if redo.is_requested(self._state, path, sha256):
-            return bool(job.replaces) and not job.is_delivered  # then it is being done again already
+            return (
+                bool(job.replaces) and not job.is_delivered
+            )  # then it is being done again already
         if not job.is_delivered or not job.delivery:
             return True
-        if job.gone_since is not None and path == job.path:  # back after an outage, or dropped in a second time?
+        if (
+            job.gone_since is not None and path == job.path
+        ):  # back after an outage, or dropped in a second time?
             return stamp.changed == job.stamp.changed
         if stamp[:3] == job.stamp[:3] or stamp[1:] == job.stamp[1:]:
             return True
@@ -119,7 +132,9 @@ class Inbox:
                 durable.remove(folders[-1], private)
                 durable.sync(folders[-1])
             else:
-                _put_back(folders[-1], private, PurePosixPath(job.path).name if job else "recovered.pdf")
+                _put_back(
+                    folders[-1], private, PurePosixPath(job.path).name if job else "recovered.pdf"
+                )
 
     @contextmanager
     def _opened(self, path: str) -> Iterator[tuple[list[int], BinaryIO]]:
@@ -140,7 +155,11 @@ def _compare(file: BinaryIO, job: Job) -> Found:
     same = durable.content_of(file).sha256 == job.sha256
     if has_writer(file.fileno()):
         return Found.OPEN_FOR_WRITING
-    return Found.SAME if same and before == _contents(Stamp.of(os.fstat(file.fileno()))) else Found.CHANGED
+    return (
+        Found.SAME
+        if same and before == _contents(Stamp.of(os.fstat(file.fileno())))
+        else Found.CHANGED
+    )
 
 
 def _put_back(folder: int, private: str, name: str) -> None:

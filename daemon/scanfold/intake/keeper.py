@@ -65,9 +65,13 @@ class Keeper:
         self._chores: deque[tuple[str, str, Chore]] = deque()
         self._clerks: set[asyncio.Task[None]] = set()
         self._busy: set[str] = set()
-        self._outdated: set[str] = set()  # paths that a clerk had in hand while the listing was made
+        self._outdated: set[str] = (
+            set()
+        )  # paths that a clerk had in hand while the listing was made
         self._delays: dict[str, Delay] = {}
-        self._renamed: dict[int, Job] = {}  # by inode: jobs whose file may lie under another name now
+        self._renamed: dict[
+            int, Job
+        ] = {}  # by inode: jobs whose file may lie under another name now
         self._largest = 0
         self.listing = Listing()
         self.on_change: Callable[[], None] = lambda: None
@@ -110,7 +114,13 @@ class Keeper:
                 reasons[path] = self._delays[path].why
             elif not stamp.size:
                 reasons[path] = "empty so far"
-            elif due and due.step is Step.RELEASE and job and job.delivery and job.delivery.folder == "failed":
+            elif (
+                due
+                and due.step is Step.RELEASE
+                and job
+                and job.delivery
+                and job.delivery.folder == "failed"
+            ):
                 reasons[path] = "failed; lingering in case it changes"
             elif due:
                 reasons[path] = WAITING_FOR[due.step]
@@ -118,7 +128,11 @@ class Keeper:
 
     def oldest_wait(self) -> float:
         """Seconds since the longest-waiting file that is not delivered yet last changed."""
-        jobs = ((path, stamp, self._ledger.latest(path)) for path, stamp in self.listing.files.items() if stamp.size)
+        jobs = (
+            (path, stamp, self._ledger.latest(path))
+            for path, stamp in self.listing.files.items()
+            if stamp.size
+        )
         times = (
             self._quiet.since(path)
             for path, stamp, job in jobs
@@ -129,14 +143,26 @@ class Keeper:
     def _announce(self, listing: Listing) -> None:
         inbox = self._config.folder("inbox")
         self._troubles.update(
-            "inbox", [f"Cannot read {spelt(str(inbox / f))}: {why}." for f, why in listing.unreadable.items()]
+            "inbox",
+            [
+                f"Cannot read {spelt(str(inbox / f))}: {why}."
+                for f, why in listing.unreadable.items()
+            ],
         )
         for path in listing.litter.keys() - self.listing.litter.keys():
             log.info("left alone", name=spelt(path), why=listing.litter[path])
-        listing.litter |= {path: why for path, why in self.listing.litter.items() if not listing.could_see(path)}
-        wanted = listing.files.keys() | self._ledger.paths() | set(listing.strays) if self._delays else set()
+        listing.litter |= {
+            path: why for path, why in self.listing.litter.items() if not listing.could_see(path)
+        }
+        wanted = (
+            listing.files.keys() | self._ledger.paths() | set(listing.strays)
+            if self._delays
+            else set()
+        )
         self._delays = {path: delay for path, delay in self._delays.items() if path in wanted}
-        self._troubles.update("intake", {delay.why for delay in self._delays.values() if delay.trouble})
+        self._troubles.update(
+            "intake", {delay.why for delay in self._delays.values() if delay.trouble}
+        )
 
     def _consider(self, path: str, stamp: Stamp, now: float) -> float:
         job = self._ledger.latest(path)
@@ -148,7 +174,10 @@ class Keeper:
             del self._delays[path]  # it was about the file as it was before
             delay = None
         since = self._quiet.since(path)
-        when = max((now if since is None else since) + due.quiet_seconds, delay.until if delay else -math.inf)
+        when = max(
+            (now if since is None else since) + due.quiet_seconds,
+            delay.until if delay else -math.inf,
+        )
         if when > now:
             return when
         if due.step is Step.TAKE or job is None:
@@ -165,7 +194,11 @@ class Keeper:
             for path, stamp in self.listing.files.items()
             if not (job := self._ledger.latest(path)) or job.stamp.inode != stamp.inode
         }
-        return {job.stamp.inode: job for job in self._ledger if job.stamp[:3] in untaken and job.stage != "released"}
+        return {
+            job.stamp.inode: job
+            for job in self._ledger
+            if job.stamp[:3] in untaken and job.stage != "released"
+        }
 
     def _tidy(self, path: str) -> None:
         """Drop the versions of a path that have no use left, and note when its file has gone."""
@@ -173,17 +206,27 @@ class Keeper:
         latest = versions[-1]
         spent = [job for job, following in pairwise(versions) if rules.is_spent(job, following)]
         if any(rules.is_overtaken(job, latest, gone=stamp is None) for job in versions[:-1]):
-            self._start(path, "keep records", partial(self._resolve_incomplete, latest, gone=stamp is None))
+            self._start(
+                path, "keep records", partial(self._resolve_incomplete, latest, gone=stamp is None)
+            )
         if stamp is None:
             age = self._calendar() - (latest.gone_since or self._calendar())
             over = age >= rules.remembered_for(latest, self.listing.identity, self._config.intake)
             if latest.phase == "incomplete" or (latest.phase == "done" and over):
                 spent.append(latest)
             elif latest.gone_since is None:
-                note = partial(asyncio.to_thread, self._jobs.save, latest, gone_since=self._calendar())
+                note = partial(
+                    asyncio.to_thread, self._jobs.save, latest, gone_since=self._calendar()
+                )
                 self._start(path, "keep records", note)
-            elif latest.phase == "done" and age > self._config.intake.linger_seconds and not latest.trimmed:
-                self._start(path, "keep records", partial(asyncio.to_thread, self._jobs.trim, latest))
+            elif (
+                latest.phase == "done"
+                and age > self._config.intake.linger_seconds
+                and not latest.trimmed
+            ):
+                self._start(
+                    path, "keep records", partial(asyncio.to_thread, self._jobs.trim, latest)
+                )
         if spent := [job for job in spent if job is not self._renamed.get(job.stamp.inode)]:
             self._start(path, "keep records", partial(self._forget, spent))
 
@@ -192,7 +235,9 @@ class Keeper:
         path = job.path if job else stray
         if path not in self._outdated:
             self._start(
-                path, "put back a file in the inbox", partial(asyncio.to_thread, self._inbox.recover, stray, job)
+                path,
+                "put back a file in the inbox",
+                partial(asyncio.to_thread, self._inbox.recover, stray, job),
             )
             self._outdated.add(path)
 
@@ -227,7 +272,9 @@ class Keeper:
         """Mostly an upload has gone on. If another document took its name instead, it is all that is left of a scan."""
         for job in [job for job in self._ledger.versions(latest.path) if job is not latest]:
             if rules.is_overtaken(job, latest, gone):
-                went_on = await asyncio.to_thread(lives_on, self._jobs.source(job), self._jobs.source(latest))
+                went_on = await asyncio.to_thread(
+                    lives_on, self._jobs.source(job), self._jobs.source(latest)
+                )
                 await (self._forget([job]) if went_on else self._set_aside(job))
 
     async def _set_aside(self, job: Job) -> None:
@@ -258,9 +305,13 @@ class Keeper:
 
     def _is_unchanged(self, job: Job, found: Found) -> bool:
         if found is Found.OPEN_FOR_WRITING:
-            self._delays[job.path] = Delay(self._clock() + WRITER_WAIT, WRITER_WAIT, "held open for writing")
+            self._delays[job.path] = Delay(
+                self._clock() + WRITER_WAIT, WRITER_WAIT, "held open for writing"
+            )
         elif found is Found.CHANGED:
-            job.stamp = job.stamp._replace(modified=-1)  # so that it is taken again, even if its stamp hides the change
+            job.stamp = job.stamp._replace(
+                modified=-1
+            )  # so that it is taken again, even if its stamp hides the change
             self._quiet.restart(job.path)
         return found is Found.SAME
 
@@ -272,7 +323,9 @@ class Keeper:
 
     def _start(self, path: str, doing: str, chore: Chore) -> None:
         if path in self._busy or (
-            path in self._delays and self._delays[path].until > self._clock() and self._delays[path].trouble
+            path in self._delays
+            and self._delays[path].until > self._clock()
+            and self._delays[path].trouble
         ):
             return
         self._busy.add(path)
@@ -295,9 +348,9 @@ class Keeper:
             if before and self._delays.get(path) is before:
                 del self._delays[path]
         except OSError as error:
-            vanished = isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.isabs(
-                error.filename or "/"
-            )
+            vanished = isinstance(
+                error, FileNotFoundError | NotADirectoryError
+            ) and not os.path.isabs(error.filename or "/")
             wait = next_wait(before.seconds if before else 0)
             about = f"{doing} ({spelt(path)})" if isinstance(error, PermissionError) else doing
             why = "changed while it was read" if vanished else explain(about, error)

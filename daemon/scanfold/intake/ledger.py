@@ -28,7 +28,9 @@ class Ledger:
         """Return the version that `job` may continue."""
         versions = self.versions(job.path)
         earlier = versions[: versions.index(job)] if job in versions else []
-        return next((one for one in reversed(earlier) if one.phase not in ("incomplete", "discarded")), None)
+        return next(
+            (one for one in reversed(earlier) if one.phase not in ("incomplete", "discarded")), None
+        )
 
     def add(self, job: Job) -> None:
         self._versions.setdefault(job.path, []).append(job)

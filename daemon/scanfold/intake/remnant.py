@@ -15,9 +15,15 @@ def lives_on(remnant: Path, later: Path) -> bool:
         size = os.fstat(old.fileno()).st_size
         offsets = range(0, size - SAMPLE_BYTES + 1, max(SAMPLE_BYTES, size // SAMPLES))
         samples = {
-            at: piece for at in offsets if not (piece := os.pread(old.fileno(), SAMPLE_BYTES, at)).endswith(b"\0")
+            at: piece
+            for at in offsets
+            if not (piece := os.pread(old.fileno(), SAMPLE_BYTES, at)).endswith(b"\0")
         }
-        missing = {piece for at, piece in samples.items() if piece != os.pread(new.fileno(), SAMPLE_BYTES, at)}
+        missing = {
+            piece
+            for at, piece in samples.items()
+            if piece != os.pread(new.fileno(), SAMPLE_BYTES, at)
+        }
         tail = b""
         for chunk in durable.chunks(new) if missing else ():
             data = tail + chunk

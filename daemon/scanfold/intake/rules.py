@@ -46,7 +46,9 @@ def remembered_for(job: Job, inbox: tuple[int, ...] | None, times: Intake) -> fl
     """How long to keep the record of a delivered file that is missing. An unmounted inbox looks like an empty one."""
     if job.stage == "released":
         return 0
-    return max(times.linger_seconds, 2 * times.settle_seconds) if job.home == inbox else OUTAGE_SECONDS
+    return (
+        max(times.linger_seconds, 2 * times.settle_seconds) if job.home == inbox else OUTAGE_SECONDS
+    )
 
 
 def may_be_renamed(job: Job, path: str, stamp: Stamp) -> bool:

@@ -11,7 +11,14 @@ from scanfold.storage import durable
 from scanfold.storage.jobs import Stamp
 from scanfold.storage.names import PRIVATE, is_document
 
-SYSTEM_FOLDERS = {"@eadir", "#recycle", "#snapshot", "$recycle.bin", "system volume information", "lost+found"}
+SYSTEM_FOLDERS = {
+    "@eadir",
+    "#recycle",
+    "#snapshot",
+    "$recycle.bin",
+    "system volume information",
+    "lost+found",
+}
 SET_ASIDE = re.compile(re.escape(PRIVATE) + r"\d{10}-[0-9a-f]{8}")
 DEEPEST = 32
 HIDDEN = "a private name"
@@ -19,17 +26,27 @@ HIDDEN = "a private name"
 
 @dataclass
 class Listing:
-    identity: tuple[int, ...] | None = None  # the inbox's device and inode; None if it cannot be listed
+    identity: tuple[int, ...] | None = (
+        None  # the inbox's device and inode; None if it cannot be listed
+    )
     files: dict[str, Stamp] = field(default_factory=dict)
     litter: dict[str, str] = field(default_factory=dict)  # why each is left alone
-    strays: list[str] = field(default_factory=list)  # files that a crash left under our private names
-    unreadable: dict[str, str] = field(default_factory=dict)  # why, by folder; the inbox itself is ""
+    strays: list[str] = field(
+        default_factory=list
+    )  # files that a crash left under our private names
+    unreadable: dict[str, str] = field(
+        default_factory=dict
+    )  # why, by folder; the inbox itself is ""
     cost: float = 0.0  # CPU seconds
 
     def left_alone(self) -> dict[str, str]:
         """Return the litter that somebody may be waiting for."""
         plain = ("thumbs.db", "desktop.ini")
-        return {path: why for path, why in self.litter.items() if why != HIDDEN and not path.lower().endswith(plain)}
+        return {
+            path: why
+            for path, why in self.litter.items()
+            if why != HIDDEN and not path.lower().endswith(plain)
+        }
 
     def could_see(self, path: str) -> bool:
         return not any(path.startswith(folder) for folder in self.unreadable)
@@ -70,7 +87,9 @@ def _walk(folder: int, prefix: str, listing: Listing) -> None:
             listing.strays.append(path)
         elif not name.startswith(PRIVATE):
             hidden = name.startswith((".", "~$"))
-            listing.litter[path] = HIDDEN if hidden else "its name does not end in .pdf, .tif, .jpg or .png"
+            listing.litter[path] = (
+                HIDDEN if hidden else "its name does not end in .pdf, .tif, .jpg or .png"
+            )
 
 
 def _descend(parent: int, name: str, path: str, listing: Listing) -> None:

@@ -31,7 +31,9 @@ class Watch(events.FileSystemEventHandler):
 
     def is_behind(self, identity: tuple[int, ...] | None) -> bool:
         """A watch falls silent when its folder is replaced, remounted or deleted."""
-        dead = self._observer is not None and not all(emitter.is_alive() for emitter in self._observer.emitters)
+        dead = self._observer is not None and not all(
+            emitter.is_alive() for emitter in self._observer.emitters
+        )
         return identity != self._identity or dead
 
     def follow(self, identity: tuple[int, ...] | None) -> None:

@@ -11,11 +11,15 @@ _libc = ctypes.CDLL(None)
 def has_writer(descriptor: int) -> bool:
     """False also where we cannot tell: on a network mount, or for another user's file without CAP_LEASE."""
     try:
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease would otherwise send a fatal SIGIO
+        fcntl.fcntl(
+            descriptor, fcntl.F_SETSIG, signal.SIGURG
+        )  # a broken lease would otherwise send a fatal SIGIO
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except BlockingIOError:
-        return not _is_remote(descriptor)  # these refuse any lease that their server has not delegated
+        return not _is_remote(
+            descriptor
+        )  # these refuse any lease that their server has not delegated
     except OSError:
         pass
     return False

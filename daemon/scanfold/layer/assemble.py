@@ -28,7 +28,11 @@ def assemble(
 ) -> list[int]:
     """Write and verify the output. Return the pages whose old layer would not come off without a trace."""
     with open_pdf(source, passwords_file) as trial:
-        stuck = [p.number for p in placements if p.replace_layer and not _strips_cleanly(trial, p.number, tick)]
+        stuck = [
+            p.number
+            for p in placements
+            if p.replace_layer and not _strips_cleanly(trial, p.number, tick)
+        ]
 
     def write(incremental: bool) -> None:
         shutil.copyfile(source, output)
@@ -42,9 +46,16 @@ def assemble(
                 if placement.turn:
                     page.set_rotation((page.rotation + placement.turn) % 360)
                 forget_decoded()
-            document.save(str(output), incremental=incremental, encryption=PDF_ENCRYPT_KEEP, deflate=True)
+            document.save(
+                str(output), incremental=incremental, encryption=PDF_ENCRYPT_KEEP, deflate=True
+            )
         with open_pdf(source, passwords_file) as before, open_pdf(output, passwords_file) as after:
-            verify(before, after, {p.number: partial(progress.text, p.number) for p in placements}, tick)
+            verify(
+                before,
+                after,
+                {p.number: partial(progress.text, p.number) for p in placements},
+                tick,
+            )
             if after.is_repaired:
                 raise ValueError("the output's index is broken")
 

@@ -32,14 +32,20 @@ class Engine(OcrEngine):
 
     @staticmethod
     def get_orientation(input_file: Path, options: OcrOptions) -> OrientationConfidence:
-        return OrientationConfidence(0, 0)  # the reading says how to turn the page; OCRmyPDF never does
+        return OrientationConfidence(
+            0, 0
+        )  # the reading says how to turn the page; OCRmyPDF never does
 
     @staticmethod
-    def generate_hocr(input_file: Path, output_hocr: Path, output_text: Path, options: OcrOptions) -> None:
+    def generate_hocr(
+        input_file: Path, output_hocr: Path, output_text: Path, options: OcrOptions
+    ) -> None:
         raise NotImplementedError("scanfold's engine works with the sandwich renderer only")
 
     @staticmethod
-    def generate_pdf(input_file: Path, output_pdf: Path, output_text: Path, options: OcrOptions) -> None:
+    def generate_pdf(
+        input_file: Path, output_pdf: Path, output_text: Path, options: OcrOptions
+    ) -> None:
         slot = slot_of(options)
         slot.reading = read_page(slot.image, slot.languages)
         height, width = slot.image.shape
@@ -54,7 +60,9 @@ def initialize(plugin_manager: pluggy.PluginManager) -> None:
 
 @hookimpl
 def register_options() -> dict[str, type[BaseModel]]:
-    return {"tesseract": TesseractOptions}  # OCRmyPDF's core reads these even with Tesseract blocked
+    return {
+        "tesseract": TesseractOptions
+    }  # OCRmyPDF's core reads these even with Tesseract blocked
 
 
 @hookimpl(trylast=True)  # an engine from ocr.plugins comes first, and keeps its own renderer

@@ -11,13 +11,22 @@ def add_layer(page: pymupdf.Page, layer_pdf: bytes) -> None:
     pdf, target = mupdf.pdf_specifics(page.parent.this), mupdf.pdf_page_from_fz_page(page.this)
     to_shown = mupdf.FzMatrix()
     mupdf.pdf_page_transform(target, mupdf.FzRect(), to_shown)
-    from_shown = ~pymupdf.Matrix(to_shown.a, to_shown.b, to_shown.c, to_shown.d, to_shown.e, to_shown.f)
+    from_shown = ~pymupdf.Matrix(
+        to_shown.a, to_shown.b, to_shown.c, to_shown.d, to_shown.e, to_shown.f
+    )
     with pymupdf.open(stream=layer_pdf) as layer:
         sheet = layer[0]
         flip = pymupdf.Matrix(
-            page.rect.width / sheet.rect.width, 0, 0, -page.rect.height / sheet.rect.height, 0, page.rect.height
+            page.rect.width / sheet.rect.width,
+            0,
+            0,
+            -page.rect.height / sheet.rect.height,
+            0,
+            page.rect.height,
         )
-        resources = mupdf.pdf_graft_object(pdf, mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(sheet.this)))
+        resources = mupdf.pdf_graft_object(
+            pdf, mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(sheet.this))
+        )
         content = mupdf.fz_new_buffer_from_copied_data(sheet.read_contents())
         form = mupdf.pdf_new_xobject(
             pdf, mupdf.FzRect(*sheet.rect), mupdf.FzMatrix(*flip * from_shown), resources, content
@@ -36,14 +45,21 @@ def _own_xobjects(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.PdfObj:
 
 
 def _copy(pdf: mupdf.PdfDocument, dictionary: mupdf.PdfObj) -> mupdf.PdfObj:
-    return mupdf.pdf_copy_dict(dictionary) if mupdf.pdf_is_dict(dictionary) else mupdf.pdf_new_dict(pdf, 1)
+    return (
+        mupdf.pdf_copy_dict(dictionary)
+        if mupdf.pdf_is_dict(dictionary)
+        else mupdf.pdf_new_dict(pdf, 1)
+    )
 
 
 def _paint_first(pdf: mupdf.PdfDocument, page: mupdf.PdfObj, operators: bytes) -> None:
     """Go before the page's own streams, where no state that they leave unbalanced can move the layer."""
     old, new = mupdf.pdf_dict_gets(page, "Contents"), mupdf.pdf_new_array(pdf, 2)
     mupdf.pdf_array_push(
-        new, mupdf.pdf_add_stream(pdf, mupdf.fz_new_buffer_from_copied_data(operators), mupdf.PdfObj(), 0)
+        new,
+        mupdf.pdf_add_stream(
+            pdf, mupdf.fz_new_buffer_from_copied_data(operators), mupdf.PdfObj(), 0
+        ),
     )
     if mupdf.pdf_is_array(old):
         for index in range(mupdf.pdf_array_len(old)):

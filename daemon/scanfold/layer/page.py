@@ -13,11 +13,12 @@ from scanfold.config import Config
 from scanfold.layer.result import PageResult
 from scanfold.layer.run import make_layer
 from scanfold.layer.slot import Slot
-from scanfold.pdf.render import EVERYWHERE, Box, unrotated
+from scanfold.pdf.render import EVERYWHERE, unrotated
 from scanfold.read import assess, ink
 from scanfold.read.lines import Gray, Reading, confidence
 from scanfold.read.raster import blank_out, pixels, reading_dpi
 from scanfold.report import Concern, Kind, Page, PageOcr, ReviewCode
+from scanfold.types import Box
 
 LEAST_NOMINAL_DPI = 72
 MOST_POINTS = 14000  # a PDF page is at most 200 inches a side
@@ -34,13 +35,17 @@ def read_page(page: pymupdf.Page, verdict: Verdict, config: Config) -> Layer:
     began = time.monotonic()
     image, dpi = _raster(page, verdict)
     slot = Slot(
-        image, max(round(dpi), LEAST_NOMINAL_DPI, max(image.shape) * 72 // MOST_POINTS + 1), config.ocr.languages
+        image,
+        max(round(dpi), LEAST_NOMINAL_DPI, max(image.shape) * 72 // MOST_POINTS + 1),
+        config.ocr.languages,
     )
     pdf = make_layer(slot, config)
     entry, reading = verdict.page, slot.reading
     if reading is None:
         return _from_another_engine(entry, pdf, image, time.monotonic() - began)
-    turn = reading.turn if entry.kind is Kind.SCAN and config.ocr.turn_pages and reading.lines else 0
+    turn = (
+        reading.turn if entry.kind is Kind.SCAN and config.ocr.turn_pages and reading.lines else 0
+    )
 
     def place(box: Box) -> Box:
         return _on_page(box, image, page.rect, turn)
@@ -92,7 +97,9 @@ def _good_lines(page: pymupdf.Page, garbled_fonts: tuple[str, ...]) -> list[Box]
 
 
 def _on_page(box: Box, image: Gray, size: pymupdf.Rect, turn: int) -> Box:
-    scaled = pymupdf.Rect(box) * pymupdf.Matrix(size.width / image.shape[1], size.height / image.shape[0])
+    scaled = pymupdf.Rect(box) * pymupdf.Matrix(
+        size.width / image.shape[1], size.height / image.shape[0]
+    )
     rotation = pymupdf.Matrix(turn)
     corner = (size * rotation).top_left
     left, top, right, bottom = (round(edge, 1) for edge in scaled * rotation - (*corner, *corner))
@@ -121,10 +128,10 @@ def _from_another_engine(entry: Page, pdf: bytes, image: Gray, seconds: float) -
     with pymupdf.open(stream=pdf) as layer:
         text = layer[0].get_text()
     ocr = PageOcr(script=None, words=len(text.split()), confidence=None, seconds=round(seconds, 2))
-    concern = _unread_text(entry, ocr) or (None if ocr.words else assess.concern(Reading(), image, entry.number))
+    concern = _unread_text(entry, ocr) or (
+        None if ocr.words else assess.concern(Reading(), image, entry.number)
+    )
     if is_suspect(text):
-        message = (
-            f"What the engine read on page {entry.number} looks like no language. Check ocr.languages, and the page."
-        )
+        message = f"What the engine read on page {entry.number} looks like no language. Check ocr.languages, and the page."
         concern = Concern(code=ReviewCode.LOW_CONFIDENCE, page=entry.number, message=message)
     return Layer(PageResult(page=_settled(entry, ocr, image, concern), concern=concern), pdf, text)

@@ -27,7 +27,9 @@ def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
         _save_without_extras(source, plain := Path(scratch, "plain.pdf"))
         # Ghostscript converts more kinds of file, but changes more, and OCRmyPDF refuses Debian 12's version.
         if not any(_converts(plain, target, backend) for backend in ("internal", "ghostscript")):
-            raise _failure("OCRmyPDF could not convert it. With Ghostscript 10.03 or later it converts more files.")
+            raise _failure(
+                "OCRmyPDF could not convert it. With Ghostscript 10.03 or later it converts more files."
+            )
     _check_text(source, target, tick)
 
 
@@ -41,7 +43,15 @@ def _save_without_extras(source: Path, target: Path) -> None:
 
 def _converts(source: Path, target: Path, backend: str) -> bool:
     try:
-        call(source, target, [ENGINE], output_type="pdfa-2", pdfa_backend=backend, mode="skip", ocr_engine="none")
+        call(
+            source,
+            target,
+            [ENGINE],
+            output_type="pdfa-2",
+            pdfa_backend=backend,
+            mode="skip",
+            ocr_engine="none",
+        )
     except (ExitCodeException, TroubleError, RuntimeError):
         return False
     return True

@@ -30,7 +30,9 @@ class Progress:
         number = result.page.number
         durable.write(self._path(number, "pdf"), layer)
         durable.write(self._path(number, "txt"), text.encode())
-        durable.write(self._path(number, "json"), result.model_dump_json().encode())  # last: it says "done"
+        durable.write(
+            self._path(number, "json"), result.model_dump_json().encode()
+        )  # last: it says "done"
 
     def _path(self, number: int, extension: str) -> Path:
         return self.folder / f"{number}.{extension}"

@@ -32,17 +32,28 @@ def make_layer(slot: Slot, config: Config) -> bytes:
     if ocr.engine != "scanfold":
         options["ocr_engine"] = ocr.engine
     if ocr.engine == "tesseract":
-        options["tesseract_timeout"] = 2 * config.limits.page_seconds  # its own timeout passes for an empty page
+        options["tesseract_timeout"] = (
+            2 * config.limits.page_seconds
+        )  # its own timeout passes for an empty page
     plugins = [SLOT, *ocr.plugins] if ocr.engine == "tesseract" else [SLOT, ENGINE, *ocr.plugins]
     call(blank, layer := io.BytesIO(), plugins, output_type="pdf", **options)
     return layer.getvalue()
 
 
-def call(source: Path | io.BytesIO, target: Path | io.BytesIO, plugins: list[str], **options: Any) -> None:
+def call(
+    source: Path | io.BytesIO, target: Path | io.BytesIO, plugins: list[str], **options: Any
+) -> None:
     stderr = sys.stderr
     try:
         code = ocrmypdf.ocr(
-            source, target, plugins=plugins, optimize=0, jobs=1, use_threads=True, progress_bar=False, **options
+            source,
+            target,
+            plugins=plugins,
+            optimize=0,
+            jobs=1,
+            use_threads=True,
+            progress_bar=False,
+            **options,
         )
     except (MissingDependencyError, BadArgsError, ImportError) as error:
         raise TroubleError(f"OCRmyPDF cannot run: {' '.join(str(error).split())}") from None

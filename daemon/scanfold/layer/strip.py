@@ -21,7 +21,9 @@ class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):  # type: ignore[misc]
         self._to_page = to_page
         self.use_virtual_text_filter()
 
-    def text_filter(self, _: Any, __: Any, ___: Any, trm: Any, ctm: Any, box: Any, mode: int, *alphas: float) -> int:
+    def text_filter(
+        self, _: Any, __: Any, ___: Any, trm: Any, ctm: Any, box: Any, mode: int, *alphas: float
+    ) -> int:
         placed = mupdf.ll_fz_concat(trm, ctm)
         x, y = pymupdf.Point(placed.e, placed.f) * self._to_page
         near = ((round(x) + dx, round(y) + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
@@ -32,12 +34,17 @@ def strip_hidden_text(page: pymupdf.Page) -> None:
     with unrotated(page):
         hidden = measure(page).hidden
         origins = {
-            (round(x), round(y)) for span in hidden if span["type"] != INVISIBLE for _, _, (x, y), _ in span["chars"]
+            (round(x), round(y))
+            for span in hidden
+            if span["type"] != INVISIBLE
+            for _, _, (x, y), _ in span["chars"]
         }
         to_page = page.transformation_matrix
     if hidden:
         glyphs = _HiddenGlyphs(origins, to_page)
-        options = pymupdf._make_PdfFilterOptions(recurse=1, instance_forms=1, sanitize=1, sopts=glyphs)
+        options = pymupdf._make_PdfFilterOptions(
+            recurse=1, instance_forms=1, sanitize=1, sopts=glyphs
+        )
         target = mupdf.pdf_page_from_fz_page(page.this)
         mupdf.pdf_filter_page_contents(target.doc(), target, options)
 

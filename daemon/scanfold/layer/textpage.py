@@ -22,7 +22,9 @@ ASCENT, DESCENT = 800, -200  # thousandths of the font size
 GLYPH_WIDTH = 500
 WIDTH_STEP = 100  # likewise; a character's width is a multiple of this
 LEAST_SPACE = 0.2  # font sizes; extractors overlook a narrower one
-POPPLER_DRIFT = 0.45  # font sizes; Poppler cuts a line in two where its baseline has sunk or risen further
+POPPLER_DRIFT = (
+    0.45  # font sizes; Poppler cuts a line in two where its baseline has sunk or risen further
+)
 LEVELLING = 0.25  # font sizes by which a line's ends may miss the ink, to stay within that drift
 
 Codes = dict[tuple[str, int], int]  # a character at one width has its own code
@@ -33,11 +35,17 @@ def text_page(lines: Sequence[Line], width: int, height: int, dpi: float) -> byt
     codes: Codes = {}
     scale = 72 / dpi
     operators = [f"q {scale:.6f} 0 0 {scale:.6f} 0 0 cm"]
-    operators += (_run(_levelled(line.strip), run, height, codes) for line in lines for run in _runs(line.words))
+    operators += (
+        _run(_levelled(line.strip), run, height, codes)
+        for line in lines
+        for run in _runs(line.words)
+    )
     with pikepdf.new() as pdf:
         page = pdf.add_blank_page(page_size=(width * scale, height * scale))
         page.Contents = pdf.make_stream("\n".join([*operators, "Q"]).encode())
-        page.Resources = Dictionary(Font=Dictionary(F1=_font(pdf, codes)))  # OCRmyPDF takes over only /F1
+        page.Resources = Dictionary(
+            Font=Dictionary(F1=_font(pdf, codes))
+        )  # OCRmyPDF takes over only /F1
         pdf.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
@@ -54,10 +62,17 @@ def _runs(words: Sequence[Word]) -> list[list[Word]]:
     """Split a line where its direction changes. Runs go in the order of reading, their letters in the order seen."""
     if not any(is_rtl(word.text) for word in words):
         return [list(words)]
-    runs = [sorted(run, key=lambda word: word.start) for _, run in groupby(words, key=lambda word: is_rtl(word.text))]
-    painted = [[replace(word, text=mirrored(word.text), spaced=True) for word in run] for run in runs]
+    runs = [
+        sorted(run, key=lambda word: word.start)
+        for _, run in groupby(words, key=lambda word: is_rtl(word.text))
+    ]
+    painted = [
+        [replace(word, text=mirrored(word.text), spaced=True) for word in run] for run in runs
+    ]
     for run in painted:
-        if not is_rtl(run[0].text):  # an empty word gives it a space on its left too; extractors ignore the gap
+        if not is_rtl(
+            run[0].text
+        ):  # an empty word gives it a space on its left too; extractors ignore the gap
             edge = run[0].start - (run[0].end - run[0].start) / len(run[0].text) / 2
             run.insert(0, Word("", edge, edge, 1))
     return painted
@@ -76,7 +91,9 @@ def _run(strip: Strip, words: list[Word], page_height: int, codes: Codes) -> str
             shown.append(f"{codes.setdefault((letter, steps * WIDTH_STEP), len(codes) + 1):04x}")
     place = f"{cos:.4f} {-sin:.4f} {sin:.4f} {cos:.4f} {x:.1f} {page_height - y:.1f} Tm"
     # PDFium sorts strings that start at one height from left to right. A space at a column's foot keeps them apart.
-    foot = f"<{codes.setdefault((' ', WIDTH_STEP), len(codes) + 1):04x}> Tj " if strip.is_steep else ""
+    foot = (
+        f"<{codes.setdefault((' ', WIDTH_STEP), len(codes) + 1):04x}> Tj " if strip.is_steep else ""
+    )
     return f"BT 3 Tr /F1 {size} Tf {place} <{''.join(shown)}> Tj {foot}ET"
 
 
@@ -128,8 +145,12 @@ def _font(pdf: pikepdf.Pdf, codes: Codes) -> pikepdf.Object:
 
 
 def _to_unicode(codes: Codes) -> bytes:
-    pairs = [f"<{code:04x}><{letter.encode('utf-16-be').hex()}>" for (letter, _), code in codes.items()]
-    blocks = (pairs[start : start + 100] for start in range(0, len(pairs), 100))  # the format's limit
+    pairs = [
+        f"<{code:04x}><{letter.encode('utf-16-be').hex()}>" for (letter, _), code in codes.items()
+    ]
+    blocks = (
+        pairs[start : start + 100] for start in range(0, len(pairs), 100)
+    )  # the format's limit
     return "\n".join(
         [
             "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",

@@ -14,7 +14,10 @@ EXTRACTED = 0.97  # MuPDF folds some characters, and drops one that lies on anot
 
 
 def verify(
-    source: pymupdf.Document, output: pymupdf.Document, read: dict[int, Callable[[], str]], tick: Callable[[], None]
+    source: pymupdf.Document,
+    output: pymupdf.Document,
+    read: dict[int, Callable[[], str]],
+    tick: Callable[[], None],
 ) -> None:
     """`read` gives the text that was read, by page number."""
     if output.page_count != source.page_count:

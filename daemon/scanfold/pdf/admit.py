@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 import pymupdf
 
@@ -11,8 +10,8 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pdf import wholeness
 from scanfold.pdf.opening import open_pdf
 from scanfold.storage import durable
+from scanfold.types import Format
 
-Format = Literal["pdf", "jpeg", "png", "tiff"]
 SIGNATURES: dict[bytes, Format] = {
     b"\xff\xd8\xff": "jpeg",
     b"\x89PNG": "png",
@@ -38,12 +37,12 @@ def sniff(path: Path) -> Format:
     raise DocumentError(ErrorCode.NOT_A_DOCUMENT, message)
 
 
-def admit(source: Path, converted: Path, config: Config, tick: Callable[[], None]) -> tuple[Path, Format]:
+def admit(
+    source: Path, converted: Path, config: Config, tick: Callable[[], None]
+) -> tuple[Path, Format]:
     """Return the PDF to work on: the source, or `converted` if the source is an image."""
     if (size := source.stat().st_size / 2**20) > config.limits.file_mb:
-        message = (
-            f"The file has {size:,.1f} MB; the limit is {config.limits.file_mb:g}. Split it, or raise limits.file_mb."
-        )
+        message = f"The file has {size:,.1f} MB; the limit is {config.limits.file_mb:g}. Split it, or raise limits.file_mb."
         raise DocumentError(ErrorCode.TOO_LARGE, message)
     if (found := sniff(source)) != "pdf":
         from scanfold.pdf import images
@@ -68,7 +67,5 @@ def _page_count(document: pymupdf.Document) -> int:
 
 def _check_page_count(count: int, config: Config) -> None:
     if count > config.limits.pages:
-        message = (
-            f"The file has {count:,} pages; the limit is {config.limits.pages:,}. Split it, or raise limits.pages."
-        )
+        message = f"The file has {count:,} pages; the limit is {config.limits.pages:,}. Split it, or raise limits.pages."
         raise DocumentError(ErrorCode.TOO_MANY_PAGES, message)

@@ -21,9 +21,15 @@ def count_whole_frames(path: Path) -> int:
     """Return the number of pages, or refuse an image that is cut short."""
     try:
         with warnings.catch_warnings(), path.open("rb") as file:
-            if file.read(2) in (b"II", b"MM"):  # Pillow only warns of a cut TIFF; in a JPEG, the same is harmless
+            if file.read(2) in (
+                b"II",
+                b"MM",
+            ):  # Pillow only warns of a cut TIFF; in a JPEG, the same is harmless
                 warnings.filterwarnings("error", "(?i).*(corrupt exif|truncated)")
-            with Image.open(file) as image, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            with (
+                Image.open(file) as image,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
                 if isinstance(image, TiffImagePlugin.TiffImageFile):
                     return sum(_check_strips(image, data) for _ in ImageSequence.Iterator(image))
                 if image.format == "PNG":
@@ -31,7 +37,16 @@ def count_whole_frames(path: Path) -> int:
                 elif not jpeg_is_whole(data[:]):
                     raise incomplete("the image is cut short")
                 return 1
-    except (OSError, SyntaxError, ValueError, TypeError, KeyError, IndexError, struct.error, UserWarning) as error:
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        TypeError,
+        KeyError,
+        IndexError,
+        struct.error,
+        UserWarning,
+    ) as error:
         if is_machines_fault(error):
             raise
         raise incomplete("the image is cut short or damaged") from None
@@ -46,7 +61,11 @@ def _check_strips(image: TiffImagePlugin.TiffImageFile, data: mmap.mmap) -> int:
         end = offset + size
         if end > len(data) or (compressed and size > 512 and not any(data[end - 512 : end])):
             raise incomplete("the image is cut short")
-    if not compressed and image.mode != "1" and _breaks_off(data[offsets[0] : end], sum(sizes) // image.height):
+    if (
+        not compressed
+        and image.mode != "1"
+        and _breaks_off(data[offsets[0] : end], sum(sizes) // image.height)
+    ):
         raise incomplete("the image is cut short")
     return 1
 
@@ -56,7 +75,9 @@ def _breaks_off(pixels: bytes, row: int) -> bool:
     written = len(pixels.rstrip(b"\0"))
     if len(pixels) - written < max(len(HOLE), 2 * row) or not 0 < written % row < row - 16:
         return False
-    last = pixels[max(0, written - row) : written]  # the row that breaks off, and the rest of the one above it
+    last = pixels[
+        max(0, written - row) : written
+    ]  # the row that breaks off, and the rest of the one above it
     return last.count(0) < len(last) / 10 and last[-16:].count(0) < 8
 
 
@@ -64,7 +85,11 @@ def to_pdf(path: Path) -> bytes:
     with Image.open(path) as image:
         paged = image.format == "TIFF"
         mirrored = image.getexif().get(ExifTags.Base.Orientation) in MIRRORED
-    options = {"nodate": True, "engine": img2pdf.Engine.internal, "rotation": img2pdf.Rotation.ifvalid}
+    options = {
+        "nodate": True,
+        "engine": img2pdf.Engine.internal,
+        "rotation": img2pdf.Rotation.ifvalid,
+    }
     if not mirrored:
         try:
             return bytes(img2pdf.convert(str(path), first_frame_only=not paged, **options))

@@ -28,14 +28,21 @@ def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document
 
 def _open(path: Path) -> pymupdf.Document:
     with path.open("rb") as file:  # an error here is the machine's, not the document's
-        utf8 = str(path).encode(errors="replace").decode() == str(path)  # MuPDF takes no other names
+        utf8 = str(path).encode(errors="replace").decode() == str(
+            path
+        )  # MuPDF takes no other names
         try:
-            document = pymupdf.Document(path if utf8 else f"/proc/self/fd/{file.fileno()}", filetype="pdf")
+            document = pymupdf.Document(
+                path if utf8 else f"/proc/self/fd/{file.fileno()}", filetype="pdf"
+            )
             if document.is_pdf:
                 return document
         except MUPDF_ERRORS:
             pass
-    raise DocumentError(ErrorCode.INCOMPLETE, "The file starts like a PDF but has no pages that open. Scan it again.")
+    raise DocumentError(
+        ErrorCode.INCOMPLETE,
+        "The file starts like a PDF but has no pages that open. Scan it again.",
+    )
 
 
 def is_encrypted(document: pymupdf.Document) -> bool:
@@ -50,7 +57,9 @@ def is_signed(document: pymupdf.Document) -> bool:
     waiting, seen = [mupdf.pdf_dict_getp(trailer, "Root/AcroForm/Fields")], set()
     while waiting:
         fields = waiting.pop()
-        for field in (mupdf.pdf_array_get(fields, index) for index in range(mupdf.pdf_array_len(fields))):
+        for field in (
+            mupdf.pdf_array_get(fields, index) for index in range(mupdf.pdf_array_len(fields))
+        ):
             if mupdf.pdf_is_array(mupdf.pdf_dict_getp(field, "V/ByteRange")):
                 return True
             if (number := mupdf.pdf_to_num(field)) not in seen:

@@ -7,9 +7,14 @@ from contextlib import contextmanager
 import pymupdf
 from pymupdf import mupdf
 
-Box = tuple[float, float, float, float]
+from scanfold.types import Box
+
 EVERYWHERE = (-1e6, -1e6, 1e6, 1e6)
-ICONS = (mupdf.PDF_ANNOT_TEXT, mupdf.PDF_ANNOT_FILE_ATTACHMENT, mupdf.PDF_ANNOT_SOUND)  # OCR takes them for letters
+ICONS = (
+    mupdf.PDF_ANNOT_TEXT,
+    mupdf.PDF_ANNOT_FILE_ATTACHMENT,
+    mupdf.PDF_ANNOT_SOUND,
+)  # OCR takes them for letters
 MOST_PIXELS = 36e6  # A2 at 300 dpi; a larger page gets a lower resolution
 LONGEST_SIDE = 30000  # OpenCV and Tesseract count pixels in 16 bits
 
@@ -33,18 +38,25 @@ def capped(dpi: float, area: pymupdf.Rect, most_pixels: float = MOST_PIXELS) -> 
 
 
 def render_gray(
-    page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, without_text: Sequence[Box] = ()
+    page: pymupdf.Page,
+    dpi: float,
+    clip: pymupdf.Rect | None = None,
+    without_text: Sequence[Box] = (),
 ) -> pymupdf.Pixmap:
     """Render with the glyphs in `without_text` left out, so that what lies under a stamp shows."""
     bounds = page.rect if clip is None else clip
     zoom = mupdf.fz_scale(dpi / 72, dpi / 72)
-    area = mupdf.fz_round_rect(mupdf.fz_transform_rect(mupdf.FzRect(bounds.x0, bounds.y0, bounds.x1, bounds.y1), zoom))
+    area = mupdf.fz_round_rect(
+        mupdf.fz_transform_rect(mupdf.FzRect(bounds.x0, bounds.y0, bounds.x1, bounds.y1), zoom)
+    )
     gray = mupdf.FzColorspace(mupdf.FzColorspace.Fixed_GRAY)
     pixmap = mupdf.fz_new_pixmap_with_bbox(gray, area, mupdf.FzSeparations(), 0)
     mupdf.fz_clear_pixmap_with_value(pixmap, 255)
     painter = device = mupdf.fz_new_draw_device(zoom, pixmap)
     if without_text:
-        device = mupdf.fz_new_culling_device_with_rects2(painter, [mupdf.ll_fz_make_rect(*box) for box in without_text])
+        device = mupdf.fz_new_culling_device_with_rects2(
+            painter, [mupdf.ll_fz_make_rect(*box) for box in without_text]
+        )
     how = device, mupdf.FzMatrix(), mupdf.FzCookie()
     mupdf.fz_run_page_contents(page.this, *how)
     for annotation in page.annots():

@@ -13,7 +13,9 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pdf import MUPDF_ERRORS
 
 HOLE = bytes(4096)  # what a block of a preallocated file holds until it is written
-STANDARD_TABLE = bytes.fromhex("0002010303020403050504040000017d")  # how the JPEG standard's table for luminance begins
+STANDARD_TABLE = bytes.fromhex(
+    "0002010303020403050504040000017d"
+)  # how the JPEG standard's table for luminance begins
 START_OF_SCAN, HUFFMAN_TABLES = 0xDA, 0xC4  # JPEG markers
 MORE_OBJECTS = re.compile(rb"\d\s{1,9}\d{1,5}\s{1,9}obj|^xref\s", re.MULTILINE)
 LAST_POINTER = re.compile(rb"startxref\s+\d+\s[\s%EO]*\Z")
@@ -21,7 +23,9 @@ LINEARIZED_LENGTH = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d+)")
 
 
 def incomplete(why: str) -> DocumentError:
-    return DocumentError(ErrorCode.INCOMPLETE, f"The file is not whole: {why}. Scan or copy it again.")
+    return DocumentError(
+        ErrorCode.INCOMPLETE, f"The file is not whole: {why}. Scan or copy it again."
+    )
 
 
 def check_ending(path: Path) -> None:
@@ -33,7 +37,12 @@ def check_ending(path: Path) -> None:
         if end < 0 or MORE_OBJECTS.search(data[end + 5 : end + 2**20]):
             raise incomplete("it stops before its trailer")
         promised = LINEARIZED_LENGTH.search(data[:1024])
-        if promised and end < 0.9 * int(promised[1]) and data[:end].count(b"%%EOF") == 0 and end < 2**16:
+        if (
+            promised
+            and end < 0.9 * int(promised[1])
+            and data[:end].count(b"%%EOF") == 0
+            and end < 2**16
+        ):
             raise incomplete("it stops after its first index")
 
 
@@ -80,7 +89,9 @@ def _page_is_there(document: pymupdf.Document, number: int) -> bool:
         for name, xref in re.findall(r"(/\S+?)\s+(\d+) \d+ R", _pictures(document, page))
         if not is_there(int(xref))
     ]
-    return not any(re.search(re.escape(name.encode()) + rb"\s+Do", page.read_contents()) for name in absent)
+    return not any(
+        re.search(re.escape(name.encode()) + rb"\s+Do", page.read_contents()) for name in absent
+    )
 
 
 def _pictures(document: pymupdf.Document, page: pymupdf.Page) -> str:
@@ -99,7 +110,9 @@ def _is_holed(document: pymupdf.Document, xref: int, tick: Callable[[], None]) -
         return not jpeg_is_whole(raw)
     if codec.startswith("/FlateDecode"):
         return not _inflates(raw)
-    return codec in ("/CCITTFaxDecode", "/JPXDecode") and HOLE in raw.rstrip(b"\0")  # no run of their codes is zero
+    return codec in ("/CCITTFaxDecode", "/JPXDecode") and HOLE in raw.rstrip(
+        b"\0"
+    )  # no run of their codes is zero
 
 
 def jpeg_is_whole(jpeg: bytes) -> bool:
@@ -111,7 +124,9 @@ def jpeg_is_whole(jpeg: bytes) -> bool:
         at = end
     if not jpeg.startswith(b"\xff\xd8") or at < 0 or (end := jpeg.find(b"\xff\xd9", at)) < 0:
         return False
-    return not standard or jpeg.find(HOLE, at, end) < 0  # with the standard tables, paper never codes as zeros
+    return (
+        not standard or jpeg.find(HOLE, at, end) < 0
+    )  # with the standard tables, paper never codes as zeros
 
 
 def _inflates(raw: bytes) -> bool:

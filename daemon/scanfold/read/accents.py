@@ -22,14 +22,22 @@ def find_marks(crop: Gray) -> list[float]:
     marks = np.flatnonzero(small & (top > 0) & (top + height < 0.45 * size))
     middles = left[marks, None] + width[marks, None] / 2
     gaps = top - (top + height)[marks, None]
-    above = (left - 1 <= middles) & (middles <= left + width + 1) & (gaps >= 0) & (gaps < 0.2 * size)
+    above = (
+        (left - 1 <= middles) & (middles <= left + width + 1) & (gaps >= 0) & (gaps < 0.2 * size)
+    )
     return [float(x) for x in middles[(above & (height > 0.22 * size)).any(axis=1), 0]]
 
 
 def may_be_lost(word: Word, marks: list[float]) -> bool:
     explained = sum(letter in DOTTED for letter in word.text) + 2 * len(accented(word.text))
-    return sum(word.start <= x <= word.end for x in marks) > explained or bool(MISREAD.search(word.text))
+    return sum(word.start <= x <= word.end for x in marks) > explained or bool(
+        MISREAD.search(word.text)
+    )
 
 
 def accented(text: str) -> list[str]:
-    return [letter for letter in text if not letter.isascii() and unicodedata.name(letter, "").startswith("LATIN")]
+    return [
+        letter
+        for letter in text
+        if not letter.isascii() and unicodedata.name(letter, "").startswith("LATIN")
+    ]

@@ -15,7 +15,9 @@ from scanfold.read import crops, ppocr
 from scanfold.read.lines import Gray, Word, confidence, is_wide, joined
 from scanfold.read.variants import KANA
 
-SMALL_KANA = dict(zip("あいうえおつやゆよアイウエオツヤユヨ", "ぁぃぅぇぉっゃゅょァィゥェォッャュョ", strict=True))
+SMALL_KANA = dict(
+    zip("あいうえおつやゆよアイウエオツヤユヨ", "ぁぃぅぇぉっゃゅょァィゥェォッャュョ", strict=True)
+)
 PUNCTUATION_SIZE = 0.42  # of a cell; a larger mark is a kana
 SMALL_SIZE = 0.72  # and a larger kana is of full size
 
@@ -27,7 +29,10 @@ def are_columns(samples: Sequence[Gray]) -> bool:
         if len(cells) >= 3:
             turned = ppocr.read(np.hstack([_upright(crop, cell.start, cell.end) for cell in cells]))
             letters = {cell.text for cell in cells}
-            return len(letters & set(joined(turned))) > 0.6 * len(letters) and confidence(turned) > 0.85
+            return (
+                len(letters & set(joined(turned))) > 0.6 * len(letters)
+                and confidence(turned) > 0.85
+            )
     return False
 
 
@@ -42,9 +47,13 @@ def with_small_marks(words: list[Word], crop: Gray) -> list[Word]:
         return words
     pitch = median(right - left for left, right in pairwise(centres))
     result = []
-    for word, centre, following in zip(words, centres, [*centres[1:], centres[-1] + 2 * pitch], strict=True):
+    for word, centre, following in zip(
+        words, centres, [*centres[1:], centres[-1] + 2 * pitch], strict=True
+    ):
         result.append(word)
-        skipped = following - centre > 1.45 * pitch and word.text.isalpha() and is_wide(word.text[0])
+        skipped = (
+            following - centre > 1.45 * pitch and word.text.isalpha() and is_wide(word.text[0])
+        )
         if skipped and (mark := _mark_between(crop, mask, centre, following, pitch)):
             result[-1:] = [replace(word, end=min(word.end, mark.start)), mark]
     return result
@@ -60,7 +69,11 @@ def _with_long_vowels(words: list[Word], mask: Gray) -> list[Word]:
             before = [word for word in words if word.start + word.end < 2 * start + 0.2 * cell]
             after = [word for word in words if word.start + word.end > 2 * end - 0.2 * cell]
             if before and KANA.match(before[-1].text):
-                kept = [word for word in words[len(before) : len(words) - len(after)] if KANA.match(word.text)]
+                kept = [
+                    word
+                    for word in words[len(before) : len(words) - len(after)]
+                    if KANA.match(word.text)
+                ]
                 if kept:  # PP-OCR placed the next character early
                     after = [replace(kept[-1], start=end, end=end + cell), *after]
                 last = replace(before[-1], end=min(before[-1].end, start))
@@ -84,15 +97,25 @@ def _mark_between(crop: Gray, mask: Gray, before: float, after: float, pitch: fl
     rows = np.flatnonzero(band[:, left:right].any(axis=1))
     size = max(right - left, rows[-1] - rows[0] + 1) / pitch
     if 0.12 < size < PUNCTUATION_SIZE:
-        outlines, _ = cv2.findContours(band[:, left:right].copy(), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        outlines, _ = cv2.findContours(
+            band[:, left:right].copy(), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        )
         return Word("。" if len(outlines) > 1 else "、", left, right, 0.9, spaced=False)
     # Alone, a small kana is any squiggle. Upright, between its neighbours, it reads.
-    cells = (max(0, left - 1.15 * pitch), left - 1), (left - 2, right + 2), (right + 1, right + 1.15 * pitch)
+    cells = (
+        (max(0, left - 1.15 * pitch), left - 1),
+        (left - 2, right + 2),
+        (right + 1, right + 1.15 * pitch),
+    )
     seen = ppocr.read(crops.padded(np.hstack([_upright(crop, *cell) for cell in cells])))
     if len(seen) < 2 or not KANA.match(kana := seen[1].text):
         return None
     return Word(
-        SMALL_KANA.get(kana, kana) if size < SMALL_SIZE else kana, left, right, seen[1].confidence, spaced=False
+        SMALL_KANA.get(kana, kana) if size < SMALL_SIZE else kana,
+        left,
+        right,
+        seen[1].confidence,
+        spaced=False,
     )
 
 
@@ -102,4 +125,6 @@ def _upright(crop: Gray, start: float, end: float) -> Gray:
     cell = crop[height // 8 : height - height // 8, left : max(round(end), left + 1)]
     turned = np.rot90(cell, -1)[:height]
     spare = height - len(turned)
-    return np.pad(turned, [(spare // 2, spare - spare // 2), (0, 0)], constant_values=crops.paper(crop))
+    return np.pad(
+        turned, [(spare // 2, spare - spare // 2), (0, 0)], constant_values=crops.paper(crop)
+    )

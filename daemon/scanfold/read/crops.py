@@ -19,7 +19,9 @@ def cut(image: Gray, strip: Strip) -> Gray:
     matrix = np.array([[cos, -sin, x - 0.5], [sin, cos, y - 0.5]])
     size = max(1, round(strip.length)), max(1, round(strip.height))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    crop = np.asarray(cv2.warpAffine(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    crop = np.asarray(
+        cv2.warpAffine(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8
+    )
     return dark_on_light(crop)
 
 
@@ -30,7 +32,9 @@ def middle(crop: Gray) -> Gray:
     if spare < height:
         return crop
     darkness = cv2.blur(inked(crop).sum(axis=0, dtype=np.float32)[None], (height // 6 + 1, 1))[0]
-    start, end = (at + int(darkness[at : at + height].argmin()) for at in (spare - height // 2, width - spare))
+    start, end = (
+        at + int(darkness[at : at + height].argmin()) for at in (spare - height // 2, width - spare)
+    )
     return crop[:, start:end]
 
 
@@ -40,7 +44,9 @@ def dark_on_light(crop: Gray) -> Gray:
 
 def inked(crop: Gray) -> Gray:
     """Return 1 for ink and 0 for paper."""
-    return np.asarray(cv2.threshold(crop, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8)
+    return np.asarray(
+        cv2.threshold(crop, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8
+    )
 
 
 def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
@@ -48,7 +54,11 @@ def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
     height, width = crop.shape
     columns = np.flatnonzero(inked(crop)[height // 5 : height - height // 5].any(axis=0))
     spare = round(margin * height)
-    return (max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare)) if len(columns) else (0, width)
+    return (
+        (max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare))
+        if len(columns)
+        else (0, width)
+    )
 
 
 def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:
@@ -77,7 +87,9 @@ def fitted(line: Line, crop: Gray) -> Line:
     columns = np.asarray(mask[top:bottom].any(axis=0))
     x, y = line.strip.point(line.strip.length / 2, (top + bottom - len(mask)) / 2)
     strip = replace(line.strip, x=x, y=y, height=bottom - top)
-    return replace(line, strip=strip, words=tuple(_fitted_word(word, columns) for word in line.words))
+    return replace(
+        line, strip=strip, words=tuple(_fitted_word(word, columns) for word in line.words)
+    )
 
 
 def _ink_band(mask: Gray) -> tuple[int, int]:
@@ -92,4 +104,8 @@ def _ink_band(mask: Gray) -> tuple[int, int]:
 def _fitted_word(word: Word, columns: npt.NDArray[np.bool_]) -> Word:
     start = max(0, round(word.start))
     found = np.flatnonzero(columns[start : round(word.end)])
-    return replace(word, start=start + int(found[0]), end=start + int(found[-1]) + 1) if len(found) else word
+    return (
+        replace(word, start=start + int(found[0]), end=start + int(found[-1]) + 1)
+        if len(found)
+        else word
+    )

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.read.lines import Box, Gray
+from scanfold.read.lines import Gray
+from scanfold.types import Box
 
 cv2.setNumThreads(1)
 
@@ -24,7 +25,9 @@ class Row:
 
     @property
     def words(self) -> float:
-        return self.length / self.mark_height / 5.5  # a word and its space are about 5.5 letter heights long
+        return (
+            self.length / self.mark_height / 5.5
+        )  # a word and its space are about 5.5 letter heights long
 
 
 def shrunk(image: Gray, scale: float) -> Gray:
@@ -73,17 +76,31 @@ def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(canvas, connectivity=4)
     row_of = np.asarray(labels, np.int32)[marks[:, 1] // 2 + marks[:, 3] // 4, marks[:, 0] // 2]
     members = np.bincount(row_of, minlength=count)
-    heights, widths = (np.bincount(row_of, marks[:, side], count) / np.maximum(members, 1) for side in (3, 2))
-    scatter = np.bincount(row_of, np.abs(marks[:, 2] - widths[row_of]), count) / np.maximum(members, 1)
+    heights, widths = (
+        np.bincount(row_of, marks[:, side], count) / np.maximum(members, 1) for side in (3, 2)
+    )
+    scatter = np.bincount(row_of, np.abs(marks[:, 2] - widths[row_of]), count) / np.maximum(
+        members, 1
+    )
     dashed = (widths > 1.3 * heights) & (scatter < 0.2 * widths)  # a rule, not small print
     lengths, thickness = 2 * stats[:, 2], 2 * stats[:, 3]
-    slim = (lengths > 4 * heights) & (thickness < 1.8 * heights + 0.06 * lengths)  # allows for a few degrees of skew
+    slim = (lengths > 4 * heights) & (
+        thickness < 1.8 * heights + 0.06 * lengths
+    )  # allows for a few degrees of skew
     rows = []
-    for index in np.flatnonzero(slim & ~dashed & (members >= MARKS_IN_A_ROW) & (np.arange(count) > 0)):
+    for index in np.flatnonzero(
+        slim & ~dashed & (members >= MARKS_IN_A_ROW) & (np.arange(count) > 0)
+    ):
         x, y, length, thick = (2 * stats[index, :4]).tolist()
         height = float(heights[index])
         top, bottom = y - height / 3, y + thick + height / 3
-        rows.append(Row((top, x, bottom, x + length) if runs_down else (x, top, x + length, bottom), length, height))
+        rows.append(
+            Row(
+                (top, x, bottom, x + length) if runs_down else (x, top, x + length, bottom),
+                length,
+                height,
+            )
+        )
     return rows
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import numpy.typing as npt
 
+from scanfold.types import Box
+
 Gray = npt.NDArray[np.uint8]
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ class Strip:
 
     def corners(self) -> list[tuple[float, float]]:
         half = self.height / 2
-        return [self.point(*at) for at in ((0, -half), (self.length, -half), (self.length, half), (0, half))]
+        return [
+            self.point(*at)
+            for at in ((0, -half), (self.length, -half), (self.length, half), (0, half))
+        ]
 
     def box(self) -> Box:
         xs, ys = zip(*self.corners(), strict=True)

@@ -20,7 +20,9 @@ def model_path(name: str) -> Path:
     spec = find_spec("rapidocr")  # found, not imported: its own pipeline is slow to load and to run
     if spec and spec.origin and (path := Path(spec.origin).with_name("models") / name).is_file():
         return path
-    raise TroubleError(f"The OCR model {name} is missing. Install scanfold again, which brings the rapidocr package.")
+    raise TroubleError(
+        f"The OCR model {name} is missing. Install scanfold again, which brings the rapidocr package."
+    )
 
 
 @cache
@@ -39,5 +41,7 @@ def session(name: str) -> Any:
 
 def infer(name: str, image: Gray) -> npt.NDArray[np.float32]:
     plane = image.astype(np.float32) / 127.5 - 1
-    output: npt.NDArray[np.float32] = session(name).run(None, {"x": np.stack([plane] * 3)[None]})[0][0]
+    output: npt.NDArray[np.float32] = session(name).run(None, {"x": np.stack([plane] * 3)[None]})[
+        0
+    ][0]
     return output

@@ -15,7 +15,12 @@ NEAR_ROWS = 8  # line heights within which amounts above and below count as a nu
 
 
 def doubtful(reading: Reading) -> Iterator[tuple[Line, Word]]:
-    amounts = [line.strip.point(w.end) for line in reading.lines for w in line.words if AMOUNT.search(w.text)]
+    amounts = [
+        line.strip.point(w.end)
+        for line in reading.lines
+        for w in line.words
+        if AMOUNT.search(w.text)
+    ]
     for line in reading.lines:
         for word in _rejoined(line.words):
             if is_unsure(word) or TAIL.search(word.text) or _lacks_its_point(line, word, amounts):
@@ -27,7 +32,10 @@ def _rejoined(words: Sequence[Word]) -> list[Word]:
     whole: list[Word] = []
     for word in words:
         last = whole[-1] if whole and whole[-1].text[-1].isdigit() else None
-        if last and (TAIL.match(word.text) or (word.rival and word.rival == last.rival and word.text[0].isdigit())):
+        if last and (
+            TAIL.match(word.text)
+            or (word.rival and word.rival == last.rival and word.text[0].isdigit())
+        ):
             sureness = min(last.confidence, word.confidence)
             whole[-1] = replace(last, text=joined([last, word]), end=word.end, confidence=sureness)
         else:
@@ -48,5 +56,8 @@ def _lacks_its_point(line: Line, word: Word, amounts: list[tuple[float, float]])
         return False
     offsets = (line.strip.locate(*end) for end in amounts)
     height = line.strip.height
-    aligned = (math.isclose(x, word.end, abs_tol=height / 2) and abs(y) < NEAR_ROWS * height for x, y in offsets)
+    aligned = (
+        math.isclose(x, word.end, abs_tol=height / 2) and abs(y) < NEAR_ROWS * height
+        for x, y in offsets
+    )
     return sum(aligned) >= 2

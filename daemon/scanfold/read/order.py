@@ -8,7 +8,9 @@ from typing import NamedTuple
 from scanfold.read.lines import Line
 
 GUTTER = 0.6  # the narrowest gap between columns, in line heights
-PROSE_LETTERS = 22  # a column of prose has lines of at least this many letters; table cells are shorter
+PROSE_LETTERS = (
+    22  # a column of prose has lines of at least this many letters; table cells are shorter
+)
 PROSE_FILL = 0.7  # and its usual line fills this much of its width
 COLUMN_LINES = 4
 
@@ -96,7 +98,9 @@ def _merged(spans: list[tuple[float, float]], gap: float) -> list[tuple[float, f
 
 def _columns(block: list[Item]) -> tuple[list[Item], list[Item]] | None:
     """Split a block at its first gutter that parts two texts, rather than two fields of the same rows."""
-    spans = _merged([(item.left, item.right) for item in block], GUTTER * median(item.height for item in block))
+    spans = _merged(
+        [(item.left, item.right) for item in block], GUTTER * median(item.height for item in block)
+    )
     for index, (edge, _) in enumerate(spans[1:], 1):
         before, after = [i for i in block if i.left < edge], [i for i in block if i.left >= edge]
         if min(len(before), len(after)) < COLUMN_LINES:
@@ -110,7 +114,9 @@ def _columns(block: list[Item]) -> tuple[list[Item], list[Item]] | None:
 def _is_prose(block: list[Item], span: tuple[float, float]) -> bool:
     items = [item for item in block if span[0] <= item.left <= span[1]]
     full = [item for item in items if item.right - item.left > PROSE_FILL * (span[1] - span[0])]
-    letters = [len(item.line.text.encode("gb18030", "replace")) for item in full]  # a wide character counts double
+    letters = [
+        len(item.line.text.encode("gb18030", "replace")) for item in full
+    ]  # a wide character counts double
     return len(full) >= max(3, 0.4 * len(items)) and median(letters) >= PROSE_LETTERS
 
 

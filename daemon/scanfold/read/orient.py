@@ -42,7 +42,11 @@ def orient(image: Gray, strips: Sequence[Strip], readers: Sequence[Reader]) -> O
     main = _main_lines(strips)
     if not main:
         return Orientation(readers[0], 0.0)
-    angle = float(np.quantile([s.angle for s in main], 0.5, weights=[s.length for s in main], method="inverted_cdf"))
+    angle = float(
+        np.quantile(
+            [s.angle for s in main], 0.5, weights=[s.length for s in main], method="inverted_cdf"
+        )
+    )
     if max(strip.aspect for strip in main) < EXACT_ASPECT:
         angle = _sharpest(image, main, angle)
     longest = sorted(main, key=lambda strip: -strip.aspect)[: 4 * SAMPLES]
@@ -66,14 +70,18 @@ def aligned(strip: Strip, angle: float, usual_height: float) -> Strip:
         if strip.aspect > 1.5 and strip.length > 1.7 * usual_height:
             return strip
         return replace(strip, length=strip.height, height=strip.length, angle=angle)
-    if (strip.aspect < LONG_ENOUGH and abs(math.sin(strip.angle - angle)) < 0.15) or strip.aspect < 1.5:
+    if (
+        strip.aspect < LONG_ENOUGH and abs(math.sin(strip.angle - angle)) < 0.15
+    ) or strip.aspect < 1.5:
         return replace(strip, angle=angle)
     return strip if math.cos(strip.angle - angle) > 0 else strip.reversed()
 
 
 def _main_lines(strips: Sequence[Strip]) -> list[Strip]:
     long = [strip for strip in strips if strip.aspect > 2]
-    long = long or [strip for strip in strips if strip.aspect > 1.3 and not strip.is_steep]  # two square characters
+    long = long or [
+        strip for strip in strips if strip.aspect > 1.3 and not strip.is_steep
+    ]  # two square characters
     level, steep = [s for s in long if not s.is_steep], [s for s in long if s.is_steep]
     return max(level, steep, key=lambda group: sum(strip.length for strip in group))
 
@@ -108,7 +116,11 @@ def _trials(samples: list[Gray], readers: Sequence[Reader]) -> list[Trial]:
         for reader in readers:
             readings = [reader.glance(piece) for piece in pieces]
             score = fmean(map(merit, readings, pieces))
-            trials.append(Trial(score - TURN_MARGIN * flipped, reader, flipped, " ".join(map(joined, readings))))
+            trials.append(
+                Trial(
+                    score - TURN_MARGIN * flipped, reader, flipped, " ".join(map(joined, readings))
+                )
+            )
             if score >= CONVINCING:
                 if not flipped:
                     return trials

@@ -7,8 +7,8 @@ from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
-from scanfold.read import accents, columns, crops, guests
-from scanfold.read.languages import HAN, LATIN
+from scanfold.languages import HAN, LATIN
+from scanfold.read import accents, columns, crops, mixed_scripts
 from scanfold.read.lines import Gray, Line, Strip, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.orient import Orientation, aligned
 from scanfold.read.readers import PPOCR, Reader, merit
@@ -16,7 +16,9 @@ from scanfold.read.readers import PPOCR, Reader, merit
 POOR = 0.6  # a line of less merit may be in another script
 OTHER_SCRIPT = 0.75  # the merit that another script needs to claim it
 VAIN_TRIES = 4  # so many unread stretches that no other script claims, and the page is just poor
-ACCENTED_WORDS = 0.03  # a larger share means a language with accents, rather than a name that has one
+ACCENTED_WORDS = (
+    0.03  # a larger share means a language with accents, rather than a name that has one
+)
 # Print that Tesseract finds odd, such as a till's, it misreads also where it is sure. PP-OCR alone does better, given
 # lines of SHARP pixels, once it has corrected this share of the words.
 DISPUTED_WORDS, SHARP = 0.12, 28
@@ -56,7 +58,9 @@ class PageReader:
         scored: list[Scored] = []
         for strip in strips:
             scored.append(self.read(strip))
-            if not self._settled and (better := self._better_reader(strips, [entry.line for entry in scored])):
+            if not self._settled and (
+                better := self._better_reader(strips, [entry.line for entry in scored])
+            ):
                 self._settled = True
                 earlier, self._reader = self._reader, better
                 if better.language != earlier.language:
@@ -66,12 +70,20 @@ class PageReader:
     def _better_reader(self, strips: Sequence[Strip], lines: list[Line]) -> Reader | None:
         """Choose among the readers of the page's script, once there is something to choose by."""
         if not self._reader.language:
-            square = all(is_wide(letter) for line in lines[-2:] for letter in line.text if letter.isalnum())
-            return replace(PPOCR, squeezes=True) if len(lines) >= 2 and square and lines[-1].script == HAN else None
+            square = all(
+                is_wide(letter) for line in lines[-2:] for letter in line.text if letter.isalnum()
+            )
+            return (
+                replace(PPOCR, squeezes=True)
+                if len(lines) >= 2 and square and lines[-1].script == HAN
+                else None
+            )
         kin = [reader for reader in self._readers if reader.script == self._reader.script]
         if self._reader.script != LATIN:
             samples = [crops.cut(self._image, strip) for strip in strips[:3] if len(kin) > 1]
-            return max(kin, key=lambda reader: sum(confidence(reader.glance(crop)) for crop in samples))
+            return max(
+                kin, key=lambda reader: sum(confidence(reader.glance(crop)) for crop in samples)
+            )
         words = [word for line in lines for word in line.words]
         if 2 * sum(line.script == HAN for line in lines) > len(lines) + 2:
             return PPOCR  # the samples were a form's numbers and addresses
@@ -82,9 +94,15 @@ class PageReader:
         if not accents.accented(lines[-1].text):
             return None
         sure = sum(bool(accents.accented(word.text)) and word.confidence > 0.8 for word in words)
-        return self._knows_the_accents(kin, strips, lines) if sure >= max(2, ACCENTED_WORDS * len(words)) else None
+        return (
+            self._knows_the_accents(kin, strips, lines)
+            if sure >= max(2, ACCENTED_WORDS * len(words))
+            else None
+        )
 
-    def _knows_the_accents(self, kin: list[Reader], strips: Sequence[Strip], lines: list[Line]) -> Reader:
+    def _knows_the_accents(
+        self, kin: list[Reader], strips: Sequence[Strip], lines: list[Line]
+    ) -> Reader:
         samples = [
             crops.cut(self._image, strip)
             for strip, line in zip(strips, lines, strict=False)
@@ -92,8 +110,12 @@ class PageReader:
         ]
         wanted = Counter(accents.accented("".join(joined(PPOCR.glance(crop)) for crop in samples)))
         for reader in kin[1:] + kin[:1]:
-            got = Counter(accents.accented("".join(joined(reader.glance(crop)) for crop in samples)))
-            if (wanted & got).total() >= 0.75 * wanted.total() and (reader.language != "eng" or not wanted):
+            got = Counter(
+                accents.accented("".join(joined(reader.glance(crop)) for crop in samples))
+            )
+            if (wanted & got).total() >= 0.75 * wanted.total() and (
+                reader.language != "eng" or not wanted
+            ):
                 return reader
         return PPOCR
 
@@ -112,14 +134,23 @@ class PageReader:
         if self._vertical and abs(math.sin(strip.angle - self._angle)) < 0.5:
             line = replace(line, words=tuple(columns.with_small_marks(words, crop)))
         known = line.script != LATIN or not _lacks_letters(line, crop)
-        return Scored(strip, crops.fitted(line, crop), merit(line.words, crop) * (1 if known else 0.5), crop)
+        return Scored(
+            strip, crops.fitted(line, crop), merit(line.words, crop) * (1 if known else 0.5), crop
+        )
 
     def with_other_scripts(self, scored: list[Scored]) -> list[Scored]:
         """Try the other scripts where the longest stretches went unread. One that reads any gets all that is unsure."""
-        untried = [r for r in one_a_script(self._readers) if r.script not in (LATIN, HAN, self._reader.script)]
+        untried = [
+            r
+            for r in one_a_script(self._readers)
+            if r.script not in (LATIN, HAN, self._reader.script)
+        ]
         vain_tries = 0
         for piece in _unread_pieces(scored) if untried else ():
-            guest = next((reader for reader in untried if guests.is_convincing(reader.glance(piece))), None)
+            guest = next(
+                (reader for reader in untried if mixed_scripts.is_convincing(reader.glance(piece))),
+                None,
+            )
             if guest:
                 untried.remove(guest)
                 scored = [self._with_guest(entry, guest) for entry in scored]
@@ -131,31 +162,38 @@ class PageReader:
         strip, line, own, crop = entry
         if own < POOR:
             whole = self._scored(strip, crop, guest.read(crop), guest)
-            if whole.merit >= OTHER_SCRIPT and guests.evidence(whole.line.words) >= 2:
+            if whole.merit >= OTHER_SCRIPT and mixed_scripts.evidence(whole.line.words) >= 2:
                 return whole
-        words = guests.mended(line.words, crop, guest.read)
+        words = mixed_scripts.mended(line.words, crop, guest.read)
         if is_rtl(line.text) or words == list(line.words):
             return entry
-        return self._scored(strip, crop, words, guest if 2 * guests.evidence(words) > len(line.text) else self._reader)
+        return self._scored(
+            strip,
+            crop,
+            words,
+            guest if 2 * mixed_scripts.evidence(words) > len(line.text) else self._reader,
+        )
 
 
 def _lacks_letters(line: Line, crop: Gray) -> bool:
     """PP-OCR knows half of the Greek and Vietnamese alphabets, and leaves the other half out without a doubt."""
     if line.text.isascii():
         return False
-    if len(guests.TELLING.findall(line.text)) > max(4, len(line.text) / 4):
+    if len(mixed_scripts.TELLING.findall(line.text)) > max(4, len(line.text) / 4):
         return True
     marks = accents.find_marks(crop)
-    return sum(accents.may_be_lost(word, marks) for word in line.words) > max(2, len(line.words) / 4)
+    return sum(accents.may_be_lost(word, marks) for word in line.words) > max(
+        2, len(line.words) / 4
+    )
 
 
 def _unread_pieces(scored: list[Scored]) -> list[Gray]:
     pieces = []
     for entry in scored:
-        for stretch in guests.stretches(entry.line.words, entry.crop):
+        for stretch in mixed_scripts.stretches(entry.line.words, entry.crop):
             piece = entry.crop[:, stretch.start : stretch.end]
-            words = guests.within(entry.line.words, stretch)
-            enough = guests.TRUSTED if any(map(is_wide, joined(words))) else POOR
+            words = mixed_scripts.within(entry.line.words, stretch)
+            enough = mixed_scripts.TRUSTED if any(map(is_wide, joined(words))) else POOR
             if piece.shape[1] > 1.2 * len(piece) and merit(words, piece) < enough:
                 pieces.append(piece)
     pieces.sort(key=lambda piece: -piece.shape[1] / len(piece))

@@ -14,7 +14,10 @@ from scanfold.read.lines import Gray, Word, is_wide
 QUICK, CAREFUL = 32, 48  # heights of input; the first costs half as much and misreads a little more
 STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
-NARROWEST, WIDEST = 32, 64  # columns of input for a square of the crop; past these, stretching costs words
+NARROWEST, WIDEST = (
+    32,
+    64,
+)  # columns of input for a square of the crop; past these, stretching costs words
 USUAL = 42  # the same, where nothing is known about the line
 CONCEIVABLE = 0.002  # a score from which a character is a second choice, and not noise
 LONGEST = 3200  # columns; bounds the memory that one line takes
@@ -32,12 +35,22 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     scores = models.infer(models.RECOGNISER, ink.resized(crop, width, height))
     best = scores.argmax(axis=1)
     pitch = STEP * crop.shape[1] / width
-    runs = [run for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1) if best[run[0]]]
-    symbols = [_symbol(scores[run], best[run[0]], run[0] * pitch, (run[-1] + 1) * pitch) for run in runs]
+    runs = [
+        run
+        for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
+        if best[run[0]]
+    ]
+    symbols = [
+        _symbol(scores[run], best[run[0]], run[0] * pitch, (run[-1] + 1) * pitch) for run in runs
+    ]
     for index, (run, following) in enumerate(pairwise(runs)):
         if symbols[index].text.isdigit() and symbols[index + 1].text.isdigit():
-            skipped = _nearly_seen(scores[run[0] : following[-1] + 1], [0, best[run[0]], best[following[0]]])
-            symbols[index] = replace(symbols[index], confidence=min(symbols[index].confidence, 1 - skipped))
+            skipped = _nearly_seen(
+                scores[run[0] : following[-1] + 1], [0, best[run[0]], best[following[0]]]
+            )
+            symbols[index] = replace(
+                symbols[index], confidence=min(symbols[index].confidence, 1 - skipped)
+            )
     return _words(symbols, *crop.shape)
 
 
@@ -46,7 +59,9 @@ def _symbol(scores: npt.NDArray[np.float32], code: int, start: float, end: float
     symbol = Word(text, start, end, float(row[code]))
     if is_wide(text) and row[code] < 1 - CONCEIVABLE:
         others = [other for other in np.flatnonzero(row > CONCEIVABLE) if other not in (0, code)]
-        return replace(symbol, runner_up=_alphabet()[max(others, key=row.__getitem__)] if others else None)
+        return replace(
+            symbol, runner_up=_alphabet()[max(others, key=row.__getitem__)] if others else None
+        )
     return symbol
 
 
@@ -64,7 +79,11 @@ def columns_for(crop: Gray, text: str) -> float:
 def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
     """Group symbols into words. The model marks only a point in each letter, so each is given its share of the line."""
     centres = [float(symbol.start + symbol.end) / 2 for symbol in symbols]
-    steps = [b - a for symbol, a, b in zip(symbols, centres, centres[1:], strict=False) if is_wide(symbol.text)]
+    steps = [
+        b - a
+        for symbol, a, b in zip(symbols, centres, centres[1:], strict=False)
+        if is_wide(symbol.text)
+    ]
     cell = 1.1 * median(steps) if len(steps) > 2 else 1.2 * height
     words: list[Word] = []
     spaced = True
@@ -75,7 +94,11 @@ def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
         reach = min(cell / 2, 0.6 * height) if is_wide(symbol.text) else 0.6 * height
         start = max(0, centres[index] - reach, _border(symbols, centres, index, index - 1, 0))
         end = min(width, centres[index] + reach, _border(symbols, centres, index, index + 1, width))
-        if spaced and words and _belong_together(words[-1], symbol.text, start - words[-1].end, cell):
+        if (
+            spaced
+            and words
+            and _belong_together(words[-1], symbol.text, start - words[-1].end, cell)
+        ):
             words.append(replace(symbol, start=start, end=end, spaced=False))
         elif spaced or is_wide(symbol.text) or is_wide(words[-1].text[-1]):
             words.append(replace(symbol, start=start, end=end, spaced=spaced))
@@ -95,7 +118,9 @@ def _belong_together(last: Word, letter: str, gap: float, cell: float) -> bool:
     return any(square) and (letter.isdigit() or last.text[-1].isdigit()) and gap < 0.3 * cell
 
 
-def _border(symbols: list[Word], centres: list[float], index: int, other: int, edge: float) -> float:
+def _border(
+    symbols: list[Word], centres: list[float], index: int, other: int, edge: float
+) -> float:
     """Where a symbol's share ends: halfway to the next letter, across a space if there is one."""
     if 0 <= other < len(symbols) and symbols[other].text.isspace():
         other += other - index

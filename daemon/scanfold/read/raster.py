@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pymupdf
 
-from scanfold.pdf.render import Box, capped, render_gray
+from scanfold.pdf.render import capped, render_gray
 from scanfold.read.lines import Gray
+from scanfold.types import Box
 
 FINEST_DPI = 300  # more adds cost and no words
 COARSEST_DPI = 70
@@ -14,7 +15,12 @@ DRAWN_DPI = 220  # for outlines and garbled text, which are sharp at any size
 TYPICAL_LONG_SIDE = 842  # points, A4
 
 
-def pixels(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, without_text: Sequence[Box] = ()) -> Gray:
+def pixels(
+    page: pymupdf.Page,
+    dpi: float,
+    clip: pymupdf.Rect | None = None,
+    without_text: Sequence[Box] = (),
+) -> Gray:
     pixmap = render_gray(page, dpi, clip, without_text)
     return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width)
 
@@ -22,7 +28,9 @@ def pixels(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect | None = None, wit
 def blank_out(image: Gray, area: pymupdf.Rect, dpi: float, tone: int) -> None:
     """Paint over a line of text, and over the shadow or the picture of it that may lie beneath."""
     margin = 0.2 * min(area.width, area.height)
-    left, top, right, bottom = (max(0, round(edge * dpi / 72)) for edge in area + (-margin, -margin, margin, margin))
+    left, top, right, bottom = (
+        max(0, round(edge * dpi / 72)) for edge in area + (-margin, -margin, margin, margin)
+    )
     image[top:bottom, left:right] = tone
 
 
@@ -31,7 +39,10 @@ def reading_dpi(page: pymupdf.Page, drawn: bool) -> float:
     found = [DRAWN_DPI] if drawn else []
     for image in page.get_image_info():
         matrix = pymupdf.Matrix(image["transform"])
-        across, down = abs(pymupdf.Point(matrix.a, matrix.b)), abs(pymupdf.Point(matrix.c, matrix.d))
+        across, down = (
+            abs(pymupdf.Point(matrix.a, matrix.b)),
+            abs(pymupdf.Point(matrix.c, matrix.d)),
+        )
         if across * down > page.rect.get_area() / 2000:
             found.append(72 * max(image["width"] / across, image["height"] / down))
     # A page may be far smaller than the paper was, if whoever made it guessed the resolution.

@@ -8,21 +8,27 @@ from itertools import compress, groupby
 
 import numpy as np
 
-from scanfold.read import accents, crops, guests, ppocr, tesseract
-from scanfold.read.languages import HAN, LATIN, SCRIPT_OF, installed
+from scanfold.languages import HAN, LATIN, SCRIPT_OF, installed
+from scanfold.read import accents, crops, mixed_scripts, ppocr, tesseract
 from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.numbers import NUMBER
 
 SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
 SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
 SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
-SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it does not know
-SQUARE_COLUMNS = 26  # of PP-OCR's input for a square of the crop, in a line of nothing but square characters
+SURE_FOREIGN = (
+    0.9  # the merit that PP-OCR needs to overrule the reader of a script that it does not know
+)
+SQUARE_COLUMNS = (
+    26  # of PP-OCR's input for a square of the crop, in a line of nothing but square characters
+)
 CRAMPED = 1.25  # a line whose letters want so many times the usual columns is read again, wider
 SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
 AMOUNT = re.compile(r"\d[.,]\d")  # the quick reading may lose a decimal point
-LOOKALIKES = re.compile(r"[ABCEHKMOPTXYaceopxy\W]*")  # Latin letters that Cyrillic and Greek have too
+LOOKALIKES = re.compile(
+    r"[ABCEHKMOPTXYaceopxy\W]*"
+)  # Latin letters that Cyrillic and Greek have too
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,11 @@ PPOCR = Reader(HAN)
 def available(pinned: Sequence[str] = ()) -> list[Reader]:
     """List the readers for the pinned languages, or for all that are installed. PP-OCR is always among them."""
     languages = [language for language in pinned or installed() if language in installed()]
-    readers = [Reader(SCRIPT_OF[language], language) for language in languages if SCRIPT_OF[language] != HAN]
+    readers = [
+        Reader(SCRIPT_OF[language], language)
+        for language in languages
+        if SCRIPT_OF[language] != HAN
+    ]
     latin = [reader for reader in readers if reader.script == LATIN]
     return [*latin, PPOCR, *(reader for reader in readers if reader not in latin)]
 
@@ -58,7 +68,9 @@ def merit(words: Sequence[Word], crop: Gray) -> float:
     if not words or not len(columns):
         return 0.0
     room = (columns[-1] - columns[0] + 1) / crop.shape[0]
-    filled = sum(1.1 if is_wide(letter) else 0.62 if letter.isalnum() else 0.25 for letter in joined(words))
+    filled = sum(
+        1.1 if is_wide(letter) else 0.62 if letter.isalnum() else 0.25 for letter in joined(words)
+    )
     return confidence(words) * min(1.0, filled / float(room))
 
 
@@ -82,7 +94,9 @@ def _revised(words: list[Word], crop: Gray, script: str) -> list[Word]:
     if not words:
         return [] if script == HAN else ppocr.read(crop)
     revised: list[Word] = []
-    for doubt, pairs in groupby(zip(words, _doubts(words, crop, script), strict=True), key=lambda pair: pair[1]):
+    for doubt, pairs in groupby(
+        zip(words, _doubts(words, crop, script), strict=True), key=lambda pair: pair[1]
+    ):
         run = [word for word, _ in pairs]
         revised += _second_opinion(run, words, crop, script) if doubt else run
     return revised
@@ -91,14 +105,21 @@ def _revised(words: list[Word], crop: Gray, script: str) -> list[Word]:
 def _doubts(words: list[Word], crop: Gray, script: str) -> list[bool]:
     """Say of each word whether it is to be read again."""
     if script == HAN:  # with its neighbours, for a character alone has no context
-        unsure = [_is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text)) for word in words]
+        unsure = [
+            _is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text)) for word in words
+        ]
         near = [any(unsure[max(0, index - 1) : index + 2]) for index in range(len(words))]
-        return [own or (close and is_wide(word.text[0])) for word, own, close in zip(words, unsure, near, strict=True)]
+        return [
+            own or (close and is_wide(word.text[0]))
+            for word, own, close in zip(words, unsure, near, strict=True)
+        ]
     unsure = [_is_unsure(word, SURE_WORD) for word in words]
     if script != LATIN:
         return unsure
     marks = accents.find_marks(crop)
-    unsure = [doubt or accents.may_be_lost(word, marks) for word, doubt in zip(words, unsure, strict=True)]
+    unsure = [
+        doubt or accents.may_be_lost(word, marks) for word, doubt in zip(words, unsure, strict=True)
+    ]
     mostly = len(joined(compress(words, unsure))) > MOSTLY_DOUBTED * len(joined(words))
     return [True] * len(words) if mostly else unsure
 
@@ -113,9 +134,13 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) 
         return run
     piece = crops.padded(crop[:, start:end])
     careful = script == HAN or bool(AMOUNT.search(joined(run)))
-    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run)), ppocr.CAREFUL if careful else ppocr.QUICK)
+    seen = ppocr.read(
+        piece, ppocr.columns_for(piece, joined(run)), ppocr.CAREFUL if careful else ppocr.QUICK
+    )
     if script == "korean" and any(is_wide(word.text[0]) for word in seen):
-        seen = guests.mended(seen, piece, partial(tesseract.read, language="kor"))  # a word may be half in Hanja
+        seen = mixed_scripts.mended(
+            seen, piece, partial(tesseract.read, language="kor")
+        )  # a word may be half in Hanja
     second = [word.moved(start - crops.padding(crop)) for word in seen]
     if not _overrules(second, run, piece, script):
         return _with_rivals(run, second)
@@ -130,7 +155,10 @@ def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int,
     middle = (left + right) / 2
     others = [word for word in line if word not in run]
     start = max((word.end for word in others if word.start + word.end < 2 * middle), default=-1)
-    end = min((word.start for word in others if word.start + word.end >= 2 * middle), default=crop.shape[1] + 1)
+    end = min(
+        (word.start for word in others if word.start + word.end >= 2 * middle),
+        default=crop.shape[1] + 1,
+    )
     return round(min(start + 1, left)), round(max(end - 1, right))
 
 
@@ -158,7 +186,9 @@ def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:
     noted = []
     for word in chosen:
         seen = joined(other for other in others if _overlap(word, other))
-        same = word.text in seen.replace(" ", "") and set(NUMBER.findall(word.text)) <= set(NUMBER.findall(seen))
+        same = word.text in seen.replace(" ", "") and set(NUMBER.findall(word.text)) <= set(
+            NUMBER.findall(seen)
+        )
         noted.append(word if same else replace(word, rival=seen))
     return noted
 

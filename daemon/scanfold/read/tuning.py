@@ -15,9 +15,21 @@ import numpy.typing as npt
 if TYPE_CHECKING:
     from onnx import GraphProto, NodeProto, TensorProto
 
-NEGLIGIBLE = 1e-15  # smaller weights make denormal numbers, on which Intel's CPUs take three times as long
+NEGLIGIBLE = (
+    1e-15  # smaller weights make denormal numbers, on which Intel's CPUs take three times as long
+)
 LEVELS = 63  # of a weight, either side of zero; with more, sums overflow on CPUs without VNNI
-MIXER = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]  # two 1x1 convolutions around a GELU
+MIXER = [
+    "Conv",
+    "Add",
+    "Div",
+    "Erf",
+    "Add",
+    "Mul",
+    "Mul",
+    "Conv",
+    "Add",
+]  # two 1x1 convolutions around a GELU
 ALPHABET = 1000  # a product with more columns is the one that scores every character
 CONTRIB = "com.microsoft"
 
@@ -30,7 +42,9 @@ def tuned(path: Path, recogniser: bool) -> bytes:
     model = _schema()["ModelProto"].FromString(path.read_bytes())
     graph = model.graph
     others = [tensor for tensor in graph.initializer if tensor.data_type != FLOAT]
-    weights: Weights = {tensor.name: _flushed(tensor) for tensor in graph.initializer if tensor.data_type == FLOAT}
+    weights: Weights = {
+        tensor.name: _flushed(tensor) for tensor in graph.initializer if tensor.data_type == FLOAT
+    }
     nodes = _without_identities(graph)
     if recogniser:
         nodes = list(_for_any_height(list(_in_integers(nodes, weights))))
@@ -58,7 +72,9 @@ def _schema() -> dict[str, Any]:
     return run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
 
 
-def _node(kind: str, inputs: Sequence[str], output: str, domain: str = "", **lists: list[int]) -> NodeProto:
+def _node(
+    kind: str, inputs: Sequence[str], output: str, domain: str = "", **lists: list[int]
+) -> NodeProto:
     attributes = [{"name": name, "type": INTS, "ints": values} for name, values in lists.items()]
     node: NodeProto = _schema()["NodeProto"](
         op_type=kind, input=inputs, output=[output], domain=domain, attribute=attributes
@@ -95,14 +111,20 @@ def _in_integers(nodes: list[NodeProto], weights: Weights) -> Iterator[NodeProto
             yield _node("Gelu", [f"{name}/wide"], f"{name}/active", domain=CONTRIB)
             yield _product(f"{name}/active", block[-2:], f"{name}/out", weights)
             yield _node("Transpose", [f"{name}/out"], name, perm=[0, 3, 1, 2])
-        elif first.op_type == "MatMul" and first.input[1] in weights and weights[first.input[1]].shape[1] > ALPHABET:
+        elif (
+            first.op_type == "MatMul"
+            and first.input[1] in weights
+            and weights[first.input[1]].shape[1] > ALPHABET
+        ):
             yield _product(first.input[0], nodes[:2], nodes[1].output[0], weights)
             nodes = nodes[2:]
         else:
             yield nodes.pop(0)
 
 
-def _product(source: str, replaced: Sequence[NodeProto], target: str, weights: Weights) -> NodeProto:
+def _product(
+    source: str, replaced: Sequence[NodeProto], target: str, weights: Weights
+) -> NodeProto:
     """One node for a product and the addition of its bias."""
     matrix, bias = (weights[node.input[1]].astype(np.float32) for node in replaced)
     if replaced[0].op_type == "Conv":
@@ -119,6 +141,12 @@ def _for_any_height(nodes: list[NodeProto]) -> Iterator[NodeProto]:
     for node in nodes:
         if node.op_type == "AveragePool":
             yield _node("ReduceMean", node.input, f"{node.output[0]}/row", axes=[2])
-            yield _node("AveragePool", [f"{node.output[0]}/row"], node.output[0], kernel_shape=[1, 2], strides=[1, 2])
+            yield _node(
+                "AveragePool",
+                [f"{node.output[0]}/row"],
+                node.output[0],
+                kernel_shape=[1, 2],
+                strides=[1, 2],
+            )
         else:
             yield node

@@ -29,11 +29,20 @@ def in_the_pages_forms(lines: Sequence[Line]) -> list[Line]:
 
     def settled(line: Line) -> Line:
         strangers = [
-            word for word in line.words if HAN.fullmatch(word.text) and not word.text.encode(charset, "ignore")
+            word
+            for word in line.words
+            if HAN.fullmatch(word.text) and not word.text.encode(charset, "ignore")
         ]
-        if len(strangers) != 1 or not (other := strangers[0].runner_up) or not other.encode(charset, "ignore"):
+        if (
+            len(strangers) != 1
+            or not (other := strangers[0].runner_up)
+            or not other.encode(charset, "ignore")
+        ):
             return line
-        return replace(line, words=tuple(replace(w, text=other) if w is strangers[0] else w for w in line.words))
+        return replace(
+            line,
+            words=tuple(replace(w, text=other) if w is strangers[0] else w for w in line.words),
+        )
 
     return [_with_katakana(settled(line)) for line in lines]
 
@@ -42,6 +51,7 @@ def _with_katakana(line: Line) -> Line:
     initials = "".join(word.text[0] for word in line.words)
     twins = {match.start() for match in AMONG_KATAKANA.finditer(initials)}
     words = (
-        replace(word, text=word.text.translate(TWINS)) if at in twins else word for at, word in enumerate(line.words)
+        replace(word, text=word.text.translate(TWINS)) if at in twins else word
+        for at, word in enumerate(line.words)
     )
     return replace(line, words=tuple(words))

@@ -2,10 +2,10 @@
 
 import shutil
 
+from scanfold import languages
 from scanfold.config import Config
 from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.passwords import read_passwords
-from scanfold.read import languages
 from scanfold.workers import tasks
 
 
@@ -21,10 +21,16 @@ def check_settings(config: Config) -> None:
         )
     if config.ocr.engine == "scanfold" and not config.ocr.plugins:
         needed = (
-            name for name in config.ocr.languages if languages.SCRIPT_OF[name] not in (languages.LATIN, languages.HAN)
+            name
+            for name in config.ocr.languages
+            if languages.SCRIPT_OF[name] not in (languages.LATIN, languages.HAN)
         )
-        if absent := [languages.package(name) for name in needed if name not in languages.installed()]:
-            raise UsageError(f"ocr.languages names a language whose data is missing. Install {' '.join(absent)}.")
+        if absent := [
+            languages.package(name) for name in needed if name not in languages.installed()
+        ]:
+            raise UsageError(
+                f"ocr.languages names a language whose data is missing. Install {' '.join(absent)}."
+            )
 
 
 async def check_engine(config: Config, executor: tasks.Executor) -> None:
@@ -33,4 +39,6 @@ async def check_engine(config: Config, executor: tasks.Executor) -> None:
         try:
             await executor.run(tasks.CheckEngine(), (0, ""))
         except (TroubleError, DocumentError, tasks.LostError) as error:
-            raise UsageError(f"The engine in ocr.engine and ocr.plugins does not work. {error}") from None
+            raise UsageError(
+                f"The engine in ocr.engine and ocr.plugins does not work. {error}"
+            ) from None

@@ -40,7 +40,13 @@ class Work:
 
 class Dispatcher:
     def __init__(
-        self, config: Config, jobs: Jobs, ledger: Ledger, executor: Executor, troubles: Troubles, scratch: Path
+        self,
+        config: Config,
+        jobs: Jobs,
+        ledger: Ledger,
+        executor: Executor,
+        troubles: Troubles,
+        scratch: Path,
     ) -> None:
         self._config = config
         self._jobs = jobs
@@ -84,13 +90,17 @@ class Dispatcher:
         for task in running:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
-        with suppress(TimeoutError):  # let a delivery that is under way end, so that it is announced or undone
+        with suppress(
+            TimeoutError
+        ):  # let a delivery that is under way end, so that it is announced or undone
             async with asyncio.timeout(5):
                 await self.with_courier(self._courier.rest)
         self._courier_thread.shutdown(wait=False)
 
     async def with_courier(self, call: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._courier_thread, call, *arguments)
+        return await asyncio.get_running_loop().run_in_executor(
+            self._courier_thread, call, *arguments
+        )
 
     def _admit(self) -> None:
         while self._backlog and len(self._at_the_gate) < AT_THE_GATE:
@@ -107,7 +117,9 @@ class Dispatcher:
             if job in self._interrupted:
                 self._interrupted.discard(job)
                 self._leave_gate(job)
-                await self._troubles.persist("finish a delivery", lambda: self.with_courier(self._courier.resume, job))
+                await self._troubles.persist(
+                    "finish a delivery", lambda: self.with_courier(self._courier.resume, job)
+                )
                 self._at_the_gate.add(job)
             if job.is_delivered:
                 self._announce_again(job)
@@ -115,9 +127,13 @@ class Dispatcher:
                 return
             job.phase = "done"
         except TroubleError:
-            log.warning("not delivered", name=spelt(job.name))  # only --once gives up; the job waits for the next run
+            log.warning(
+                "not delivered", name=spelt(job.name)
+            )  # only --once gives up; the job waits for the next run
         except Exception:
-            log.exception("not delivered", name=spelt(job.name))  # a bug; the job is safe, and a restart tries again
+            log.exception(
+                "not delivered", name=spelt(job.name)
+            )  # a bug; the job is safe, and a restart tries again
         finally:
             self._works.pop(job).inspected.set()
             self._leave_gate(job)
@@ -145,10 +161,13 @@ class Dispatcher:
                 return False
             parcel, earlier = pack_failure(self._config, job, case.source, found, error), None
         parcel = replace(
-            parcel, report=parcel.report.model_copy(update={"seconds": round(time.monotonic() - began, 2)})
+            parcel,
+            report=parcel.report.model_copy(update={"seconds": round(time.monotonic() - began, 2)}),
         )
         await self._deliver(job, parcel, earlier)
-        with suppress(OSError):  # what a fuller version may need stays until the file has left the inbox
+        with suppress(
+            OSError
+        ):  # what a fuller version may need stays until the file has left the inbox
             await asyncio.to_thread(self._clean_up, job, case, parcel)
         return True
 
@@ -162,7 +181,9 @@ class Dispatcher:
         if not earlier or not await asyncio.to_thread(self._jobs.source(earlier).exists):
             return None
         if earlier.delivery and earlier.delivery.folder == "failed":
-            same = job.size > earlier.size and await asyncio.to_thread(_begins_with, case.source, earlier)
+            same = job.size > earlier.size and await asyncio.to_thread(
+                _begins_with, case.source, earlier
+            )
         else:
             converted = self._jobs.folder(earlier) / "converted.pdf"
             pdf = converted if converted.exists() else self._jobs.source(earlier)
@@ -202,8 +223,13 @@ class Dispatcher:
         """Announce a delivery that got through although its attempt was cut short."""
         assert job.delivery
         try:
-            path = (self._config.folder(job.delivery.folder) / job.delivery.name).with_suffix(".json")
-            with durable.opened_folder(path.parent) as folder, durable.open_regular(folder, path.name) as file:
+            path = (self._config.folder(job.delivery.folder) / job.delivery.name).with_suffix(
+                ".json"
+            )
+            with (
+                durable.opened_folder(path.parent) as folder,
+                durable.open_regular(folder, path.name) as file,
+            ):
                 self._announce(Report.model_validate_json(file.read()))
         except (OSError, ValueError):
             log.info("delivered before", name=spelt(job.name), route=job.delivery.folder)
@@ -218,7 +244,9 @@ class Dispatcher:
             job.pages_read = done, total
 
         places = self._jobs.source(job), self._jobs.folder(job), self._scratch / job.id
-        return Case(job.id, *places, job.deaths, on_death, on_page, on_trouble=lambda: self._leave_gate(job))
+        return Case(
+            job.id, *places, job.deaths, on_death, on_page, on_trouble=lambda: self._leave_gate(job)
+        )
 
     def _clean_up(self, job: Job, case: Case, parcel: Parcel) -> None:
         durable.remove_tree(case.scratch)

@@ -25,7 +25,9 @@ class Hook:
     def add(self, report: Report) -> None:
         if not self._config.after_delivery.command:
             return
-        path = self._config.folder(report.output.folder) / report.output.name  # absolute, so never taken for an option
+        path = (
+            self._config.folder(report.output.folder) / report.output.name
+        )  # absolute, so never taken for an option
         values = {
             "file": str(path),
             "report": str(path.with_suffix(".json")),
@@ -35,7 +37,9 @@ class Hook:
         try:
             self._queue.put_nowait(values)
         except asyncio.QueueFull:
-            log.warning("command skipped", file=values["file"], why=f"{BACKLOG} calls are waiting already")
+            log.warning(
+                "command skipped", file=values["file"], why=f"{BACKLOG} calls are waiting already"
+            )
 
     async def serve(self) -> None:
         while True:
@@ -50,7 +54,10 @@ class Hook:
     async def _call(self, values: dict[str, str]) -> str | None:
         settings = self._config.after_delivery
         placeholder = re.compile(r"\{(" + "|".join(values) + r")\}")
-        arguments = [placeholder.sub(lambda match: values[match[1]], argument) for argument in settings.command]
+        arguments = [
+            placeholder.sub(lambda match: values[match[1]], argument)
+            for argument in settings.command
+        ]
         environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
         environment |= {f"SCANFOLD_{key.upper()}": value for key, value in values.items()}
         silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
@@ -64,9 +71,7 @@ class Hook:
             async with asyncio.timeout(settings.timeout_seconds):
                 code = await process.wait()
         except TimeoutError:
-            return (
-                f"It ran for more than {settings.timeout_seconds:g} s (after_delivery.timeout_seconds) and was killed."
-            )
+            return f"It ran for more than {settings.timeout_seconds:g} s (after_delivery.timeout_seconds) and was killed."
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):

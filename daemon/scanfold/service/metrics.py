@@ -14,15 +14,29 @@ OUTCOMES = (("text", "ok"), ("processed", "ok"), ("processed", "review"), ("fail
 class Metrics:
     def __init__(self, settings: config.Metrics) -> None:
         registry = CollectorRegistry()
-        self._documents = Counter("scanfold_documents", "Documents delivered", ["route", "status"], registry=registry)
-        self._pages = Counter("scanfold_pages", "Pages delivered", ["kind"], registry=registry)
-        self._queue = Gauge("scanfold_queue_length", "Files that are not delivered yet", registry=registry)
-        self._oldest = Gauge("scanfold_oldest_waiting_seconds", "Age of the oldest of those", registry=registry)
-        self._troubles = Gauge("scanfold_troubles", "Troubles now, such as a full disk", registry=registry)
-        self._document_seconds = Histogram(
-            "scanfold_document_seconds", "Work on a document", ["route"], buckets=SECONDS, registry=registry
+        self._documents = Counter(
+            "scanfold_documents", "Documents delivered", ["route", "status"], registry=registry
         )
-        self._page_seconds = Histogram("scanfold_page_ocr_seconds", "OCR of a page", buckets=SECONDS, registry=registry)
+        self._pages = Counter("scanfold_pages", "Pages delivered", ["kind"], registry=registry)
+        self._queue = Gauge(
+            "scanfold_queue_length", "Files that are not delivered yet", registry=registry
+        )
+        self._oldest = Gauge(
+            "scanfold_oldest_waiting_seconds", "Age of the oldest of those", registry=registry
+        )
+        self._troubles = Gauge(
+            "scanfold_troubles", "Troubles now, such as a full disk", registry=registry
+        )
+        self._document_seconds = Histogram(
+            "scanfold_document_seconds",
+            "Work on a document",
+            ["route"],
+            buckets=SECONDS,
+            registry=registry,
+        )
+        self._page_seconds = Histogram(
+            "scanfold_page_ocr_seconds", "OCR of a page", buckets=SECONDS, registry=registry
+        )
         for outcome in OUTCOMES:  # a series that starts at 0 lets an alert see its first increase
             self._documents.labels(*outcome)
         try:

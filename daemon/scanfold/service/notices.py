@@ -34,7 +34,9 @@ def senders(config: Config) -> Any:
 
 
 class Notices:
-    def __init__(self, config: Config, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep) -> None:
+    def __init__(
+        self, config: Config, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+    ) -> None:
         self._settings = config.notify
         self._services: Any = senders(config) if config.notify.urls else None
         self._sleep = sleep
@@ -71,11 +73,21 @@ class Notices:
         self._counts, self._lines = Counter(), []
         self._news.clear()
         words = {"failed": "failed", "review": "to review"}
-        title = "scanfold: " + ", ".join(f"{count} {words[status]}" for status, count in sorted(counts.items()))
-        more = [f"and {counts.total() - len(lines)} more; see `scanfold status`."] * (counts.total() > len(lines))
-        if not await _in_background(lambda: self._services.notify("\n".join(lines + more), title, body_format="text")):
-            log.warning("notice not sent", title=title, why="A service in notify.urls did not accept it.")
-            if len(self._services) == 1:  # with several, those that took it would get it again and again
+        title = "scanfold: " + ", ".join(
+            f"{count} {words[status]}" for status, count in sorted(counts.items())
+        )
+        more = [f"and {counts.total() - len(lines)} more; see `scanfold status`."] * (
+            counts.total() > len(lines)
+        )
+        if not await _in_background(
+            lambda: self._services.notify("\n".join(lines + more), title, body_format="text")
+        ):
+            log.warning(
+                "notice not sent", title=title, why="A service in notify.urls did not accept it."
+            )
+            if (
+                len(self._services) == 1
+            ):  # with several, those that took it would get it again and again
                 self._counts, self._lines = counts + self._counts, (lines + self._lines)[:LISTED]
                 self._news.set()
 

@@ -44,11 +44,14 @@ def gather(keeper: "Keeper", ledger: "Ledger", troubles: "Troubles") -> State:
     lingering = {
         path
         for path in reasons
-        if (job := ledger.latest(path)) and job.is_delivered and job.stamp == keeper.listing.files[path]
+        if (job := ledger.latest(path))
+        and job.is_delivered
+        and job.stamp == keeper.listing.files[path]
     }
     waiting = sorted(reasons, key=lambda path: (path in lingering, path))[:LISTED]
     jobs = sorted(
-        (job for job in ledger if job.phase not in ("done", "incomplete")), key=lambda job: job.phase == "queued"
+        (job for job in ledger if job.phase not in ("done", "incomplete")),
+        key=lambda job: job.phase == "queued",
     )
     return State(
         troubles=troubles.current,

@@ -37,7 +37,9 @@ log = structlog.get_logger()
 class Supervisor:
     def __init__(self, config: Config, scratch: Path, once: bool) -> None:
         if once:  # nobody is writing, so there is nothing to wait for
-            config = config.model_copy(update={"intake": Intake(settle_seconds=0, linger_seconds=0, give_up_seconds=0)})
+            config = config.model_copy(
+                update={"intake": Intake(settle_seconds=0, linger_seconds=0, give_up_seconds=0)}
+            )
         self._config = config
         self._once = once
         jobs = Jobs(config.folder("state"))
@@ -45,7 +47,9 @@ class Supervisor:
         self._troubles = Troubles(patient=not once)
         self._hook, self._notices = Hook(config), Notices(config)
         self._pool = Pool(config, scratch)
-        self._dispatcher = Dispatcher(config, jobs, self._ledger, self._pool, self._troubles, scratch)
+        self._dispatcher = Dispatcher(
+            config, jobs, self._ledger, self._pool, self._troubles, scratch
+        )
         self._keeper = Keeper(config, jobs, self._ledger, self._troubles, self._dispatcher.submit)
         self._wake = asyncio.Event()
         self._keeper.on_change = self._dispatcher.on_change = self._wake.set
@@ -83,11 +87,17 @@ class Supervisor:
     async def _keep_inbox(self) -> None:
         loop = asyncio.get_running_loop()
         watch = Watch(
-            self._config.folder("inbox"), lambda: self._wake.is_set() or loop.call_soon_threadsafe(self._wake.set)
+            self._config.folder("inbox"),
+            lambda: self._wake.is_set() or loop.call_soon_threadsafe(self._wake.set),
         )
         await check_engine(self._config, self._pool)
         systemd.notify("READY=1")
-        log.info("ready", inbox=str(self._config.folder("inbox")), workers=self._pool.size, version=__version__)
+        log.info(
+            "ready",
+            inbox=str(self._config.folder("inbox")),
+            workers=self._pool.size,
+            version=__version__,
+        )
         await self._dispatcher.start()
         try:
             while True:
@@ -102,10 +112,14 @@ class Supervisor:
                     await asyncio.to_thread(watch.follow, self._keeper.listing.identity)
                     self._wake.set()
                 rescan = min(max(RESCAN_SECONDS, cost / IDLE_SHARE), SLOWEST_RESCAN)
-                wake_at = min(due, time.monotonic() + (rescan if self._is_busy() or not self._once else 0))
+                wake_at = min(
+                    due, time.monotonic() + (rescan if self._is_busy() or not self._once else 0)
+                )
                 await asyncio.sleep(min(max(LEAST_PAUSE, cost / BUSY_SHARE), SLOWEST_RESCAN))
                 with suppress(TimeoutError):
-                    async with asyncio.timeout_at(wake_at):  # not wait_for, which may swallow a signal's cancellation
+                    async with asyncio.timeout_at(
+                        wake_at
+                    ):  # not wait_for, which may swallow a signal's cancellation
                         await self._wake.wait()
         finally:
             watch.stop()
@@ -129,7 +143,10 @@ class Supervisor:
                     listener(now)
                 if now != saved and (saving is None or saving.done()):
                     systemd.notify(f"STATUS={now.summary()}")
-                    saved, saving = now, asyncio.create_task(asyncio.to_thread(state.save, self._config, now))
+                    saved, saving = (
+                        now,
+                        asyncio.create_task(asyncio.to_thread(state.save, self._config, now)),
+                    )
             await asyncio.sleep(interval)
 
     async def _housekeeping(self) -> None:

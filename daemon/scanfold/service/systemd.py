@@ -8,8 +8,14 @@ from contextlib import suppress
 
 def notify(message: str) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):
-        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel:
-            channel.sendto(message.encode(errors="replace"), "\0" + address[1:] if address[0] == "@" else address)
+        with (
+            suppress(OSError),
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel,
+        ):
+            channel.sendto(
+                message.encode(errors="replace"),
+                "\0" + address[1:] if address[0] == "@" else address,
+            )
 
 
 def watchdog_seconds() -> float:

@@ -43,16 +43,23 @@ def below(top: Path, names: Sequence[str]) -> Iterator[list[int]]:
         yield folders
 
 
-def tightened(inbox: Path, name: str, earlier: tuple[Restriction | None, ...]) -> tuple[Restriction | None, ...]:
+def tightened(
+    inbox: Path, name: str, earlier: tuple[Restriction | None, ...]
+) -> tuple[Restriction | None, ...]:
     """A file's folders may have been restricted since it was taken, or be gone."""
     if earlier:
         with suppress(OSError), below(inbox, name.split("/")[:-1]) as folders:
-            return tuple(restriction_of(folder) or old for folder, old in zip(folders[1:], earlier, strict=True))
+            return tuple(
+                restriction_of(folder) or old
+                for folder, old in zip(folders[1:], earlier, strict=True)
+            )
     return earlier
 
 
 @contextmanager
-def mirrored(top: Path, names: Sequence[str], restrictions: Sequence[Restriction | None]) -> Iterator[int]:
+def mirrored(
+    top: Path, names: Sequence[str], restrictions: Sequence[Restriction | None]
+) -> Iterator[int]:
     """Open a sub-folder of an output folder, making it as needed."""
     with ExitStack() as stack:
         folder = stack.enter_context(durable.opened_folder(top))
@@ -63,7 +70,9 @@ def mirrored(top: Path, names: Sequence[str], restrictions: Sequence[Restriction
             try:
                 folder = stack.enter_context(durable.opened_folder(name, folder))
             except NotADirectoryError:
-                raise TroubleError(f"{top} is a link or a file, where a folder belongs. Remove it.") from None
+                raise TroubleError(
+                    f"{top} is a link or a file, where a folder belongs. Remove it."
+                ) from None
             if restriction:
                 _tighten(folder, restriction, top)
         yield folder
@@ -73,7 +82,11 @@ def file_mode(restrictions: Sequence[Restriction | None]) -> int:
     """The mode for a delivered file, before the umask."""
     mode = 0o666
     for restriction in filter(None, restrictions):
-        mode &= 0o600 | (0o060 if restriction.mode & 0o010 else 0) | (0o006 if restriction.mode & 0o001 else 0)
+        mode &= (
+            0o600
+            | (0o060 if restriction.mode & 0o010 else 0)
+            | (0o006 if restriction.mode & 0o001 else 0)
+        )
     return mode
 
 
@@ -83,7 +96,10 @@ def _make(parent: int, name: str, restriction: Restriction | None) -> None:
         return
     durable.remove_tree(UNFINISHED, parent)
     durable.make_folder(parent, UNFINISHED, 0o700)
-    with durable.opened_folder(UNFINISHED, parent) as folder, suppress(PermissionError):  # `_tighten` has the last word
+    with (
+        durable.opened_folder(UNFINISHED, parent) as folder,
+        suppress(PermissionError),
+    ):  # `_tighten` has the last word
         _restrict(folder, restriction)
     os.rename(UNFINISHED, name, src_dir_fd=parent, dst_dir_fd=parent)
     durable.sync(parent)
@@ -93,7 +109,9 @@ def _tighten(folder: int, restriction: Restriction, path: Path) -> None:
     """A folder may be older than its source's restriction. One that is stricter already stays so."""
     if _is_looser(folder, restriction):
         with suppress(PermissionError):
-            _restrict(folder, restriction._replace(mode=restriction.mode & os.fstat(folder).st_mode))
+            _restrict(
+                folder, restriction._replace(mode=restriction.mode & os.fstat(folder).st_mode)
+            )
         if _is_looser(folder, restriction):
             message = "is open to more people than its folder in the inbox, and scanfold may not change that"
             raise TroubleError(f"{path} {message}. Restrict it, or make scanfold's user its owner.")
@@ -126,7 +144,9 @@ def _restrict(folder: int, restriction: Restriction) -> None:
     except OSError as error:
         if error.errno != errno.ENOTSUP:
             raise
-        shared = same_group and not restriction.acl  # with an ACL, the group's bits are only its mask
+        shared = (
+            same_group and not restriction.acl
+        )  # with an ACL, the group's bits are only its mask
     os.fchmod(folder, stat.S_ISGID | 0o700 | restriction.mode & (0o077 if shared else 0o007))
 
 
@@ -141,11 +161,15 @@ def _mirrored_acl(restriction: Restriction, same_group: bool) -> bytes:
             entries[tag, who], entries[NAMED_USER, restriction.uid] = 0o7, allowed
         elif tag == GROUP and not same_group:
             entries[tag, who] = 0
-    return acl[:4] + b"".join(ENTRY.pack(tag, allowed, who) for (tag, who), allowed in sorted(entries.items()))
+    return acl[:4] + b"".join(
+        ENTRY.pack(tag, allowed, who) for (tag, who), allowed in sorted(entries.items())
+    )
 
 
 def _grants(acl: bytes) -> list[tuple[int, ...]]:
-    return [entry for entry in ENTRY.iter_unpack(acl[4:]) if entry[0] < 0x10]  # all but the mask and "other"
+    return [
+        entry for entry in ENTRY.iter_unpack(acl[4:]) if entry[0] < 0x10
+    ]  # all but the mask and "other"
 
 
 def _acl(folder: int) -> bytes:

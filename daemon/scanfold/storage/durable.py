@@ -32,7 +32,9 @@ class Content(NamedTuple):
 @contextmanager
 def opened_folder(path: Path | str, parent: int | None = None) -> Iterator[int]:
     """Open a configured folder, or, without following a link, a folder in `parent`."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | (0 if parent is None else os.O_NOFOLLOW), dir_fd=parent)
+    descriptor = os.open(
+        path, os.O_RDONLY | os.O_DIRECTORY | (0 if parent is None else os.O_NOFOLLOW), dir_fd=parent
+    )
     try:
         yield descriptor
     finally:
@@ -42,7 +44,9 @@ def opened_folder(path: Path | str, parent: int | None = None) -> Iterator[int]:
 def open_regular(folder: int, name: str) -> BinaryIO:
     """Open for reading. A link or a special file counts as absent."""
     if stat.S_ISREG(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode):
-        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=folder)
+        descriptor = os.open(
+            name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=folder
+        )
         if stat.S_ISREG(os.fstat(descriptor).st_mode):
             return os.fdopen(descriptor, "rb", buffering=0)
         os.close(descriptor)
@@ -87,7 +91,9 @@ def corrupted(path: Path) -> OSError:
 def create(folder: int, name: str, data: Iterable[bytes], mode: int = 0o600) -> Content:
     """Write and sync a new file. Its name is safe only after the folder's next sync."""
     digest, size = hashlib.sha256(), 0
-    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW, mode, dir_fd=folder)
+    descriptor = os.open(
+        name, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW, mode, dir_fd=folder
+    )
     try:
         with open(descriptor, "wb") as file:
             for chunk in data:
@@ -115,7 +121,9 @@ def sync(folder: int) -> None:
     try:
         os.fsync(folder)
     except OSError as error:
-        if error.errno != errno.EINVAL:  # some network file systems cannot sync a folder, and need not
+        if (
+            error.errno != errno.EINVAL
+        ):  # some network file systems cannot sync a folder, and need not
             raise
 
 
@@ -133,7 +141,9 @@ def rename(folder: int, name: str, target: int, new_name: str, *, replace: bool 
     """Rename, and sync the target. Raises FileExistsError rather than overwrite."""
     if replace:
         os.replace(name, new_name, src_dir_fd=folder, dst_dir_fd=target)
-    elif _libc.renameat2(folder, os.fsencode(name), target, os.fsencode(new_name), RENAME_NOREPLACE):
+    elif _libc.renameat2(
+        folder, os.fsencode(name), target, os.fsencode(new_name), RENAME_NOREPLACE
+    ):
         code = ctypes.get_errno()
         if code not in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
             raise OSError(code, os.strerror(code), new_name)

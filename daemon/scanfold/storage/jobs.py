@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from scanfold.errors import UsageError
-from scanfold.report import Route
 from scanfold.storage import durable
 from scanfold.storage.access import Restriction
+from scanfold.types import Route
 
 FORMAT = 1
 Stage = Literal["taken", "staged", "delivered", "released"]
-Phase = Literal["queued", "classifying", "incomplete", "reading", "finishing", "delivering", "done", "discarded"]
+Phase = Literal[
+    "queued", "classifying", "incomplete", "reading", "finishing", "delivering", "done", "discarded"
+]
 
 
 class Stamp(NamedTuple):
@@ -47,7 +49,9 @@ class Job:
     stamp: Stamp
     size: int
     restrictions: tuple[Restriction | None, ...] = ()  # of each sub-folder in the name
-    home: tuple[int, ...] | None = None  # the inbox's device and inode, unless the file was on a mount of its own
+    home: tuple[int, ...] | None = (
+        None  # the inbox's device and inode, unless the file was on a mount of its own
+    )
     stage: Stage = "taken"
     delivery: Delivery | None = None
     replaces: Delivery | None = None
@@ -123,7 +127,9 @@ class Jobs:
         with durable.opened_folder(self.folder(job)) as folder:
             for entry in list(os.scandir(folder)):
                 if entry.name not in ("job.json", ".job.json.new", *keep):
-                    durable.remove_tree(entry.name, folder) if entry.is_dir() else durable.remove(folder, entry.name)
+                    durable.remove_tree(entry.name, folder) if entry.is_dir() else durable.remove(
+                        folder, entry.name
+                    )
         job.trimmed = "source" not in keep
 
     def forget(self, identifier: str) -> None:
@@ -146,6 +152,8 @@ def read_record(folder: Path) -> Job | None:
     job.stamp = Stamp(*job.stamp)
     job.restrictions = tuple(entry and Restriction(*entry) for entry in job.restrictions)
     job.home = job.home and tuple(job.home)
-    job.delivery, job.replaces = (entry and Delivery(*entry) for entry in (job.delivery, job.replaces))
+    job.delivery, job.replaces = (
+        entry and Delivery(*entry) for entry in (job.delivery, job.replaces)
+    )
     job.phase = "done" if job.is_delivered else "queued"
     return job

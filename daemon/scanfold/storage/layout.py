@@ -21,16 +21,24 @@ WHOLE_FILE = struct.pack("hhqqi", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
 def check_nesting(config: Config) -> None:
     places = {name: config.folder(name).resolve() for name in Folders.model_fields}
     for (inner, path), (outer, around) in permutations(places.items(), 2):
-        hidden = inner == "state" and path.name.startswith(".") and path != around and outer != "inbox"
+        hidden = (
+            inner == "state" and path.name.startswith(".") and path != around and outer != "inbox"
+        )
         shared = {inner, outer} == {"text", "processed"} and path == around
         if path.is_relative_to(around) and not hidden and not shared:
-            raise UsageError(f"The {inner} folder {path} lies in the {outer} folder. Move one of them under `folders`.")
+            raise UsageError(
+                f"The {inner} folder {path} lies in the {outer} folder. Move one of them under `folders`."
+            )
 
 
 def check_is_root(config: Config) -> None:
     """Without its config, a root whose folders were moved would look as if nothing had ever failed."""
     if not all(config.folder(name).exists() for name in ("failed", "processed")):
-        what = "lacks some of its folders" if config.folder("state").exists() else "is not a scanfold root"
+        what = (
+            "lacks some of its folders"
+            if config.folder("state").exists()
+            else "is not a scanfold root"
+        )
         raise UsageError(f"{config.root} {what}. Name the root, or its config with --config.")
 
 
@@ -47,7 +55,9 @@ def prepare(config: Config) -> None:
         except OSError as error:
             if error.errno not in durable.FULL:  # that passes, and the daemon waits for it
                 remedy = f"Give this user access, or move it with folders.{name}."
-                raise UsageError(f"Cannot use the {name} folder {path}: {error.strerror}. {remedy}") from None
+                raise UsageError(
+                    f"Cannot use the {name} folder {path}: {error.strerror}. {remedy}"
+                ) from None
     with suppress(OSError):
         config.folder("state").chmod(0o700)
 
@@ -63,7 +73,9 @@ def claimed(config: Config) -> Iterator[None]:
         try:
             fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, WHOLE_FILE)
         except (BlockingIOError, PermissionError):
-            raise UsageError(f"Another scanfold is serving {config.root} already. See `scanfold status`.") from None
+            raise UsageError(
+                f"Another scanfold is serving {config.root} already. See `scanfold status`."
+            ) from None
         yield
     finally:
         os.close(descriptor)
@@ -72,7 +84,10 @@ def claimed(config: Config) -> Iterator[None]:
 def is_claimed(config: Config) -> bool:
     try:
         with (config.folder("state") / "lock").open("rb") as file:
-            return bool(struct.unpack_from("h", fcntl.fcntl(file, fcntl.F_OFD_GETLK, WHOLE_FILE))[0] != fcntl.F_UNLCK)
+            return bool(
+                struct.unpack_from("h", fcntl.fcntl(file, fcntl.F_OFD_GETLK, WHOLE_FILE))[0]
+                != fcntl.F_UNLCK
+            )
     except FileNotFoundError:
         return False
 

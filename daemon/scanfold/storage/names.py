@@ -62,7 +62,9 @@ class TakenNames:
         if durable.exists(folder, name):
             return True
         info = os.fstat(folder)
-        if _key(name) in self._known[info.st_dev, info.st_ino][1]:  # in another case, or it has just been moved away
+        if (
+            _key(name) in self._known[info.st_dev, info.st_ino][1]
+        ):  # in another case, or it has just been moved away
             self._known[info.st_dev, info.st_ino] = -1, set()
             self.refresh(folder)
         return _key(name) in self._known[info.st_dev, info.st_ino][1]

@@ -10,13 +10,17 @@ from scanfold.storage.jobs import Delivery
 
 
 def _note(state: Path, name: str, sha256: str) -> Path:
-    return state / f"redo-{hashlib.sha256(os.fsencode(name) + sha256.encode()).hexdigest()[:32]}.json"
+    return (
+        state / f"redo-{hashlib.sha256(os.fsencode(name) + sha256.encode()).hexdigest()[:32]}.json"
+    )
 
 
 def request(state: Path, name: str, sha256: str, replaces: Delivery | None) -> None:
     note = _note(state, name, sha256)
     durable.write(note, json.dumps({"replaces": replaces}).encode())
-    note.chmod(0o644)  # it may be written by root for the daemon's user; the folder keeps it private
+    note.chmod(
+        0o644
+    )  # it may be written by root for the daemon's user; the folder keeps it private
 
 
 def is_requested(state: Path, name: str, sha256: str) -> bool:

@@ -8,7 +8,11 @@ import pymupdf
 from scanfold.classify.signals import OUR_FONT, has_our_layer, measure, runs
 from scanfold.pdf.render import unrotated
 
-FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
+FLAGS = (
+    pymupdf.TEXT_PRESERVE_WHITESPACE
+    | pymupdf.TEXT_MEDIABOX_CLIP
+    | pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
+)
 PARAGRAPH_GAP = 1.1  # line heights of space between two lines
 
 Line = tuple[pymupdf.Rect, str]
@@ -41,7 +45,10 @@ def _garbled_places(page: pymupdf.Page) -> list[pymupdf.Rect]:
 
         if not (fonts := garbled_fonts(page, structure)):
             return []
-    found = [*(run for run in runs(structure.visible) if run.font in fonts), *runs(structure.hidden)]
+    found = [
+        *(run for run in runs(structure.visible) if run.font in fonts),
+        *runs(structure.hidden),
+    ]
     return [pymupdf.Rect(run.box) for run in found]
 
 
@@ -59,7 +66,9 @@ def _laid_out(lines: list[Line]) -> str:
             continue
         size = min(box.height, box.width, before.height, before.width)
         level = (
-            box.width > box.height / 2 and abs(box.y0 + box.y1 - before.y0 - before.y1) < size and box.height < 3 * size
+            box.width > box.height / 2
+            and abs(box.y0 + box.y1 - before.y0 - before.y1) < size
+            and box.height < 3 * size
         )
         apart = box.y0 - before.y1 > PARAGRAPH_GAP * size
         parts.append((" " if level else "\n\n" if apart else "\n") + text)

@@ -17,8 +17,12 @@ LIST_ITEM = re.compile(r"(?:[-•*–·]|\(?\d{1,2}[.)]|\(?[a-z]\))\s")
 UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
-def as_text(pages: Sequence[str], *, markers: bool = True, headers: bool = True, rejoin: bool = False) -> str:
-    pages = [re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", "", page) for page in pages]  # they could steer a terminal
+def as_text(
+    pages: Sequence[str], *, markers: bool = True, headers: bool = True, rejoin: bool = False
+) -> str:
+    pages = [
+        re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", "", page) for page in pages
+    ]  # they could steer a terminal
     if not headers:
         pages = without_headers(pages)
     if rejoin:
@@ -31,15 +35,24 @@ def as_text(pages: Sequence[str], *, markers: bool = True, headers: bool = True,
 
 def without_headers(pages: Sequence[str]) -> list[str]:
     split = [page.split("\n") for page in pages]
-    keys = [{index: _keys(lines[index], number) for index in _edges(lines)} for number, lines in enumerate(split)]
+    keys = [
+        {index: _keys(lines[index], number) for index in _edges(lines)}
+        for number, lines in enumerate(split)
+    ]
     seen = Counter(key for page in keys for key in set().union(*page.values()))
     least = max(2, RUNNING_SHARE * len(pages))
     kept = []
     for lines, edges in zip(split, keys, strict=True):
         outermost = {min(edges, default=0), max(edges, default=0)}
         running = {index for index, own in edges.items() if any(seen[key] >= least for key in own)}
-        numbers = {index for index in outermost & edges.keys() if _is_page_number(lines[index], len(pages))}
-        kept.append("\n".join(line for index, line in enumerate(lines) if index not in running | numbers).strip())
+        numbers = {
+            index for index in outermost & edges.keys() if _is_page_number(lines[index], len(pages))
+        }
+        kept.append(
+            "\n".join(
+                line for index, line in enumerate(lines) if index not in running | numbers
+            ).strip()
+        )
     return kept
 
 
@@ -52,7 +65,10 @@ def _keys(line: str, page: int) -> set[str]:
     """A header is the same on each page, but for a number that counts with the pages. A total that differs is none."""
     plain = " ".join(line.lower().split())
     numbers = re.finditer(r"\d{1,6}", plain)
-    return {plain, *(f"{plain[: n.start()]}<{int(n[0]) - page}>{plain[n.end() :]}" for n in numbers)}
+    return {
+        plain,
+        *(f"{plain[: n.start()]}<{int(n[0]) - page}>{plain[n.end() :]}" for n in numbers),
+    }
 
 
 def _is_page_number(line: str, pages: int) -> bool:
@@ -72,7 +88,12 @@ def rejoined(page: str, words: set[str]) -> str:
             text = (text if compound else text[:-1]) + line
         elif line[:1].isalpha() and re.search(r"[^\W\d]-$", before) and not LIST_ITEM.match(line):
             text += line
-        elif line and _width(before) >= full and not LIST_ITEM.match(line) and not re.search(r"\d-$", before):
+        elif (
+            line
+            and _width(before) >= full
+            and not LIST_ITEM.match(line)
+            and not re.search(r"\d-$", before)
+        ):
             text += line if UNSPACED.match(before[-1]) or UNSPACED.match(line) else f" {line}"
         else:
             text += f"\n{line}"

@@ -41,6 +41,8 @@ def resident_mb(pid: int) -> float:
 def children_of(pid: int) -> list[int]:
     with suppress(OSError):
         return [
-            int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+            int(child)
+            for path in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in path.read_text().split()
         ]
     return []

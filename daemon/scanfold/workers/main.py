@@ -74,7 +74,10 @@ def blame(error: Exception, config: Config) -> Exception:
         return TroubleError(f"Cannot read or write a work file: {error.strerror}.")
     if isinstance(error, DocumentError) and error.code is not ErrorCode.VERIFICATION_FAILED:
         return error
-    for place in (config.folder("state"), Path(tempfile.gettempdir())):  # libraries disguise a failed write
+    for place in (
+        config.folder("state"),
+        Path(tempfile.gettempdir()),
+    ):  # libraries disguise a failed write
         with suppress(OSError):
             if shutil.disk_usage(place).free < NEARLY_FULL:
                 return TroubleError(f"Cannot write to {place}: No space left on device.")
@@ -85,7 +88,8 @@ def blame(error: Exception, config: Config) -> Exception:
         return error
     if isinstance(error, MemoryError):
         return DocumentError(
-            ErrorCode.MEMORY_LIMIT, "The machine ran out of memory. Give scanfold more, or fewer workers."
+            ErrorCode.MEMORY_LIMIT,
+            "The machine ran out of memory. Give scanfold more, or fewer workers.",
         )
     frame = traceback.extract_tb(error.__traceback__)[-1]
     where = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
@@ -103,7 +107,9 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # when we stop is for the supervisor to say
         signal.signal(number, signal.SIG_IGN)
     with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("500")  # the kernel should take a worker, not the supervisor
+        Path("/proc/self/oom_score_adj").write_text(
+            "500"
+        )  # the kernel should take a worker, not the supervisor
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the document
     logging.disable()
     serve(Channel(descriptor))

@@ -22,9 +22,15 @@ from scanfold.workers.tasks import LostError, Priority, R, Task
 
 POLL_SECONDS = 0.1
 START_SECONDS = 120  # for a new worker's imports, which no page's time limit should pay for
-FOLLOW_UP_SECONDS = 0.003  # a freed worker waits so long for the next step of the document that it just served
+FOLLOW_UP_SECONDS = (
+    0.003  # a freed worker waits so long for the next step of the document that it just served
+)
 # One heap, and a page's buffers stay in it: asking the kernel for them anew costs a tenth of the time.
-ALLOCATOR = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+ALLOCATOR = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 
 
 class Worker:
@@ -38,7 +44,14 @@ class Worker:
         scratch.mkdir(0o700, parents=True, exist_ok=True)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "scanfold.workers.main", str(theirs.fileno()), str(os.getpid())],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "scanfold.workers.main",
+                    str(theirs.fileno()),
+                    str(os.getpid()),
+                ],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # libraries print there, and may quote the document
@@ -60,7 +73,10 @@ class Worker:
             while True:
                 match await self._receive(deadline, page):
                     case ("tick", page, pages_allowed):
-                        begun, deadline = True, time.monotonic() + self._limits.page_seconds * pages_allowed
+                        begun, deadline = (
+                            True,
+                            time.monotonic() + self._limits.page_seconds * pages_allowed,
+                        )
                     case ("result", value):
                         result: R = value
                         return result
@@ -69,8 +85,12 @@ class Worker:
         except (ConnectionError, LostError) as lost:
             self.kill()
             if not begun:
-                raise TroubleError("A worker ended before it took up its task. Run `scanfold doctor`.") from None
-            raise lost if isinstance(lost, LostError) else LostError(ErrorCode.WORKER_DIED, page) from None
+                raise TroubleError(
+                    "A worker ended before it took up its task. Run `scanfold doctor`."
+                ) from None
+            raise (
+                lost if isinstance(lost, LostError) else LostError(ErrorCode.WORKER_DIED, page)
+            ) from None
         except asyncio.CancelledError:
             self.kill()
             raise
@@ -78,7 +98,9 @@ class Worker:
 
     async def _receive(self, deadline: float, page: int | None) -> Any:
         buffer = self._received
-        while len(buffer) < LENGTH.size or len(buffer) < (end := LENGTH.size + LENGTH.unpack_from(buffer)[0]):
+        while len(buffer) < LENGTH.size or len(buffer) < (
+            end := LENGTH.size + LENGTH.unpack_from(buffer)[0]
+        ):
             try:
                 if not (data := self._socket.recv(2**16)):
                     raise ConnectionResetError
@@ -105,7 +127,9 @@ class Worker:
                 loop.remove_reader(self._socket)
 
     def kill(self) -> None:
-        for child in children_of(self._process.pid) if self.is_alive else ():  # such as the tesseract program
+        for child in (
+            children_of(self._process.pid) if self.is_alive else ()
+        ):  # such as the tesseract program
             with suppress(ProcessLookupError):
                 os.kill(child, 9)
         self._process.kill()

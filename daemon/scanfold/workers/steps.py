@@ -64,7 +64,9 @@ class Steps:
         self.close()
         pdf, found = admit(task.source, task.converted, self._config, self._tick)
         document = self._document(pdf)
-        return tasks.Inspection(pdf, found, document.page_count, is_encrypted(document), is_signed(document))
+        return tasks.Inspection(
+            pdf, found, document.page_count, is_encrypted(document), is_signed(document)
+        )
 
     def _continues(self, task: tasks.Continues) -> bool:
         with open_pdf(task.earlier, self._config.passwords_file) as earlier:
@@ -73,7 +75,9 @@ class Steps:
     def _classify(self, task: tasks.Classify) -> list[Verdict]:
         document, method = self._document(task.pdf), self._config.classify.method
         whole = (
-            classic.BY_DOCUMENT[method](document, self._config, self._tick) if method in classic.BY_DOCUMENT else None
+            classic.BY_DOCUMENT[method](document, self._config, self._tick)
+            if method in classic.BY_DOCUMENT
+            else None
         )
         verdicts = []
         for number in task.numbers:
@@ -83,10 +87,14 @@ class Steps:
                 if method == "auto":
                     verdicts.append(classify_page(page, self._config.classify.hybrid_words))
                 else:
-                    verdicts.append(classic.verdict(page, whole or classic.BY_PAGE[method](page, self._config)))
+                    verdicts.append(
+                        classic.verdict(page, whole or classic.BY_PAGE[method](page, self._config))
+                    )
             except MUPDF_ERRORS:
                 reason = "Its structure could not be examined, so it goes to OCR."
-                verdicts.append(Verdict(Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason=reason)))
+                verdicts.append(
+                    Verdict(Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason=reason))
+                )
             if verdicts[-1].page.signals.get("pictures", 1):
                 forget_decoded()
         return verdicts
@@ -110,7 +118,12 @@ class Steps:
 
         self.close()
         return assemble(
-            task.pdf, task.output, task.placements, Progress(task.progress), self._config.passwords_file, self._tick
+            task.pdf,
+            task.output,
+            task.placements,
+            Progress(task.progress),
+            self._config.passwords_file,
+            self._tick,
         )
 
     def _make_pdfa(self, task: tasks.MakePdfa) -> bool:
@@ -138,4 +151,6 @@ class Steps:
         from scanfold.layer.run import make_layer
         from scanfold.layer.slot import Slot
 
-        make_layer(Slot(np.full((200, 200), 255, np.uint8), 200, self._config.ocr.languages), self._config)
+        make_layer(
+            Slot(np.full((200, 200), 255, np.uint8), 200, self._config.ocr.languages), self._config
+        )

@@ -14,9 +14,14 @@ from scanfold.read import crops
 from scanfold.read.lines import Gray, Word, confidence, is_wide, joined
 from scanfold.read.variants import HAN
 
-TRUSTED = 0.9  # the confidence from which a word is left alone, if it is as wide as its letters should be
+TRUSTED = (
+    0.9  # the confidence from which a word is left alone, if it is as wide as its letters should be
+)
 TRUSTED_HAN = 0.97  # the same for a Han character, which may be misread Hangul
-CLAIMS, UNOPPOSED = 0.8, 0.5  # the confidence that another script needs: against a reading, and against none
+CLAIMS, UNOPPOSED = (
+    0.8,
+    0.5,
+)  # the confidence that another script needs: against a reading, and against none
 LEAST_WIDTH = 0.55  # of a stretch, in line heights: one square character
 # Letters that neither Latin nor Han has a twin for. Loose Hangul jamo are what noise reads as.
 TELLING = re.compile(
@@ -38,7 +43,9 @@ def stretches(words: Sequence[Word], crop: Gray) -> Iterator[Stretch]:
     mask = crops.inked(crop)[height // 6 : height - height // 6]
     tall = np.count_nonzero(mask, axis=0) > height / 6  # unlike rules, leaders and specks
     gaps = crops.runs_of(~mask.any(axis=0))
-    for left, right in zip([0, *(w.end for w in trusted)], [*(w.start for w in trusted), width], strict=True):
+    for left, right in zip(
+        [0, *(w.end for w in trusted)], [*(w.start for w in trusted), width], strict=True
+    ):
         if right - left > LEAST_WIDTH * height / 2:
             # The box of a word beside skipped letters reaches into them, so cut at the widest gap near its edge.
             start = _widest(gaps, left - height / 2, left + height / 4) if left else 0
@@ -55,9 +62,19 @@ def _widest(gaps: list[tuple[int, int]], start: float, end: float) -> int:
 
 def _trusted(words: Sequence[Word], height: int) -> Iterator[Word]:
     for index, word in enumerate(words):
-        room = sum(1.3 if is_wide(letter) else 0.7 if letter.isalnum() else 0.45 for letter in word.text) + 0.5
-        if HAN.match(word.text):  # PP-OCR takes some Hangul for Han, as 김 for 召, and is fairly sure
-            alone = sum(is_wide(other.text[0]) for other in words[max(0, index - 1) : index + 2]) == 1
+        room = (
+            sum(
+                1.3 if is_wide(letter) else 0.7 if letter.isalnum() else 0.45
+                for letter in word.text
+            )
+            + 0.5
+        )
+        if HAN.match(
+            word.text
+        ):  # PP-OCR takes some Hangul for Han, as 김 for 召, and is fairly sure
+            alone = (
+                sum(is_wide(other.text[0]) for other in words[max(0, index - 1) : index + 2]) == 1
+            )
             needed = 1.0 if alone else TRUSTED_HAN
         else:
             needed = CLAIMS if word.rival is None else TRUSTED
@@ -88,7 +105,9 @@ def mended(words: Sequence[Word], crop: Gray, read: Callable[[Gray], list[Word]]
         new = [word.moved(stretch.start - crops.padding(crop)) for word in read(piece)]
         if evidence(old, UNOPPOSED):
             continue  # a third script has read it
-        if evidence(new, CLAIMS if old else UNOPPOSED) >= 2 and confidence(new) >= min(confidence(old), CLAIMS):
+        if evidence(new, CLAIMS if old else UNOPPOSED) >= 2 and confidence(new) >= min(
+            confidence(old), CLAIMS
+        ):
             before = [word for word in result if word.start + word.end < 2 * stretch.start]
             after = result[len(before) + len(old) :]
             result = [*before, *_set_after(before, new, crop), *_set_after(new, after, crop)]
@@ -99,6 +118,14 @@ def _set_after(before: list[Word], words: list[Word], crop: Gray) -> list[Word]:
     """Put a space between two readers' words if the ink has one."""
     if not before or not words:
         return words
-    height, border = len(crop), round((max(word.end for word in before) + min(word.start for word in words)) / 2)
+    height, border = (
+        len(crop),
+        round((max(word.end for word in before) + min(word.start for word in words)) / 2),
+    )
     bare = ~crops.inked(crop)[:, max(0, border - height // 3) : border + height // 3].any(axis=0)
-    return [replace(words[0], spaced=any(end - start > height / 6 for start, end in crops.runs_of(bare))), *words[1:]]
+    return [
+        replace(
+            words[0], spaced=any(end - start > height / 6 for start, end in crops.runs_of(bare))
+        ),
+        *words[1:],
+    ]

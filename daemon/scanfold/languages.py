@@ -25,7 +25,9 @@ LANGUAGES = {
     "thai": "tha",
     "devanagari": "hin",
 }
-SCRIPT_OF = {language: script for script, languages in LANGUAGES.items() for language in languages.split()}
+SCRIPT_OF = {
+    language: script for script, languages in LANGUAGES.items() for language in languages.split()
+}
 NEED_DATA = {
     "kor": "Korean",
     "rus": "Russian",
@@ -52,7 +54,11 @@ def data_folder() -> Path | None:
 @cache
 def installed() -> tuple[str, ...]:
     folder = data_folder()
-    return tuple(language for language in SCRIPT_OF if folder and (folder / f"{language}.traineddata").is_file())
+    return tuple(
+        language
+        for language in SCRIPT_OF
+        if folder and (folder / f"{language}.traineddata").is_file()
+    )
 
 
 def package(language: str) -> str:

@@ -1,0 +1,18 @@
+"""The types that several packages share. Each is defined here, and nowhere else."""
+
+from typing import Literal
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+
+Format = Literal["pdf", "jpeg", "png", "tiff"]
+"""What a source is, by its content."""
+
+Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]
+"""A way to decide which pages need OCR."""
+
+Route = Literal["text", "processed", "failed"]
+"""The output folder that a document goes to."""
+
+Status = Literal["ok", "review", "failed"]
+"""Whether a person has to look at a delivery."""
