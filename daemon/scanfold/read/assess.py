@@ -1,4 +1,4 @@
-"""What a reading is worth: its script, its doubtful words and numbers, and whether a person should look."""
+"""What a reading is worth: its script, what is doubtful in it, and whether it needs review."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,41 +12,38 @@ from scanfold.types import Box
 DOUBTFUL_WORD = 0.6  # a word below this confidence is marked
 UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
 LOW_CONFIDENCE = 0.82  # of a page; readable faxes stay above it
-DISPUTED_SHARE = (
-    0.45  # of a page's letters, on which the two readers differ; in handwriting they rarely agree
-)
+DISPUTED_SHARE = 0.45  # of a page's letters; the two readers differ on more in handwriting
 ROWS_OF_WRITING = 3  # so many rows of marks are writing, even if no line of it was read
-LOST_LENGTH, CLEAN = (
-    15,
-    0.9,
-)  # line heights of print that are too many to lose, on a page of this confidence
+ROW_WORDS = 3  # a row of marks must be longer than this to count as one of those
+CLEAN_PAGE = 0.9  # the confidence above which a page should have no unread lines
+LOST_LENGTH = 15  # line heights of unread print that are too many for such a page
 
 Placer = Callable[[Box], Box]  # from the raster to the delivered page
 
 
 def main_script(reading: Reading) -> str | None:
+    """Name the script with the most letters, if any. A letter that is not Latin counts double."""
     letters: Counter[str] = Counter()
     for line in reading.lines:
-        letters[line.script] += sum(map(str.isalpha, line.text)) * (
-            1 if line.script == LATIN else 2
-        )
+        weight = 1 if line.script == LATIN else 2
+        letters[line.script] += sum(map(str.isalpha, line.text)) * weight
     if not letters.total():
         return None
     script = letters.most_common(1)[0][0]
-    return (
-        variants.kind_of_han("".join(line.text for line in reading.lines))
-        if script == HAN
-        else script
-    )
+    if script == HAN:
+        return variants.kind_of_han("".join(line.text for line in reading.lines))
+    return script
 
 
 def doubtful_words(reading: Reading, place: Placer) -> tuple[Box, ...]:
+    """Return the boxes, on the delivered page, of the words that were read with low confidence."""
     return tuple(
         place(_box(line, word)) for line, word in _words(reading) if word.confidence < DOUBTFUL_WORD
     )
 
 
 def doubtful_numbers(reading: Reading, page: int, place: Placer) -> tuple[DoubtfulNumber, ...]:
+    """Return the report's entries for the numbers that a person should check against the paper."""
     return tuple(
         DoubtfulNumber(
             page=page,
@@ -67,36 +64,52 @@ def _box(line: Line, word: Word) -> Box:
 
 
 def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
-    words = reading.words
-    lost = reading.lost_length > LOST_LENGTH and confidence(words) > CLEAN
-    if reading.unread > UNREAD_SHARE or lost or (not reading.lines and _has_writing(image)):
+    """Return why a person should look at this page, or None if it was read well enough."""
+    if _is_partly_unread(reading, image):
         share = f"{reading.unread:.0%} of the writing" if reading.lines else "The writing"
-        message = f"{share} on page {page} could not be read. It may be handwritten, or too faint.{_other_scripts()}"
+        message = (
+            f"{share} on page {page} could not be read. "
+            f"It may be handwritten, or too faint.{_other_scripts()}"
+        )
         return Concern(code=ReviewCode.UNREADABLE, page=page, message=message)
-    contested = (
-        word for word in words if word.rival is not None and not is_wide(word.text[0])
-    )  # only one reads Han
-    disputed = len(joined(contested)) / max(1, len(joined(words)))
-    if words and (confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE):
-        message = f"Many words on page {page} are uncertain, as in handwriting or a poor copy. See `scanfold review`."
-        message += _other_scripts()
+    if _is_uncertain(reading.words):
+        message = (
+            f"Many words on page {page} are uncertain, as in handwriting or a poor copy. "
+            f"See `scanfold review`.{_other_scripts()}"
+        )
         return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
     return None
 
 
+def _is_partly_unread(reading: Reading, image: Gray) -> bool:
+    lost = reading.lost_length > LOST_LENGTH and confidence(reading.words) > CLEAN_PAGE
+    return reading.unread > UNREAD_SHARE or lost or (not reading.lines and _has_writing(image))
+
+
+def _is_uncertain(words: list[Word]) -> bool:
+    if not words:
+        return False
+    # Only PP-OCR reads Han, so a rival reading of it is no dispute between the two readers.
+    contested = (word for word in words if word.rival is not None and not is_wide(word.text[0]))
+    disputed = len(joined(contested)) / max(1, len(joined(words)))
+    return confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE
+
+
 def _has_writing(image: Gray) -> bool:
-    rows = ink.find_rows(ink.shrunk(image, min(1, 1700 / max(image.shape))))
-    return sum(row.words > 3 for row in rows) >= ROWS_OF_WRITING
+    rows = ink.find_rows(ink.shrunk(image, min(1, ink.PREVIEW_SIDE / max(image.shape))))
+    return sum(row.words > ROW_WORDS for row in rows) >= ROWS_OF_WRITING
 
 
 def _other_scripts() -> str:
-    """Name the data that is missing, leaving out the languages that are read well without their own."""
+    """Return a sentence that names the missing data, for languages that are unreadable without."""
     absent = [
         f"{package(language)} ({name})"
         for language, name in NEED_DATA.items()
         if language not in installed()
     ]
+    if not absent:
+        return ""
     return (
-        f" For another script, install its data, restart and run `scanfold retry --review`: {', '.join(absent)}."
-        * bool(absent)
+        " For another script, install its data, restart and run `scanfold retry --review`: "
+        f"{', '.join(absent)}."
     )

@@ -1,6 +1,7 @@
-"""Vertical Japanese and Chinese: telling a column from a row, and restoring the small marks that PP-OCR skips there.
+"""Vertical Japanese and Chinese: telling columns from rows, and restoring what PP-OCR skips.
 
-A column's crop is level like any other, so its characters lie on their left sides and its right edge is on top.
+A column's crop is level like any other, so its characters lie on their left sides and its right
+edge is on top. A cell is the square that one character takes.
 """
 
 from collections.abc import Sequence
@@ -18,74 +19,107 @@ from scanfold.read.variants import KANA
 SMALL_KANA = dict(
     zip("あいうえおつやゆよアイウエオツヤユヨ", "ぁぃぅぇぉっゃゅょァィゥェォッャュョ", strict=True)
 )
-PUNCTUATION_SIZE = 0.42  # of a cell; a larger mark is a kana
-SMALL_SIZE = 0.72  # and a larger kana is of full size
+INFERRED_CONFIDENCE = 0.9  # of a mark that is known by its shape, and was not read
+
+LEAST_CELLS = 3  # a sample with fewer square characters does not tell a column from a row
+TURNED_SHARE = 0.6  # in a column, more of the characters than this read the same when turned
+TURNED_CONFIDENCE = 0.85  # and with more confidence than this
 
 
 def are_columns(samples: Sequence[Gray]) -> bool:
-    """PP-OCR reads columns and rows alike. Only in a column do the characters still read when each is turned."""
+    """Whether the sample lines are written downward.
+
+    PP-OCR reads columns and rows alike. Only in a column do the characters still read when each
+    is turned.
+    """
     for crop in samples:
         cells = [word for word in ppocr.read(crop) if is_wide(word.text[0]) and word.text.isalpha()]
-        if len(cells) >= 3:
+        if len(cells) >= LEAST_CELLS:
             turned = ppocr.read(np.hstack([_upright(crop, cell.start, cell.end) for cell in cells]))
             letters = {cell.text for cell in cells}
             return (
-                len(letters & set(joined(turned))) > 0.6 * len(letters)
-                and confidence(turned) > 0.85
+                len(letters & set(joined(turned))) > TURNED_SHARE * len(letters)
+                and confidence(turned) > TURNED_CONFIDENCE
             )
     return False
 
 
+LEAST_FOR_PITCH = 4  # fewer characters do not tell the distance from one cell to the next
+SKIPPED_STEP = 1.45  # cells; two characters that are further apart have a skipped one between them
+
+
 def with_small_marks(words: list[Word], crop: Gray) -> list[Word]:
-    """Fill the cells that have ink and no character: commas, full stops and small kana sit in a cell's corner."""
+    """Fill the cells that have ink and no character.
+
+    Commas, full stops and small kana sit in the corner of a cell, where PP-OCR overlooks them.
+    """
     if len(words) < 2:
         return words
     mask = crops.inked(crop)
     words = _with_long_vowels(words, mask)
     centres = [(word.start + word.end) / 2 for word in words]
-    if len(centres) < 4:
+    if len(centres) < LEAST_FOR_PITCH:
         return words
     pitch = median(right - left for left, right in pairwise(centres))
+    next_centres = [*centres[1:], centres[-1] + 2 * pitch]
     result = []
-    for word, centre, following in zip(
-        words, centres, [*centres[1:], centres[-1] + 2 * pitch], strict=True
-    ):
-        result.append(word)
-        skipped = (
-            following - centre > 1.45 * pitch and word.text.isalpha() and is_wide(word.text[0])
-        )
-        if skipped and (mark := _mark_between(crop, mask, centre, following, pitch)):
-            result[-1:] = [replace(word, end=min(word.end, mark.start)), mark]
+    for word, centre, following in zip(words, centres, next_centres, strict=True):
+        skipped = following - centre > SKIPPED_STEP * pitch
+        mark = None
+        if skipped and word.text.isalpha() and is_wide(word.text[0]):
+            mark = _mark_between(crop, mask, centre, following, pitch)
+        if mark:
+            result += [replace(word, end=min(word.end, mark.start)), mark]
+        else:
+            result.append(word)
     return result
 
 
+STROKE_LENGTH, STROKE_WIDTH = 0.55, 0.3  # of a cell; ー is longer and thinner than other characters
+STROKE_SLACK = 0.2  # of a cell; a word whose middle is under half of this into ー lies beside it
+
+
 def _with_long_vowels(words: list[Word], mask: Gray) -> list[Word]:
-    """In a column, ー is a stroke down the middle. PP-OCR skips it, or takes it for a 1 or a dash."""
+    """Restore ー, a stroke down the middle that PP-OCR skips, or takes for a 1 or a dash."""
     band = mask[len(mask) // 10 : len(mask) - len(mask) // 10]
     rows = np.flatnonzero(band.any(axis=1))
     for start, end in crops.runs_of(band.any(axis=0)):
-        own, cell = np.flatnonzero(band[:, start:end].any(axis=1)), rows[-1] - rows[0]
-        if end - start > 0.55 * cell and np.ptp(own) < 0.3 * cell:
-            before = [word for word in words if word.start + word.end < 2 * start + 0.2 * cell]
-            after = [word for word in words if word.start + word.end > 2 * end - 0.2 * cell]
-            if before and KANA.match(before[-1].text):
-                kept = [
-                    word
-                    for word in words[len(before) : len(words) - len(after)]
-                    if KANA.match(word.text)
-                ]
-                if kept:  # PP-OCR placed the next character early
-                    after = [replace(kept[-1], start=end, end=end + cell), *after]
-                last = replace(before[-1], end=min(before[-1].end, start))
-                after[:1] = [replace(word, spaced=False) for word in after[:1]]
-                words = [*before[:-1], last, Word("ー", start, end, 0.9, spaced=False), *after]
+        own_rows = np.flatnonzero(band[:, start:end].any(axis=1))
+        cell = rows[-1] - rows[0]
+        if end - start > STROKE_LENGTH * cell and np.ptp(own_rows) < STROKE_WIDTH * cell:
+            words = _with_long_vowel_at(words, start, end, cell)
     return words
 
 
+def _with_long_vowel_at(words: list[Word], start: int, end: int, cell: float) -> list[Word]:
+    """Put ー in the place of a stroke, if it follows a kana."""
+    before = [word for word in words if word.start + word.end < 2 * start + STROKE_SLACK * cell]
+    after = [word for word in words if word.start + word.end > 2 * end - STROKE_SLACK * cell]
+    if not before or not KANA.match(before[-1].text):
+        return words
+    on_stroke = words[len(before) : len(words) - len(after)]
+    kana = [word for word in on_stroke if KANA.match(word.text)]
+    if kana:  # PP-OCR placed the next character early
+        after.insert(0, replace(kana[-1], start=end, end=end + cell))
+    if after:
+        after[0] = replace(after[0], spaced=False)
+    before[-1] = replace(before[-1], end=min(before[-1].end, start))
+    return [*before, Word("ー", start, end, INFERRED_CONFIDENCE, spaced=False), *after]
+
+
+# Sizes in cells.
+CLEAR_BEFORE, CLEAR_AFTER = 0.2, 0.6  # ink nearer to a neighbour's centre belongs to the neighbour
+SPECK_SIZE = 0.12  # a larger mark is punctuation
+PUNCTUATION_SIZE = 0.42  # a larger mark is a kana
+SMALL_SIZE = 0.72  # a larger kana is of full size
+ROOMY_CELL = 1.15  # holds a whole character, and nothing of the next column
+
+
 def _mark_between(crop: Gray, mask: Gray, before: float, after: float, pitch: float) -> Word | None:
-    margin = max(0, round((len(mask) - 1.15 * pitch) / 2))
+    """Return the comma, full stop or kana that lies between two characters' centres, if any."""
+    margin = max(0, round((len(mask) - ROOMY_CELL * pitch) / 2))
     band = mask[margin : len(mask) - margin]
-    start, end = before + 0.2 * pitch, after - 0.6 * pitch
+    start, end = before + CLEAR_BEFORE * pitch, after - CLEAR_AFTER * pitch
     runs = [
         (a, b)
         for a, b in crops.runs_of(band.any(axis=0))
@@ -96,27 +130,25 @@ def _mark_between(crop: Gray, mask: Gray, before: float, after: float, pitch: fl
     left, right = runs[0][0], runs[-1][1]
     rows = np.flatnonzero(band[:, left:right].any(axis=1))
     size = max(right - left, rows[-1] - rows[0] + 1) / pitch
-    if 0.12 < size < PUNCTUATION_SIZE:
+    if SPECK_SIZE < size < PUNCTUATION_SIZE:
         outlines, _ = cv2.findContours(
             band[:, left:right].copy(), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
         )
-        return Word("。" if len(outlines) > 1 else "、", left, right, 0.9, spaced=False)
-    # Alone, a small kana is any squiggle. Upright, between its neighbours, it reads.
+        is_ring = len(outlines) > 1
+        return Word("。" if is_ring else "、", left, right, INFERRED_CONFIDENCE, spaced=False)
+    # PP-OCR cannot read a small kana alone. It can when that is upright, between its neighbours.
     cells = (
-        (max(0, left - 1.15 * pitch), left - 1),
+        (max(0, left - ROOMY_CELL * pitch), left - 1),
         (left - 2, right + 2),
-        (right + 1, right + 1.15 * pitch),
+        (right + 1, right + ROOMY_CELL * pitch),
     )
     seen = ppocr.read(crops.padded(np.hstack([_upright(crop, *cell) for cell in cells])))
-    if len(seen) < 2 or not KANA.match(kana := seen[1].text):
+    if len(seen) < 2 or not KANA.match(seen[1].text):
         return None
-    return Word(
-        SMALL_KANA.get(kana, kana) if size < SMALL_SIZE else kana,
-        left,
-        right,
-        seen[1].confidence,
-        spaced=False,
-    )
+    kana = seen[1].text
+    if size < SMALL_SIZE:
+        kana = SMALL_KANA.get(kana, kana)
+    return Word(kana, left, right, seen[1].confidence, spaced=False)
 
 
 def _upright(crop: Gray, start: float, end: float) -> Gray:

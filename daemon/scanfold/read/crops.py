@@ -9,7 +9,11 @@ import numpy.typing as npt
 
 from scanfold.read.lines import Gray, Line, Strip, Word
 
-SAMPLE_ASPECT = 8  # in line heights
+SAMPLE_ASPECT = 8  # line heights of a line that are enough to tell its script
+INVERTED_SHARE = 0.58  # a crop with more dark pixels has light letters on a dark ground
+PAPER_QUANTILE = 0.8  # of a crop's greys; one this light is paper, even in bold print
+BARE_ROW = 0.004  # a row of pixels with no more than this share of ink lies between lines
+CORE_TOP, CORE_BOTTOM = 0.33, 0.67  # of a crop's height; a bare row between these is in the line
 
 
 def cut(image: Gray, strip: Strip) -> Gray:
@@ -39,7 +43,8 @@ def middle(crop: Gray) -> Gray:
 
 
 def dark_on_light(crop: Gray) -> Gray:
-    return 255 - crop if np.mean(inked(crop)) > 0.58 else crop
+    """Invert a crop if its letters are lighter than their ground."""
+    return 255 - crop if np.mean(inked(crop)) > INVERTED_SHARE else crop
 
 
 def inked(crop: Gray) -> Gray:
@@ -50,15 +55,13 @@ def inked(crop: Gray) -> Gray:
 
 
 def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
-    """Return the columns in which the line itself has ink, and `margin` line heights more at either end."""
+    """Return the range of columns with the line's own ink, widened by `margin` line heights."""
     height, width = crop.shape
     columns = np.flatnonzero(inked(crop)[height // 5 : height - height // 5].any(axis=0))
+    if not len(columns):
+        return 0, width
     spare = round(margin * height)
-    return (
-        (max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare))
-        if len(columns)
-        else (0, width)
-    )
+    return max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare)
 
 
 def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:
@@ -68,10 +71,12 @@ def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:
 
 
 def paper(crop: Gray) -> int:
-    return int(np.quantile(crop, 0.8))
+    """Return the grey of the paper behind a line."""
+    return int(np.quantile(crop, PAPER_QUANTILE))
 
 
 def padding(crop: Gray) -> int:
+    """Return how many columns `padded` adds at each end."""
     return len(crop) // 5
 
 
@@ -81,7 +86,7 @@ def padded(crop: Gray) -> Gray:
 
 
 def fitted(line: Line, crop: Gray) -> Line:
-    """Shrink a line and its words to the ink, so that a highlight lies on the word and not around it."""
+    """Shrink a line and its words to the ink, so that a highlight lies on the word itself."""
     mask = inked(crop)
     top, bottom = _ink_band(mask)
     columns = np.asarray(mask[top:bottom].any(axis=0))
@@ -95,17 +100,15 @@ def fitted(line: Line, crop: Gray) -> Line:
 def _ink_band(mask: Gray) -> tuple[int, int]:
     """Return the rows of the line itself, without what its neighbours leave at the crop's edges."""
     height = len(mask)
-    empty = np.flatnonzero(mask.sum(axis=1) <= 0.004 * mask.shape[1])
-    top = max((row + 1 for row in empty if row < 0.33 * height), default=round(0.1 * height))
-    bottom = min((row for row in empty if row > 0.67 * height), default=round(0.9 * height))
+    empty = np.flatnonzero(mask.sum(axis=1) <= BARE_ROW * mask.shape[1])
+    top = max((row + 1 for row in empty if row < CORE_TOP * height), default=round(0.1 * height))
+    bottom = min((row for row in empty if row > CORE_BOTTOM * height), default=round(0.9 * height))
     return int(top), max(int(bottom), int(top) + 1)
 
 
 def _fitted_word(word: Word, columns: npt.NDArray[np.bool_]) -> Word:
     start = max(0, round(word.start))
     found = np.flatnonzero(columns[start : round(word.end)])
-    return (
-        replace(word, start=start + int(found[0]), end=start + int(found[-1]) + 1)
-        if len(found)
-        else word
-    )
+    if not len(found):
+        return word
+    return replace(word, start=start + int(found[0]), end=start + int(found[-1]) + 1)

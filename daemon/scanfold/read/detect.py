@@ -1,4 +1,4 @@
-"""Finding the lines of a page with PP-OCR's detector, at the coarsest scale that its print allows."""
+"""Finding a page's lines with PP-OCR's detector, at the coarsest scale that its print allows."""
 
 import math
 from collections.abc import Sequence
@@ -9,24 +9,15 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.read import ink, models
-from scanfold.read.lines import Gray, Strip
+from scanfold.read.lines import SCRAP_ASPECT, Gray, Strip
 from scanfold.types import Box
 
-MARK_PIXELS = 6.0  # the height at which the detector sees the page's smaller letters
-SMALLEST_SIDE = (
-    736  # pixels that the page's longer side gets at least, so that a lone small line is not missed
-)
-DEFAULT_SIDE = 960  # the same, where no rows tell the size of the print
 MOST_PIXELS = 16e6  # bounds the time that a poster takes
-CLOSER, CLOSER_PIXELS = 1.8, 6e5  # how much a second look magnifies, and the area that it may cost
 TILE, OVERLAP = 1280, 64  # bounds the detector's memory
-TEXT_LIKELIHOOD = (
-    0.45  # a pixel above this belongs to a line; lower, the lines of small print run together
-)
+TEXT_LIKELIHOOD = 0.45  # a pixel above this is in a line; lower, lines of small print run together
 LINE_LIKELIHOOD = 0.55  # a line's pixels must average this
-GROWTH = (
-    1.65  # the detector marks a line's core; this is the factor that it was trained to shrink by
-)
+THINNEST_CORE = 3  # pixels of the detector's output; a thinner patch is noise
+GROWTH = 1.65  # the detector marks only a line's core: it was trained to shrink by this factor
 
 
 @dataclass(frozen=True)
@@ -34,35 +25,48 @@ class Print:
     """What a look without a model says about a page's print."""
 
     scale: float  # at which to detect
-    rows: tuple[Box, ...]
+    rows: tuple[Box, ...]  # where there seems to be writing
+
+
+MARK_PIXELS = 6.0  # the height at which the detector sees the page's smaller letters
+SMALL_PRINT = 0.15  # the share of a page's writing that is smaller than those letters
+SMALLEST_SIDE = 736  # pixels of the page's longer side; with fewer, a lone small line is missed
+DEFAULT_SIDE = 960  # the same, where no rows tell the size of the print
+LEAST_ROWS = 3  # fewer do not tell the size of the print
+LEAST_ROW_WORDS = 1.5  # a shorter row is not worth a second look if the detector misses it
+LARGEST_SCALE = 2  # a raster is never enlarged more
+LEAST_PREVIEW = 0.5  # nor shrunk further for finding rows
+LEAST_DEFAULT = 0.25  # nor further for detecting, where the size of its print is unknown
+QUICK_DEFAULT = 0.7  # the largest scale in that case, for a caller that asks for no least side
 
 
 def size_up(image: Gray, least_side: int = SMALLEST_SIDE) -> Print:
+    """Estimate the size of a page's print, and from it the scale at which to detect lines."""
     side = max(image.shape)
-    preview = min(1, max(1700 / side, 0.5))
+    preview = min(1, max(ink.PREVIEW_SIDE / side, LEAST_PREVIEW))
     rows = ink.find_rows(ink.shrunk(image, preview))
-    if len(rows) < 3:
-        return Print(min(2 if least_side else 0.7, max(DEFAULT_SIDE / side, 0.25)), ())
+    if len(rows) < LEAST_ROWS:
+        largest = LARGEST_SCALE if least_side else QUICK_DEFAULT
+        return Print(min(largest, max(DEFAULT_SIDE / side, LEAST_DEFAULT)), ())
     heights, lengths = [row.mark_height for row in rows], [row.length for row in rows]
     small_print = (
-        float(np.quantile(heights, 0.15, weights=lengths, method="inverted_cdf")) / preview
+        float(np.quantile(heights, SMALL_PRINT, weights=lengths, method="inverted_cdf")) / preview
     )
-    scale = min(
-        max(MARK_PIXELS / small_print, least_side / side), 2, math.sqrt(MOST_PIXELS / image.size)
-    )
-    boxes = [row.box for row in rows if row.words > 1.5]
+    wanted = max(MARK_PIXELS / small_print, least_side / side)
+    scale = min(wanted, LARGEST_SCALE, math.sqrt(MOST_PIXELS / image.size))
+    boxes = [row.box for row in rows if row.words > LEAST_ROW_WORDS]
     return Print(
         scale, tuple((a / preview, b / preview, c / preview, d / preview) for a, b, c, d in boxes)
     )
 
 
 def find_lines(image: Gray, size: Print) -> list[Strip]:
+    """Return a strip around each line, in no order. A strip may still point against its text."""
     small = ink.shrunk(image, size.scale)
     strips = _strips(_likelihood(small), image)
-    if 2 * sum(strip.length for strip in strips if strip.is_steep) > sum(
-        strip.length for strip in strips
-    ):
-        # The detector breaks up and misses lines that run down the page, so it sees those again, level.
+    steep_length = sum(strip.length for strip in strips if strip.is_steep)
+    if 2 * steep_length > sum(strip.length for strip in strips):
+        # The detector breaks up and misses lines that run down the page, so show it them level.
         strips = _strips(np.rot90(_likelihood(np.rot90(small).copy()), -1).copy(), image)
     return strips
 
@@ -75,11 +79,15 @@ def _strips(likelihood: npt.NDArray[np.float32], image: Gray) -> list[Strip]:
     return _rejoined([strip for strip in strips if strip])
 
 
+CLOSER, CLOSER_PIXELS = 1.8, 6e5  # how much a second look magnifies, and the area that it may cost
+MERGED_ASPECT = 6  # a poor strip that is longer may be lines of small print that ran together
+
+
 def find_overlooked(
     image: Gray, size: Print, good: Sequence[Strip], poor: Sequence[Strip]
 ) -> list[Strip]:
-    """Look closer at what the first pass missed or ran together: mostly print that is smaller than the page's."""
-    boxes = [strip.box() for strip in poor if strip.aspect > 6]
+    """Look closer at what the first pass missed or ran together, which is mostly small print."""
+    boxes = [strip.box() for strip in poor if strip.aspect > MERGED_ASPECT]
     boxes += [
         box
         for box in size.rows
@@ -96,7 +104,8 @@ def find_overlooked(
         cv2.fillConvexPoly(
             mask, np.array(replace(strip, height=0.8 * strip.height).corners(), np.int32), (0,)
         )
-    if not (area := int(mask.any(axis=0).sum() * mask.any(axis=1).sum())):
+    area = int(mask.any(axis=0).sum() * mask.any(axis=1).sum())
+    if not area:
         return []
     rest = np.where(mask, image, np.uint8(np.median(image[::8, ::8])))
     scale = min(
@@ -105,40 +114,56 @@ def find_overlooked(
     return find_lines(rest, replace(size, scale=max(scale, size.scale)))
 
 
+STACK_ASPECT = 2.5  # a stack must be longer than this many widths to be a line
+STACK_SLACK = 0.6  # widths; scraps of one stack have a smaller gap, and under half of it as offset
+
+
 def stacks(strips: Sequence[Strip]) -> list[tuple[Strip, list[Strip]]]:
-    """Find scraps that lie one below the other, as the digits of a number stamped sideways do, and their line."""
+    """Find scraps that lie one below the other, as the digits of a number stamped sideways do.
+
+    Return each stack as the line that it would make, and its scraps.
+    """
+    scraps = [strip for strip in strips if strip.is_steep or strip.aspect < SCRAP_ASPECT]
     found: list[list[Strip]] = []
-    for scrap in sorted(
-        (strip for strip in strips if strip.is_steep or strip.aspect < 2), key=lambda strip: strip.y
-    ):
-        stack = next((stack for stack in found if _lies_below(scrap.box(), stack[-1].box())), None)
-        stack.append(scrap) if stack else found.append([scrap])
-    lines = []
-    for stack in (stack for stack in found if len(stack) > 1):
-        lefts, tops, rights, bottoms = zip(*(strip.box() for strip in stack), strict=True)
-        left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
-        line = Strip(
-            (left + right) / 2, (top + bottom) / 2, bottom - top, right - left, math.pi / 2
-        )
-        lines += [(line, stack)] * (line.aspect > 2.5)
-    return lines
+    for scrap in sorted(scraps, key=lambda strip: strip.y):
+        for stack in found:
+            if _lies_below(scrap.box(), stack[-1].box()):
+                stack.append(scrap)
+                break
+        else:
+            found.append([scrap])
+    lines = [(_line_through(stack), stack) for stack in found if len(stack) > 1]
+    return [(line, stack) for line, stack in lines if line.aspect > STACK_ASPECT]
+
+
+def _line_through(stack: list[Strip]) -> Strip:
+    lefts, tops, rights, bottoms = zip(*(strip.box() for strip in stack), strict=True)
+    left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
+    return Strip((left + right) / 2, (top + bottom) / 2, bottom - top, right - left, math.pi / 2)
 
 
 def _lies_below(box: Box, above: Box) -> bool:
-    width = max(box[2] - box[0], above[2] - above[0])
-    return (
-        abs(box[0] + box[2] - above[0] - above[2]) < 0.6 * width and box[1] - above[3] < 0.6 * width
-    )
+    left, top, right, _ = box
+    above_left, _, above_right, above_bottom = above
+    slack = STACK_SLACK * max(right - left, above_right - above_left)
+    return abs(left + right - above_left - above_right) < slack and top - above_bottom < slack
+
+
+JOIN_REACH = 1.5  # a line's lengths; a piece that is further from its centre is not tried
+JOIN_ASPECT = 5  # a shorter line's direction is too inexact to follow
+JOIN_LOWEST, JOIN_TALLEST = 0.75, 1.33  # of a line's height; between these a piece is of its size
+JOIN_SINE = 0.06  # a piece within about 3 degrees of a line runs the same way
+JOIN_OFFSET = 0.15  # line heights; a piece that is further off its middle is on another line
 
 
 def _rejoined(strips: list[Strip]) -> list[Strip]:
-    """Join pieces of one line whose margins meet, as they do around Chinese and Japanese punctuation."""
+    """Join pieces of one line whose margins meet, as around Chinese and Japanese punctuation."""
     lines: list[Strip] = []
     for strip in sorted(strips, key=lambda strip: -strip.length):
         for index, line in enumerate(lines):
-            if abs(line.x - strip.x) + abs(line.y - strip.y) < 1.5 * line.length and (
-                whole := _joined(line, strip)
-            ):
+            near = abs(line.x - strip.x) + abs(line.y - strip.y) < JOIN_REACH * line.length
+            whole = _joined(line, strip) if near else None
+            if whole:
                 lines[index] = whole
                 break
         else:
@@ -147,24 +172,20 @@ def _rejoined(strips: list[Strip]) -> list[Strip]:
 
 
 def _joined(line: Strip, piece: Strip) -> Strip | None:
+    """Return the line, extended over the piece, or None if the piece is no part of it."""
     along, below = line.locate(piece.x, piece.y)
     start, end = along - piece.length / 2, along + piece.length / 2
-    alike = (
-        0.75 < piece.height / line.height < 1.33 and abs(math.sin(piece.angle - line.angle)) < 0.06
-    )
-    if (
-        line.aspect < 5
-        or not alike
-        or abs(below) > 0.15 * line.height
-        or start > line.length
-        or end < 0
-    ):
+    same_size = JOIN_LOWEST < piece.height / line.height < JOIN_TALLEST
+    parallel = abs(math.sin(piece.angle - line.angle)) < JOIN_SINE
+    if line.aspect < JOIN_ASPECT or not same_size or not parallel:
+        return None
+    if abs(below) > JOIN_OFFSET * line.height or start > line.length or end < 0:
         return None
     return line.part(min(0, start), max(line.length, end))
 
 
 def _likelihood(image: Gray) -> npt.NDArray[np.float32]:
-    """Say for each pixel how likely it is to lie in a line. Bare paper is skipped: the cost goes by area."""
+    """Say how likely each pixel is to lie in a line. Bare paper is skipped: cost goes by area."""
     result = np.zeros(image.shape, np.float32)
     edges = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > ink.CONTRAST
     rows, columns = _near(edges.any(axis=1)), _near(edges.any(axis=0))
@@ -203,11 +224,8 @@ def _strip(
     inside = cv2.fillPoly(
         np.zeros((height, width), np.uint8), [contour], (1,), offset=(-left, -top)
     )
-    if (
-        min(width, height) < 3
-        or cv2.mean(likelihood[top : top + height, left : left + width], inside)[0]
-        < LINE_LIKELIHOOD
-    ):
+    patch = likelihood[top : top + height, left : left + width]
+    if min(width, height) < THINNEST_CORE or cv2.mean(patch, inside)[0] < LINE_LIKELIHOOD:
         return None
     (x, y), (length, thickness), degrees = cv2.minAreaRect((contour * scales).astype(np.float32))
     if length < thickness:

@@ -1,4 +1,4 @@
-"""Reading a page: find its lines, learn its direction and script, read each line, and put them in order."""
+"""Reading a page: find its lines, learn its direction and script, read them, and order them."""
 
 import math
 from collections.abc import Sequence
@@ -6,20 +6,18 @@ from dataclasses import replace
 from statistics import fmean, median
 
 from scanfold.read import detect, variants
-from scanfold.read.lines import Gray, Reading, is_rtl
+from scanfold.read.lines import LETTER_ASPECT, SCRAP_ASPECT, Gray, Reading, Strip, is_rtl
 from scanfold.read.order import in_reading_order
 from scanfold.read.orient import orient
 from scanfold.read.page_reader import OTHER_SCRIPT, POOR, PageReader, Scored, one_a_script
 from scanfold.read.readers import available
 
 JUNK = 0.2  # a line of less merit stays out of the layer
-UNREADABLE = 0.6  # past this share of poor lines, the few that pass are chance
-LEVEL_SHARE = (
-    0.24  # of the writing; a fax header or a Bates number on a sideways scan stays below it
-)
+UNREADABLE = 0.6  # past this share of poor lines, a line needs high merit: middling is by chance
 
 
 def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
+    """Read a raster that may lie any way up, in the given languages or else all installed ones."""
     size = detect.size_up(image)
     strips = detect.find_lines(image, size)
     if not strips:
@@ -31,30 +29,51 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     scored = _with_overlooked(scored, page, image, size)
     if not orientation.turn and not orientation.vertical:
         scored = _with_sideways(scored, page)
-    poor = [entry.strip for entry in scored if entry.merit < POOR and entry.strip.aspect > 1.5]
-    unread = sum(strip.aspect for strip in poor) / sum(entry.strip.aspect for entry in scored)
-    usual = median(entry.strip.height for entry in scored)
-    lost = sum(
-        strip.aspect for strip in poor if strip.aspect > 8 and 0.8 < strip.height / usual < 1.6
-    )
+    unread, lost = _measure_unread(scored)
     floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
     lines = variants.in_the_pages_forms([entry.line for entry in scored if entry.merit >= floor])
     if orientation.turn % 180 and not orientation.vertical and _is_upright_after_all(scored):
         orientation = replace(orientation, angle=0.0)
     rtl = 2 * sum(is_rtl(line.text) for line in lines) > len(lines)
-    return Reading(
-        tuple(in_reading_order(lines, orientation.angle, rtl)), orientation.turn, unread, lost
-    )
+    ordered = in_reading_order(lines, orientation.angle, rtl)
+    return Reading(tuple(ordered), orientation.turn, unread, lost)
+
+
+BODY_ASPECT = 8  # a longer strip is a line of text, and not a label or a signature
+BODY_LOWEST, BODY_TALLEST = 0.8, 1.6  # of the usual height; between these it is the page's print
+
+
+def _measure_unread(scored: list[Scored]) -> tuple[float, float]:
+    """Return the values of `Reading.unread` and `Reading.lost_length`."""
+    poor = [
+        entry.strip for entry in scored if entry.merit < POOR and entry.strip.aspect > LETTER_ASPECT
+    ]
+    unread = sum(strip.aspect for strip in poor) / sum(entry.strip.aspect for entry in scored)
+    usual_height = median(entry.strip.height for entry in scored)
+    lost = sum(strip.aspect for strip in poor if _is_body_text(strip, usual_height))
+    return unread, lost
+
+
+def _is_body_text(strip: Strip, usual_height: float) -> bool:
+    return strip.aspect > BODY_ASPECT and BODY_LOWEST < strip.height / usual_height < BODY_TALLEST
+
+
+LEVEL_COSINE = 0.9  # a line within about 25 degrees of the raster's x axis is level
+LEVEL_SHARE = 0.24  # of the writing; a fax header or a Bates number on a sideways scan is less
 
 
 def _is_upright_after_all(scored: list[Scored]) -> bool:
-    """A chart or a table may have more writing sideways than level. Its title tells which way the page goes."""
+    """Whether a page whose writing mostly runs sideways should stay as it lies.
+
+    A chart or a table may have more writing sideways than level. Its title tells which way the
+    page goes.
+    """
     good = [
         entry.line.strip
         for entry in scored
-        if entry.merit > OTHER_SCRIPT and entry.strip.aspect > 2
+        if entry.merit > OTHER_SCRIPT and entry.strip.aspect > SCRAP_ASPECT
     ]
-    level = [strip for strip in good if math.cos(strip.angle) > 0.9]
+    level = [strip for strip in good if math.cos(strip.angle) > LEVEL_COSINE]
     share = sum(strip.length for strip in level) / max(1, sum(strip.length for strip in good))
     return share > LEVEL_SHARE or (
         share > LEVEL_SHARE / 3 and max(good, key=lambda strip: strip.height) in level
@@ -64,31 +83,39 @@ def _is_upright_after_all(scored: list[Scored]) -> bool:
 def _with_overlooked(
     scored: list[Scored], page: PageReader, image: Gray, size: detect.Print
 ) -> list[Scored]:
-    good, poor = (
-        [s.strip for s in scored if s.merit >= POOR],
-        [s.strip for s in scored if s.merit < POOR],
-    )
-    if len(poor) > 2 * len(good) + 3:
+    """Add the lines that a closer look finds, in place of the poor ones in which they lie."""
+    good = [entry.strip for entry in scored if entry.merit >= POOR]
+    poor = [entry.strip for entry in scored if entry.merit < POOR]
+    if _is_mostly_poor(good, poor):
         return scored  # the trouble is not the size of the print
     strips = [
-        strip for strip in detect.find_overlooked(image, size, good, poor) if strip.aspect > 2
+        strip
+        for strip in detect.find_overlooked(image, size, good, poor)
+        if strip.aspect > SCRAP_ASPECT and not any(other.holds(strip.x, strip.y) for other in good)
     ]
-    strips = [strip for strip in strips if not any(other.holds(strip.x, strip.y) for other in good)]
     found = [entry for entry in page.read_all(strips) if entry.merit >= POOR]
-    stands = [
-        s
-        for s in scored
-        if s.merit >= POOR or not any(s.strip.holds(new.strip.x, new.strip.y) for new in found)
+    kept = [
+        entry
+        for entry in scored
+        if entry.merit >= POOR
+        or not any(entry.strip.holds(new.strip.x, new.strip.y) for new in found)
     ]
-    return stands + found
+    return kept + found
+
+
+def _is_mostly_poor(good: list[Strip], poor: list[Strip]) -> bool:
+    return len(poor) > 2 * len(good) + 3
 
 
 def _with_sideways(scored: list[Scored], page: PageReader) -> list[Scored]:
-    """A table's column of digits is a stack too, but it reads as it stands, and not when turned."""
+    """Replace a stack of scraps by one sideways line, where that reads better.
+
+    A table's column of digits is a stack too, but it reads as it stands, and not when turned.
+    """
     for strip, scraps in detect.stacks([entry.strip for entry in scored]):
-        own = [entry.merit for entry in scored if entry.strip in scraps]
-        if min(own) < OTHER_SCRIPT and (whole := page.read(strip)).merit > max(
-            OTHER_SCRIPT, fmean(own)
-        ):
-            scored = [*(entry for entry in scored if entry.strip not in scraps), whole]
+        merits = [entry.merit for entry in scored if entry.strip in scraps]
+        if min(merits) < OTHER_SCRIPT:
+            whole = page.read(strip)
+            if whole.merit > max(OTHER_SCRIPT, fmean(merits)):
+                scored = [*(entry for entry in scored if entry.strip not in scraps), whole]
     return scored

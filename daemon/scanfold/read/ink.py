@@ -11,33 +11,43 @@ from scanfold.types import Box
 
 cv2.setNumThreads(1)
 
+PREVIEW_SIDE = 1700  # pixels of a page's longer side that are enough to find its rows
 CONTRAST = 18  # grey levels between ink and the paper around it; less is grain or show-through
 SMALLEST_MARK = 4  # pixels; anything lower is a speck
-MARKS_IN_A_ROW = 3  # fewer line up by chance
-DARK = 110  # a background below this grey may carry light letters
+WORD_LENGTH = 5.5  # of a word and its space, in letter heights
 
 
 @dataclass(frozen=True)
 class Row:
+    """Marks that stand in line, as letters do. Sizes are in pixels."""
+
     box: Box
     length: float
-    mark_height: float
+    mark_height: float  # the mean
 
     @property
     def words(self) -> float:
-        return (
-            self.length / self.mark_height / 5.5
-        )  # a word and its space are about 5.5 letter heights long
+        """About how many words a row of this length holds."""
+        return self.length / self.mark_height / WORD_LENGTH
 
 
 def shrunk(image: Gray, scale: float) -> Gray:
+    """Scale an image evenly. A scale above 1 enlarges it."""
     size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
     return resized(image, *size)
 
 
 def resized(image: Gray, width: int, height: int) -> Gray:
+    """Scale an image to a size, averaging if it gets lower and interpolating if not."""
     method = cv2.INTER_AREA if height < image.shape[0] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(image, (width, height), interpolation=method), np.uint8)
+
+
+DARK = 110  # a background below this grey may carry light letters
+DARK_PART = 200  # light letters are looked for if more than one pixel in so many is that dark
+LETTERS_A_SIDE = 5  # a blob is no letter unless more than so many fit along the longer side
+RULE_ASPECT = 14  # a blob that is so many times as long as it is thick is a rule
+LEAST_FILL = 0.12  # of its box; a blob that fills less is a frame or a curve
 
 
 def find_marks(image: Gray) -> npt.NDArray[np.int32]:
@@ -45,7 +55,8 @@ def find_marks(image: Gray) -> npt.NDArray[np.int32]:
     ground = cv2.blur(image, (31, 31))
     ink = cv2.compare(cv2.subtract(ground, image), np.array([CONTRAST], float), cv2.CMP_GT)
     found = [_blobs(ink)]
-    if np.count_nonzero(dark := ground < DARK) > image.size / 200:
+    dark = ground < DARK
+    if np.count_nonzero(dark) > image.size / DARK_PART:
         found.append(_blobs(((cv2.subtract(image, ground) > CONTRAST) & dark).view(np.uint8)))
     return np.concatenate(found)
 
@@ -54,16 +65,24 @@ def _blobs(mask: cv2.typing.MatLike) -> npt.NDArray[np.int32]:
     stats = np.asarray(cv2.connectedComponentsWithStats(mask)[2][1:], np.int32)
     width, height, area = stats[:, 2], stats[:, 3], stats[:, 4]
     longer, shorter = np.maximum(width, height), np.minimum(width, height)
-    sized = (longer >= SMALLEST_MARK) & (longer < max(mask.shape) / 5) & (longer < 14 * shorter)
-    return stats[sized & (area > 0.12 * width * height), :4]
+    sized = (longer >= SMALLEST_MARK) & (longer < max(mask.shape) / LETTERS_A_SIDE)
+    shaped = (longer < RULE_ASPECT * shorter) & (area > LEAST_FILL * width * height)
+    return stats[sized & shaped, :4]
 
 
 def find_rows(image: Gray) -> list[Row]:
-    """Return the rows of marks that run across the image, or those that run down it if they are more."""
+    """Return the rows of marks that run across the image, or those that run down it if longer."""
     marks = find_marks(image)
     across = _rows(marks, image.shape, runs_down=False)
     down = _rows(marks[:, [1, 0, 3, 2]], image.shape[::-1], runs_down=True)
     return max(across, down, key=lambda rows: sum(row.length for row in rows))
+
+
+MARKS_IN_A_ROW = 3  # fewer line up by chance
+DASH_ASPECT = 1.3  # marks that are wider than this many heights may be the dashes of a rule
+DASH_SCATTER = 0.2  # of their width; dashes differ by less, and letters by more
+ROW_LENGTH, ROW_THICKNESS = 4, 1.8  # mark heights; a row is longer and thinner than a patch
+ROW_SKEW = 0.06  # of its length; the thickness that a few degrees of skew add to a row
 
 
 def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool) -> list[Row]:
@@ -76,37 +95,32 @@ def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(canvas, connectivity=4)
     row_of = np.asarray(labels, np.int32)[marks[:, 1] // 2 + marks[:, 3] // 4, marks[:, 0] // 2]
     members = np.bincount(row_of, minlength=count)
-    heights, widths = (
-        np.bincount(row_of, marks[:, side], count) / np.maximum(members, 1) for side in (3, 2)
-    )
-    scatter = np.bincount(row_of, np.abs(marks[:, 2] - widths[row_of]), count) / np.maximum(
-        members, 1
-    )
-    dashed = (widths > 1.3 * heights) & (scatter < 0.2 * widths)  # a rule, not small print
+    divisor = np.maximum(members, 1)
+    heights = np.bincount(row_of, marks[:, 3], count) / divisor
+    widths = np.bincount(row_of, marks[:, 2], count) / divisor
+    scatter = np.bincount(row_of, np.abs(marks[:, 2] - widths[row_of]), count) / divisor
+    dashed = (widths > DASH_ASPECT * heights) & (scatter < DASH_SCATTER * widths)
     lengths, thickness = 2 * stats[:, 2], 2 * stats[:, 3]
-    slim = (lengths > 4 * heights) & (
-        thickness < 1.8 * heights + 0.06 * lengths
-    )  # allows for a few degrees of skew
+    long = lengths > ROW_LENGTH * heights
+    thin = thickness < ROW_THICKNESS * heights + ROW_SKEW * lengths
+    foreground = np.arange(count) > 0
     rows = []
-    for index in np.flatnonzero(
-        slim & ~dashed & (members >= MARKS_IN_A_ROW) & (np.arange(count) > 0)
-    ):
+    for index in np.flatnonzero(long & thin & ~dashed & (members >= MARKS_IN_A_ROW) & foreground):
         x, y, length, thick = (2 * stats[index, :4]).tolist()
         height = float(heights[index])
         top, bottom = y - height / 3, y + thick + height / 3
-        rows.append(
-            Row(
-                (top, x, bottom, x + length) if runs_down else (x, top, x + length, bottom),
-                length,
-                height,
-            )
-        )
+        box = (top, x, bottom, x + length) if runs_down else (x, top, x + length, bottom)
+        rows.append(Row(box, length, height))
     return rows
 
 
+PLAIN_CONTRAST = 48  # grey levels from the paper; ink differs by more, and a shadow by less
+BLANK_SHARE = 0.0006  # of a page's pixels; specks cover less
+
+
 def has_ink(image: Gray) -> bool:
-    """Tell a page with something on it from paper with specks, punch holes and shadows at its edges."""
+    """Tell a page with something on it from paper with specks, punch holes and shaded edges."""
     small = shrunk(image, min(1, 800 / max(image.shape)))
     top, left = small.shape[0] // 12, small.shape[1] // 12
     inner = small[top : small.shape[0] - top, left : small.shape[1] - left].astype(np.int16)
-    return bool(np.mean(np.abs(inner - np.median(inner)) > 48) > 0.0006)
+    return bool(np.mean(np.abs(inner - np.median(inner)) > PLAIN_CONTRAST) > BLANK_SHARE)

@@ -13,6 +13,9 @@ from scanfold.types import Box
 
 Gray = npt.NDArray[np.uint8]
 
+LETTER_ASPECT = 1.5  # a shorter strip may be one character or a blot, and shows no direction
+SCRAP_ASPECT = 2  # a shorter strip is a scrap of a character or two, and a longer one is a line
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -26,10 +29,12 @@ class Strip:
 
     @property
     def aspect(self) -> float:
+        """The length in line heights, which is roughly how much text fits."""
         return self.length / self.height
 
     @property
     def is_steep(self) -> bool:
+        """Whether it runs more down or up the raster than across."""
         return abs(math.sin(self.angle)) > abs(math.cos(self.angle))
 
     def point(self, along: float, below: float = 0) -> tuple[float, float]:
@@ -38,10 +43,12 @@ class Strip:
         return self.x + offset * cos - below * sin, self.y + offset * sin + below * cos
 
     def part(self, start: float, end: float) -> "Strip":
+        """Return the piece between two distances from the start."""
         x, y = self.point((start + end) / 2)
         return replace(self, x=x, y=y, length=end - start)
 
     def reversed(self) -> "Strip":
+        """Return the same rectangle, to be read from its other end."""
         return replace(self, angle=self.angle + math.pi)
 
     def locate(self, x: float, y: float) -> tuple[float, float]:
@@ -50,10 +57,12 @@ class Strip:
         return right * cos + down * sin + self.length / 2, down * cos - right * sin
 
     def holds(self, x: float, y: float) -> bool:
+        """Whether a point of the raster lies inside."""
         along, below = self.locate(x, y)
         return 0 <= along <= self.length and abs(below) <= self.height / 2
 
     def corners(self) -> list[tuple[float, float]]:
+        """Return the corners clockwise, from the top left as the line reads."""
         half = self.height / 2
         return [
             self.point(*at)
@@ -61,6 +70,7 @@ class Strip:
         ]
 
     def box(self) -> Box:
+        """Return the smallest upright box around it."""
         xs, ys = zip(*self.corners(), strict=True)
         return min(xs), min(ys), max(xs), max(ys)
 
@@ -78,17 +88,21 @@ class Word:
     runner_up: str | None = None  # for a Han character, PP-OCR's second choice if it had one
 
     def moved(self, distance: float) -> "Word":
+        """Return the word, shifted along its strip by so many pixels."""
         return replace(self, start=self.start + distance, end=self.end + distance)
 
 
 @dataclass(frozen=True)
 class Line:
+    """The words of one line, and where it lies."""
+
     strip: Strip
     words: tuple[Word, ...]  # in reading order
     script: str
 
     @property
     def text(self) -> str:
+        """The words as one string."""
         return joined(self.words)
 
 
@@ -103,11 +117,13 @@ class Reading:
 
     @property
     def words(self) -> list[Word]:
+        """The words of all lines, in reading order."""
         return [word for line in self.lines for word in line.words]
 
 
 def joined(words: Iterable[Word]) -> str:
-    return "".join(" " * word.spaced + word.text for word in words).strip()
+    """Return the words' text, with a space only where the page has one."""
+    return "".join(f" {word.text}" if word.spaced else word.text for word in words).strip()
 
 
 def confidence(words: Iterable[Word]) -> float:
@@ -122,11 +138,12 @@ def is_wide(character: str) -> bool:
 
 
 def is_rtl(text: str) -> bool:
+    """Whether any character is of a right-to-left script."""
     return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
 
 
 def mirrored(text: str) -> str:
-    """Turn a right-to-left word from the order in which it is read to that in which it is seen, or back."""
+    """Turn a right-to-left word from the order in which it is read to that seen, or back."""
     if not is_rtl(text):
         return text
     return "".join(re.findall(r"[\dA-Za-z]+(?:[.,:/-][\dA-Za-z]+)*|.", text)[::-1])

@@ -1,6 +1,7 @@
-"""Words in another script than their line's: a Korean name in an English letter, or the labels of a form.
+"""Words in another script than their line's, such as a Korean name in an English letter.
 
-PP-OCR skips the scripts that it does not know and stays sure of the rest, so they show only as ink that no word covers.
+PP-OCR skips the scripts that it does not know and stays sure of the rest, so they show only as
+ink that no word covers.
 """
 
 import re
@@ -9,27 +10,33 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
 from scanfold.read import crops
 from scanfold.read.lines import Gray, Word, confidence, is_wide, joined
 from scanfold.read.variants import HAN
 
-TRUSTED = (
-    0.9  # the confidence from which a word is left alone, if it is as wide as its letters should be
-)
+TRUSTED = 0.9  # the confidence from which a word is left alone, if it is no wider than its letters
 TRUSTED_HAN = 0.97  # the same for a Han character, which may be misread Hangul
-CLAIMS, UNOPPOSED = (
-    0.8,
-    0.5,
-)  # the confidence that another script needs: against a reading, and against none
-LEAST_WIDTH = 0.55  # of a stretch, in line heights: one square character
+CLAIMS = 0.8  # the confidence that another script needs to replace a reading
+UNOPPOSED = 0.5  # the same, where nothing was read
+LEAST_EVIDENCE = 2  # letters of another script; a single one may be a misreading
+CONVINCING_LETTERS, CONVINCING_SHARE = 4, 0.6  # noise yields fewer sure letters, and a lower share
+
+# Sizes in line heights.
+LEAST_WIDTH = 0.55  # of a stretch: one square character
+WIDEST_SQUARE, WIDEST_LETTER, WIDEST_SIGN = 1.3, 0.7, 0.45  # what a character can take of a line
+WIDTH_SLACK = 0.5  # a word that is wider than its characters by more covers skipped ones
 # Letters that neither Latin nor Han has a twin for. Loose Hangul jamo are what noise reads as.
 TELLING = re.compile(
-    "[가-힣\u0590-\u06ff\u0900-\u097f\u0e00-\u0e7f]|(?![АВСЕНКМОРТХУасеорхуΑΒΕΗΙΚΜΝΟΡΤΧΥΖο])[\u0370-\u04ff]"
+    "[가-힣\u0590-\u06ff\u0900-\u097f\u0e00-\u0e7f]"
+    "|(?![АВСЕНКМОРТХУасеорхуΑΒΕΗΙΚΜΝΟΡΤΧΥΖο])[\u0370-\u04ff]"
 )
 
 
 class Stretch(NamedTuple):
+    """A range of columns in a line's crop."""
+
     start: int
     end: int
 
@@ -43,38 +50,40 @@ def stretches(words: Sequence[Word], crop: Gray) -> Iterator[Stretch]:
     mask = crops.inked(crop)[height // 6 : height - height // 6]
     tall = np.count_nonzero(mask, axis=0) > height / 6  # unlike rules, leaders and specks
     gaps = crops.runs_of(~mask.any(axis=0))
-    for left, right in zip(
-        [0, *(w.end for w in trusted)], [*(w.start for w in trusted), width], strict=True
-    ):
+    lefts = [0, *(word.end for word in trusted)]
+    rights = [*(word.start for word in trusted), width]
+    for left, right in zip(lefts, rights, strict=True):
         if right - left > LEAST_WIDTH * height / 2:
-            # The box of a word beside skipped letters reaches into them, so cut at the widest gap near its edge.
+            # The box of a word beside skipped letters reaches into them, so cut at the widest
+            # gap near its edge.
             start = _widest(gaps, left - height / 2, left + height / 4) if left else 0
             end = _widest(gaps, right - height / 4, right + height / 2) if right < width else width
-            columns = np.flatnonzero(tall[start:end])
-            if len(columns) > height / 5 and columns[-1] - columns[0] > LEAST_WIDTH * height:
+            if _could_be_letters(np.flatnonzero(tall[start:end]), height):
                 yield Stretch(start, end)
 
 
+def _could_be_letters(inked_columns: npt.NDArray[np.intp], height: int) -> bool:
+    """Whether there is enough ink for a character, and it is spread as wide as one."""
+    return bool(
+        len(inked_columns) > height / 5
+        and inked_columns[-1] - inked_columns[0] > LEAST_WIDTH * height
+    )
+
+
 def _widest(gaps: list[tuple[int, int]], start: float, end: float) -> int:
-    near = (gap for gap in gaps if gap[1] >= start and gap[0] <= end)
-    return max(0, round(sum(max(near, key=lambda gap: gap[1] - gap[0], default=(start, end))) / 2))
+    """Return the middle of the widest gap that touches a range, or else of the range."""
+    near = ((left, right) for left, right in gaps if right >= start and left <= end)
+    widest = max(near, key=lambda gap: gap[1] - gap[0], default=(start, end))
+    return max(0, round(sum(widest) / 2))
 
 
 def _trusted(words: Sequence[Word], height: int) -> Iterator[Word]:
     for index, word in enumerate(words):
-        room = (
-            sum(
-                1.3 if is_wide(letter) else 0.7 if letter.isalnum() else 0.45
-                for letter in word.text
-            )
-            + 0.5
-        )
-        if HAN.match(
-            word.text
-        ):  # PP-OCR takes some Hangul for Han, as 김 for 召, and is fairly sure
-            alone = (
-                sum(is_wide(other.text[0]) for other in words[max(0, index - 1) : index + 2]) == 1
-            )
+        room = sum(map(_most_width, word.text)) + WIDTH_SLACK
+        if HAN.match(word.text):
+            # PP-OCR takes some Hangul for Han, as 김 for 召, and is fairly sure.
+            around = words[max(0, index - 1) : index + 2]
+            alone = sum(is_wide(other.text[0]) for other in around) == 1
             needed = 1.0 if alone else TRUSTED_HAN
         else:
             needed = CLAIMS if word.rival is None else TRUSTED
@@ -82,7 +91,14 @@ def _trusted(words: Sequence[Word], height: int) -> Iterator[Word]:
             yield word
 
 
+def _most_width(character: str) -> float:
+    if is_wide(character):
+        return WIDEST_SQUARE
+    return WIDEST_LETTER if character.isalnum() else WIDEST_SIGN
+
+
 def within(words: Sequence[Word], stretch: Stretch) -> list[Word]:
+    """Return the words whose middle lies in the stretch."""
     return [word for word in words if stretch.start <= (word.start + word.end) / 2 < stretch.end]
 
 
@@ -93,21 +109,25 @@ def evidence(words: Sequence[Word], sure: float = CLAIMS) -> int:
 
 
 def is_convincing(words: Sequence[Word]) -> bool:
-    """Any reader finds a few sure letters in noise. One that belongs on the page is sure of most."""
-    return evidence(words) >= max(4, 0.6 * sum(len(word.text) for word in words))
+    """Whether a reading shows that its reader's script is on the page.
+
+    Any reader finds a few sure letters in noise. One that belongs on the page is sure of most.
+    """
+    letters = sum(len(word.text) for word in words)
+    return evidence(words) >= max(CONVINCING_LETTERS, CONVINCING_SHARE * letters)
 
 
 def mended(words: Sequence[Word], crop: Gray, read: Callable[[Gray], list[Word]]) -> list[Word]:
     """Give each stretch to a reader of another script, and take its words where it is surer."""
     result = list(words)
     for stretch in stretches(words, crop):
-        old, piece = within(result, stretch), crops.padded(crop[:, stretch.start : stretch.end])
+        old = within(result, stretch)
+        piece = crops.padded(crop[:, stretch.start : stretch.end])
         new = [word.moved(stretch.start - crops.padding(crop)) for word in read(piece)]
         if evidence(old, UNOPPOSED):
             continue  # a third script has read it
-        if evidence(new, CLAIMS if old else UNOPPOSED) >= 2 and confidence(new) >= min(
-            confidence(old), CLAIMS
-        ):
+        shows_script = evidence(new, CLAIMS if old else UNOPPOSED) >= LEAST_EVIDENCE
+        if shows_script and confidence(new) >= min(confidence(old), CLAIMS):
             before = [word for word in result if word.start + word.end < 2 * stretch.start]
             after = result[len(before) + len(old) :]
             result = [*before, *_set_after(before, new, crop), *_set_after(new, after, crop)]
@@ -118,14 +138,11 @@ def _set_after(before: list[Word], words: list[Word], crop: Gray) -> list[Word]:
     """Put a space between two readers' words if the ink has one."""
     if not before or not words:
         return words
-    height, border = (
-        len(crop),
-        round((max(word.end for word in before) + min(word.start for word in words)) / 2),
-    )
-    bare = ~crops.inked(crop)[:, max(0, border - height // 3) : border + height // 3].any(axis=0)
-    return [
-        replace(
-            words[0], spaced=any(end - start > height / 6 for start, end in crops.runs_of(bare))
-        ),
-        *words[1:],
-    ]
+    border = round((max(word.end for word in before) + min(word.start for word in words)) / 2)
+    return [replace(words[0], spaced=_has_space_near(border, crop)), *words[1:]]
+
+
+def _has_space_near(column: int, crop: Gray) -> bool:
+    height = len(crop)
+    bare = ~crops.inked(crop)[:, max(0, column - height // 3) : column + height // 3].any(axis=0)
+    return any(end - start > height / 6 for start, end in crops.runs_of(bare))

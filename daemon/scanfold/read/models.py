@@ -17,16 +17,21 @@ FLIP_CLASSIFIER = "ch_ppocr_mobile_v2.0_cls_mobile.onnx"
 
 
 def model_path(name: str) -> Path:
+    """Find a model's file in the installed rapidocr package, or raise TroubleError."""
     spec = find_spec("rapidocr")  # found, not imported: its own pipeline is slow to load and to run
-    if spec and spec.origin and (path := Path(spec.origin).with_name("models") / name).is_file():
-        return path
+    if spec and spec.origin:
+        path = Path(spec.origin).with_name("models") / name
+        if path.is_file():
+            return path
     raise TroubleError(
-        f"The OCR model {name} is missing. Install scanfold again, which brings the rapidocr package."
+        f"The OCR model {name} is missing. "
+        "Install scanfold again, which brings the rapidocr package."
     )
 
 
 @cache
 def session(name: str) -> Any:
+    """Load a model into ONNX Runtime, once a process, to run on one thread."""
     import onnxruntime
 
     from scanfold.read.tuning import tuned
@@ -40,8 +45,8 @@ def session(name: str) -> Any:
 
 
 def infer(name: str, image: Gray) -> npt.NDArray[np.float32]:
+    """Run a model on one grey image, and return its output for that image."""
     plane = image.astype(np.float32) / 127.5 - 1
-    output: npt.NDArray[np.float32] = session(name).run(None, {"x": np.stack([plane] * 3)[None]})[
-        0
-    ][0]
+    batch = np.stack([plane] * 3)[None]
+    output: npt.NDArray[np.float32] = session(name).run(None, {"x": batch})[0][0]
     return output

@@ -12,9 +12,12 @@ NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 TAIL = re.compile(r"(?<!\S)[.,]\d")  # an amount's end, without its beginning
 AMOUNT = re.compile(r"\d[.,]\d\d$")
 NEAR_ROWS = 8  # line heights within which amounts above and below count as a number's column
+COLUMN_AMOUNTS = 2  # so many amounts in line with a number make a column
+FEWEST_DIGITS, MOST_DIGITS = 3, 7  # of an amount without its point; others are counts or codes
 
 
 def doubtful(reading: Reading) -> Iterator[tuple[Line, Word]]:
+    """Yield each number that is unsure, has lost its beginning or seems to lack its point."""
     amounts = [
         line.strip.point(w.end)
         for line in reading.lines
@@ -44,6 +47,7 @@ def _rejoined(words: Sequence[Word]) -> list[Word]:
 
 
 def is_unsure(word: Word) -> bool:
+    """Whether a word has digits of low confidence, or digits on which the readers differ."""
     own, other = NUMBER.findall(word.text), NUMBER.findall(word.rival or "")
     if not own:
         return len("".join(other)) > 1 and word.confidence < DOUBTFUL_DIGITS
@@ -52,7 +56,7 @@ def is_unsure(word: Word) -> bool:
 
 def _lacks_its_point(line: Line, word: Word, amounts: list[tuple[float, float]]) -> bool:
     """A faint decimal point escapes both readers, and leaves bare digits in a column of amounts."""
-    if not (word.text.isdecimal() and 3 <= len(word.text) <= 7):
+    if not (word.text.isdecimal() and FEWEST_DIGITS <= len(word.text) <= MOST_DIGITS):
         return False
     offsets = (line.strip.locate(*end) for end in amounts)
     height = line.strip.height
@@ -60,4 +64,4 @@ def _lacks_its_point(line: Line, word: Word, amounts: list[tuple[float, float]])
         math.isclose(x, word.end, abs_tol=height / 2) and abs(y) < NEAR_ROWS * height
         for x, y in offsets
     )
-    return sum(aligned) >= 2
+    return sum(aligned) >= COLUMN_AMOUNTS

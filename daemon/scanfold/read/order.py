@@ -8,14 +8,18 @@ from typing import NamedTuple
 from scanfold.read.lines import Line
 
 GUTTER = 0.6  # the narrowest gap between columns, in line heights
-PROSE_LETTERS = (
-    22  # a column of prose has lines of at least this many letters; table cells are shorter
-)
-PROSE_FILL = 0.7  # and its usual line fills this much of its width
-COLUMN_LINES = 4
+COLUMN_LINES = 4  # fewer lines beside a gutter are no column
+PROSE_FILL = 0.7  # a line that fills more of its column's width is full
+PROSE_LINES, PROSE_SHARE = 3, 0.4  # prose has at least so many full lines, and this share of them
+PROSE_LETTERS = 22  # and they have at least this many letters; table cells are shorter
+SAME_ROW = 0.55  # line heights; two lines whose middles are closer are read as one row
+EXACTLY_LEVEL = 0.3  # the same for lines that were set as one row, and are not level by chance
+TABLE_SHARE = 0.7  # two columns with more of their lines exactly level are fields of a table
 
 
 class Item(NamedTuple):
+    """A line's extent on the upright page, mirrored if need be so that reading starts at `left`."""
+
     left: float
     right: float
     top: float
@@ -24,15 +28,20 @@ class Item(NamedTuple):
 
     @property
     def middle(self) -> float:
+        """Halfway between top and bottom."""
         return (self.top + self.bottom) / 2
 
     @property
     def height(self) -> float:
+        """The height of the line's strip."""
         return self.bottom - self.top
 
 
 def in_reading_order(lines: Sequence[Line], angle: float, rtl: bool) -> list[Line]:
-    """Order lines that run at `angle`. Columns of Japanese are rows seen from the side, so need nothing more."""
+    """Order lines that run at `angle`.
+
+    Columns of Japanese are rows seen from the side, so they need no rule of their own.
+    """
     return [item.line for item in _ordered([_item(line, angle, rtl) for line in lines])]
 
 
@@ -46,7 +55,8 @@ def _item(line: Line, angle: float, rtl: bool) -> Item:
 
 def _ordered(items: list[Item]) -> Iterator[Item]:
     for block in _blocks(items):
-        if columns := _columns(block):
+        columns = _columns(block)
+        if columns:
             for column in columns:
                 yield from _ordered(column)
         else:
@@ -64,7 +74,7 @@ def _rows(items: list[Item]) -> list[list[Item]]:
     return rows
 
 
-def _level(one: Item, other: Item, tolerance: float = 0.55) -> bool:
+def _level(one: Item, other: Item, tolerance: float = SAME_ROW) -> bool:
     return abs(one.middle - other.middle) < tolerance * (one.height + other.height) / 2
 
 
@@ -97,7 +107,7 @@ def _merged(spans: list[tuple[float, float]], gap: float) -> list[tuple[float, f
 
 
 def _columns(block: list[Item]) -> tuple[list[Item], list[Item]] | None:
-    """Split a block at its first gutter that parts two texts, rather than two fields of the same rows."""
+    """Split a block at the first gutter that parts two texts, and not two fields of a table."""
     spans = _merged(
         [(item.left, item.right) for item in block], GUTTER * median(item.height for item in block)
     )
@@ -112,14 +122,16 @@ def _columns(block: list[Item]) -> tuple[list[Item], list[Item]] | None:
 
 
 def _is_prose(block: list[Item], span: tuple[float, float]) -> bool:
-    items = [item for item in block if span[0] <= item.left <= span[1]]
-    full = [item for item in items if item.right - item.left > PROSE_FILL * (span[1] - span[0])]
-    letters = [
-        len(item.line.text.encode("gb18030", "replace")) for item in full
-    ]  # a wide character counts double
-    return len(full) >= max(3, 0.4 * len(items)) and median(letters) >= PROSE_LETTERS
+    left, right = span
+    items = [item for item in block if left <= item.left <= right]
+    full = [item for item in items if item.right - item.left > PROSE_FILL * (right - left)]
+    # In this encoding, a wide character counts double.
+    letters = [len(item.line.text.encode("gb18030", "replace")) for item in full]
+    enough_lines = len(full) >= max(PROSE_LINES, PROSE_SHARE * len(items))
+    return enough_lines and median(letters) >= PROSE_LETTERS
 
 
 def _share_rows(one: list[Item], other: list[Item]) -> bool:
     fewer, more = sorted((one, other), key=len)
-    return sum(any(_level(item, mate, 0.3) for mate in more) for item in fewer) > 0.7 * len(fewer)
+    level = sum(any(_level(item, mate, EXACTLY_LEVEL) for mate in more) for item in fewer)
+    return level > TABLE_SHARE * len(fewer)

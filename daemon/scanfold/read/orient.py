@@ -1,4 +1,4 @@
-"""Which way up a page is, and which script it is in: found by trying the readers on a few lines."""
+"""Which way up a page is, and in which script: found by trying the readers on a few lines."""
 
 import math
 from collections.abc import Sequence
@@ -9,18 +9,26 @@ from typing import NamedTuple
 import numpy as np
 
 from scanfold.read import columns, crops, ppocr
-from scanfold.read.lines import Gray, Strip, is_wide, joined
+from scanfold.read.lines import LETTER_ASPECT, SCRAP_ASPECT, Gray, Strip, is_wide, joined
 from scanfold.read.readers import PPOCR, Reader, merit
 
-SAMPLES = 3
+SAMPLES = 3  # lines that each reader is tried on
 CONVINCING = 0.72  # a merit that no wrong script or direction reaches
 TURN_MARGIN = 0.15  # how much better a page must read turned than as it lies
+TURN_SCORE = 0.5  # a page whose best trial scores less is never turned
+LIKELY_FLIPPED = 0.5  # above this estimate, the page is first tried upside down
 LONG_ENOUGH = 4  # the aspect from which a strip's own slant is more exact than the page's
 EXACT_ASPECT = 15  # and from which it is exact enough to follow a row across a table
+STRAY_SINE = 0.15  # a short strip within about 9 degrees of the page's slant takes that slant
+CROSSWISE_SINE = math.sqrt(0.5)  # a strip more than 45 degrees off the page's lines lies across
+CROSSWISE_LENGTH = 1.7  # usual line heights; a shorter strip across the lines is a tall letter
+PAIR_ASPECT = 1.3  # a longer strip may hold two square characters
 
 
 @dataclass(frozen=True)
 class Orientation:
+    """How a page's lines run, and the reader to begin them with."""
+
     reader: Reader
     angle: float  # the way that the lines run on the raster, skew included
     vertical: bool = False  # written in columns
@@ -32,6 +40,8 @@ class Orientation:
 
 
 class Trial(NamedTuple):
+    """How well one reader read the sample lines, in one direction."""
+
     score: float
     reader: Reader
     flipped: bool
@@ -39,14 +49,12 @@ class Trial(NamedTuple):
 
 
 def orient(image: Gray, strips: Sequence[Strip], readers: Sequence[Reader]) -> Orientation:
+    """Try the readers on a few long lines, both ways up. The first reader is the fallback."""
     main = _main_lines(strips)
     if not main:
         return Orientation(readers[0], 0.0)
-    angle = float(
-        np.quantile(
-            [s.angle for s in main], 0.5, weights=[s.length for s in main], method="inverted_cdf"
-        )
-    )
+    angles, lengths = [strip.angle for strip in main], [strip.length for strip in main]
+    angle = float(np.quantile(angles, 0.5, weights=lengths, method="inverted_cdf"))
     if max(strip.aspect for strip in main) < EXACT_ASPECT:
         angle = _sharpest(image, main, angle)
     longest = sorted(main, key=lambda strip: -strip.aspect)[: 4 * SAMPLES]
@@ -57,37 +65,37 @@ def orient(image: Gray, strips: Sequence[Strip], readers: Sequence[Reader]) -> O
     if flipped:
         angle, samples = angle + math.pi, _flipped(samples)
     if reader == PPOCR and not any(map(is_wide, text)):
-        reader = readers[0]  # for Latin letters, however poor, both readers begin
+        reader = readers[0]  # Latin letters, however poor, go to Tesseract first
     found = Orientation(reader, angle, reader == PPOCR and columns.are_columns(samples))
-    if found.turn and score < 0.5:
+    if found.turn and score < TURN_SCORE:
         return Orientation(readers[0], 0.0)  # nothing reads well, so nothing justifies a turn
     return found
 
 
 def aligned(strip: Strip, angle: float, usual_height: float) -> Strip:
-    """Point a strip the way that the page's lines run, unless it is a long one that lies across them."""
-    if abs(math.sin(strip.angle - angle)) > math.sqrt(0.5):
-        if strip.aspect > 1.5 and strip.length > 1.7 * usual_height:
+    """Point a strip the way that the page's lines run, unless it is long and lies across them."""
+    sine = abs(math.sin(strip.angle - angle))
+    if sine > CROSSWISE_SINE:
+        if strip.aspect > LETTER_ASPECT and strip.length > CROSSWISE_LENGTH * usual_height:
             return strip
         return replace(strip, length=strip.height, height=strip.length, angle=angle)
-    if (
-        strip.aspect < LONG_ENOUGH and abs(math.sin(strip.angle - angle)) < 0.15
-    ) or strip.aspect < 1.5:
+    if (strip.aspect < LONG_ENOUGH and sine < STRAY_SINE) or strip.aspect < LETTER_ASPECT:
         return replace(strip, angle=angle)
     return strip if math.cos(strip.angle - angle) > 0 else strip.reversed()
 
 
 def _main_lines(strips: Sequence[Strip]) -> list[Strip]:
-    long = [strip for strip in strips if strip.aspect > 2]
-    long = long or [
-        strip for strip in strips if strip.aspect > 1.3 and not strip.is_steep
-    ]  # two square characters
-    level, steep = [s for s in long if not s.is_steep], [s for s in long if s.is_steep]
+    """Return the level lines or the steep ones, whichever hold more writing."""
+    long = [strip for strip in strips if strip.aspect > SCRAP_ASPECT]
+    if not long:
+        long = [strip for strip in strips if strip.aspect > PAIR_ASPECT and not strip.is_steep]
+    level = [strip for strip in long if not strip.is_steep]
+    steep = [strip for strip in long if strip.is_steep]
     return max(level, steep, key=lambda group: sum(strip.length for strip in group))
 
 
 def _sharpest(image: Gray, strips: Sequence[Strip], angle: float) -> float:
-    """Return the slant near `angle` along which the ink of short lines falls most sharply into rows."""
+    """Return the slant near `angle` at which the ink of short lines falls most sharply in rows."""
     points = []
     for strip in strips[:: len(strips) // 60 + 1]:
         below, along = np.nonzero(crops.inked(crops.cut(image, strip))[:, ::3])
@@ -109,18 +117,15 @@ def _flipped(samples: list[Gray]) -> list[Gray]:
 
 def _trials(samples: list[Gray], readers: Sequence[Reader]) -> list[Trial]:
     """Try the likelier direction first, and stop at the first reader that convinces."""
-    hint = fmean(map(ppocr.upside_down, samples)) > 0.5
+    hint = fmean(map(ppocr.upside_down, samples)) > LIKELY_FLIPPED
     trials = []
     for flipped in (hint, not hint):
         pieces = _flipped(samples) if flipped else samples
         for reader in readers:
             readings = [reader.glance(piece) for piece in pieces]
             score = fmean(map(merit, readings, pieces))
-            trials.append(
-                Trial(
-                    score - TURN_MARGIN * flipped, reader, flipped, " ".join(map(joined, readings))
-                )
-            )
+            handicap = TURN_MARGIN if flipped else 0.0
+            trials.append(Trial(score - handicap, reader, flipped, " ".join(map(joined, readings))))
             if score >= CONVINCING:
                 if not flipped:
                     return trials

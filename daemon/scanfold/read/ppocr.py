@@ -14,13 +14,11 @@ from scanfold.read.lines import Gray, Word, is_wide
 QUICK, CAREFUL = 32, 48  # heights of input; the first costs half as much and misreads a little more
 STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
-NARROWEST, WIDEST = (
-    32,
-    64,
-)  # columns of input for a square of the crop; past these, stretching costs words
+NARROWEST, WIDEST = 32, 64  # columns of input for a square of the crop; past these, words are lost
 USUAL = 42  # the same, where nothing is known about the line
 CONCEIVABLE = 0.002  # a score from which a character is a second choice, and not noise
 LONGEST = 3200  # columns; bounds the memory that one line takes
+BLANK = 0  # the model's code for no character
 
 
 @cache
@@ -30,7 +28,10 @@ def _alphabet() -> list[str]:
 
 
 def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
-    """Read a level crop, at so many columns a square. Each Chinese or Japanese character is a word of its own."""
+    """Read a level crop, stretched to so many `columns` for each square of it.
+
+    Each Chinese or Japanese character is a word of its own.
+    """
     width = min(max(round(crop.shape[1] * columns / crop.shape[0]), 2 * STEP), LONGEST)
     scores = models.infer(models.RECOGNISER, ink.resized(crop, width, height))
     best = scores.argmax(axis=1)
@@ -38,19 +39,17 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     runs = [
         run
         for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
-        if best[run[0]]
+        if best[run[0]] != BLANK
     ]
     symbols = [
         _symbol(scores[run], best[run[0]], run[0] * pitch, (run[-1] + 1) * pitch) for run in runs
     ]
     for index, (run, following) in enumerate(pairwise(runs)):
         if symbols[index].text.isdigit() and symbols[index + 1].text.isdigit():
-            skipped = _nearly_seen(
-                scores[run[0] : following[-1] + 1], [0, best[run[0]], best[following[0]]]
-            )
-            symbols[index] = replace(
-                symbols[index], confidence=min(symbols[index].confidence, 1 - skipped)
-            )
+            chosen = [BLANK, best[run[0]], best[following[0]]]
+            skipped = _nearly_seen(scores[run[0] : following[-1] + 1], chosen)
+            sureness = min(symbols[index].confidence, 1 - skipped)
+            symbols[index] = replace(symbols[index], confidence=sureness)
     return _words(symbols, *crop.shape)
 
 
@@ -58,40 +57,53 @@ def _symbol(scores: npt.NDArray[np.float32], code: int, start: float, end: float
     text, row = _alphabet()[code], scores[scores[:, code].argmax()]
     symbol = Word(text, start, end, float(row[code]))
     if is_wide(text) and row[code] < 1 - CONCEIVABLE:
-        others = [other for other in np.flatnonzero(row > CONCEIVABLE) if other not in (0, code)]
-        return replace(
-            symbol, runner_up=_alphabet()[max(others, key=row.__getitem__)] if others else None
-        )
+        others = [
+            other for other in np.flatnonzero(row > CONCEIVABLE) if other not in (BLANK, code)
+        ]
+        if others:
+            return replace(symbol, runner_up=_alphabet()[max(others, key=row.__getitem__)])
     return symbol
 
 
 def _nearly_seen(scores: npt.NDArray[np.float32], chosen: list[int]) -> float:
-    """Two sure digits may have lost a decimal point between them. Return the best score of anything else there."""
+    """Return the best score of any other character: two sure digits may have lost a point."""
     return float(np.delete(scores.max(axis=0), chosen).max())
 
 
 def columns_for(crop: Gray, text: str) -> float:
-    """Give each letter the columns that it needs: cramped print reads better wider, and airy print sooner narrower."""
+    """Return the `columns` for `read` that give each letter of `text` the room that it needs.
+
+    Cramped print reads better when widened, and airy print reads faster when narrowed.
+    """
     letters = len(text) + sum(map(is_wide, text)) / 2 + 2
     return min(max(PITCH * letters * crop.shape[0] / crop.shape[1], NARROWEST), WIDEST)
 
 
+REACH = 0.6  # line heights from its centre, beyond which a character takes no room
+LEAST_STEPS = 3  # between square characters; fewer do not tell the size of their cell
+SQUARE_GAP = 1.3  # cells; a smaller gap between square characters is loose setting, not a space
+DIGIT_GAP = 0.3  # the same between a square character and a digit
+
+
 def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
-    """Group symbols into words. The model marks only a point in each letter, so each is given its share of the line."""
+    """Group symbols into words.
+
+    The model marks only a point in each letter, so each is given its share of the line.
+    """
     centres = [float(symbol.start + symbol.end) / 2 for symbol in symbols]
     steps = [
         b - a
         for symbol, a, b in zip(symbols, centres, centres[1:], strict=False)
         if is_wide(symbol.text)
     ]
-    cell = 1.1 * median(steps) if len(steps) > 2 else 1.2 * height
+    cell = 1.1 * median(steps) if len(steps) >= LEAST_STEPS else 1.2 * height
     words: list[Word] = []
     spaced = True
     for index, symbol in enumerate(symbols):
         if symbol.text.isspace():
             spaced = True
             continue
-        reach = min(cell / 2, 0.6 * height) if is_wide(symbol.text) else 0.6 * height
+        reach = min(cell / 2, REACH * height) if is_wide(symbol.text) else REACH * height
         start = max(0, centres[index] - reach, _border(symbols, centres, index, index - 1, 0))
         end = min(width, centres[index] + reach, _border(symbols, centres, index, index + 1, width))
         if (
@@ -111,11 +123,14 @@ def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
 
 
 def _belong_together(last: Word, letter: str, gap: float, cell: float) -> bool:
-    """Chinese and Japanese have no spaces, however loosely they are set, and none around the digits in them."""
+    """Whether a space that the model saw is none.
+
+    Chinese and Japanese have no spaces, however loosely they are set, and none around their digits.
+    """
     square = is_wide(last.text[-1]), is_wide(letter)
     if all(square):
-        return gap < 1.3 * cell
-    return any(square) and (letter.isdigit() or last.text[-1].isdigit()) and gap < 0.3 * cell
+        return gap < SQUARE_GAP * cell
+    return any(square) and (letter.isdigit() or last.text[-1].isdigit()) and gap < DIGIT_GAP * cell
 
 
 def _border(
@@ -128,6 +143,6 @@ def _border(
 
 
 def upside_down(crop: Gray) -> float:
-    """Estimate, from 0 to 1, whether a line stands on its head. A hint: it knows only Latin and Chinese."""
+    """Estimate, from 0 to 1, whether a line is upside down. It knows only Latin and Chinese."""
     piece = crop[:, : 4 * crop.shape[0]]
     return float(models.infer(models.FLIP_CLASSIFIER, ink.resized(piece, 192, 48))[1])

@@ -10,9 +10,10 @@ from scanfold.read.lines import Gray
 from scanfold.types import Box
 
 FINEST_DPI = 300  # more adds cost and no words
-COARSEST_DPI = 70
+COARSEST_DPI = 70  # a coarser scan is enlarged to this
 DRAWN_DPI = 220  # for outlines and garbled text, which are sharp at any size
 TYPICAL_LONG_SIDE = 842  # points, A4
+TINY_PICTURES = 2000  # a picture so small that this many fit on the page does not set the dpi
 
 
 def pixels(
@@ -21,6 +22,7 @@ def pixels(
     clip: pymupdf.Rect | None = None,
     without_text: Sequence[Box] = (),
 ) -> Gray:
+    """Render a page or a part of it, leaving out the text in `without_text`. Read-only."""
     pixmap = render_gray(page, dpi, clip, without_text)
     return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width)
 
@@ -39,12 +41,11 @@ def reading_dpi(page: pymupdf.Page, drawn: bool) -> float:
     found = [DRAWN_DPI] if drawn else []
     for image in page.get_image_info():
         matrix = pymupdf.Matrix(image["transform"])
-        across, down = (
-            abs(pymupdf.Point(matrix.a, matrix.b)),
-            abs(pymupdf.Point(matrix.c, matrix.d)),
-        )
-        if across * down > page.rect.get_area() / 2000:
+        across = abs(pymupdf.Point(matrix.a, matrix.b))
+        down = abs(pymupdf.Point(matrix.c, matrix.d))
+        if across * down > page.rect.get_area() / TINY_PICTURES:
             found.append(72 * max(image["width"] / across, image["height"] / down))
     # A page may be far smaller than the paper was, if whoever made it guessed the resolution.
     finest = FINEST_DPI * max(1, TYPICAL_LONG_SIDE / 4 / max(page.rect.width, page.rect.height))
-    return capped(min(max(*found, COARSEST_DPI) if found else DRAWN_DPI, finest), page.rect)
+    wanted = max(*found, COARSEST_DPI) if found else DRAWN_DPI
+    return capped(min(wanted, finest), page.rect)

@@ -1,4 +1,4 @@
-"""Reading a line with the cheapest reader that is sure: Tesseract first, PP-OCR for what it doubts."""
+"""Reading a line with the cheapest reader that is sure: Tesseract, then PP-OCR for its doubts."""
 
 import re
 from collections.abc import Sequence
@@ -16,23 +16,28 @@ from scanfold.read.numbers import NUMBER
 SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
 SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
 SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
-SURE_FOREIGN = (
-    0.9  # the merit that PP-OCR needs to overrule the reader of a script that it does not know
-)
-SQUARE_COLUMNS = (
-    26  # of PP-OCR's input for a square of the crop, in a line of nothing but square characters
-)
-CRAMPED = 1.25  # a line whose letters want so many times the usual columns is read again, wider
+SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it lacks
+SECOND_MARGIN = 0.1  # a second reading wins unless its confidence is lower by this much
 SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
+NARROWEST_PIECE = 4  # pixels; a narrower piece is not read again
+SAME_PLACE = 0.4  # of the shorter word; two that overlap by more are readings of the same ink
+
+SQUARE_COLUMNS = 26  # of PP-OCR's input for a square of the crop, in a line of square characters
+SQUEEZED_ASPECT = 8  # a shorter line is not worth squeezing
+SURE_SQUEEZED = 0.9  # the merit above which a squeezed reading is kept
+CRAMPED = 1.25  # a line whose letters want so many times the usual columns is read again, wider
+
+SQUARE_WIDTH, LETTER_WIDTH, SIGN_WIDTH = 1.1, 0.62, 0.25  # line heights that a character explains
+
 AMOUNT = re.compile(r"\d[.,]\d")  # the quick reading may lose a decimal point
-LOOKALIKES = re.compile(
-    r"[ABCEHKMOPTXYaceopxy\W]*"
-)  # Latin letters that Cyrillic and Greek have too
+LOOKALIKES = re.compile(r"[ABCEHKMOPTXYaceopxy\W]*")  # Latin letters that Cyrillic and Greek share
 
 
 @dataclass(frozen=True)
 class Reader:
+    """One way to read a line: Tesseract in one language with PP-OCR's help, or PP-OCR alone."""
+
     script: str
     language: str | None = None  # Tesseract's; without one, PP-OCR reads alone
     squeezes: bool = False  # for pages of Chinese or Japanese prose
@@ -42,16 +47,18 @@ class Reader:
         return tesseract.read(crop, self.language) if self.language else ppocr.read(crop)
 
     def read(self, crop: Gray) -> list[Word]:
+        """Read, and have PP-OCR read the doubtful words again."""
         if self.language:
             return _revised(self.glance(crop), crop, self.script)
-        return _revised((self.squeezes and _squeezed(crop)) or _by_ppocr(crop), crop, self.script)
+        words = _squeezed(crop) if self.squeezes else []
+        return _revised(words or _by_ppocr(crop), crop, self.script)
 
 
 PPOCR = Reader(HAN)
 
 
 def available(pinned: Sequence[str] = ()) -> list[Reader]:
-    """List the readers for the pinned languages, or for all that are installed. PP-OCR is always among them."""
+    """List the readers for the pinned languages, or for all installed ones, and always PP-OCR."""
     languages = [language for language in pinned or installed() if language in installed()]
     readers = [
         Reader(SCRIPT_OF[language], language)
@@ -63,29 +70,41 @@ def available(pinned: Sequence[str] = ()) -> list[Reader]:
 
 
 def merit(words: Sequence[Word], crop: Gray) -> float:
-    """Score a reading from 0 to 1: sure, and long enough for the ink. PP-OCR skips what it does not know, unabashed."""
+    """Score a reading from 0 to 1: its confidence, lowered if it is too short for the ink.
+
+    Confidence alone would mislead, since PP-OCR skips what it does not know and stays sure.
+    """
     columns = np.flatnonzero(crops.inked(crop).any(axis=0))
     if not words or not len(columns):
         return 0.0
     room = (columns[-1] - columns[0] + 1) / crop.shape[0]
-    filled = sum(
-        1.1 if is_wide(letter) else 0.62 if letter.isalnum() else 0.25 for letter in joined(words)
-    )
+    filled = sum(map(_usual_width, joined(words)))
     return confidence(words) * min(1.0, filled / float(room))
 
 
+def _usual_width(character: str) -> float:
+    if is_wide(character):
+        return SQUARE_WIDTH
+    return LETTER_WIDTH if character.isalnum() else SIGN_WIDTH
+
+
 def _squeezed(crop: Gray) -> list[Word]:
-    """Square characters read as well at little more than half their width. Digits and Latin letters do not."""
-    if crop.shape[1] < 8 * crop.shape[0]:
+    """Read a line narrowed, which is faster. Return nothing if that reading cannot be trusted.
+
+    Square characters read as well at little more than half their width. Digits and Latin letters
+    do not.
+    """
+    if crop.shape[1] < SQUEEZED_ASPECT * crop.shape[0]:
         return []
     words = ppocr.read(crop, SQUARE_COLUMNS)
-    sure = all(is_wide(word.text[0]) for word in words if any(map(str.isalnum, word.text)))
-    return words if sure and merit(words, crop) > 0.9 else []
+    square = all(is_wide(word.text[0]) for word in words if any(map(str.isalnum, word.text)))
+    return words if square and merit(words, crop) > SURE_SQUEEZED else []
 
 
 def _by_ppocr(crop: Gray) -> list[Word]:
     words = ppocr.read(crop)
-    if (columns := ppocr.columns_for(crop, joined(words))) > CRAMPED * ppocr.USUAL:
+    columns = ppocr.columns_for(crop, joined(words))
+    if columns > CRAMPED * ppocr.USUAL:
         words = ppocr.read(crop, columns)
     return words
 
@@ -93,18 +112,17 @@ def _by_ppocr(crop: Gray) -> list[Word]:
 def _revised(words: list[Word], crop: Gray, script: str) -> list[Word]:
     if not words:
         return [] if script == HAN else ppocr.read(crop)
+    doubts = _doubts(words, crop, script)
     revised: list[Word] = []
-    for doubt, pairs in groupby(
-        zip(words, _doubts(words, crop, script), strict=True), key=lambda pair: pair[1]
-    ):
+    for doubted, pairs in groupby(zip(words, doubts, strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
-        revised += _second_opinion(run, words, crop, script) if doubt else run
+        revised += _second_opinion(run, words, crop, script) if doubted else run
     return revised
 
 
 def _doubts(words: list[Word], crop: Gray, script: str) -> list[bool]:
     """Say of each word whether it is to be read again."""
-    if script == HAN:  # with its neighbours, for a character alone has no context
+    if script == HAN:  # a character is read again with its neighbours, which give it context
         unsure = [
             _is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text)) for word in words
         ]
@@ -130,7 +148,7 @@ def _is_unsure(word: Word, sure: float) -> bool:
 
 def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) -> list[Word]:
     start, end = span_of(run, line, crop)
-    if end - start < 4:
+    if end - start < NARROWEST_PIECE:
         return run
     piece = crops.padded(crop[:, start:end])
     careful = script == HAN or bool(AMOUNT.search(joined(run)))
@@ -138,9 +156,8 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) 
         piece, ppocr.columns_for(piece, joined(run)), ppocr.CAREFUL if careful else ppocr.QUICK
     )
     if script == "korean" and any(is_wide(word.text[0]) for word in seen):
-        seen = mixed_scripts.mended(
-            seen, piece, partial(tesseract.read, language="kor")
-        )  # a word may be half in Hanja
+        # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
+        seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
     second = [word.moved(start - crops.padding(crop)) for word in seen]
     if not _overrules(second, run, piece, script):
         return _with_rivals(run, second)
@@ -150,7 +167,7 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) 
 
 
 def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int, int]:
-    """Return the columns between a run's neighbours. The boxes of doubtful words are themselves doubtful."""
+    """Return the columns between a run's neighbours, since doubtful words have doubtful boxes."""
     left, right = min(word.start for word in run), max(word.end for word in run)
     middle = (left + right) / 2
     others = [word for word in line if word not in run]
@@ -166,7 +183,9 @@ def _overrules(second: list[Word], first: list[Word], piece: Gray, script: str) 
     if script == LATIN and confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
         return False
     if script in (LATIN, HAN):
-        return confidence(second) > confidence(first) - 0.1 if second else confidence(first) < 0.3
+        if not second:
+            return confidence(first) < SMUDGED
+        return confidence(second) > confidence(first) - SECOND_MARGIN
     text = joined(second)
     if not any(map(str.isalnum, text)) or merit(second, piece) < SURE_FOREIGN:
         return False
@@ -186,13 +205,12 @@ def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:
     noted = []
     for word in chosen:
         seen = joined(other for other in others if _overlap(word, other))
-        same = word.text in seen.replace(" ", "") and set(NUMBER.findall(word.text)) <= set(
-            NUMBER.findall(seen)
-        )
-        noted.append(word if same else replace(word, rival=seen))
+        same_letters = word.text in seen.replace(" ", "")
+        same_numbers = set(NUMBER.findall(word.text)) <= set(NUMBER.findall(seen))
+        noted.append(word if same_letters and same_numbers else replace(word, rival=seen))
     return noted
 
 
 def _overlap(one: Word, other: Word) -> bool:
     shared = min(one.end, other.end) - max(one.start, other.start)
-    return shared > 0.4 * min(one.end - one.start, other.end - other.start)
+    return shared > SAME_PLACE * min(one.end - one.start, other.end - other.start)

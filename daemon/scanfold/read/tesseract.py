@@ -1,4 +1,4 @@
-"""Reading one line with Tesseract, in process. The faster reader, and the only one for most scripts."""
+"""Reading one line with Tesseract, in process. The faster reader; for most scripts the only one."""
 
 from dataclasses import replace
 from functools import cache
@@ -11,12 +11,11 @@ from scanfold.read import crops, ink
 from scanfold.read.lines import Gray, Word, is_rtl, mirrored
 
 HEIGHT = 36  # what its networks work at; scaling first spares it work on the larger image
-SQUEEZE, SHARP = (
-    0.75,
-    36,
-)  # a line of at least SHARP pixels reads as well, and sooner, when narrowed
+SHARP = 36  # pixels; a line at least this high reads as well, and faster, when narrowed
+SQUEEZE = 0.75  # the share of its width that such a line keeps
 MARGIN = 0.1  # line heights of paper at either end
-LONGEST = 8000
+SHORTEST, LONGEST = 4, 8000  # columns of input
+SPACE_WIDTH = 0.125  # line heights; a wider gap in the ink may hold a full stop
 
 
 @cache
@@ -38,9 +37,8 @@ def _engine(language: str) -> tesserocr.PyTessBaseAPI:
 
 def read(crop: Gray, language: str) -> list[Word]:
     """Read a level crop. Words come in reading order, so from the right in Arabic and Hebrew."""
-    start, end = crops.ink_span(
-        crop, MARGIN
-    )  # it sees letters in bare paper, and then doubts the word beside them
+    # Tesseract sees letters in bare paper, and then doubts the word beside them.
+    start, end = crops.ink_span(crop, MARGIN)
     return [word.moved(start) for word in _read_all(crop[:, start:end], language)]
 
 
@@ -49,23 +47,28 @@ def _read_all(crop: Gray, language: str) -> list[Word]:
     squeeze = (
         SQUEEZE if crop.shape[0] >= SHARP and SCRIPT_OF[language] in (LATIN, "cyrillic") else 1
     )
-    width = min(max(round(crop.shape[1] * HEIGHT * squeeze / crop.shape[0]), 4), LONGEST)
+    width = min(max(round(crop.shape[1] * HEIGHT * squeeze / crop.shape[0]), SHORTEST), LONGEST)
     engine.SetImageBytes(ink.resized(crop, width, HEIGHT).tobytes(), width, HEIGHT, 1, width)
     engine.Recognize()
-    scale, words = crop.shape[1] / width, []
+    scale = crop.shape[1] / width
+    words = []
     for item in tesserocr.iterate_level(engine.GetIterator(), level):
-        if not item.Empty(level) and (box := item.BoundingBox(level)) and (text := _text(item)):
-            sureness, spaced = item.Confidence(level) / 100, item.BlanksBeforeWord() > 0
-            words.append(
-                Word(
-                    mirrored(text), box[0] * scale, box[2] * scale, sureness, spaced or is_rtl(text)
-                )
-            )
+        if item.Empty(level):
+            continue
+        box, text = item.BoundingBox(level), _text(item)
+        if box and text:
+            left, _, right, _ = box
+            sureness = item.Confidence(level) / 100
+            spaced = item.BlanksBeforeWord() > 0 or is_rtl(text)
+            words.append(Word(mirrored(text), left * scale, right * scale, sureness, spaced))
     return _parted(words, crop)
 
 
 def _parted(words: list[Word], crop: Gray) -> list[Word]:
-    """Move each border between words to the gap in the ink. Tesseract's boxes may be a letter off, or far too long."""
+    """Move each border between words to the gap in the ink.
+
+    Tesseract's boxes may be a letter off, or far too long.
+    """
     height = len(crop)
     bare = ~crops.inked(crop)[height // 4 : height - height // 4].any(axis=0)
     gaps = crops.runs_of(bare)
@@ -83,12 +86,10 @@ def _parted(words: list[Word], crop: Gray) -> list[Word]:
         )
         if not (near and words[max(left, right)].spaced and end < start):
             end, start = min(one.end, other.start), other.start
-        elif start - end > height / 8 and end < one.end < start:
+        elif start - end > SPACE_WIDTH * height and end < one.end < start:
             end = one.end  # a full stop lies below the band that was searched
-        words[left], words[right] = (
-            replace(one, end=max(end, one.start + 1)),
-            replace(other, start=start),
-        )
+        words[left] = replace(one, end=max(end, one.start + 1))
+        words[right] = replace(other, start=start)
     return words
 
 

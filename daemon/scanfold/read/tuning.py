@@ -1,4 +1,4 @@
-"""Rewriting PP-OCR's graphs as they load, so that a CPU runs them sooner. The files stay as they are."""
+"""Rewriting PP-OCR's graphs in memory as they load, so that a CPU runs them faster."""
 
 from __future__ import annotations
 
@@ -15,21 +15,10 @@ import numpy.typing as npt
 if TYPE_CHECKING:
     from onnx import GraphProto, NodeProto, TensorProto
 
-NEGLIGIBLE = (
-    1e-15  # smaller weights make denormal numbers, on which Intel's CPUs take three times as long
-)
+NEGLIGIBLE = 1e-15  # smaller weights make denormals, on which Intel's CPUs take three times as long
 LEVELS = 63  # of a weight, either side of zero; with more, sums overflow on CPUs without VNNI
-MIXER = [
-    "Conv",
-    "Add",
-    "Div",
-    "Erf",
-    "Add",
-    "Mul",
-    "Mul",
-    "Conv",
-    "Add",
-]  # two 1x1 convolutions around a GELU
+# The nodes of two 1x1 convolutions around a GELU.
+MIXER = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]
 ALPHABET = 1000  # a product with more columns is the one that scores every character
 CONTRIB = "com.microsoft"
 
@@ -39,6 +28,10 @@ Weights = dict[str, npt.NDArray[np.float32 | np.int8]]
 
 
 def tuned(path: Path, recogniser: bool) -> bytes:
+    """Return a model, serialised, without its negligible weights and identity nodes.
+
+    The recogniser also gets 8-bit matrix products, and takes lines of any height.
+    """
     model = _schema()["ModelProto"].FromString(path.read_bytes())
     graph = model.graph
     others = [tensor for tensor in graph.initializer if tensor.data_type != FLOAT]
@@ -100,7 +93,11 @@ def _without_identities(graph: GraphProto) -> list[NodeProto]:
 
 
 def _in_integers(nodes: list[NodeProto], weights: Weights) -> Iterator[NodeProto]:
-    """Most of the time goes on 1x1 convolutions. As 8-bit matrix products they take half; as ConvInteger, no less."""
+    """Replace the costliest nodes by 8-bit matrix products.
+
+    Most of the time goes on 1x1 convolutions. As such products they take half as long; as
+    ConvInteger they take no less.
+    """
     while nodes:
         first = nodes[0]
         if [node.op_type for node in nodes[: len(MIXER)]] == MIXER:
@@ -137,7 +134,7 @@ def _product(
 
 
 def _for_any_height(nodes: list[NodeProto]) -> Iterator[NodeProto]:
-    """Only the last pooling ties the recogniser to lines of 48 pixels. Let it average whatever rows there are."""
+    """Let the last pooling average any number of rows: only it ties lines to 48 pixels."""
     for node in nodes:
         if node.op_type == "AveragePool":
             yield _node("ReduceMean", node.input, f"{node.output[0]}/row", axes=[2])

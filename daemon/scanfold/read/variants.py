@@ -1,4 +1,4 @@
-"""One character has several forms, and a search for the Japanese 金額 does not find the Chinese 金额."""
+"""Choosing among a character's forms: a search for Japanese 金額 does not find Chinese 金额."""
 
 import re
 from collections.abc import Sequence
@@ -9,42 +9,41 @@ from scanfold.read.lines import Line
 CHARSETS = {"chinese_simplified": "gb2312", "chinese_traditional": "big5", "japanese": "cp932"}
 HAN = re.compile("[\u4e00-\u9fff]")
 KANA = re.compile("[\u3041-\u30fa]")
+JAPANESE_KANA = 0.05  # kana for each Han character; a text with more is Japanese
 
-
-# Among katakana, these are the katakana that they look like.
+# Hiragana and Han characters that look like katakana, and among katakana are taken for them.
 TWINS = str.maketrans("べぺ力口工二夕卜一", "ベペカロエニタトー")
 AMONG_KATAKANA = re.compile("(?<=[ァ-ー])[べぺ力口工二夕卜一](?=[ァ-ー])|[べぺ力口工二夕卜](?=ー)")
 
 
 def kind_of_han(text: str) -> str:
+    """Say whether a text is Japanese, or simplified or traditional Chinese: a key of CHARSETS."""
     han = "".join(HAN.findall(text))
-    if len(KANA.findall(text)) > 0.05 * len(han):
+    if len(KANA.findall(text)) > JAPANESE_KANA * len(han):
         return "japanese"
     return max(CHARSETS, key=lambda kind: len(han.encode(CHARSETS[kind], "ignore")))
 
 
 def in_the_pages_forms(lines: Sequence[Line]) -> list[Line]:
-    """Where a line has a single character that is foreign to its page, take the runner-up if that is at home there."""
+    """Correct characters that were taken for a look-alike from another language or script."""
     charset = CHARSETS[kind_of_han("".join(line.text for line in lines))]
+    return [_with_katakana(_in_charset(line, charset)) for line in lines]
 
-    def settled(line: Line) -> Line:
-        strangers = [
-            word
-            for word in line.words
-            if HAN.fullmatch(word.text) and not word.text.encode(charset, "ignore")
-        ]
-        if (
-            len(strangers) != 1
-            or not (other := strangers[0].runner_up)
-            or not other.encode(charset, "ignore")
-        ):
-            return line
-        return replace(
-            line,
-            words=tuple(replace(w, text=other) if w is strangers[0] else w for w in line.words),
-        )
 
-    return [_with_katakana(settled(line)) for line in lines]
+def _in_charset(line: Line, charset: str) -> Line:
+    """Where just one character of a line is outside the charset, take a runner-up that is in it."""
+    foreign = [
+        word
+        for word in line.words
+        if HAN.fullmatch(word.text) and not word.text.encode(charset, "ignore")
+    ]
+    if len(foreign) != 1:
+        return line
+    other = foreign[0].runner_up
+    if not other or not other.encode(charset, "ignore"):
+        return line
+    words = (replace(word, text=other) if word is foreign[0] else word for word in line.words)
+    return replace(line, words=tuple(words))
 
 
 def _with_katakana(line: Line) -> Line:
