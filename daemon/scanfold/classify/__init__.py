@@ -1,1 +1,1 @@
-"""Deciding, page by page, what needs OCR. `signals` and `look` measure; `judge` decides."""
+"""Deciding which pages need OCR. `signals`, `sample` and `leftover` measure; `judge` decides."""

@@ -1,4 +1,4 @@
-"""The default method: measure the structure, look at pixels only where it leaves doubt, then judge."""
+"""The default method: measure the structure, look at pixels only if in doubt, then judge."""
 
 from dataclasses import replace
 
@@ -15,6 +15,10 @@ NOTED_PICTURE = 0.1  # an unread picture that covers less, and shows no words, i
 
 
 def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
+    """Say what kind of page this is and why, and what reading it should mask or replace.
+
+    `hybrid_words` is how many words in pictures send a page with real text to OCR.
+    """
     with unrotated(page):
         structure = measure(page)
         plain = structure.our_layer or judge.is_plain_scan(structure)
@@ -27,37 +31,40 @@ def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
         reason=reason,
         signals=_signals(structure, seen),
     )
+    worth_a_note = (
+        structure.picture_cover >= NOTED_PICTURE or (seen.unread_words or 0) > judge.STRAY_WORDS
+    )
     return Verdict(
         entry,
         seen.garbled_fonts,
         replace_layer=kind.needs_ocr and seen.layer_agreement is not None,
-        unread_picture=kind is Kind.TEXT
-        and (structure.picture_cover >= NOTED_PICTURE or (seen.unread_words or 0) > 2),
+        unread_picture=kind is Kind.TEXT and worth_a_note,
     )
 
 
 def _look(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> Sight:
     """The modules that look are imported late: a plain page needs neither OpenCV nor a model."""
     seen, art = Sight(), judge.has_art(structure)
-    if structure.suspect_fonts or (art and structure.hidden_chars):
+    has_old_layer = art and structure.hidden_chars > 0
+    if structure.suspect_fonts or has_old_layer:
         from scanfold.classify import sample
 
         seen = Sight(
             sample.garbled_fonts(page, structure),
-            sample.layer_agreement(page, structure.hidden)
-            if art and structure.hidden_chars
-            else None,
+            sample.layer_agreement(page, structure.hidden) if has_old_layer else None,
         )
     if not art or seen.garbled_fonts:
         return seen
     from scanfold.classify import leftover
 
     usable = (seen.layer_agreement or 0) >= judge.USABLE_LAYER
+    masked = level_boxes(structure.visible)
+    if usable:
+        masked += [run.box for run in runs(structure.hidden)]
     found = leftover.look(
         page,
         structure.pictures + structure.shapes,
-        level_boxes(structure.visible)
-        + [run.box for run in runs(structure.hidden if usable else ())],
+        masked,
         judge.words_that_matter(structure, seen.layer_agreement, hybrid_words),
         scanlike=judge.may_be_stamped_scan(structure) and not usable,
     )

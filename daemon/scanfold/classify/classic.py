@@ -1,4 +1,7 @@
-"""Four well-known rules, for comparison and for those who rely on them. docs/classification.md scores them."""
+"""Four well-known rules, for comparison and for those who rely on them.
+
+docs/classification.md scores them.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -15,6 +18,7 @@ Finding = tuple[bool, str, Signals]  # scanned or not, why, and the measured val
 
 
 def text_area(document: pymupdf.Document, config: Config, tick: Tick) -> Finding:
+    """Call a document scanned if blocks of text cover too little of its pages."""
     text = total = 0.0
     for page in _pages(document, document.page_count, tick):
         total += page.rect.get_area()
@@ -27,6 +31,7 @@ def text_area(document: pymupdf.Document, config: Config, tick: Tick) -> Finding
 
 
 def ocr_ratio(document: pymupdf.Document, config: Config, tick: Tick) -> Finding:
+    """Call a document scanned if its first pages extract far more or less text than OCR reads."""
     from scanfold.read.engine import read_page
     from scanfold.read.raster import pixels, reading_dpi
 
@@ -38,31 +43,30 @@ def ocr_ratio(document: pymupdf.Document, config: Config, tick: Tick) -> Finding
     ratio = extracted / max(read, 1)
     reason = f"Extracted characters are {ratio:.3f} times those that OCR reads; "
     reason += f"outside {rule.ocr_ratio_low:g} to {rule.ocr_ratio_high:g} means scanned."
-    return (
-        not rule.ocr_ratio_low <= ratio <= rule.ocr_ratio_high,
-        reason,
-        {"ocr_ratio": round(ratio, 3)},
-    )
+    scanned = not rule.ocr_ratio_low <= ratio <= rule.ocr_ratio_high
+    return scanned, reason, {"ocr_ratio": round(ratio, 3)}
 
 
 def chars_and_images(page: pymupdf.Page, config: Config) -> Finding:
+    """Call a page scanned if it has few characters and images cover much of it."""
     with unrotated(page):
         boxes = (pymupdf.Rect(image["bbox"]) & page.rect for image in page.get_image_info())
         share = cover([tuple(box) for box in boxes if not box.is_empty], page.rect)
     rule, count = config.classify, _characters(page)
     scanned = count < rule.chars_and_images_chars and share >= rule.chars_and_images_cover
-    reason = f"It has {count} characters, and images cover {share:.0%}; "
-    reason += f"under {rule.chars_and_images_chars} with {rule.chars_and_images_cover:.0%} or more means scanned."
+    reason = (
+        f"It has {count} characters, and images cover {share:.0%}; "
+        f"under {rule.chars_and_images_chars} with {rule.chars_and_images_cover:.0%} or more "
+        "means scanned."
+    )
     return scanned, reason, {"chars": count, "picture_cover": round(share, 3)}
 
 
 def min_chars(page: pymupdf.Page, config: Config) -> Finding:
+    """Call a page scanned if it has too few characters."""
     count, limit = _characters(page), config.classify.min_chars
-    return (
-        count < limit,
-        f"It has {count} characters; under {limit} means scanned.",
-        {"chars": count},
-    )
+    reason = f"It has {count} characters; under {limit} means scanned."
+    return count < limit, reason, {"chars": count}
 
 
 BY_DOCUMENT = {"text-area": text_area, "ocr-ratio": ocr_ratio}
@@ -70,6 +74,7 @@ BY_PAGE = {"chars-and-images": chars_and_images, "min-chars": min_chars}
 
 
 def verdict(page: pymupdf.Page, finding: Finding) -> Verdict:
+    """Apply a rule's finding to a page. One that has scanfold's layer is never read again."""
     scanned, reason, signals = finding
     kind = Kind.SCAN if scanned else Kind.TEXT
     if scanned and has_our_layer(page):

@@ -7,22 +7,19 @@ from scanfold.report import Kind
 
 LARGE_PICTURE = 0.4  # a page with no text and this much picture goes to OCR unseen
 PAGE_FILLING = 0.7  # a picture that covers this much may be the sheet itself
-BORDERLESS, COVER_WORDS = (
-    0.95,
-    5,
-)  # a scanned book cover: not paper, but with a title that a photograph lacks
-PASTED_PICTURE, PASTED_WORDS = (
-    0.2,
-    8,
-)  # a receipt under a title is what its page is about; a logo is less
+BORDERLESS = 0.95  # a picture that covers this much may be a scanned book cover, though not paper
+COVER_WORDS = 5  # such a cover has so many words; a photograph has fewer
+PASTED_PICTURE = 0.2  # a receipt pasted under a title covers this much; a logo covers less
+PASTED_WORDS = 8  # so many words in such a picture are what its page is about
 MISSED_SHARE = 0.4  # of an old layer's words; a layer that misses more covers only part of its page
 SHEET_PIXELS = 400_000  # a scanned sheet has more; a slide's backdrop often has fewer
-STAMP_CHARS = (
-    400  # headers, watermarks and approval stamps stay below this; a page of real text is above
-)
+STAMP_CHARS = 400  # headers, watermarks and approval stamps have fewer; a page of text has more
+TITLE_CHARS = STAMP_CHARS / 4  # a page with fewer has no more real text than a title
 SMALL_PICTURE = 0.015  # less cannot hold a paragraph
 OUTLINE_SEGMENTS = 400  # fewer cannot spell a sentence
+MANY_PICTURES = 100  # more may be letters or lines of text, each a tiny picture
 FEW_WORDS = 2  # on a page with nothing else, so many are worth reading
+STRAY_WORDS = 2  # beside real text, so many unread words are not worth a mention
 USABLE_LAYER = 0.5  # an old layer's agreement with its picture; below it, searches mostly fail
 LETTERS_A_WORD = 5
 
@@ -39,6 +36,7 @@ class Sight:
 
 
 def is_plain_scan(page: Structure) -> bool:
+    """Whether the structure alone shows a scan, so that there is no need to look at pixels."""
     if page.hidden_chars:
         return False
     if not page.visible_chars:
@@ -47,6 +45,7 @@ def is_plain_scan(page: Structure) -> bool:
 
 
 def may_be_stamped_scan(page: Structure) -> bool:
+    """Whether a picture fills the page, with no more real text on it than a stamp or a header."""
     return (
         page.picture_cover >= PAGE_FILLING and page.body_chars < STAMP_CHARS and not page.clearscan
     )
@@ -59,7 +58,7 @@ def has_art(page: Structure) -> bool:
     return (
         page.picture_cover >= SMALL_PICTURE
         or page.shape_segments >= OUTLINE_SEGMENTS
-        or len(page.pictures) > 100
+        or len(page.pictures) > MANY_PICTURES
     )
 
 
@@ -77,10 +76,11 @@ def _may_be_pasted_scan(page: Structure) -> bool:
 
 
 def _is_barely_text(page: Structure) -> bool:
-    return page.body_chars < STAMP_CHARS / 4 and page.picture_pixels >= SHEET_PIXELS
+    return page.body_chars < TITLE_CHARS and page.picture_pixels >= SHEET_PIXELS
 
 
 def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
+    """Return the page's kind, and a sentence for the report that says why."""
     if page.our_layer:
         return Kind.SEARCHABLE_SCAN, "It already has scanfold's text layer."
     if is_plain_scan(page):
@@ -92,12 +92,12 @@ def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:
         return Kind.SCAN, f"Pictures cover {page.picture_cover:.0%} of the page, with {stamp}."
     if seen.garbled_fonts:
         count = len(seen.garbled_fonts)
-        return (
-            Kind.GARBLED,
-            f"Text in {count} font{'s' * (count > 1)} does not extract as it reads.",
-        )
-    if seen.layer_agreement is not None and (verdict := _by_old_layer(page, seen, hybrid_words)):
-        return verdict
+        fonts = "fonts" if count > 1 else "font"
+        return Kind.GARBLED, f"Text in {count} {fonts} does not extract as it reads."
+    if seen.layer_agreement is not None:
+        verdict = _by_old_layer(page, seen, hybrid_words)
+        if verdict:
+            return verdict
     if not page.visible_chars:
         return _without_text(page, seen)
     return _with_text(page, seen, hybrid_words)
@@ -113,11 +113,9 @@ def _by_old_layer(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind
     matter = words >= words_that_matter(page, agreement, hybrid_words)
     if agreement < USABLE_LAYER:
         sheet = not page.visible_chars and page.picture_cover >= LARGE_PICTURE
-        return (
-            (scan, f"Its hidden text layer matches only {agreement:.0%} of a sample.")
-            if matter or sheet
-            else None
-        )
+        if matter or sheet:
+            return scan, f"Its hidden text layer matches only {agreement:.0%} of a sample."
+        return None
     if matter:
         return scan, f"Its hidden text layer misses about {words} words."
     if mostly_text:
@@ -159,9 +157,9 @@ def _with_text(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, s
         return Kind.HYBRID, f"A picture holds about {words} words, beside {real}."
     if page.clearscan:
         return Kind.SEARCHABLE_SCAN, "Acrobat's ClearScan has turned its letters into real text."
-    return Kind.TEXT, f"It has {real}" + (
-        f"; about {words} words in pictures stay unread." if words > 2 else "."
-    )
+    if words > STRAY_WORDS:
+        return Kind.TEXT, f"It has {real}; about {words} words in pictures stay unread."
+    return Kind.TEXT, f"It has {real}."
 
 
 def _is_drawn(page: Structure) -> bool:

@@ -10,54 +10,59 @@ from statistics import fmean
 import numpy as np
 import pymupdf
 
-from scanfold.classify.plausibility import is_suspect, script_of, unmapped_share
+from scanfold.classify.plausibility import SOME_UNMAPPED, is_suspect, script_of, unmapped_share
 from scanfold.classify.signals import OUR_FONT, Run, Span, Structure, runs, text_of
 from scanfold.languages import HAN, LATIN
 from scanfold.read import crops, readers
 from scanfold.read.lines import Gray, joined
 from scanfold.read.raster import pixels
 
-AGREES = 0.6  # similarity between what is seen and what is extracted; OCR errors stay above it, junk far below
+AGREES = 0.6  # similarity of the seen to the extracted; OCR errors stay above it, junk far below
 LEGIBLE = 0.7  # the merit from which what is seen counts as evidence
 LEAST_GLYPHS, LEAST_DIFFERENT = 6, 4  # shorter or duller runs are symbols, bullets and dot leaders
 MAIN_FONT = 0.25  # a font with this share of a page's characters is no ornament
 ALPHABET = 15  # and one with this many different glyphs is no barcode
-SAMPLE_ASPECT = 11
-SAMPLE_HEIGHT = 44  # pixels
+FONT_SAMPLES = 2  # runs of a suspect font that are read
+UNMAPPED_RUN = 0.3  # a run or a font with a larger share of unmapped characters has lost its text
+UNMAPPED_PAGE = 0.15  # the same for all that a page extracts as
+MAIN_SCRIPT = 0.6  # of a text's letters; if no script has more, the text is junk
 REAL_WORD = re.compile(r"[^\W\d_]{4}|[\u3040-\u9fff\uac00-\ud7af]{2}|\d[\d.,]{4}")
 SQUARE = "[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
-SPACED_OUT, KOREAN_SPACES = (
-    0.25,
-    0.35,
-)  # shares of neighbours: too many parted, and those that Korean parts anyway
 SCRIPTS = {"LATIN": LATIN, "CJK": HAN, "HIRAGANA": HAN, "KATAKANA": HAN, "HANGUL": "korean"}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    similarity: float
+    """How what OCR sees of a run compares with what the run extracts as."""
+
+    similarity: float  # 0 to 1
     legible: bool  # words were seen
     checkable: bool  # a reader for the extracted script is installed
     script: str = LATIN  # of what was seen
 
 
 def garbled_fonts(page: pymupdf.Page, structure: Structure) -> tuple[str, ...]:
+    """Return those of the suspect fonts whose text does not extract as it reads."""
     suspects: dict[str, list[Run]] = {font: [] for font in structure.suspect_fonts}
     for run in runs(span for span in structure.visible if span["font"] in suspects):
         suspects[run.font].append(run)
     if _is_junk_in_scraps(suspects, structure):
         return structure.suspect_fonts
     if _is_mostly_unmapped(page, suspects):
-        plain = {
-            font
-            for font, own in suspects.items()
-            if unmapped_share("".join(run.text for run in own)) > 0.3
+        unmapped = {
+            font for font, own in suspects.items() if _is_unmapped("".join(run.text for run in own))
         }
     else:
-        plain = set()
+        unmapped = set()
     return tuple(
-        font for font, own in suspects.items() if font in plain or _is_garbled(page, own, structure)
+        font
+        for font, own in suspects.items()
+        if font in unmapped or _is_garbled(page, own, structure)
     )
+
+
+def _is_unmapped(text: str) -> bool:
+    return unmapped_share(text) > UNMAPPED_RUN
 
 
 def _is_junk_in_scraps(suspects: dict[str, list[Run]], structure: Structure) -> bool:
@@ -69,51 +74,61 @@ def _is_junk_in_scraps(suspects: dict[str, list[Run]], structure: Structure) -> 
         short
         and len(set(text)) >= ALPHABET
         and 2 * len(text) > structure.visible_chars
-        and unmapped_share(text) > 0.05
+        and unmapped_share(text) > SOME_UNMAPPED
     )
 
 
 def _is_mostly_unmapped(page: pymupdf.Page, suspects: dict[str, list[Run]]) -> bool:
+    """Whether so many different glyphs have no text that they must be writing, and not symbols."""
     lost = [
-        (run.font, g)
+        (run.font, glyph)
         for own in suspects.values()
         for run in own
-        if unmapped_share(run.text) > 0.3
-        for g in run.glyphs
+        if _is_unmapped(run.text)
+        for glyph in run.glyphs
     ]
     commonest = max(map(lost.count, set(lost[:50])), default=0)
     return (
         len(set(lost)) >= 2 * ALPHABET
         and commonest < len(lost) / 2
-        and unmapped_share(page.get_text()) > 0.15
+        and unmapped_share(page.get_text()) > UNMAPPED_PAGE
     )
 
 
 def _is_garbled(page: pymupdf.Page, own: list[Run], structure: Structure) -> bool:
+    """Read the most suspect runs of one font. One that agrees with its text clears the font."""
     wordy = [
         run
         for run in own
         if len(run.glyphs) >= LEAST_GLYPHS and len(set(run.glyphs)) >= LEAST_DIFFERENT
     ]
     wordy.sort(
-        key=lambda run: (
-            unmapped_share(run.text) > 0.3,
-            is_suspect(run.text),
-            len(set(run.glyphs)),
-        ),
+        key=lambda run: (_is_unmapped(run.text), is_suspect(run.text), len(set(run.glyphs))),
         reverse=True,
     )
     compared = []
-    for run in wordy[:2]:
+    for run in wordy[:FONT_SAMPLES]:
         compared.append(compare(page, run))
         if compared[-1].similarity >= AGREES:
             return False
     if any(comparison.legible for comparison in compared):
         return True
-    # Nothing legible: symbols, or a script that no installed reader knows. Only the latter fills a page.
+    # An illegible font holds symbols, or a script that no installed reader knows. Only a script
+    # fills a page.
     glyphs = [glyph for run in wordy for glyph in run.glyphs]
     main = len(glyphs) > MAIN_FONT * structure.visible_chars and len(set(glyphs)) >= ALPHABET
     return main and all(comparison.checkable for comparison in compared)
+
+
+LAYER_SAMPLES = 5  # lines of an old layer that are read at most, from its longer half
+LEAST_CANDIDATES = 3  # lines to choose those from, if half the layer has fewer
+DECISIVE_LINES = 2  # so many in the wrong script, or a first so many that match closely, settle it
+CLOSE_MATCH = 0.85  # the similarity above which a line matches closely
+SPACED_OUT = 0.25  # a layer that parts a larger share of its CJK neighbours is useless
+SPACED_OUT_LOSS = 0.6  # the least agreement that this costs, which leaves too little to be usable
+KOREAN_SPACES = 0.35  # the share of neighbours that Korean parts anyway
+FEW_NEIGHBOURS = 15  # pairs of CJK characters; so few say nothing about a layer's spaces
+CJK_PART = 10  # nor do they if they are at most one in so many of its characters
 
 
 def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
@@ -121,36 +136,43 @@ def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
     lines = sorted(
         (run for run in runs(hidden) if run.text.strip()), key=lambda run: -len(run.text)
     )
-    if (apart := _spaced_out(page.get_text())) > SPACED_OUT:
-        return 1 - max(apart, 0.6)
-    lines = lines[: max(3, len(lines) // 2)]
-    similarities, in_other_script = [], 0
-    for run in lines[:: max(1, len(lines) // 5)][:5]:
+    apart = _spaced_out(page.get_text())
+    if apart > SPACED_OUT:
+        return 1 - max(apart, SPACED_OUT_LOSS)
+    lines = lines[: max(LEAST_CANDIDATES, len(lines) // 2)]
+    similarities = []
+    in_other_script = 0
+    for run in lines[:: max(1, len(lines) // LAYER_SAMPLES)][:LAYER_SAMPLES]:
         comparison = compare(page, run)
         if comparison.checkable or comparison.legible:
             similarities.append(comparison.similarity)
-        in_other_script += (
-            comparison.legible
-            and comparison.script != _main_script(run.text)
-            and not comparison.similarity
-        )
-        if in_other_script == 2:
-            return 0.0  # made for one language, on a page with two
-        if len(similarities) == 2 and min(similarities) > 0.85:
+        other_script = comparison.legible and comparison.script != _main_script(run.text)
+        if other_script and not comparison.similarity:
+            in_other_script += 1
+        if in_other_script == DECISIVE_LINES:
+            return 0.0  # the layer was made for one language, on a page with two
+        if len(similarities) == DECISIVE_LINES and min(similarities) > CLOSE_MATCH:
             break
-    return fmean(similarities) if similarities else float(not is_suspect(text_of(hidden)))
+    if similarities:
+        return fmean(similarities)
+    return 0.0 if is_suspect(text_of(hidden)) else 1.0
 
 
 def _spaced_out(text: str) -> float:
-    """Return the share of CJK neighbours that a space parts, as Tesseract's layers do. No phrase is found in those."""
-    parted, whole = (len(re.findall(f"(?={SQUARE}{space}{SQUARE})", text)) for space in (" +", ""))
-    natural = (
-        KOREAN_SPACES if len(re.findall("[\uac00-\ud7af]", text)) > (parted + whole) / 2 else 0
-    )
-    return parted / (parted + whole) - natural if parted + whole > max(15, len(text) / 10) else 0.0
+    """Return the share of CJK neighbours that a space parts.
+
+    Tesseract's layers part them, and a search finds no phrase in such a layer.
+    """
+    parted = len(re.findall(f"(?={SQUARE} +{SQUARE})", text))
+    neighbours = parted + len(re.findall(f"(?={SQUARE}{SQUARE})", text))
+    if neighbours <= max(FEW_NEIGHBOURS, len(text) / CJK_PART):
+        return 0.0
+    korean = len(re.findall("[\uac00-\ud7af]", text)) > neighbours / 2
+    return parted / neighbours - (KOREAN_SPACES if korean else 0)
 
 
 def compare(page: pymupdf.Page, run: Run) -> Comparison:
+    """Render the start of a run, and try readers on it until one agrees or sees other words."""
     area, crop = _cut(page, run)
     if not crop.size:
         return Comparison(0, legible=False, checkable=True)
@@ -165,19 +187,15 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
         words = reader.glance(crop)
         seen = joined(words)
         best = max(best, _similarity(seen, run.text))
-        if (
-            best < AGREES
-        ):  # /ActualText, or the bare codes, may be right where the font says nothing
+        if best < AGREES:
+            # /ActualText, or the bare codes, may be right where the font says nothing.
             best = max(best, _similarity(seen, _extracted(page, area)))
         legible = readers.merit(words, crop) > LEGIBLE and bool(REAL_WORD.search(seen))
         if best >= AGREES or legible:
             break
-    return Comparison(
-        best,
-        legible and (checkable or not readers.LOOKALIKES.fullmatch(seen)),
-        checkable,
-        _main_script(seen),
-    )
+    if not checkable and readers.LOOKALIKES.fullmatch(seen):
+        legible = False  # what looked Latin may be the script that has no reader
+    return Comparison(best, legible, checkable, _main_script(seen))
 
 
 def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:
@@ -188,32 +206,43 @@ def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:
     )
 
 
+SAMPLE_ASPECT = 11  # line heights of a run that are read
+SAMPLE_HEIGHT = 44  # pixels
+COLUMN_ASPECT = 2  # a run that is more times as high as wide goes down the page
+DIAGONAL = 0.7  # a direction with a larger part along an axis is within 45 degrees of it
+
+
 def _cut(page: pymupdf.Page, run: Run) -> tuple[pymupdf.Rect, Gray]:
+    """Return the area of a run's sample, and its pixels, level and dark on light."""
     area = pymupdf.Rect(run.box)
-    steep = area.height > 2 * area.width or abs(run.direction[1]) > 0.7
+    rightward, downward = run.direction
+    steep = area.height > COLUMN_ASPECT * area.width or abs(downward) > DIAGONAL
     size = max(min(area.width, area.height), 2)
     if steep:
         area.y1 = min(area.y1, area.y0 + SAMPLE_ASPECT * size)
+        turns = 3 if downward < -DIAGONAL else 1
     else:
         area.x1 = min(area.x1, area.x0 + SAMPLE_ASPECT * size)
+        turns = 2 if rightward < -DIAGONAL else 0
     margin = 0.15 * size
     clip = (area + (-margin, -margin, margin, margin)) & page.rect
     if clip.is_empty:
         return area, np.zeros((0, 0), np.uint8)
     crop = pixels(page, 72 * SAMPLE_HEIGHT / (size + 2 * margin), clip)
-    turns = (3 if run.direction[1] < -0.7 else 1) if steep else 2 * (run.direction[0] < -0.7)
     return area, crops.dark_on_light(np.ascontiguousarray(np.rot90(crop, turns)))
 
 
 def _main_script(text: str) -> str:
-    """Name the script of extracted text. Junk without letters counts as Latin, which can always be checked."""
+    """Name the script of a text. Junk counts as Latin, which can always be checked."""
     names = [script_of(letter) for letter in text if letter.isalpha()] or ["LATIN"]
     name = max(sorted(set(names)), key=names.count)
-    return SCRIPTS.get(name, name.lower()) if names.count(name) > 0.6 * len(names) else LATIN
+    if names.count(name) > MAIN_SCRIPT * len(names):
+        return SCRIPTS.get(name, name.lower())
+    return LATIN
 
 
 def _similarity(seen: str, extracted: str) -> float:
-    """How much of the sample is in the extracted text, in order. The sample may be only its beginning."""
+    """Return how much of the sample is in the extracted text, in order. It may be only a part."""
     one, other = _plain(seen), _plain(extracted)
     if len(one) < 2 or not other:
         return 0.0

@@ -1,4 +1,4 @@
-"""What a page's structure says, without rendering it. All boxes are in the frame of the unrotated page."""
+"""What a page's structure says. All boxes are in the frame of the unrotated page."""
 
 import re
 import sys
@@ -19,21 +19,26 @@ Span = dict[str, Any]  # an entry of PyMuPDF's text trace
 
 OUR_LAYER = "ScanfoldLayer"  # the name under which a page's resources hold our text layer
 OUR_FONT = "ScanfoldGlyphless"
-CLEARSCAN_FONT = re.compile(
-    r"Fd\d+"
-)  # Acrobat's ClearScan replaces a scan's letters by fonts with these names
+CLEARSCAN_FONT = re.compile(r"Fd\d+")  # the fonts by which Acrobat's ClearScan replaces letters
 UTF_32 = f"utf-32-{sys.byteorder[0]}e"
-MANY_FONTS = (
-    8  # more short fonts than this are one text in pieces, and not symbols and page numbers
-)
+INVISIBLE = 3  # a span's type, which is its text render mode
+MANY_FONTS = 8  # more short fonts are one text in pieces, and not symbols and page numbers
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
-WATERMARK_SIZE = 30  # points
+WATERMARK_SIZE = 30  # points; ordinary text is smaller
+WATERMARK_OPACITY = 0.6  # fainter text is a watermark
+WATERMARK_SINE = 0.05  # and so is text that slants by more than about 3 degrees
+SHOWING_SHARE = 0.2  # of the area of covered text; the text shows if it changes more pixels
+HAIRLINE = 1.5  # points; a thinner path is a rule or a dot
 LETTER_SEGMENTS = 6  # a filled path with more is no rectangle or arrowhead
 DRAWN_LETTER_SIZE = 16  # points; strokes below this may be a plotter's letters
+BASELINE_SLACK = 0.3  # of a glyph's size; a glyph that is offset by less is on the same line
+RUN_GAP = 1.2  # of a glyph's size; a wider gap ends a run
 
 
 @dataclass(frozen=True)
 class Structure:
+    """What a page is made of: its text, pictures and paths, as its content stream paints them."""
+
     visible: tuple[Span, ...]
     hidden: tuple[Span, ...]  # invisible, or painted over by a picture
     pictures: tuple[Box, ...]
@@ -52,13 +57,12 @@ class Structure:
 
 
 def measure(page: pymupdf.Page) -> Structure:
+    """Take stock of an unrotated page. It is rendered only if a picture lies over some text."""
     bounds = tuple(page.rect)
     painted = [
         (order, what, _within(box, bounds)) for order, (what, box) in enumerate(page.get_bboxlog())
     ]
-    painted = [
-        entry for entry in painted if entry[2][0] <= entry[2][2] and entry[2][1] <= entry[2][3]
-    ]
+    painted = [(order, what, box) for order, what, box in painted if _is_on_page(box)]
     pictures = [box for _, what, box in painted if what in ("fill-image", "fill-imgmask")]
     spans = page.get_texttrace() if any(what.endswith("-text") for _, what, _ in painted) else []
     visible, hidden = _by_visibility(
@@ -66,9 +70,7 @@ def measure(page: pymupdf.Page) -> Structure:
     )
     texts = by_font(visible)
     chars = sum(len("".join(text.split())) for text in texts.values())
-    marks = text_of(
-        span for span in visible if span["opacity"] < 0.6 or min(map(abs, span["dir"])) > 0.05
-    )
+    watermarks = text_of(span for span in visible if _is_watermark(span))
     images = page.get_images() if pictures else []
     paths = [(what, box) for _, what, box in painted if what.endswith("-path") and box != bounds]
     shapes, segments = _letter_shapes(page, paths)
@@ -81,7 +83,7 @@ def measure(page: pymupdf.Page) -> Structure:
         paths=len(paths),
         picture_cover=cover(pictures, page.rect),
         visible_chars=chars,
-        body_chars=chars - len("".join(marks.split())),
+        body_chars=chars - len("".join(watermarks.split())),
         hidden_chars=len("".join(text_of(hidden).split())),
         suspect_fonts=_suspects(texts),
         bilevel=any(image[8] in ("CCITTFaxDecode", "JBIG2Decode") for image in images),
@@ -91,8 +93,21 @@ def measure(page: pymupdf.Page) -> Structure:
     )
 
 
+def _is_watermark(span: Span) -> bool:
+    return bool(span["opacity"] < WATERMARK_OPACITY or _slant(span) > WATERMARK_SINE)
+
+
+def _slant(span: Span) -> float:
+    """Return the sine of the angle between a span and the nearer of the page's axes."""
+    return float(min(map(abs, span["dir"])))
+
+
 def _suspects(texts: dict[str, str]) -> tuple[str, ...]:
-    """Some programs spread a CJK text over dozens of fonts, each too short to judge. Those are judged together."""
+    """Return the fonts whose text is unlike language.
+
+    Some programs spread a CJK text over dozens of fonts, each too short to judge. Those are judged
+    together.
+    """
     scraps = {font: text for font, text in texts.items() if len(text) < LEAST_LETTERS}
     together = len(scraps) > MANY_FONTS and is_suspect("".join(scraps.values()))
     return tuple(
@@ -101,15 +116,18 @@ def _suspects(texts: dict[str, str]) -> tuple[str, ...]:
 
 
 def has_our_layer(page: pymupdf.Page) -> bool:
+    """Whether the page's resources hold a text layer that scanfold added."""
     return bool(page.parent.xref_get_key(page.xref, f"Resources/XObject/{OUR_LAYER}")[0] != "null")
 
 
 def text_of(spans: Iterable[Span]) -> str:
+    """Return the spans' characters, as their fonts map them, with nothing put between."""
     codes = array("i", map(itemgetter(0), chain.from_iterable(map(itemgetter("chars"), spans))))
     return codes.tobytes().decode(UTF_32, "replace")
 
 
 def by_font(spans: Iterable[Span]) -> dict[str, str]:
+    """Return all the text of each font, by the font's name."""
     fonts: dict[str, list[Span]] = {}
     for span in spans:
         fonts.setdefault(span["font"], []).append(span)
@@ -131,6 +149,12 @@ def _within(box: Box, bounds: Sequence[float]) -> Box:
     return max(box[0], 0), max(box[1], 0), min(box[2], bounds[2]), min(box[3], bounds[3])
 
 
+def _is_on_page(clipped: Box) -> bool:
+    """Whether `_within` left anything of a box. It turns one that is off the page inside out."""
+    left, top, right, bottom = clipped
+    return left <= right and top <= bottom
+
+
 def _by_visibility(
     page: pymupdf.Page, spans: list[Span], images: list[tuple[int, Box]]
 ) -> tuple[list[Span], list[Span]]:
@@ -140,7 +164,7 @@ def _by_visibility(
         left, top, right, bottom = _within(span["bbox"], bounds)
         if left > right or top > bottom:
             continue
-        if span["type"] == 3 or span["opacity"] == 0:
+        if span["type"] == INVISIBLE or span["opacity"] == 0:
             hidden.append(span)
         elif any(_under(span["bbox"], box) for order, box in images if order > span["seqno"]):
             covered.append(span)
@@ -160,30 +184,26 @@ def _shows_through(page: pymupdf.Page, covered: list[Span]) -> bool:
     """A picture over text may be clear or clipped, as a watermark is. Only rendering tells."""
     boxes = [span["bbox"] for span in covered]
     dpi = capped(30, page.rect, 2e5)
-    with_text, without = (
-        render_gray(page, dpi).samples,
-        render_gray(page, dpi, without_text=boxes).samples,
-    )
-    changed = (
-        sum(one != other for one, other in zip(with_text, without, strict=True))
-        if with_text != without
-        else 0
-    )
-    return bool(
-        changed
-        > 0.2 * cover([_within(box, tuple(page.rect)) for box in boxes], page.rect) * len(with_text)
-    )
+    with_text = render_gray(page, dpi).samples
+    without = render_gray(page, dpi, without_text=boxes).samples
+    if with_text == without:
+        return False
+    changed = sum(one != other for one, other in zip(with_text, without, strict=True))
+    text_cover = cover([_within(box, tuple(page.rect)) for box in boxes], page.rect)
+    return bool(changed > SHOWING_SHARE * text_cover * len(with_text))
 
 
 def _letter_shapes(page: pymupdf.Page, paths: list[tuple[str, Box]]) -> tuple[list[Box], int]:
-    solid = [(what, box) for what, box in paths if min(box[2] - box[0], box[3] - box[1]) > 1.5]
-    if not solid:
+    """Return the boxes of the paths that may be letters, and how many segments they have."""
+    if not any(
+        min(right - left, bottom - top) > HAIRLINE for _, (left, top, right, bottom) in paths
+    ):
         return [], 0
     shapes, segments, bounds = [], 0, tuple(page.rect)
     for drawing in page.get_cdrawings():
         left, top, right, bottom = box = _within(drawing["rect"], bounds)
         count = sum(item[0] != "re" for item in drawing["items"])
-        small = 1.5 < max(right - left, bottom - top) < DRAWN_LETTER_SIZE
+        small = HAIRLINE < max(right - left, bottom - top) < DRAWN_LETTER_SIZE
         if left < right and top < bottom and (count > LETTER_SEGMENTS or (small and count > 1)):
             shapes.append(box)
             segments += count
@@ -198,12 +218,11 @@ class Run:
     text: str
     box: Box
     direction: tuple[float, float]
-    glyphs: tuple[
-        int, ...
-    ]  # the font's own numbers, which differ even where the text is all U+FFFD
+    glyphs: tuple[int, ...]  # the font's own numbers, which differ even if the text is all U+FFFD
 
 
 def runs(spans: Iterable[Span]) -> Iterator[Run]:
+    """Cut spans into runs, at each new line and each wide gap."""
     for span in spans:
         members: list[Any] = []
         for char in span["chars"]:
@@ -218,21 +237,20 @@ def runs(spans: Iterable[Span]) -> Iterator[Run]:
 def level_boxes(spans: Iterable[Span]) -> list[Box]:
     """Return where ordinary lines of text lie. Watermarks, being large or slanted, are left out."""
     ordinary = (
-        span
-        for span in spans
-        if span["size"] < WATERMARK_SIZE and min(map(abs, span["dir"])) < 0.05
+        span for span in spans if span["size"] < WATERMARK_SIZE and _slant(span) < WATERMARK_SINE
     )
     return [run.box for run in runs(ordinary) if run.text.strip()]
 
 
 def _follows(one: Box, other: Box) -> bool:
-    size = max(one[2] - one[0], one[3] - one[1])
-    apart_x, apart_y = (
-        max(other[0] - one[2], one[0] - other[2]),
-        max(other[1] - one[3], one[1] - other[3]),
-    )
-    in_line = abs(one[1] - other[1]) < 0.3 * size or abs(one[0] - other[0]) < 0.3 * size
-    return in_line and max(apart_x, apart_y) < 1.2 * size
+    left, top, right, bottom = one
+    other_left, other_top, other_right, other_bottom = other
+    size = max(right - left, bottom - top)
+    apart_x = max(other_left - right, left - other_right)
+    apart_y = max(other_top - bottom, top - other_bottom)
+    slack = BASELINE_SLACK * size
+    in_line = abs(top - other_top) < slack or abs(left - other_left) < slack
+    return in_line and max(apart_x, apart_y) < RUN_GAP * size
 
 
 def _run(span: Span, chars: list[Any]) -> Run:

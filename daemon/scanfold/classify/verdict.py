@@ -7,9 +7,9 @@ from scanfold.report import Page
 
 @dataclass(frozen=True)
 class Verdict:
+    """A page's entry in the report, and how to treat the text that it already has."""
+
     page: Page
-    garbled_fonts: tuple[
-        str, ...
-    ] = ()  # their text is read again; all other real text is masked out
-    replace_layer: bool = False
-    unread_picture: bool = False
+    garbled_fonts: tuple[str, ...] = ()  # their text is read again; other real text is masked out
+    replace_layer: bool = False  # its hidden text, if any, is to make way for ours
+    unread_picture: bool = False  # it skips OCR, but has a picture that is worth a note
