@@ -1,4 +1,4 @@
-"""Which of Tesseract's language data is installed, and the script that each language is written in."""
+"""Which of Tesseract's language data is installed, and the script of each language."""
 
 import os
 from functools import cache
@@ -15,7 +15,10 @@ DATA_FOLDERS = (
 LATIN = "latin"
 HAN = "han"  # with kana: one reader covers Chinese and Japanese
 LANGUAGES = {
-    LATIN: "eng deu fra spa ita por nld pol ces slk slv hrv hun ron swe dan nor fin isl est lav lit tur cat vie",
+    LATIN: (
+        "eng deu fra spa ita por nld pol ces slk slv hrv hun ron "
+        "swe dan nor fin isl est lav lit tur cat vie"
+    ),
     HAN: "chi_sim chi_tra jpn jpn_vert",
     "korean": "kor",
     "cyrillic": "rus ukr bul srp bel mkd kaz",
@@ -44,7 +47,9 @@ ADVISED = ("eng", "deu", "fra", "kor", "rus", "ara", "heb")
 
 @cache
 def data_folder() -> Path | None:
-    if prefix := os.environ.get("TESSDATA_PREFIX"):
+    """Return the first folder with language data: under TESSDATA_PREFIX, or else a usual one."""
+    prefix = os.environ.get("TESSDATA_PREFIX")
+    if prefix:
         places = [Path(prefix), Path(prefix, "tessdata")]
     else:
         places = [Path(folder) for folder in DATA_FOLDERS]
@@ -53,6 +58,7 @@ def data_folder() -> Path | None:
 
 @cache
 def installed() -> tuple[str, ...]:
+    """Return the languages that scanfold knows and has data for, as found at the first call."""
     folder = data_folder()
     return tuple(
         language
@@ -62,4 +68,5 @@ def installed() -> tuple[str, ...]:
 
 
 def package(language: str) -> str:
+    """Name the Debian package that holds a language's data."""
     return "tesseract-ocr-" + language.replace("_", "-")

@@ -12,7 +12,8 @@ LETTER = f"""
 <h1>Harbour Paper Supplies</h1>
 <p>14 Quay Street, Port Example</p>
 <h2>Invoice 20417</h2>
-<p>{PHRASES[0]}. The goods below left our warehouse today and should reach you within three working days.
+<p>{PHRASES[0]}. The goods below left our warehouse today and should reach you \
+within three working days.
 Please pay within thirty days, and quote the invoice number.</p>
 <table style="width: 100%">
 <tr><td>Copy paper, A4</td><td>40 reams</td><td>186.00</td></tr>
@@ -34,10 +35,9 @@ def sample_scan() -> bytes:
         )
         pixmap = page.get_pixmap(dpi=DPI, colorspace=pymupdf.csGRAY)
     image = Image.frombytes("L", (pixmap.width, pixmap.height), pixmap.samples)
-    image = image.rotate(0.4, Image.Resampling.BICUBIC, fillcolor=255).filter(
-        ImageFilter.GaussianBlur(0.6)
-    )
-    image.point(lambda grey: 25 + grey * 0.86).save(
-        jpeg := io.BytesIO(), "JPEG", quality=70, dpi=(DPI, DPI)
-    )
+    image = image.rotate(0.4, Image.Resampling.BICUBIC, fillcolor=255)
+    image = image.filter(ImageFilter.GaussianBlur(0.6))
+    image = image.point(lambda grey: 25 + grey * 0.86)
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=70, dpi=(DPI, DPI))
     return bytes(img2pdf.convert(jpeg.getvalue(), nodate=True))

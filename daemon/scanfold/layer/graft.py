@@ -7,7 +7,7 @@ from scanfold.classify.signals import OUR_LAYER
 
 
 def add_layer(page: pymupdf.Page, layer_pdf: bytes) -> None:
-    """Stretch the layer over the page as it is shown, whatever its /Rotate, /CropBox and /UserUnit."""
+    """Stretch the layer over the page as shown, whatever its /Rotate, /CropBox and /UserUnit."""
     pdf, target = mupdf.pdf_specifics(page.parent.this), mupdf.pdf_page_from_fz_page(page.this)
     to_shown = mupdf.FzMatrix()
     mupdf.pdf_page_transform(target, mupdf.FzRect(), to_shown)
@@ -36,7 +36,10 @@ def add_layer(page: pymupdf.Page, layer_pdf: bytes) -> None:
 
 
 def _own_xobjects(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.PdfObj:
-    """Give the page a copy of its resources: it may inherit them, or share them with pages that get another layer."""
+    """Give the page its own copy of its resources, and return their XObjects.
+
+    It may inherit them, or share them with pages that get another layer.
+    """
     resources = _copy(pdf, mupdf.pdf_dict_gets_inheritable(page, "Resources"))
     xobjects = _copy(pdf, mupdf.pdf_dict_gets(resources, "XObject"))
     mupdf.pdf_dict_puts(resources, "XObject", xobjects)
@@ -45,22 +48,16 @@ def _own_xobjects(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.PdfObj:
 
 
 def _copy(pdf: mupdf.PdfDocument, dictionary: mupdf.PdfObj) -> mupdf.PdfObj:
-    return (
-        mupdf.pdf_copy_dict(dictionary)
-        if mupdf.pdf_is_dict(dictionary)
-        else mupdf.pdf_new_dict(pdf, 1)
-    )
+    if mupdf.pdf_is_dict(dictionary):
+        return mupdf.pdf_copy_dict(dictionary)
+    return mupdf.pdf_new_dict(pdf, 1)
 
 
 def _paint_first(pdf: mupdf.PdfDocument, page: mupdf.PdfObj, operators: bytes) -> None:
-    """Go before the page's own streams, where no state that they leave unbalanced can move the layer."""
+    """Paint before the page's own streams, so that no state that they leave can move the layer."""
     old, new = mupdf.pdf_dict_gets(page, "Contents"), mupdf.pdf_new_array(pdf, 2)
-    mupdf.pdf_array_push(
-        new,
-        mupdf.pdf_add_stream(
-            pdf, mupdf.fz_new_buffer_from_copied_data(operators), mupdf.PdfObj(), 0
-        ),
-    )
+    buffer = mupdf.fz_new_buffer_from_copied_data(operators)
+    mupdf.pdf_array_push(new, mupdf.pdf_add_stream(pdf, buffer, mupdf.PdfObj(), 0))
     if mupdf.pdf_is_array(old):
         for index in range(mupdf.pdf_array_len(old)):
             mupdf.pdf_array_push(new, mupdf.pdf_array_get(old, index))

@@ -1,4 +1,4 @@
-"""PDF/A-2b through OCRmyPDF. It rewrites the file, so the result is checked against the plain one."""
+"""PDF/A-2b through OCRmyPDF. That rewrites the file, so the result's text is checked."""
 
 import tempfile
 from collections.abc import Callable
@@ -18,17 +18,22 @@ EXTRAS = {"/Info", "/OpenAction", "/AA", "/Trans", "/Dur", "/Thumb", "/PieceInfo
 
 
 def is_pdfa(path: Path) -> bool:
+    """Whether the file's metadata claims PDF/A-2. The claim is not validated."""
     claim = file_claims_pdfa(path)
     return bool(claim["pass"]) and "2" in str(claim["conformance"])
 
 
 def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
+    """Write a PDF/A copy. Raise DocumentError if that fails, or loses pages or text."""
     with tempfile.TemporaryDirectory() as scratch:
-        _save_without_extras(source, plain := Path(scratch, "plain.pdf"))
-        # Ghostscript converts more kinds of file, but changes more, and OCRmyPDF refuses Debian 12's version.
+        plain = Path(scratch, "plain.pdf")
+        _save_without_extras(source, plain)
+        # Ghostscript comes second. It converts more kinds of file, but changes more, and OCRmyPDF
+        # refuses Debian 12's version.
         if not any(_converts(plain, target, backend) for backend in ("internal", "ghostscript")):
             raise _failure(
-                "OCRmyPDF could not convert it. With Ghostscript 10.03 or later it converts more files."
+                "OCRmyPDF could not convert it. "
+                "With Ghostscript 10.03 or later it converts more files."
             )
     _check_text(source, target, tick)
 

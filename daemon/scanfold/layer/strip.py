@@ -5,15 +5,14 @@ from typing import Any
 import pymupdf
 from pymupdf import mupdf
 
-from scanfold.classify.signals import measure
+from scanfold.classify.signals import INVISIBLE, Structure, measure
 from scanfold.pdf.render import appearance, unrotated
 
-INVISIBLE = 3  # a text render mode
 CHECK_DPI = 72
 
 
 class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):  # type: ignore[misc]
-    """Tells MuPDF's content filter which glyphs to drop: invisible ones, and those at the given origins."""
+    """Tells MuPDF's content filter to drop invisible glyphs, and those at the given origins."""
 
     def __init__(self, origins: set[tuple[int, int]], to_page: pymupdf.Matrix) -> None:
         super().__init__()
@@ -24,6 +23,7 @@ class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):  # type: ignore[misc]
     def text_filter(
         self, _: Any, __: Any, ___: Any, trm: Any, ctm: Any, box: Any, mode: int, *alphas: float
     ) -> int:
+        """Return 1 to drop a glyph. MuPDF calls this for each."""
         placed = mupdf.ll_fz_concat(trm, ctm)
         x, y = pymupdf.Point(placed.e, placed.f) * self._to_page
         near = ((round(x) + dx, round(y) + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
@@ -31,6 +31,7 @@ class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):  # type: ignore[misc]
 
 
 def strip_hidden_text(page: pymupdf.Page) -> None:
+    """Remove the text that is invisible or lies under a picture. This changes the page."""
     with unrotated(page):
         hidden = measure(page).hidden
         origins = {
@@ -50,13 +51,18 @@ def strip_hidden_text(page: pymupdf.Page) -> None:
 
 
 def strips_cleanly(page: pymupdf.Page) -> bool:
-    """Try it, on a page that will not be saved: the page must look the same, and keep all its visible text."""
-    before = appearance(page, CHECK_DPI), _count(page)[0], 0
+    """Whether stripping removes all hidden text, and keeps the page's look and its visible text.
+
+    This strips the page to find out, so pass one that will not be saved.
+    """
+    look = appearance(page, CHECK_DPI)
+    before = _structure(page)
     strip_hidden_text(page)
-    return (appearance(page, CHECK_DPI), *_count(page)) == before
+    looks_the_same = appearance(page, CHECK_DPI) == look
+    after = _structure(page)
+    return looks_the_same and after.visible_chars == before.visible_chars and not after.hidden_chars
 
 
-def _count(page: pymupdf.Page) -> tuple[int, int]:
+def _structure(page: pymupdf.Page) -> Structure:
     with unrotated(page):
-        structure = measure(page)
-    return structure.visible_chars, structure.hidden_chars
+        return measure(page)

@@ -1,6 +1,7 @@
 """A PDF page of invisible text, in which each word lies on its place in the scan.
 
-OCRmyPDF's own renderer costs 0.3 to 1.3 s a page, embeds whatever fonts the host has, and drops Korean spaces.
+OCRmyPDF's own renderer costs 0.3 to 1.3 s a page, embeds whatever fonts the host has, and drops
+Korean spaces.
 """
 
 import io
@@ -22,10 +23,9 @@ ASCENT, DESCENT = 800, -200  # thousandths of the font size
 GLYPH_WIDTH = 500
 WIDTH_STEP = 100  # likewise; a character's width is a multiple of this
 LEAST_SPACE = 0.2  # font sizes; extractors overlook a narrower one
-POPPLER_DRIFT = (
-    0.45  # font sizes; Poppler cuts a line in two where its baseline has sunk or risen further
-)
+POPPLER_DRIFT = 0.45  # font sizes; Poppler cuts a line in two if its baseline drifts further
 LEVELLING = 0.25  # font sizes by which a line's ends may miss the ink, to stay within that drift
+CMAP_BLOCK = 100  # the most entries that the format allows in one block of a CMap
 
 Codes = dict[tuple[str, int], int]  # a character at one width has its own code
 
@@ -43,10 +43,10 @@ def text_page(lines: Sequence[Line], width: int, height: int, dpi: float) -> byt
     with pikepdf.new() as pdf:
         page = pdf.add_blank_page(page_size=(width * scale, height * scale))
         page.Contents = pdf.make_stream("\n".join([*operators, "Q"]).encode())
-        page.Resources = Dictionary(
-            Font=Dictionary(F1=_font(pdf, codes))
-        )  # OCRmyPDF takes over only /F1
-        pdf.save(buffer := io.BytesIO())
+        # OCRmyPDF takes over only the font that is named /F1.
+        page.Resources = Dictionary(Font=Dictionary(F1=_font(pdf, codes)))
+        buffer = io.BytesIO()
+        pdf.save(buffer)
     return buffer.getvalue()
 
 
@@ -59,7 +59,10 @@ def _levelled(strip: Strip) -> Strip:
 
 
 def _runs(words: Sequence[Word]) -> list[list[Word]]:
-    """Split a line where its direction changes. Runs go in the order of reading, their letters in the order seen."""
+    """Split a line where its direction changes.
+
+    The runs are in the order of reading, and their letters in the order seen.
+    """
     if not any(is_rtl(word.text) for word in words):
         return [list(words)]
     runs = [
@@ -70,16 +73,18 @@ def _runs(words: Sequence[Word]) -> list[list[Word]]:
         [replace(word, text=mirrored(word.text), spaced=True) for word in run] for run in runs
     ]
     for run in painted:
-        if not is_rtl(
-            run[0].text
-        ):  # an empty word gives it a space on its left too; extractors ignore the gap
+        if not is_rtl(run[0].text):
+            # Extractors ignore the gap on the run's left. An empty word puts a space there.
             edge = run[0].start - (run[0].end - run[0].start) / len(run[0].text) / 2
             run.insert(0, Word("", edge, edge, 1))
     return painted
 
 
 def _run(strip: Strip, words: list[Word], page_height: int, codes: Codes) -> str:
-    """Show a run in one string, fitted by its characters' widths: PDFium breaks a turned line between strings."""
+    """Return the operators that show a run as one string, fitted by its characters' widths.
+
+    With several strings, PDFium would break a turned line between them.
+    """
     size = max(2, round(strip.height))
     x, y = strip.point(words[0].start, size * (0.5 + DESCENT / 1000))
     cos, sin = math.cos(strip.angle), math.sin(strip.angle)
@@ -88,17 +93,21 @@ def _run(strip: Strip, words: list[Word], page_height: int, codes: Codes) -> str
         for index, letter in enumerate(text):
             steps = max(1, round((end - position) / (len(text) - index) / step))
             position += steps * step
-            shown.append(f"{codes.setdefault((letter, steps * WIDTH_STEP), len(codes) + 1):04x}")
+            shown.append(_code(letter, steps * WIDTH_STEP, codes))
     place = f"{cos:.4f} {-sin:.4f} {sin:.4f} {cos:.4f} {x:.1f} {page_height - y:.1f} Tm"
-    # PDFium sorts strings that start at one height from left to right. A space at a column's foot keeps them apart.
-    foot = (
-        f"<{codes.setdefault((' ', WIDTH_STEP), len(codes) + 1):04x}> Tj " if strip.is_steep else ""
-    )
+    # PDFium sorts strings that start at one height from left to right. A space at a column's foot
+    # keeps the columns apart.
+    foot = f"<{_code(' ', WIDTH_STEP, codes)}> Tj " if strip.is_steep else ""
     return f"BT 3 Tr /F1 {size} Tf {place} <{''.join(shown)}> Tj {foot}ET"
 
 
+def _code(letter: str, width: int, codes: Codes) -> str:
+    """Return the code of a letter at a width, in hex, and add it to `codes` if it is new."""
+    return f"{codes.setdefault((letter, width), len(codes) + 1):04x}"
+
+
 def _pieces(words: list[Word], size: float) -> Iterator[tuple[str, float]]:
-    """Yield each word and each space with the point where it ends. No gaps are left, for extractors to guess at."""
+    """Yield each word and space with where it ends, leaving no gap for extractors to guess at."""
     for word, following in pairwise(words):
         if following.spaced:
             yield word.text, min(word.end, following.start - LEAST_SPACE * size)
@@ -148,9 +157,7 @@ def _to_unicode(codes: Codes) -> bytes:
     pairs = [
         f"<{code:04x}><{letter.encode('utf-16-be').hex()}>" for (letter, _), code in codes.items()
     ]
-    blocks = (
-        pairs[start : start + 100] for start in range(0, len(pairs), 100)
-    )  # the format's limit
+    blocks = (pairs[start : start + CMAP_BLOCK] for start in range(0, len(pairs), CMAP_BLOCK))
     return "\n".join(
         [
             "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
@@ -165,7 +172,7 @@ def _to_unicode(codes: Codes) -> bytes:
 
 @cache
 def _font_program() -> bytes:
-    """Build a font whose one glyph paints nothing but has a size, from which viewers draw the selection."""
+    """Build a font whose one glyph paints nothing, but has a size for viewers to select."""
     pen = TTGlyphPen(None)
     pen.moveTo((0, DESCENT))
     pen.lineTo((GLYPH_WIDTH, ASCENT))
@@ -178,5 +185,6 @@ def _font_program() -> bytes:
     builder.setupHorizontalHeader(ascent=ASCENT, descent=DESCENT)
     builder.setupNameTable({"familyName": OUR_FONT, "styleName": "Regular"}, mac=False)
     builder.setupPost(keepGlyphNames=False)
-    builder.save(buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    builder.save(buffer)
     return buffer.getvalue()

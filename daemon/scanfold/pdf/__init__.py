@@ -1,4 +1,7 @@
-"""Opening and rendering documents, and telling whether they are whole. The supervisor never imports this."""
+"""Opening and rendering documents, and telling whether they are whole.
+
+The supervisor never imports this.
+"""
 
 import pymupdf
 

@@ -33,7 +33,10 @@ def sniff(path: Path) -> Format:
         return "pdf"
     if len(head[:512].rstrip(b"\0")) < 8:
         raise wholeness.incomplete("it has nothing in it yet" if head else "it is empty")
-    message = "The file is not a PDF, TIFF, JPEG or PNG, whatever its name says. Save it again in one of these formats."
+    message = (
+        "The file is not a PDF, TIFF, JPEG or PNG, whatever its name says. "
+        "Save it again in one of these formats."
+    )
     raise DocumentError(ErrorCode.NOT_A_DOCUMENT, message)
 
 
@@ -41,10 +44,15 @@ def admit(
     source: Path, converted: Path, config: Config, tick: Callable[[], None]
 ) -> tuple[Path, Format]:
     """Return the PDF to work on: the source, or `converted` if the source is an image."""
-    if (size := source.stat().st_size / 2**20) > config.limits.file_mb:
-        message = f"The file has {size:,.1f} MB; the limit is {config.limits.file_mb:g}. Split it, or raise limits.file_mb."
+    size = source.stat().st_size / 2**20
+    if size > config.limits.file_mb:
+        message = (
+            f"The file has {size:,.1f} MB; the limit is {config.limits.file_mb:g}. "
+            "Split it, or raise limits.file_mb."
+        )
         raise DocumentError(ErrorCode.TOO_LARGE, message)
-    if (found := sniff(source)) != "pdf":
+    found = sniff(source)
+    if found != "pdf":
         from scanfold.pdf import images
 
         _check_page_count(images.count_whole_frames(source), config)
@@ -67,5 +75,8 @@ def _page_count(document: pymupdf.Document) -> int:
 
 def _check_page_count(count: int, config: Config) -> None:
     if count > config.limits.pages:
-        message = f"The file has {count:,} pages; the limit is {config.limits.pages:,}. Split it, or raise limits.pages."
+        message = (
+            f"The file has {count:,} pages; the limit is {config.limits.pages:,}. "
+            "Split it, or raise limits.pages."
+        )
         raise DocumentError(ErrorCode.TOO_MANY_PAGES, message)

@@ -10,6 +10,7 @@ from scanfold.pdf import MUPDF_ERRORS
 
 
 def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document:
+    """Open a PDF, trying each password in the file if need be, or raise DocumentError."""
     document = _open(path)
     if not document.needs_pass:
         return document
@@ -28,9 +29,8 @@ def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document
 
 def _open(path: Path) -> pymupdf.Document:
     with path.open("rb") as file:  # an error here is the machine's, not the document's
-        utf8 = str(path).encode(errors="replace").decode() == str(
-            path
-        )  # MuPDF takes no other names
+        # MuPDF takes only names that are valid UTF-8.
+        utf8 = str(path).encode(errors="replace").decode() == str(path)
         try:
             document = pymupdf.Document(
                 path if utf8 else f"/proc/self/fd/{file.fileno()}", filetype="pdf"
@@ -51,18 +51,21 @@ def is_encrypted(document: pymupdf.Document) -> bool:
 
 
 def is_signed(document: pymupdf.Document) -> bool:
-    """True if a signature field has a value. A /ByteRange alone may only grant usage rights to Adobe Reader."""
+    """Whether a signature field has a value.
+
+    A /ByteRange elsewhere may only grant usage rights to Adobe Reader.
+    """
     mupdf = pymupdf.mupdf
     trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(document.this))
     waiting, seen = [mupdf.pdf_dict_getp(trailer, "Root/AcroForm/Fields")], set()
     while waiting:
         fields = waiting.pop()
-        for field in (
-            mupdf.pdf_array_get(fields, index) for index in range(mupdf.pdf_array_len(fields))
-        ):
+        for index in range(mupdf.pdf_array_len(fields)):
+            field = mupdf.pdf_array_get(fields, index)
             if mupdf.pdf_is_array(mupdf.pdf_dict_getp(field, "V/ByteRange")):
                 return True
-            if (number := mupdf.pdf_to_num(field)) not in seen:
+            number = mupdf.pdf_to_num(field)
+            if number not in seen:
                 seen.add(number)
                 waiting.append(mupdf.pdf_dict_gets(field, "Kids"))
     return False

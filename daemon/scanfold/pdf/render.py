@@ -10,18 +10,15 @@ from pymupdf import mupdf
 from scanfold.types import Box
 
 EVERYWHERE = (-1e6, -1e6, 1e6, 1e6)
-ICONS = (
-    mupdf.PDF_ANNOT_TEXT,
-    mupdf.PDF_ANNOT_FILE_ATTACHMENT,
-    mupdf.PDF_ANNOT_SOUND,
-)  # OCR takes them for letters
+# Annotations that show as icons, which OCR takes for letters.
+ICONS = (mupdf.PDF_ANNOT_TEXT, mupdf.PDF_ANNOT_FILE_ATTACHMENT, mupdf.PDF_ANNOT_SOUND)
 MOST_PIXELS = 36e6  # A2 at 300 dpi; a larger page gets a lower resolution
 LONGEST_SIDE = 30000  # OpenCV and Tesseract count pixels in 16 bits
 
 
 @contextmanager
 def unrotated(page: pymupdf.Page) -> Iterator[int]:
-    """Take /Rotate off for a while, so that pixels, text and paths share one frame. Yields what it was."""
+    """Take /Rotate off for a while, so that pixels, text and paths share a frame. Yield it."""
     rotation = page.rotation
     if rotation:
         page.set_rotation(0)
@@ -33,6 +30,7 @@ def unrotated(page: pymupdf.Page) -> Iterator[int]:
 
 
 def capped(dpi: float, area: pymupdf.Rect, most_pixels: float = MOST_PIXELS) -> float:
+    """Lower a resolution until the area fits within `most_pixels` and LONGEST_SIDE."""
     by_area = math.sqrt(most_pixels / max(area.get_area(), 1))
     return float(min(dpi, 72 * by_area, 72 * LONGEST_SIDE / max(area.width, area.height, 1)))
 

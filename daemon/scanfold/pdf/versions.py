@@ -10,9 +10,10 @@ DPI = 150  # fine enough that one altered digit shows
 
 
 def continues(earlier: pymupdf.Document, later: pymupdf.Document, tick: Callable[[], None]) -> bool:
-    if later.page_count <= earlier.page_count or not set(earlier.embfile_names()) <= set(
-        later.embfile_names()
-    ):
+    """Whether `later` is `earlier` with pages added. Attachments are compared by name only."""
+    if later.page_count <= earlier.page_count:
+        return False
+    if not set(earlier.embfile_names()) <= set(later.embfile_names()):
         return False
     for old, new in zip(earlier.pages(), later.pages(), strict=False):
         tick()

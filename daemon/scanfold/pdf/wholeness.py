@@ -1,4 +1,7 @@
-"""Is all of a PDF there? That it opens proves little: MuPDF opens a tenth of a file, with its full page count."""
+"""Is all of a PDF there?
+
+That it opens proves little: MuPDF opens a tenth of a file, with its full page count.
+"""
 
 import mmap
 import os
@@ -13,9 +16,8 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pdf import MUPDF_ERRORS
 
 HOLE = bytes(4096)  # what a block of a preallocated file holds until it is written
-STANDARD_TABLE = bytes.fromhex(
-    "0002010303020403050504040000017d"
-)  # how the JPEG standard's table for luminance begins
+# How the JPEG standard's Huffman table for luminance begins.
+STANDARD_TABLE = bytes.fromhex("0002010303020403050504040000017d")
 START_OF_SCAN, HUFFMAN_TABLES = 0xDA, 0xC4  # JPEG markers
 MORE_OBJECTS = re.compile(rb"\d\s{1,9}\d{1,5}\s{1,9}obj|^xref\s", re.MULTILINE)
 LAST_POINTER = re.compile(rb"startxref\s+\d+\s[\s%EO]*\Z")
@@ -23,13 +25,14 @@ LINEARIZED_LENGTH = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d+)")
 
 
 def incomplete(why: str) -> DocumentError:
+    """Make the error for a file that is not whole. `why` is a clause, with no full stop."""
     return DocumentError(
         ErrorCode.INCOMPLETE, f"The file is not whole: {why}. Scan or copy it again."
     )
 
 
 def check_ending(path: Path) -> None:
-    """Junk may follow the trailer; the beginning of a further revision may not."""
+    """Refuse a PDF that stops early. Junk may follow the trailer; half a revision may not."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if LAST_POINTER.search(data[-64:]):
             return  # only the marker itself is missing
@@ -57,9 +60,10 @@ def check_contents(document: pymupdf.Document, path: Path, tick: Callable[[], No
                 tick()
                 if not _page_is_there(document, number):
                     raise incomplete(f"a part of page {number + 1} is missing")
-        for xref in range(1, document.xref_length()) if holed else ():
-            if document.xref_is_stream(xref) and _is_holed(document, xref, tick):
-                raise incomplete("a part of it is still zeros")
+        if holed:
+            for xref in range(1, document.xref_length()):
+                if document.xref_is_stream(xref) and _is_holed(document, xref, tick):
+                    raise incomplete("a part of it is still zeros")
     except MUPDF_ERRORS:
         raise incomplete("its list of pages is broken") from None
 
@@ -110,23 +114,27 @@ def _is_holed(document: pymupdf.Document, xref: int, tick: Callable[[], None]) -
         return not jpeg_is_whole(raw)
     if codec.startswith("/FlateDecode"):
         return not _inflates(raw)
-    return codec in ("/CCITTFaxDecode", "/JPXDecode") and HOLE in raw.rstrip(
-        b"\0"
-    )  # no run of their codes is zero
+    # These two codecs never put out a long run of zeros.
+    return codec in ("/CCITTFaxDecode", "/JPXDecode") and HOLE in raw.rstrip(b"\0")
 
 
 def jpeg_is_whole(jpeg: bytes) -> bool:
-    """Walk the header, since a thumbnail in it has markers of its own; anything may follow the end."""
-    at, standard = 2, False
-    while 0 <= (at := jpeg.find(b"\xff", at)) < len(jpeg) - 4 and jpeg[at + 1] != START_OF_SCAN:
+    """Whether a JPEG reaches its end marker, with no unwritten block. Anything may follow that."""
+    # Walk the header segment by segment, since a thumbnail in it has markers of its own.
+    standard = False
+    at = jpeg.find(b"\xff", 2)
+    while 0 <= at < len(jpeg) - 4 and jpeg[at + 1] != START_OF_SCAN:
         end = at + (1 if jpeg[at + 1] == 0xFF else 2 + int.from_bytes(jpeg[at + 2 : at + 4]))
-        standard |= jpeg[at + 1] == HUFFMAN_TABLES and STANDARD_TABLE in jpeg[at:end]
-        at = end
-    if not jpeg.startswith(b"\xff\xd8") or at < 0 or (end := jpeg.find(b"\xff\xd9", at)) < 0:
+        if jpeg[at + 1] == HUFFMAN_TABLES and STANDARD_TABLE in jpeg[at:end]:
+            standard = True
+        at = jpeg.find(b"\xff", end)
+    if not jpeg.startswith(b"\xff\xd8") or at < 0:
         return False
-    return (
-        not standard or jpeg.find(HOLE, at, end) < 0
-    )  # with the standard tables, paper never codes as zeros
+    end = jpeg.find(b"\xff\xd9", at)
+    if end < 0:
+        return False
+    # With the standard tables, blank paper never codes as zeros. With others it may.
+    return not standard or jpeg.find(HOLE, at, end) < 0
 
 
 def _inflates(raw: bytes) -> bool:

@@ -23,6 +23,8 @@ MOST_CROPS = 1000
 
 @dataclass(frozen=True)
 class Picture:
+    """An image that is embedded in the page as a data URL, and its size in pixels."""
+
     url: str
     width: int
     height: int
@@ -30,6 +32,8 @@ class Picture:
 
 @dataclass(frozen=True)
 class Sheet:
+    """One page of the document, as the template shows it: its picture beside its text."""
+
     entry: Page
     picture: Picture
     marks: list[tuple[float, ...]]  # left, top, width and height, in percent of the page
@@ -38,30 +42,24 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Number:
+    """A doubtful number: what it was read as, and how it looks on the paper."""
+
     entry: DoubtfulNumber
     readings: Sequence[str]
     crop: Picture | None
 
 
 def review_page(document: pymupdf.Document, report: Report, on_page: Callable[[], None]) -> str:
+    """Return one self-contained HTML page for a delivery. `on_page` is called after each page."""
     sheets: list[Sheet] = []
     numbers: list[Number] = []
     for page, entry in zip(document.pages(), report.pages, strict=True):
         own = [number for number in report.doubtful_numbers if number.page == entry.number]
-        boxes = list(
-            dict.fromkeys(
-                [*(entry.ocr.doubtful_words if entry.ocr else ()), *(number.box for number in own)]
-            )
-        )
+        words = entry.ocr.doubtful_words if entry.ocr else ()
+        boxes = list(dict.fromkeys([*words, *(number.box for number in own)]))
         picture = _picture(page, capped(150, page.rect, PAGE_PIXELS), page.rect)
-        sheets.append(
-            Sheet(
-                entry,
-                picture,
-                [_percent(box, page.rect) for box in boxes],
-                list(_lines(page, boxes)),
-            )
-        )
+        marks = [_percent(box, page.rect) for box in boxes]
+        sheets.append(Sheet(entry, picture, marks, list(_lines(page, boxes))))
         for number in own:
             crop = _crop(page, number.box) if len(numbers) < MOST_CROPS else None
             readings = number.readings or [
@@ -83,14 +81,11 @@ def review_page(document: pymupdf.Document, report: Report, on_page: Callable[[]
 
 def _picture(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Picture:
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(dpi / 72, dpi / 72), clip=clip)
-    Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples).save(
-        data := io.BytesIO(), "WEBP", quality=55, method=2
-    )
-    return Picture(
-        "data:image/webp;base64," + base64.b64encode(data.getvalue()).decode(),
-        pixmap.width,
-        pixmap.height,
-    )
+    image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
+    data = io.BytesIO()
+    image.save(data, "WEBP", quality=55, method=2)
+    url = "data:image/webp;base64," + base64.b64encode(data.getvalue()).decode()
+    return Picture(url, pixmap.width, pixmap.height)
 
 
 def _crop(page: pymupdf.Page, box: Box) -> Picture | None:
@@ -100,11 +95,9 @@ def _crop(page: pymupdf.Page, box: Box) -> Picture | None:
         pymupdf.Rect(area.x0 - 2 * size, area.y0 - size / 3, area.x1 + 2 * size, area.y1 + size / 3)
         & page.rect
     )
-    return (
-        None
-        if clip.is_empty
-        else _picture(page, capped(72 * CROP_HEIGHT / (size * 5 / 3), clip, 2e5), clip)
-    )
+    if clip.is_empty:
+        return None
+    return _picture(page, capped(72 * CROP_HEIGHT / (size * 5 / 3), clip, 2e5), clip)
 
 
 def _percent(box: Box, page: pymupdf.Rect) -> tuple[float, ...]:
@@ -121,34 +114,36 @@ def _percent(box: Box, page: pymupdf.Rect) -> tuple[float, ...]:
 
 
 def _lines(page: pymupdf.Page, boxes: list[Box]) -> Iterator[list[tuple[str, bool]]]:
-    """Take the text as `scanfold text` gives it, and mark the letters of our layer that lie in a doubtful box."""
+    """Yield the lines that `scanfold text` gives, cut into pieces that are doubtful or not."""
+    letters = list(_layer_letters(page, boxes)) if boxes else []
+    layer = "".join(letter for letter, _ in letters)
+    at = 0
+    for line in page_text(page).split("\n"):
+        flags = []
+        for word in line.split(" "):
+            if layer.startswith(word, at):
+                flags += [doubt for _, doubt in letters[at : at + len(word)]]
+                at += len(word)
+            else:  # the word is real text, which is never doubtful
+                flags += [False] * len(word)
+            flags.append(False)  # for the space after it
+        pairs = groupby(zip(line, flags, strict=False), key=lambda pair: pair[1])
+        yield [("".join(letter for letter, _ in run), doubt) for doubt, run in pairs]
+
+
+def _layer_letters(page: pymupdf.Page, boxes: list[Box]) -> Iterator[tuple[str, bool]]:
+    """Yield each letter of our layer, and whether its middle lies in one of the boxes."""
     areas = [pymupdf.Rect(box) * page.derotation_matrix for box in boxes]
-    letters = [
-        (
-            char["c"],
-            any(
-                pymupdf.Rect(char["bbox"]).tl / 2 + pymupdf.Rect(char["bbox"]).br / 2 in area
-                for area in areas
-            ),
-        )
-        for block in (page.get_text("rawdict", flags=0)["blocks"] if areas else ())
+    chars = (
+        char
+        for block in page.get_text("rawdict", flags=0)["blocks"]
         for line in block["lines"]
         for span in line["spans"]
         if span["font"] == OUR_FONT
         for char in span["chars"]
-        if not char["c"].isspace()
-    ]
-    layer, at = "".join(letter for letter, _ in letters), 0
-    for line in page_text(page).split("\n"):
-        flags = []
-        for word in line.split(" "):
-            found = layer.startswith(word, at)  # else it is real text, which is never doubtful
-            flags += (
-                [doubt for _, doubt in letters[at : at + len(word)]]
-                if found
-                else [False] * len(word)
-            )
-            flags.append(False)
-            at += len(word) * found
-        pairs = groupby(zip(line, flags, strict=False), key=lambda pair: pair[1])
-        yield [("".join(letter for letter, _ in run), doubt) for doubt, run in pairs]
+    )
+    for char in chars:
+        if not char["c"].isspace():
+            place = pymupdf.Rect(char["bbox"])
+            middle = place.tl / 2 + place.br / 2
+            yield char["c"], any(middle in area for area in areas)

@@ -1,6 +1,8 @@
-"""The text of a searchable page: its layer and its real text together, without what is garbled."""
+"""The text of a searchable page: its layer and its real text together, less what is garbled."""
 
 import heapq
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import pymupdf
@@ -19,31 +21,40 @@ Line = tuple[pymupdf.Rect, str]
 
 
 def page_text(page: pymupdf.Page) -> str:
+    """Return our layer's lines and the page's own, each in their order, merged by height."""
     junk = _garbled_places(page) if has_our_layer(page) else []
     ours: list[Line] = []
     real: list[Line] = []
     for block in page.get_text("dict", flags=FLAGS)["blocks"]:
         for line in block["lines"]:
-            for lines, spans in ((ours, _in_layer(line, True)), (real, _in_layer(line, False))):
-                kept = [span for span in spans if lines is ours or not _lies_in(span["bbox"], junk)]
-                if text := "".join(span["text"] for span in kept).strip():
-                    lines.append((pymupdf.Rect(line["bbox"]) * page.rotation_matrix, text))
+            box = pymupdf.Rect(line["bbox"]) * page.rotation_matrix
+            our_text = _text(span for span in line["spans"] if span["font"] == OUR_FONT)
+            real_text = _text(
+                span
+                for span in line["spans"]
+                if span["font"] != OUR_FONT and not _lies_in(span["bbox"], junk)
+            )
+            if our_text:
+                ours.append((box, our_text))
+            if real_text:
+                real.append((box, real_text))
     return _laid_out(list(heapq.merge(ours, real, key=lambda line: line[0].y0)))
 
 
-def _in_layer(line: dict[str, Any], wanted: bool) -> list[dict[str, Any]]:
-    return [span for span in line["spans"] if (span["font"] == OUR_FONT) is wanted]
+def _text(spans: Iterable[dict[str, Any]]) -> str:
+    return "".join(span["text"] for span in spans).strip()
 
 
 def _garbled_places(page: pymupdf.Page) -> list[pymupdf.Rect]:
-    """Return where OCR has read real text again: the garbled fonts, and what stood in their lines."""
+    """Return where OCR has read real text again: the garbled fonts, and the hidden text."""
     with unrotated(page):
         structure = measure(page)
         if not structure.suspect_fonts:
             return []
         from scanfold.classify.sample import garbled_fonts
 
-        if not (fonts := garbled_fonts(page, structure)):
+        fonts = garbled_fonts(page, structure)
+        if not fonts:
             return []
     found = [
         *(run for run in runs(structure.visible) if run.font in fonts),
@@ -58,18 +69,21 @@ def _lies_in(box: tuple[float, ...], places: list[pymupdf.Rect]) -> bool:
 
 
 def _laid_out(lines: list[Line]) -> str:
+    if not lines:
+        return ""
+    _, first = lines[0]
+    rest = (_separator(before, box) + text for (before, _), (box, text) in pairwise(lines))
+    return first + "".join(rest)
+
+
+def _separator(before: pymupdf.Rect, box: pymupdf.Rect) -> str:
     """Keep a table's row on one line, and part paragraphs by an empty one."""
-    parts = []
-    for (before, _), (box, text) in zip([(None, ""), *lines], lines, strict=False):
-        if before is None:
-            parts.append(text)
-            continue
-        size = min(box.height, box.width, before.height, before.width)
-        level = (
-            box.width > box.height / 2
-            and abs(box.y0 + box.y1 - before.y0 - before.y1) < size
-            and box.height < 3 * size
-        )
-        apart = box.y0 - before.y1 > PARAGRAPH_GAP * size
-        parts.append((" " if level else "\n\n" if apart else "\n") + text)
-    return "".join(parts)
+    size = min(box.height, box.width, before.height, before.width)
+    same_row = (
+        box.width > box.height / 2
+        and abs(box.y0 + box.y1 - before.y0 - before.y1) < size
+        and box.height < 3 * size
+    )
+    if same_row:
+        return " "
+    return "\n\n" if box.y0 - before.y1 > PARAGRAPH_GAP * size else "\n"

@@ -9,8 +9,11 @@ from collections.abc import Sequence
 EDGE_LINES = 2  # at the top and at the foot of a page, where headers and page numbers stand
 RUNNING_SHARE = 0.4  # of the pages; left and right pages may have different headers
 FULL_LINE = 0.72  # of a page's long lines; a shorter line ends its paragraph
+SHORTEST_FULL = 30  # columns; a narrower line ends its paragraph on any page
+CONTROL_CODES = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")  # they could steer a terminal
 PAGE_NUMBER = re.compile(
-    r"[-–—\s]*(?:(?:page|seite|p\.|стр\.?|第)\s*)?(?:\d{1,4}|[ivx]{1,5})(?:\s*(?:/|of|von|sur|из)\s*\d{1,4})?\s*(?:页|頁|ページ|쪽)?[-–—\s]*",
+    r"[-–—\s]*(?:(?:page|seite|p\.|стр\.?|第)\s*)?(?:\d{1,4}|[ivx]{1,5})"
+    r"(?:\s*(?:/|of|von|sur|из)\s*\d{1,4})?\s*(?:页|頁|ページ|쪽)?[-–—\s]*",
     re.IGNORECASE,
 )
 LIST_ITEM = re.compile(r"(?:[-•*–·]|\(?\d{1,2}[.)]|\(?[a-z]\))\s")
@@ -20,9 +23,12 @@ UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 def as_text(
     pages: Sequence[str], *, markers: bool = True, headers: bool = True, rejoin: bool = False
 ) -> str:
-    pages = [
-        re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", "", page) for page in pages
-    ]  # they could steer a terminal
+    """Join pages into one text, without control codes.
+
+    `markers` puts a line with its number before each page, `headers` keeps running headers and
+    page numbers, and `rejoin` puts each paragraph on one line.
+    """
+    pages = [CONTROL_CODES.sub("", page) for page in pages]
     if not headers:
         pages = without_headers(pages)
     if rejoin:
@@ -34,6 +40,7 @@ def as_text(
 
 
 def without_headers(pages: Sequence[str]) -> list[str]:
+    """Drop page numbers, and the lines that recur at the top or the foot of many pages."""
     split = [page.split("\n") for page in pages]
     keys = [
         {index: _keys(lines[index], number) for index in _edges(lines)}
@@ -48,11 +55,8 @@ def without_headers(pages: Sequence[str]) -> list[str]:
         numbers = {
             index for index in outermost & edges.keys() if _is_page_number(lines[index], len(pages))
         }
-        kept.append(
-            "\n".join(
-                line for index, line in enumerate(lines) if index not in running | numbers
-            ).strip()
-        )
+        body = [line for index, line in enumerate(lines) if index not in running | numbers]
+        kept.append("\n".join(body).strip())
     return kept
 
 
@@ -62,7 +66,11 @@ def _edges(lines: list[str]) -> list[int]:
 
 
 def _keys(line: str, page: int) -> set[str]:
-    """A header is the same on each page, but for a number that counts with the pages. A total that differs is none."""
+    """Return the forms under which a line may recur on other pages.
+
+    A header is the same on each page, but for a number that counts with the pages. A line with a
+    total that differs from page to page is no header.
+    """
     plain = " ".join(line.lower().split())
     numbers = re.finditer(r"\d{1,6}", plain)
     return {
@@ -77,9 +85,10 @@ def _is_page_number(line: str, pages: int) -> bool:
 
 
 def rejoined(page: str, words: set[str]) -> str:
+    """Undo line breaks and hyphenation in paragraphs. `words` are the document's, in lower case."""
     lines = page.split("\n")
     widths = sorted(map(_width, lines))
-    full = max(30, FULL_LINE * widths[len(widths) * 9 // 10])
+    full = max(SHORTEST_FULL, FULL_LINE * widths[len(widths) * 9 // 10])
     text = lines[0]
     for before, line in itertools.pairwise(lines):
         broken = re.search(r"([^\W\d]+)[-\u00ad]$", before) if line[:1].islower() else None
