@@ -1,4 +1,4 @@
-"""The benchmark's own pages: made-up text, typeset, then worn as a scanner or a fax would wear it."""
+"""The benchmark's own pages: made-up text, typeset, then worn as by a scanner or a fax."""
 
 import random
 import re
@@ -24,7 +24,8 @@ def prose(text, paragraphs, chance):
     """Shuffle the sentences, and put an amount in each paragraph."""
     sentences = re.findall(r"[^.。]+[.。]\s*", text + " ")
     return [
-        f"{''.join(chance.sample(sentences, 3)).strip()} {chance.randrange(10, 9999)}.{chance.randrange(100):02}"
+        f"{''.join(chance.sample(sentences, 3)).strip()} "
+        f"{chance.randrange(10, 9999)}.{chance.randrange(100):02}"
         for _ in range(paragraphs)
     ]
 

@@ -1,6 +1,7 @@
 """scanfold beside plain OCRmyPDF: words found, pages a minute, CPU and peak memory.
 
-It makes its own pages, or takes folders in which each X.pdf has its transcription X.txt beside it, in UTF-8.
+It makes its own pages, or takes folders in which each X.pdf has its transcription X.txt beside
+it, in UTF-8.
 """
 
 import argparse
@@ -115,9 +116,8 @@ def main():
     if absent := {name for sample in samples for name in sample.language.split("+")} - set(
         languages.installed()
     ):
-        sys.exit(
-            f"OCRmyPDF needs: apt install tesseract-ocr {' '.join(sorted(map(languages.package, absent)))}"
-        )
+        packages = " ".join(sorted(map(languages.package, absent)))
+        sys.exit(f"OCRmyPDF needs: apt install tesseract-ocr {packages}")
     with tempfile.TemporaryDirectory() as root:
         compare(samples, Path(root))
 

@@ -57,7 +57,10 @@ def append(page, operators):
 
 
 def write_mapped(page, area, text, mapping, font="tiro"):
-    """Write text in an embedded font whose letters extract as `mapping` says; with None, the font does not say."""
+    """Write text in an embedded font whose letters extract as `mapping` says.
+
+    With None, the font does not say.
+    """
     face, writer, document = pymupdf.Font(font), pymupdf.TextWriter(page.rect), page.parent
     known = {entry[0] for entry in page.get_fonts()}
     writer.fill_textbox(area, text, font=face, fontsize=12, lineheight=1.4)
@@ -70,7 +73,10 @@ def write_mapped(page, area, text, mapping, font="tiro"):
         f"<{face.has_glyph(ord(c)):04x}> <{mapping(c).encode('utf-16-be').hex()}>"
         for c in sorted(set(text))
     ]
-    table = f"1 begincodespacerange <0000> <ffff> endcodespacerange {len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
+    table = (
+        "1 begincodespacerange <0000> <ffff> endcodespacerange "
+        f"{len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
+    )
     stream = int(document.xref_get_key(xref, "ToUnicode")[1].split()[0])
     document.update_stream(stream, f"begincmap {table} endcmap".encode())
 
@@ -87,8 +93,9 @@ def write_type3(page, lines, drawing, top=100):
         widths.append(str(width))
     names = "".join(entry.split()[0] for entry in procedures)
     font = (
-        f"<< /Type/Font /Subtype/Type3 /FontBBox [0 -12 48 48] /FontMatrix [.025 0 0 .025 0 0] /FirstChar 1 "
-        f"/LastChar {len(letters)} /Widths [{' '.join(widths)}] /CharProcs << {' '.join(procedures)} >> "
+        f"<< /Type/Font /Subtype/Type3 /FontBBox [0 -12 48 48] /FontMatrix [.025 0 0 .025 0 0] "
+        f"/FirstChar 1 /LastChar {len(letters)} /Widths [{' '.join(widths)}] "
+        f"/CharProcs << {' '.join(procedures)} >> "
         f"/Encoding << /Differences [1 {names}] >> >>"
     )
     resources = document.xref_get_key(page.xref, "Resources")
@@ -162,7 +169,11 @@ def scan_with_an_apps_footer():
 @case(Kind.SCAN)
 def scan_under_an_approval_stamp():
     page = scanned_letter()
-    stamp = "Approved for payment by the finance department\nSigned electronically on 4 March 2026\nCost centre 4711"
+    stamp = (
+        "Approved for payment by the finance department\n"
+        "Signed electronically on 4 March 2026\n"
+        "Cost centre 4711"
+    )
     page.insert_text((300, 700), stamp, color=(0.8, 0, 0))
     return saved(page)
 
@@ -456,7 +467,10 @@ def barcode_font():
 
 @case(Kind.TEXT)
 def ligatures():
-    text = "The oﬃce staﬀ ﬁled ﬁve diﬃcult ﬂoor plans, and the ﬁrm conﬁrmed the ﬁnal ﬁgures to the oﬃcials."
+    text = (
+        "The oﬃce staﬀ ﬁled ﬁve diﬃcult ﬂoor plans, "
+        "and the ﬁrm conﬁrmed the ﬁnal ﬁgures to the oﬃcials."
+    )
     return mapped(text, str)
 
 

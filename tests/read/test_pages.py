@@ -1,4 +1,4 @@
-"""Pages as they come out of scanners and faxes: turned, skewed, dark, coarse, huge, or handwritten."""
+"""Pages as scanners and faxes make them: turned, skewed, dark, coarse, huge, or handwritten."""
 
 import math
 import random

@@ -1,4 +1,4 @@
-"""Scripts are found with no language set, and their phrases are found in the PDF by three engines."""
+"""Scripts are found with no language set, and three engines find their phrases in the PDF."""
 
 import re
 

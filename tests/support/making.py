@@ -101,7 +101,7 @@ def encrypted(pdf, user="", owner="owner secret", method=pymupdf.PDF_ENCRYPT_AES
 
 
 def signed(pdf):
-    """Add a signature field with a value. Nothing here checks the cryptography, so there is none."""
+    """Add a signature field with a value. It has no cryptography, since nothing checks that."""
     document = opened(pdf)
     field = document.get_new_xref()
     value = "<< /Type /Sig /Filter /Adobe.PPKLite /ByteRange [0 10 20 30] /Contents <00> >>"

@@ -26,7 +26,7 @@ def poppler_text(path):
 
 
 def terms(text):
-    """Words, and pairs of neighbours in Chinese, Japanese and Korean, so that a stray space counts as a miss."""
+    """Words, and pairs of neighbouring CJK characters, so that a stray space counts as a miss."""
     text = unicodedata.normalize("NFKC", text).casefold()
     pairs = re.findall(f"(?=([{CJK}]{{2}}))", text)
     return Counter(re.sub(f"[{CJK}]", " ", text).translate(_NOT_IN_WORDS).split() + pairs)

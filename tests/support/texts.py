@@ -1,29 +1,34 @@
 """Made-up office prose in each script that scanfold reads."""
 
 ENGLISH = (
-    "Thank you for your letter about the lease of the warehouse on Quay Street. We have read the draft with care, "
-    "and we accept the new rent from the first of March. The roof still lets in water above the loading bay, so we "
-    "ask that it be repaired before the winter. Our insurer also needs a copy of the last fire inspection. "
-    "Please send both papers to the office in Port Example, where they will be signed and returned within a week."
+    "Thank you for your letter about the lease of the warehouse on Quay Street. We have read the "
+    "draft with care, and we accept the new rent from the first of March. The roof still lets in "
+    "water above the loading bay, so we ask that it be repaired before the winter. Our insurer "
+    "also needs a copy of the last fire inspection. Please send both papers to the office in Port "
+    "Example, where they will be signed and returned within a week."
 )
 OTHER_ENGLISH = (
-    "Members of the garden committee met on Tuesday evening to plan next season. They agreed to buy eight benches, "
-    "plant fruit trees along the eastern fence, and replace the broken pump behind the greenhouse. Volunteers should "
-    "bring gloves, because thorny hedges must be trimmed first. Any money left over goes towards painting the shed."
+    "Members of the garden committee met on Tuesday evening to plan next season. They agreed to "
+    "buy eight benches, plant fruit trees along the eastern fence, and replace the broken pump "
+    "behind the greenhouse. Volunteers should bring gloves, because thorny hedges must be trimmed "
+    "first. Any money left over goes towards painting the shed."
 )
 GERMAN = (
-    "Sehr geehrte Frau Müller, für Ihre Bestellung möchten wir uns herzlich bedanken. Die größeren Möbelstücke "
-    "können wir spätestens im März liefern. Bitte prüfen Sie, ob die Straße für unsere Fahrzeuge zugänglich ist. "
-    "Änderungen müssen wir zwölf Tage früher kennen, sonst fällt eine zusätzliche Gebühr an."
+    "Sehr geehrte Frau Müller, für Ihre Bestellung möchten wir uns herzlich bedanken. Die größeren "
+    "Möbelstücke können wir spätestens im März liefern. Bitte prüfen Sie, ob die Straße für unsere "
+    "Fahrzeuge zugänglich ist. Änderungen müssen wir zwölf Tage früher kennen, sonst fällt eine "
+    "zusätzliche Gebühr an."
 )
 FRENCH = (
-    "Nous avons bien reçu votre réclamation concernant la fenêtre abîmée. Notre société procédera à la réparation "
-    "dès la première semaine de février. Veuillez préciser à quelle heure l'équipe pourra accéder au bâtiment. "
-    "Les frais déjà réglés vous seront remboursés après vérification de la pièce."
+    "Nous avons bien reçu votre réclamation concernant la fenêtre abîmée. Notre société procédera "
+    "à la réparation dès la première semaine de février. Veuillez préciser à quelle heure l'équipe "
+    "pourra accéder au bâtiment. Les frais déjà réglés vous seront remboursés après vérification "
+    "de la pièce."
 )
 POLISH = (
-    "Dziękujemy za przesłanie umowy. Część towarów została już wysłana, a pozostałe będą gotowe w przyszłym "
-    "miesiącu. Proszę sprawdzić, czy wszystkie załączniki są właściwe, oraz potwierdzić termin płatności."
+    "Dziękujemy za przesłanie umowy. Część towarów została już wysłana, a pozostałe będą gotowe w "
+    "przyszłym miesiącu. Proszę sprawdzić, czy wszystkie załączniki są właściwe, oraz potwierdzić "
+    "termin płatności."
 )
 CHINESE = (
     "感谢贵公司寄来的合同草案。我们已经仔细阅读了全部条款，同意从三月一日起按照新的价格付款。"
@@ -43,25 +48,27 @@ KOREAN = (
     "서명한 서류는 일주일 안에 보내 드리겠습니다."
 )
 RUSSIAN = (
-    "Благодарим вас за проект договора аренды склада. Мы внимательно прочитали все условия и согласны с новой ценой. "
-    "Крыша по-прежнему протекает, поэтому просим закончить ремонт до наступления зимы. "
-    "Подписанные документы вернём через неделю."
+    "Благодарим вас за проект договора аренды склада. Мы внимательно прочитали все условия и "
+    "согласны с новой ценой. Крыша по-прежнему протекает, поэтому просим закончить ремонт до "
+    "наступления зимы. Подписанные документы вернём через неделю."
 )
 ARABIC = (
-    "نشكركم على إرسال مشروع العقد إلى مكتب الشركة. لقد قرأنا جميع الشروط ونوافق على السعر الجديد من بداية الشهر "
-    "القادم. نرجو منكم إصلاح سقف المخزن قبل فصل الشتاء. سوف نرسل الأوراق بعد التوقيع خلال أسبوع واحد."
+    "نشكركم على إرسال مشروع العقد إلى مكتب الشركة. لقد قرأنا جميع الشروط ونوافق على السعر الجديد "
+    "من بداية الشهر القادم. نرجو منكم إصلاح سقف المخزن قبل فصل الشتاء. سوف نرسل الأوراق بعد "
+    "التوقيع خلال أسبوع واحد."
 )
 HEBREW = (
-    "תודה על טיוטת החוזה ששלחתם למשרד החברה. קראנו את כל התנאים ואנחנו מסכימים למחיר החדש מתחילת החודש הבא. "
-    "אנא תקנו את גג המחסן לפני בוא החורף. את המסמכים החתומים נחזיר אליכם בתוך שבוע אחד."
+    "תודה על טיוטת החוזה ששלחתם למשרד החברה. קראנו את כל התנאים ואנחנו מסכימים למחיר החדש מתחילת "
+    "החודש הבא. אנא תקנו את גג המחסן לפני בוא החורף. את המסמכים החתומים נחזיר אליכם בתוך שבוע אחד."
 )
 VIETNAMESE = (
-    "Cảm ơn quý công ty đã gửi bản dự thảo hợp đồng. Chúng tôi đã đọc kỹ tất cả điều khoản và đồng ý với mức giá mới. "
-    "Mái nhà kho vẫn bị dột, đề nghị sửa chữa trước mùa mưa. Hồ sơ đã ký sẽ được gửi lại trong một tuần."
+    "Cảm ơn quý công ty đã gửi bản dự thảo hợp đồng. Chúng tôi đã đọc kỹ tất cả điều khoản và đồng "
+    "ý với mức giá mới. Mái nhà kho vẫn bị dột, đề nghị sửa chữa trước mùa mưa. Hồ sơ đã ký sẽ "
+    "được gửi lại trong một tuần."
 )
 GREEK = (
-    "Σας ευχαριστούμε για το σχέδιο της σύμβασης. Διαβάσαμε όλους τους όρους και συμφωνούμε με τη νέα τιμή. "
-    "Παρακαλούμε να επισκευάσετε τη στέγη της αποθήκης πριν από τον χειμώνα."
+    "Σας ευχαριστούμε για το σχέδιο της σύμβασης. Διαβάσαμε όλους τους όρους και συμφωνούμε με τη "
+    "νέα τιμή. Παρακαλούμε να επισκευάσετε τη στέγη της αποθήκης πριν από τον χειμώνα."
 )
 THAI = (
     "ขอบคุณสำหรับร่างสัญญาเช่าโกดัง เราได้อ่านเงื่อนไขทั้งหมดแล้ว และยอมรับค่าเช่าใหม่ตั้งแต่เดือนมีนาคม "
