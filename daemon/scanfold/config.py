@@ -118,6 +118,7 @@ class Output(Section):
     text_file: bool = False
     pdfa: bool = False
     keep_originals_days: Positive | None = None
+    access: Literal["source", "folder"] = "source"
 
 
 class Limits(Section):

@@ -1,235 +1,204 @@
-"""One document's way through the workers: inspect, classify, read pages, add the layers, verify."""
+"""An arrival's whole way: examine, plan, read, assemble, text, PDF/A, describe, deliver."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+
+import structlog
 
 from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
+from scanfold.deliver.deliverer import Deliverer
+from scanfold.deliver.parcel import Parcel
 from scanfold.errors import DocumentError, ErrorCode
-from scanfold.layer.result import PageResult
-from scanfold.report import (
-    Classification,
-    Concern,
-    DoubtfulNumber,
-    Kind,
-    Page,
-    ReviewCode,
-    classification_of,
-)
+from scanfold.records.arrival import Arrival, ArrivalState
+from scanfold.records.arrivals import SNAPSHOT
+from scanfold.records.documents import Document, DocumentState
+from scanfold.records.plan import make_plan
+from scanfold.records.store import Store
+from scanfold.steps.assemble import assemble
+from scanfold.steps.continued import continues
+from scanfold.steps.describe import describe, describe_failure
+from scanfold.steps.examine import classify, inspect
+from scanfold.steps.extras import as_pdfa, with_text
+from scanfold.steps.read import read_pages
+from scanfold.steps.work import CONVERTED, PAGES, Progress, Work, WorkFiles
+from scanfold.storage import durable
+from scanfold.storage.names import spelt
+from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
-from scanfold.workers import tasks
-from scanfold.workers.tasks import Executor, Inspection, LostError, R, Task
+from scanfold.workers.tasks import Executor, Inspection
 
-T = TypeVar("T")
-DEATHS = 3  # of workers on one page or step, and it is given up
-PAGES_A_TASK = 16  # in classification; reading goes page by page
-
-
-async def _nothing() -> None:
-    pass
+log = structlog.get_logger()
 
 
 @dataclass
-class Case:
-    """A document in work, and the places where its work files go."""
+class Examination:
+    """What is known of an arrival before any page is read."""
 
-    name: str  # orders cases of equal size
-    source: Path
-    folder: Path
-    scratch: Path  # for what holds an encrypted file's words
-    deaths: dict[str, int] = field(default_factory=dict)
-    on_death: Callable[[], Awaitable[None]] = _nothing
-    on_page: Callable[[int, int], None] = lambda done, total: None
-    on_trouble: Callable[[], None] = lambda: None
-    inherited: Path | None = None
-    given_up: dict[int, str] = field(default_factory=dict)  # why, by page
+    began: float = field(default_factory=time.monotonic)
+    found: Inspection | None = None
+    verdicts: list[Verdict] = field(default_factory=list)
+    earlier: Arrival | None = None  # the delivered version that this one continues
+    error: DocumentError | None = None
 
 
-@dataclass(frozen=True)
-class Outcome:
-    pdf: Path  # the source itself, if nothing had to change
-    classification: Classification
-    pages: tuple[Page, ...]
-    concerns: tuple[Concern, ...]
-    numbers: tuple[DoubtfulNumber, ...]
-    notes: tuple[str, ...]
-    pdfa: bool = False
+@dataclass
+class Milestones:
+    """What a later version of the same inbox file may have to wait for."""
 
-
-class PageGivenUpError(DocumentError):
-    page: int
+    inspected: asyncio.Event = field(default_factory=asyncio.Event)
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Pipeline:
-    def __init__(self, config: Config, executor: Executor, troubles: Troubles) -> None:
+    """Takes arrivals from their snapshots to their deliveries. After a crash it goes on."""
+
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        deliverer: Deliverer,
+        executor: Executor,
+        troubles: Troubles,
+        scratch: Path,
+    ) -> None:
         self._config = config
+        self._store = store
+        self._arrivals = store.arrivals
+        self._deliverer = deliverer
         self._executor = executor
         self._troubles = troubles
+        self._scratch = scratch
+        self._running: dict[Arrival, Milestones] = {}
 
-    async def inspect(self, case: Case) -> Inspection:
-        return await self.step(case, tasks.Inspect(case.source, case.folder / "converted.pdf"), 1)
-
-    async def classify(self, case: Case, found: Inspection) -> list[Verdict]:
-        numbers = range(1, found.pages + 1)
-        size = (
-            found.pages
-            if self._config.classify.method in ("text-area", "ocr-ratio")
-            else PAGES_A_TASK
-        )
-        parts = [numbers[start : start + size] for start in range(0, found.pages, size)]
-        results = await self._in_lanes(
-            parts, lambda part: self._classify_part(case, found, part, len(parts))
-        )
-        return [verdict for part in results for verdict in part]
-
-    async def make_searchable(
-        self, case: Case, found: Inspection, verdicts: Sequence[Verdict]
-    ) -> Outcome:
-        progress = (case.scratch if found.encrypted else case.folder) / "pages"
-        wanted = [verdict for verdict in verdicts if verdict.page.needs_ocr]
-        results = {
-            result.page.number: result for result in await self._read(case, found, wanted, progress)
-        }
-        concerns = [result.concern for result in results.values() if result.concern]
-        placements = tuple(
-            tasks.Placement(verdict.page.number, result.page.ocr.turned, verdict.replace_layer)
-            for verdict, result in zip(wanted, results.values(), strict=True)
-            if result.page.ocr and result.page.ocr.words
-        )
-        pdf = found.pdf
-        if placements:
-            pdf = case.folder / "searchable.pdf"
-            concerns += map(
-                _old_layer_kept,
-                await self.step(case, tasks.Assemble(found.pdf, pdf, placements, progress)),
-            )
-        numbers = [number for result in results.values() for number in result.numbers]
-        return Outcome(
-            pdf,
-            classification_of(verdict.page for verdict in verdicts),
-            tuple(
-                results[v.page.number].page if v.page.number in results else v.page
-                for v in verdicts
-            ),
-            tuple(concerns),
-            tuple(number.model_copy(update={"readings": ()}) for number in numbers)
-            if found.encrypted
-            else tuple(numbers),
-            tuple(_notes(verdicts)),
-        )
-
-    async def step(self, case: Case, task: Task[R], rank: int = 0) -> R:
-        """Run a task until it succeeds, or has cost three workers. A lower rank goes first."""
-        while True:
-            try:
-                attempt = partial(self._executor.run, task, (rank, case.name))
-                return await self._troubles.persist("run a worker", attempt, case.on_trouble)
-            except LostError as lost:
-                page = task.verdict.page.number if isinstance(task, tasks.Read) else lost.page
-                key = f"{type(task).__name__} {page or 'all'}"
-                case.deaths[key] = case.deaths.get(key, 0) + 1
-                await case.on_death()
-                if case.deaths[key] >= DEATHS:
-                    raise self._given_up(lost.code, page) from None
-
-    async def _classify_part(
-        self, case: Case, found: Inspection, numbers: Sequence[int], rank: int
-    ) -> list[Verdict]:
-        while True:
-            try:
-                left = tuple(number for number in numbers if number not in case.given_up)
-                verdicts = {
-                    v.page.number: v
-                    for v in await self.step(case, tasks.Classify(found.pdf, left), rank)
-                }
-                return [verdicts.get(number) or _unexamined(number) for number in numbers]
-            except PageGivenUpError as error:
-                case.given_up[error.page] = error.message
-
-    async def _read(
-        self, case: Case, found: Inspection, wanted: list[Verdict], progress: Path
-    ) -> list[PageResult]:
-        done = 0
-
-        async def read(verdict: Verdict) -> PageResult:
-            nonlocal done
-            try:
-                if why := case.given_up.get(verdict.page.number):
-                    return _unread(verdict.page, why)
-                # Short documents rank first, so that a letter does not wait for a book.
-                return await self.step(
-                    case, tasks.Read(found.pdf, verdict, progress, case.inherited), len(wanted)
-                )
-            except DocumentError as error:
-                return _unread(verdict.page, error.message)
-            finally:
-                done += 1
-                case.on_page(done, len(wanted))
-
-        case.on_page(0, len(wanted))
-        return await self._in_lanes(wanted, read)
-
-    async def _in_lanes(self, items: Sequence[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
-        """Keep every worker busy and one task waiting, without a task in memory for each of 5,000 pages."""
-        results: dict[int, R] = {}
-        pending = enumerate(items)
-
-        async def lane() -> None:
-            for index, item in pending:
-                results[index] = await work(item)
-
+    async def process(self, arrival: Arrival, progress: Progress) -> None:
+        """Deliver an arrival's documents, or find that it is not whole yet."""
+        milestones = self._running[arrival] = Milestones()
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(len(items), self._executor.size + 1)):
-                    group.create_task(lane())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        return [results[index] for index in range(len(items))]
+            await self._process(self._work_on(arrival, progress), arrival)
+        finally:
+            del self._running[arrival]
+            milestones.inspected.set()
+            milestones.ended.set()
 
-    def _given_up(self, code: ErrorCode, page: int | None) -> DocumentError:
-        limits = self._config.limits
-        cause, remedy = {
-            ErrorCode.TIME_LIMIT: (
-                f"It took more than {limits.page_seconds:g} s",
-                "Raise limits.page_seconds",
-            ),
-            ErrorCode.MEMORY_LIMIT: (
-                f"It needed over {limits.worker_memory_mb} MB",
-                "Raise limits.worker_memory_mb",
-            ),
-        }.get(code, ("A worker died on it", "Check the machine's memory"))
-        message = f"{cause}, {DEATHS} times. {remedy}, then run `scanfold retry{' --review' if page else ''}`."
-        if page is None:
-            return DocumentError(code, message)
-        error = PageGivenUpError(code, message)
-        error.page = page
-        return error
+    async def _process(self, work: Work, arrival: Arrival) -> None:
+        documents = await self._documents(work, arrival)
+        for document in documents:
+            await self._deliverer.resume(arrival, document, work.progress.on_waiting)
+
+        if not documents or not all(map(_is_delivered, documents)):
+            examination = await self._examine(work, arrival)
+            if _may_yet_be_completed(arrival, examination):
+                await self._move(work, arrival, ArrivalState.INCOMPLETE)
+                return
+            if not documents:
+                plan = make_plan(arrival.id, len(examination.verdicts))
+                await self._move(work, arrival, ArrivalState.PLANNED, plan=plan)
+                documents = await self._documents(work, arrival)
+            for document in documents:
+                if not _is_delivered(document):
+                    parcel = await self._make(work, arrival, examination)
+                    work.progress.step = "delivering"
+                    await self._deliverer.deliver(
+                        arrival, document, parcel, examination.earlier, work.progress.on_waiting
+                    )
+
+        deliveries = tuple(document.delivery for document in documents)
+        await self._move(work, arrival, ArrivalState.DELIVERED, deliveries=deliveries)
+        with suppress(OSError):
+            await in_thread(partial(self._remove_work_files, work, arrival))
+
+    async def _examine(self, work: Work, arrival: Arrival) -> Examination:
+        examination = Examination()
+        await work.on_disk("read a work file", partial(self._arrivals.check_snapshot, arrival))
+        try:
+            examination.found = await inspect(work)
+            self._running[arrival].inspected.set()
+            examination.earlier = await self._continued(work, arrival, examination.found)
+            examination.verdicts = await classify(work, examination.found)
+        except DocumentError as error:
+            examination.error = error
+        return examination
+
+    async def _make(self, work: Work, arrival: Arrival, examination: Examination) -> Parcel:
+        """Make a document searchable and describe it, or describe why that failed."""
+        found, error, output = examination.found, examination.error, work.config.output
+        if found and not error:
+            earlier = None
+            if examination.earlier:
+                earlier = self._files(examination.earlier).saved_pages(found.encrypted)
+            try:
+                results = await read_pages(work, found, examination.verdicts, earlier)
+                draft = await assemble(work, found, examination.verdicts, results)
+                work.progress.step = "finishing"
+                if output.text_file:
+                    draft = await with_text(work, draft)
+                if output.pdfa and draft.route == "processed":
+                    draft = await as_pdfa(work, draft)
+                return await describe(work, arrival, draft, time.monotonic() - examination.began)
+            except DocumentError as failure:
+                error = failure
+        assert error
+        return describe_failure(work, arrival, found, error, time.monotonic() - examination.began)
+
+    async def _continued(self, work: Work, arrival: Arrival, found: Inspection) -> Arrival | None:
+        """Return the delivered version, if any, of which this one is the same scan continued."""
+        for earlier in reversed(self._arrivals.before(arrival)):
+            if earlier in self._running:
+                work.progress.on_waiting()
+                await self._running[earlier].inspected.wait()
+            if earlier.is_unfinished or earlier not in self._arrivals:
+                continue
+            if earlier.sha256 == arrival.sha256:
+                return None
+            if not await continues(work, found, earlier, self._files(earlier)):
+                return None
+            if earlier in self._running:
+                await self._running[earlier].ended.wait()
+            return earlier if earlier.is_delivered else None
+        return None
+
+    async def _documents(self, work: Work, arrival: Arrival) -> list[Document]:
+        if arrival.plan is None:
+            return []
+        return await work.on_disk("read a record", partial(self._store.documents.of, arrival))
+
+    async def _move(
+        self, work: Work, arrival: Arrival, state: ArrivalState, **changes: object
+    ) -> None:
+        await work.on_disk("keep records", partial(self._arrivals.move, arrival, state, **changes))
+
+    def _work_on(self, arrival: Arrival, progress: Progress) -> Work:
+        deaths = dict(arrival.deaths)
+
+        async def on_death() -> None:
+            log.warning("worker lost", name=spelt(arrival.place.name), deaths=dict(deaths))
+            with suppress(OSError):
+                await in_thread(partial(self._arrivals.update, arrival, deaths=dict(deaths)))
+
+        services = self._executor, self._troubles
+        files = self._files(arrival)
+        return Work(arrival.id, self._config, files, *services, progress, deaths, on_death)
+
+    def _files(self, arrival: Arrival) -> WorkFiles:
+        folder = self._arrivals.folder(arrival)
+        return WorkFiles(self._arrivals.snapshot(arrival), folder, self._scratch / arrival.id)
+
+    def _remove_work_files(self, work: Work, arrival: Arrival) -> None:
+        """What a fuller version may need stays until the file has left the inbox."""
+        durable.remove_tree(work.files.scratch)
+        self._arrivals.trim(arrival, keep=(SNAPSHOT, CONVERTED, PAGES))
 
 
-def _unexamined(number: int) -> Verdict:
-    return Verdict(
-        Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason="It could not be examined.")
-    )
+def _is_delivered(document: Document) -> bool:
+    return document.state is DocumentState.DELIVERED
 
 
-def _unread(page: Page, why: str) -> PageResult:
-    concern = Concern(
-        code=ReviewCode.PAGE_FAILED,
-        page=page.number,
-        message=f"Page {page.number} was not read. {why}",
-    )
-    return PageResult(page=page, concern=concern)
-
-
-def _old_layer_kept(page: int) -> Concern:
-    message = f"Page {page} keeps its old hidden text beside ours, as removing it would change how the page looks."
-    return Concern(code=ReviewCode.OLD_LAYER_KEPT, page=page, message=message)
-
-
-def _notes(verdicts: Iterable[Verdict]) -> Iterable[str]:
-    if pages := [str(verdict.page.number) for verdict in verdicts if verdict.unread_picture]:
-        yield f"Pictures with few words or none were left unread on page{'s' * (len(pages) > 1)} {', '.join(pages)}."
+def _may_yet_be_completed(arrival: Arrival, examination: Examination) -> bool:
+    error = examination.error
+    is_cut = error is not None and error.code is ErrorCode.INCOMPLETE and not examination.found
+    return is_cut and arrival.state is ArrivalState.TAKEN

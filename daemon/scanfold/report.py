@@ -45,6 +45,7 @@ class ReviewCode(StrEnum):
     OLD_LAYER_KEPT = "old_layer_kept"
     SIGNED = "signed"
     PDFA_FAILED = "pdfa_failed"
+    NEVER_CLOSED = "never_closed"
 
 
 class Part(BaseModel):
@@ -55,6 +56,7 @@ class Source(Part):
     name: str = Field(description="Path below the inbox")
     sha256: Digest
     bytes: int
+    modified: str | None = Field(default=None, description="The file's date; ISO 8601, UTC")
     format: Format | None = None
     encrypted: bool = False
     signed: bool = False
@@ -135,6 +137,13 @@ class Report(Part):
     finished: str = Field(description="ISO 8601, UTC")
     seconds: float = Field(description="From the start of work to this report")
     versions: dict[str, str] = {}
+
+    @property
+    def why(self) -> str:
+        """The first reason why the status is not `ok`."""
+        if self.error:
+            return self.error.message
+        return self.review[0].message if self.review else ""
 
 
 def classification_of(pages: Iterable[Page]) -> Classification:

@@ -4,6 +4,8 @@ import asyncio
 import hashlib
 import json
 import os
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -12,15 +14,11 @@ from pathlib import Path
 import jsonschema
 
 from scanfold.config import Config
-from scanfold.intake.keeper import Keeper
-from scanfold.intake.ledger import Ledger
-from scanfold.service import state
-from scanfold.service.dispatch import Dispatcher
+from scanfold.service.core import Core
 from scanfold.storage import layout
-from scanfold.storage.jobs import Jobs
 from scanfold.troubles import Troubles
-from scanfold.workers.main import blame
-from scanfold.workers.steps import Steps
+from scanfold.workers.blame import blame
+from scanfold.workers.perform import Performer
 
 PROJECT = Path(__file__).parents[2]
 SETTLE, LINGER, GIVE_UP = 3, 300, 600  # the defaults
@@ -68,20 +66,19 @@ class Inline:
 
     size = 2
 
-    def __init__(self, config):
-        self._config = config
-        self._steps = Steps(config, lambda page=None, pages_allowed=1: None)
+    def __init__(self):
+        self._performer = Performer(lambda page=None, pages_allowed=1: None)
         self.before = lambda task: None
 
     async def run(self, task, priority):
         await asyncio.sleep(0)
         self.before(task)
         try:
-            return self._steps.perform(task)
+            return self._performer.perform(task)
         except Exception as error:
-            raise blame(error, self._config) from error
+            raise blame(error, task.config) from error
         finally:
-            self._steps.close()
+            self._performer.close()
 
 
 class Office:
@@ -90,36 +87,32 @@ class Office:
         self.config = Config.model_validate({"root": root, **settings})
         layout.prepare(self.config)
         self.inbox = self.config.folder("inbox")
-        self.workers = Inline(self.config)
+        self.workers = Inline()
         self.announced = []
-        self.now = 1000.0
+        self.now = 1.9e9
         self.server_clock = count(10**18, 10**9)  # years behind ours
         self._loop = None
         self.restart()
 
-    def restart(self):
+    def restart(self, **settings):
         self.close()
+        self.config = Config.model_validate(self.config.model_dump(exclude_unset=True) | settings)
         self._loop, self._sleepers = asyncio.new_event_loop(), []
-        jobs = Jobs(self.config.folder("state"))
-        self._ledger = Ledger(jobs.recover())
         self.troubles = Troubles(patient=True, sleep=self._sleep)
-        scratch = self.root.parent / "scratch"
-        self._dispatcher = Dispatcher(
-            self.config, jobs, self._ledger, self.workers, self.troubles, scratch
-        )
-        self._dispatcher.on_delivery.append(self.announced.append)
         clocks = lambda: self.now, lambda: self.now
-        self._keeper = Keeper(
-            self.config, jobs, self._ledger, self.troubles, self._dispatcher.submit, *clocks
-        )
-        self._loop.run_until_complete(self._dispatcher.start())
+        scratch = self.root.parent / "scratch"
+        self.core = Core(self.config, self.workers, self.troubles, scratch, *clocks)
+        self.core.deliverer.on_delivery.append(self.announced.append)
+        self._started = False
 
     def close(self):
         if self._loop:
-            self._loop.run_until_complete(self._dispatcher.stop())
-            self._loop.run_until_complete(self._loop.shutdown_default_executor())
+            self._loop.run_until_complete(self.core.stop())
             self._loop.close()
             self._loop = None
+
+    def run(self, coroutine):
+        return self._loop.run_until_complete(coroutine)
 
     def drop(self, name, data, mode="wb"):
         path = self.inbox / name
@@ -131,9 +124,13 @@ class Office:
 
     def wait(self, seconds):
         """Let the daemon see what is there, move the clock, and let it do all that is due then."""
-        self._loop.run_until_complete(self._catch_up())
+        self.run(self._catch_up())
         self.now += seconds
-        self._loop.run_until_complete(self._catch_up())
+        self.run(self._catch_up())
+
+    def drain(self):
+        for _ in range(3):
+            self.wait(GIVE_UP)
 
     def process(self, data, name="scan.pdf"):
         self.drop(name, data)
@@ -147,31 +144,66 @@ class Office:
 
     def contents(self, folder):
         top = self.config.folder(folder)
-        return {
-            name: (top / name).read_bytes() for name in files_in(top) if not name.endswith(".json")
-        }
+        names = (name for name in files_in(top) if not name.endswith(".json"))
+        return {name: (top / name).read_bytes() for name in names}
 
     def state(self):
-        return state.gather(self._keeper, self._ledger, self.troubles)
+        return self.core.state()
+
+    def waiting(self):
+        return {entry.name: entry.why for entry in self.state().waiting}
+
+    def journal(self):
+        return [entry for entry, _ in self.core.store.journal.entries()]
 
     def debris(self):
-        """Whatever is private outside .scanfold/, and every job in it."""
+        """Whatever is private outside .scanfold/, and every arrival in it."""
         own = self.config.folder("state")
-        return [path for path in self.root.rglob(".*") if path != own] + list(own.glob("jobs/*"))
+        return [path for path in self.root.rglob(".*") if path != own] + list(
+            own.glob("arrivals/*")
+        )
+
+    @contextmanager
+    def outage(self, name):
+        """Nothing can be written to a folder meanwhile, since a file stands in its place."""
+        folder, aside = self.config.folder(name), self.root.parent / "aside"
+        folder.rename(aside)
+        folder.touch()
+        yield
+        folder.unlink()
+        aside.rename(folder)
 
     async def _sleep(self, seconds):
         self._sleepers.append((self.now + seconds, woken := asyncio.Event()))
         await woken.wait()
 
     async def _catch_up(self):
+        if not self._started:
+            self._started = True
+            await self.core.start()
         for sleeper in [sleeper for sleeper in self._sleepers if sleeper[0] <= self.now]:
             self._sleepers.remove(sleeper)
             sleeper[1].set()
-        for _ in range(50):
-            while self._dispatcher.is_busy and not self._sleepers:
-                await asyncio.sleep(0.0005)
-            await self._keeper.look()
-            if not self._keeper.is_busy:
+        actions, idle_looks = self.core.scheduler.actions, 0
+        for _ in range(100):
+            await self._until_work_rests()
+            await self.core.scheduler.look()
+            idle_looks = 0 if actions.is_busy else idle_looks + 1
+            await actions.finish()
+            if idle_looks == 2:
+                await self._until_work_rests()
+                await self.core.follow_journal()
                 return
-            await self._keeper.settle()
-        raise AssertionError("the keeper never comes to rest")
+        raise AssertionError("the scheduler never comes to rest")
+
+    async def _until_work_rests(self):
+        """Work rests once all of it is done, or waits for the clock: no thread runs, and no task."""
+        rounds = 0
+        while self.core.queue.is_busy and rounds < 20:
+            await asyncio.sleep(0.0002)
+            waits = self._sleepers and not any(map(self._is_at_work, threading.enumerate()))
+            rounds = rounds + 1 if waits else 0
+
+    @staticmethod
+    def _is_at_work(thread):
+        return thread.name.endswith("(_run)") and not getattr(thread, "hangs", False)

@@ -12,11 +12,12 @@ from pathlib import Path
 from rich import box
 from rich.table import Table
 
+from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import console, counted, printable, progress_bar
-from scanfold.cli.workshop import Workshop, in_workshop
 from scanfold.config import Config
 from scanfold.errors import DocumentError, ErrorCode, TroubleError
 from scanfold.report import Error, Kind, Page, classification_of
+from scanfold.steps.examine import classify, inspect
 from scanfold.storage.names import is_document, spelt
 from scanfold.types import Method
 
@@ -52,7 +53,7 @@ def classify_paths(
         else:
             _add_rows(table, finding, every_page)
 
-    in_workshop(config, lambda workshop: _classify_all(workshop, files, show))
+    run_locally(config, lambda runner: _classify_all(runner, files, show))
     if not as_json:
         console().print(table)
         errors = f", {counts[None]} not readable" if counts[None] else ""
@@ -78,7 +79,7 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 async def _classify_all(
-    workshop: Workshop, files: list[Path], show: Callable[[Finding], None]
+    runner: LocalRunner, files: list[Path], show: Callable[[Finding], None]
 ) -> None:
     """Work on several files at once, and show them in the order given."""
     pending, finished, shown = enumerate(files), {}, 0
@@ -86,7 +87,7 @@ async def _classify_all(
     async def lane() -> None:
         nonlocal shown
         for index, file in pending:
-            finished[index] = await _classify(workshop, file)
+            finished[index] = await _classify(runner, file)
             bar.update(task, advance=1, description=printable(file.name))
             while shown in finished:
                 show(finished.pop(shown))
@@ -94,17 +95,17 @@ async def _classify_all(
 
     with progress_bar() as bar:
         task = bar.add_task("", total=len(files))
-        await asyncio.gather(*(lane() for _ in range(2 * workshop.workers)))
+        await asyncio.gather(*(lane() for _ in range(2 * runner.pool.size)))
 
 
-async def _classify(workshop: Workshop, file: Path) -> Finding:
+async def _classify(runner: LocalRunner, file: Path) -> Finding:
     try:
         if not file.is_file() or not os.access(file, os.R_OK):
             raise DocumentError(
                 ErrorCode.NOT_A_DOCUMENT, "There is no such file, or this user may not read it."
             )
-        with workshop.case(file) as case:
-            verdicts = await workshop.pipeline.classify(case, await workshop.pipeline.inspect(case))
+        with runner.work_on(file) as work:
+            verdicts = await classify(work, await inspect(work))
     except DocumentError as error:
         return Finding(file, error=Error(code=error.code, message=error.message))
     except TroubleError as error:

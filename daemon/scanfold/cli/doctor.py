@@ -1,31 +1,51 @@
 """`scanfold doctor`. It changes nothing, and needs no daemon to be running or stopped."""
 
+import asyncio
 import os
 import shutil
 import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from scanfold import languages
+from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import printable
-from scanfold.cli.text import read_file
-from scanfold.cli.workshop import in_workshop
 from scanfold.config import Config, Folders
 from scanfold.errors import DocumentError, TroubleError, UsageError
-from scanfold.read import models
-from scanfold.sample import PHRASES, sample_scan
+from scanfold.intake.survey import Surveyor
 from scanfold.service import notices
 from scanfold.service.checks import check_settings
+from scanfold.steps.draft import Draft
+from scanfold.steps.work import check_engine
 from scanfold.storage import layout
+from scanfold.storage.access import Access, audience_beyond
+from scanfold.storage.mounts import Mounts
+from scanfold.storage.permissions import ENTER, LIST, READ, permissions_of
+from scanfold.threads import Call, HangError
 
-Finding = tuple[Literal["ok", "warn", "FAIL"], str]
-LOW_SPACE, NO_SPACE = 2**30, 2**23
+LOW_SPACE, NO_SPACE = 2**30, 2**23  # bytes
+FILES_TRIED = 200  # of those in the inbox, to see how the scanner writes them
+ACCESS_REMEDY = "If that is not meant, set output.access: folder."
+
+
+class Finding(NamedTuple):
+    """One line of the doctor's output."""
+
+    level: Literal["ok", "warn", "FAIL"]
+    message: str
+
+
+ok, warn, fail = (partial(Finding, "ok"), partial(Finding, "warn"), partial(Finding, "FAIL"))
 
 
 def examine(load: Callable[[], Config]) -> int:
+    """Print each finding, and return the exit code."""
     failed = False
     for level, message in _findings(load):
         print(f"{level:<5} {printable(message)}", flush=True)
@@ -39,126 +59,140 @@ def _findings(load: Callable[[], Config]) -> Iterator[Finding]:
         config = load()
         layout.check_nesting(config)
     except UsageError as error:
-        yield "FAIL", str(error)
+        yield fail(str(error))
         return
-    for check in (_settings, _folders, _space, _models, _language_data, _one_page):
+    silent = [path for path in map(config.folder, Folders.model_fields) if _hangs(path)]
+    yield from (fail(str(HangError(path))) for path in silent)
+    on_folders = () if silent else (_folders, _inbox, _space)
+    for check in (_settings, *on_folders, _language_data, _one_page):
         try:
             yield from check(config)
         except (UsageError, TroubleError, DocumentError, OSError) as error:
-            yield "FAIL", str(error)
+            yield fail(str(error))
+
+
+def _hangs(path: Path) -> bool:
+    return not Call(partial(os.statvfs, path)).ends_within(layout.ANSWER_SECONDS)
 
 
 def _settings(config: Config) -> Iterator[Finding]:
     check_settings(config)
     if config.notify.urls:
         notices.senders(config)
-    yield "ok", "The config is valid."
+    yield ok("The config is valid.")
     if config.passwords_file and config.passwords_file.stat().st_mode & stat.S_IROTH:
-        yield "warn", f"Everybody can read the passwords. Run: chmod o-r {config.passwords_file}"
+        yield warn(f"Everybody can read the passwords. Run: chmod o-r {config.passwords_file}")
     if config.output.pdfa and not shutil.which("gs"):
-        yield (
-            "warn",
-            "Some files convert to PDF/A only through Ghostscript. Install version 10.03 or later.",
-        )
+        yield warn("Some files convert to PDF/A only through Ghostscript. Install 10.03 or later.")
 
 
 def _folders(config: Config) -> Iterator[Finding]:
+    state = config.folder("state")
     for name in Folders.model_fields:
-        path = config.folder(name)
+        path, fix = config.folder(name), f"Give this user access, or move it with folders.{name}."
         nearest = _nearest(path)
-        fix = f"Give this user access, or move it with folders.{name}."
         if not nearest.is_dir():
-            yield "FAIL", f"{nearest} is not a folder. Remove it, or set folders.{name}."
+            yield fail(f"{nearest} is not a folder. Remove it, or set folders.{name}.")
         elif os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
-            yield (
-                "ok",
-                f"{path} " + ("is writable." if nearest == path else "will be made at start."),
+            yield ok(
+                f"{path} is writable." if nearest == path else f"{path} will be made at start."
             )
         elif name == "inbox" and nearest == path and os.access(path, os.R_OK | os.X_OK):
-            yield "warn", f"{path} is read-only, so delivered files will stay in it. {fix}"
+            yield warn(f"{path} is read-only, so delivered files will stay in it. {fix}")
         else:
-            yield "FAIL", f"{path} is not writable. {fix}"
-    if (
-        os.geteuid() == 0
-        and config.folder("state").exists()
-        and (owner := config.folder("state").owner()) != "root"
-    ):
-        yield (
-            "warn",
-            f"These checks ran as root, but the daemon runs as {owner}. Run them with: sudo -u {owner}",
+            yield fail(f"{path} is not writable. {fix}")
+    owner = state.stat().st_uid if state.exists() else 0
+    if os.geteuid() == 0 and owner != 0:
+        remedy = f"Run them with: sudo -u '#{owner}'"
+        yield warn(f"These checks ran as root, but the daemon runs as another user. {remedy}")
+    for name in layout.OUTPUTS:
+        Mounts(state, may_learn=False).check(config.folder(name))
+
+
+def _inbox(config: Config) -> Iterator[Finding]:
+    """Find folders that are closed to us, and whatever keeps deliveries from their folder's readers."""
+    inbox, processed = config.folder("inbox"), config.folder("processed")
+    if not inbox.is_dir():
+        return
+    listing = asyncio.run(Surveyor(inbox).survey())
+    for trouble in listing.troubles(inbox):
+        yield warn(f"{trouble} Scans there are not taken. Let scanfold's user in.")
+    if config.output.access == "folder" or not processed.is_dir():
+        return
+    way = [permissions_of(processed, ENTER)]
+    if audience_beyond(way, Access(own=(permissions_of(inbox, LIST),))):
+        yield warn(
+            f"{inbox} is open to fewer people than {processed}. Each delivery will be as "
+            f"restricted as the inbox, though all can see its name. {ACCESS_REMEDY}"
         )
+    for path in islice((one for one in listing.files if "/" not in one), FILES_TRIED):
+        with suppress(OSError):
+            if audience_beyond(way, Access(own=(permissions_of(inbox / path, READ),))):
+                yield warn(
+                    f"{inbox / path} is open to fewer people than {processed}, and so will its "
+                    f"delivery be. Some scanners write all files so. {ACCESS_REMEDY}"
+                )
+                return
+    yield ok(f"A delivery is for those who could read its source. {ACCESS_REMEDY}")
 
 
 def _space(config: Config) -> Iterator[Finding]:
-    places = [
-        *(_nearest(config.folder(name)) for name in ("state", *layout.OUTPUTS)),
-        Path(tempfile.gettempdir()),
-    ]
+    places = [_nearest(config.folder(name)) for name in ("state", *layout.OUTPUTS)]
+    places.append(Path(tempfile.gettempdir()))
     for place in {place.stat().st_dev: place for place in reversed(places)}.values():
         free = shutil.disk_usage(place).free
         message = f"{free / 2**30:,.1f} GB are free at {place}."
         if free >= LOW_SPACE:
-            yield "ok", message
+            yield ok(message)
         else:
-            yield (
-                "warn" if free >= NO_SPACE else "FAIL",
-                f"{message} Free some, or set output.keep_originals_days.",
-            )
+            level = warn if free >= NO_SPACE else fail
+            yield level(f"{message} Free some, or set output.keep_originals_days.")
 
 
 def _nearest(path: Path) -> Path:
     return next(place for place in (path, *path.parents) if os.path.exists(place))
 
 
-def _models(config: Config) -> Iterator[Finding]:
-    for name in (models.DETECTOR, models.RECOGNISER, models.FLIP_CLASSIFIER):
-        models.model_path(name)
-    yield "ok", "The PP-OCR models are there: Latin, Chinese and Japanese can be read."
-
-
 def _language_data(config: Config) -> Iterator[Finding]:
     have = languages.installed()
     if have:
-        yield "ok", f"Tesseract's data in {languages.data_folder()}: {' '.join(have)}."
+        yield ok(f"Tesseract's data in {languages.data_folder()}: {' '.join(have)}.")
     if os.environ.get("TESSDATA_PREFIX") and not have:
-        yield (
-            "warn",
-            "TESSDATA_PREFIX names a folder without language data. Unset it, or correct it.",
-        )
+        yield warn("TESSDATA_PREFIX names a folder without language data. Unset it, or correct it.")
     if "eng" not in have:
-        yield (
-            "warn",
-            "Without English data, Latin pages take about half as long again. Install tesseract-ocr-eng.",
-        )
+        yield warn("Without English data, Latin pages take longer. Install tesseract-ocr-eng.")
     scripts = {languages.SCRIPT_OF[language] for language in have} | {languages.LATIN}
     for language in languages.ADVISED:
-        if (script := languages.SCRIPT_OF[language]) not in scripts:
-            yield (
-                "warn",
-                f"{script.title()} pages cannot be read, and go to review. Install {languages.package(language)}.",
+        script, package = languages.SCRIPT_OF[language], languages.package(language)
+        if script not in scripts:
+            yield warn(
+                f"{script.title()} pages cannot be read, and go to review. Install {package}."
             )
 
 
 def _one_page(config: Config) -> Iterator[Finding]:
     config = config.model_copy(update={"workers": 1})
-    with layout.scratch_space() as scratch:
-        (file := scratch / "sample.pdf").write_bytes(sample_scan())
-        began = time.monotonic()
-        pages, outcome = in_workshop(config, lambda workshop: read_file(workshop, file))
-    if any(phrase in pages[0] for phrase in PHRASES):
-        yield (
-            "ok",
-            f"A sample page went through OCR in {time.monotonic() - began:.1f} s, start-up included.",
-        )
-    elif pages[0]:
-        yield (
-            "warn",
-            "A sample page in English, Chinese and Japanese was misread. Check ocr.engine and ocr.languages.",
-        )
+    began = time.monotonic()
+    text, phrases, draft = run_locally(config, partial(_read_sample, config))
+    if any(phrase in text for phrase in phrases):
+        seconds = time.monotonic() - began
+        yield ok(f"A sample page went through OCR in {seconds:.1f} s, start-up included.")
+    elif text:
+        remedy = "Check ocr.engine and ocr.languages."
+        yield warn(f"A sample page in English, Chinese and Japanese was misread. {remedy}")
+    elif draft.concerns:
+        yield fail(f"A sample page could not be read. {draft.concerns[0].message}")
     else:
-        why = (
-            outcome.concerns[0].message
-            if outcome.concerns
-            else "Check the settings under ocr and classify."
-        )
-        yield "FAIL", f"A sample page could not be read. {why}"
+        yield fail("A sample page could not be read. Check the settings under ocr and classify.")
+
+
+async def _read_sample(config: Config, runner: LocalRunner) -> tuple[str, tuple[str, ...], Draft]:
+    await check_engine(config, runner.pool)  # a worker names a broken library before we import it
+    from scanfold.cli.text import read_file
+    from scanfold.sample import PHRASES, sample_scan
+
+    with layout.scratch_space() as scratch:
+        file = scratch / "sample.pdf"
+        file.write_bytes(sample_scan())
+        pages, draft = await read_file(runner, file)
+    return pages[0], PHRASES, draft

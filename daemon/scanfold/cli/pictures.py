@@ -1,8 +1,9 @@
-"""`scanfold render` and `scanfold review`: the commands that write a document's pages out as pictures."""
+"""`scanfold render` and `scanfold review`: the commands that write a document's pages as pictures."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pymupdf
@@ -17,29 +18,29 @@ from scanfold.pdf.opening import is_encrypted, open_pdf
 from scanfold.pdf.render import capped, forget_decoded
 from scanfold.report import Kind, Report
 from scanfold.storage import durable, layout, names
+from scanfold.storage.access import Access, restrict
+from scanfold.storage.permissions import CLOSED, READ, permissions_of
 
 MOST_PIXELS = 150e6
+SCANNED = (Kind.SCAN, Kind.SEARCHABLE_SCAN, Kind.HYBRID)
 
 
 def write_pngs(
     config: Config, file: Path, out: Path, dpi: int, pages: str | None, allow_plaintext: bool
 ) -> None:
-    with _opened(config, file, allow_plaintext) as (document, mode), progress_bar() as bar:
-        numbers = (
-            _numbers(pages, document.page_count)
-            if pages
-            else [page.number + 1 for page in document.pages() if _is_scanned(page, config)]
-        )
+    """Write the named pages, or else the scanned ones."""
+    with _opened(config, file, allow_plaintext) as (document, access), progress_bar() as bar:
+        if pages:
+            numbers = _numbers(pages, document.page_count)
+        else:
+            numbers = [page.number + 1 for page in document.pages() if _is_scanned(page, config)]
         out.mkdir(parents=True, exist_ok=True)
         for number in bar.track(numbers, description=""):
             page = document[number - 1]
             ending = f"-{number:0{max(3, len(str(document.page_count)))}}.png"
+            target = out / (names.shortened(names.spelt(file.stem), ending) + ending)
             pixmap = page.get_pixmap(dpi=max(1, int(capped(dpi, page.rect, MOST_PIXELS))))
-            _write(
-                target := out / (names.shortened(names.spelt(file.stem), ending) + ending),
-                pixmap.tobytes("png"),
-                mode,
-            )
+            _write(target, pixmap.tobytes("png"), access)
             print(printable(str(target)))
             forget_decoded()
     if not numbers:
@@ -47,82 +48,73 @@ def write_pngs(
 
 
 def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -> None:
+    """Write the web page for a delivered PDF."""
     from scanfold.review.page import review_page
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError("--out should end in .html.")
     report = _report_of(file)
-    with _opened(config, file, allow_plaintext) as (document, mode), progress_bar() as bar:
+    with _opened(config, file, allow_plaintext) as (document, access), progress_bar() as bar:
         task = bar.add_task("", total=document.page_count)
-        _write(
-            out,
-            review_page(document, report, lambda: bar.advance(task)).encode(errors="replace"),
-            mode,
-        )
+        html = review_page(document, report, lambda: bar.advance(task))
+        _write(out, html.encode(errors="replace"), access)
     numbers = counted(len(report.doubtful_numbers), "doubtful number")
     print(f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {numbers}.")
 
 
 def _report_of(file: Path) -> Report:
-    if (path := file.with_suffix(".json")) == file:
+    path = file.with_suffix(".json")
+    if path == file:
         raise UsageError(f"Name the PDF, {file.with_suffix('.pdf')}, and not its report.")
     try:
         report = Report.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):
-        raise UsageError(
-            f"{path} is missing, or is no report. Name a PDF that scanfold delivered, with its report beside it."
-        ) from None
+        remedy = "Name a PDF that scanfold delivered, with its report beside it."
+        raise UsageError(f"{path} is missing, or is no report. {remedy}") from None
     if report.error:
         raise UsageError(f"{file} was not processed. {report.error.message}")
     with file.open("rb") as stream:
         if durable.content_of(stream).sha256 != report.output.sha256:
-            raise UsageError(
-                f"{file} has changed since its report was written, so the marks would be out of place."
-            )
+            why = "so the marks would be out of place"
+            raise UsageError(f"{file} has changed since its report was written, {why}.")
     return report
 
 
 @contextmanager
 def _opened(
     config: Config, file: Path, allow_plaintext: bool
-) -> Iterator[tuple[pymupdf.Document, int]]:
-    """Yield the document, and a mode for what is made from it: no more readable than the document itself."""
+) -> Iterator[tuple[pymupdf.Document, Access]]:
+    """Yield the document, and who may read what is made from it."""
     with layout.scratch_space() as scratch:
         pdf, _ = admit(file, scratch / "converted.pdf", config, lambda: None)
         with open_pdf(pdf, config.passwords_file) as document:
             if is_encrypted(document) and not allow_plaintext:
-                raise UsageError(
-                    f"{file} is encrypted, and the output would not be. Add --allow-plaintext if you want that."
-                )
-            yield document, 0o600 if is_encrypted(document) else 0o600 | file.stat().st_mode & 0o066
+                remedy = "Add --allow-plaintext if you want that."
+                raise UsageError(f"{file} is encrypted, and the output would not be. {remedy}")
+            barrier = CLOSED if is_encrypted(document) else permissions_of(file, READ)
+            yield document, Access(own=(barrier,))
 
 
-def _write(path: Path, data: bytes, mode: int) -> None:
+def _write(path: Path, data: bytes, access: Access) -> None:
     with durable.opened_folder(path.parent) as folder:
         durable.remove(folder, path.name)
-        durable.create(folder, path.name, [data], mode)
+        durable.create(
+            folder, path.name, [data], 0o666, prepare=partial(restrict, access=access, way=())
+        )
 
 
 def _is_scanned(page: pymupdf.Page, config: Config) -> bool:
-    return classify_page(page, config.classify.hybrid_words).page.kind in (
-        Kind.SCAN,
-        Kind.SEARCHABLE_SCAN,
-        Kind.HYBRID,
-    )
+    return classify_page(page, config.classify.hybrid_words).page.kind in SCANNED
 
 
 def _numbers(pages: str, count: int) -> list[int]:
     numbers: set[int] = set()
     for part in pages.replace(" ", "").split(","):
         found = re.fullmatch(r"(\d+)(-(\d*))?", f"1-{count}" if part == "all" else part)
-        first, last = (
-            (int(found[1]), int(found[3] or count) if found[2] else int(found[1]))
-            if found
-            else (0, 0)
-        )
+        first = int(found[1]) if found else 0
+        last = int(found[3] or count) if found and found[2] else first
         if not 1 <= first <= last <= count:
-            raise UsageError(
-                f"--pages has {part!r}. Give pages from 1 to {count}, such as 1,3-5 or all."
-            )
+            remedy = f"Give pages from 1 to {count}, such as 1,3-5 or all."
+            raise UsageError(f"--pages has {part!r}. {remedy}")
         numbers.update(range(first, last + 1))
     return sorted(numbers)

@@ -1,157 +1,159 @@
-"""`scanfold retry`: files go back through the inbox, so that they get every guarantee of a new arrival."""
+"""`scanfold retry`: files go back through the inbox, and so get every guarantee of a new arrival."""
 
 import os
 import stat
 import sys
 import unicodedata
-from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from pydantic import ValidationError
 
 from scanfold.cli.terminal import counted, printable
 from scanfold.config import Config
-from scanfold.deliver import shelf
+from scanfold.deliver import delivered
 from scanfold.errors import TroubleError, UsageError
+from scanfold.records.arrival import Delivery
+from scanfold.records.retries import Retries
 from scanfold.report import Report
-from scanfold.storage import access, durable, layout, names, redo
-from scanfold.storage.jobs import Delivery
-from scanfold.types import Route
+from scanfold.storage import durable, layout, names
+from scanfold.storage import permissions as unix
+from scanfold.storage.mirror import mirrored
+from scanfold.storage.permissions import LIST, READ, Permissions, permissions_of
 
 
 def put_back(config: Config, wanted: list[str], review: bool) -> int:
-    if not os.access(config.folder("state"), os.W_OK):
-        raise UsageError(
-            f"Cannot write to {config.folder('state')}. Name the root with --root, and run as the daemon's user."
-        )
+    """Put failed or doubtful files back in the inbox, and return the exit code."""
+    state = config.folder("state")
+    if not os.access(state, os.W_OK):
+        remedy = "Name the root with --root, and run as the daemon's user."
+        raise UsageError(f"Cannot write to {state}. {remedy}")
     layout.check_is_root(config)
-    route: Route = "processed" if review else "failed"
-    top = config.folder(route)
-    items = [
-        item
-        for item in shelf.documents(top)
-        if not wanted or any(_is_named(top, item, name) for name in wanted)
-    ]
-    items = [
-        item for item in items if not review or shelf.report_of(top, item).get("status") == "review"
-    ]
+    top = config.folder("processed" if review else "failed")
+    found = sorted(item.name for item in delivered.documents(top))
+    if wanted:
+        found = [name for name in found if any(_is_named(top, name, one) for one in wanted)]
+    if review:
+        found = [name for name in found if delivered.report_of(top, name).get("status") == "review"]
     problems = [
-        f"{name} is not among the {'files to review' if review else 'failed files'}."
-        for name in wanted
-        if not any(_is_named(top, item, name) for item in items)
+        f"{one} is not among the {'files to review' if review else 'failed files'}."
+        for one in wanted
+        if not any(_is_named(top, name, one) for name in found)
     ]
     done = 0
-    for item in sorted(items):
+    for name in found:
         try:
-            name = _redo(config, item) if review else _retry(config, item)
+            path = _redo(config, name) if review else _retry(config, name)
         except (OSError, TroubleError) as error:
             problems.append(
-                f"{item.name} stays where it is: {getattr(error, 'strerror', None) or error}"
+                f"{name} stays where it is: {getattr(error, 'strerror', None) or error}"
             )
         else:
-            print(f"Back in the inbox: {printable(name)}")
+            print(f"Back in the inbox: {printable(path)}")
             done += 1
-    idle = (
-        ""
-        if not done or layout.is_claimed(config)
-        else " scanfold is not running; start it, or use `scanfold run --once`."
-    )
-    print(f"{counted(done, 'file')} put back.{idle}")
+    summary = f"{counted(done, 'file')} put back."
+    if done and not layout.is_claimed(config):
+        summary += " scanfold is not running; start it, or use `scanfold run --once`."
+    print(summary)
     for problem in problems:
         print(f"scanfold: {printable(problem)}", file=sys.stderr)
     return int(bool(problems))
 
 
-def _is_named(top: Path, item: shelf.Item, name: str) -> bool:
-    spellings = (
-        item.name,
-        f"{top.name}/{item.name}",
-        str(top / item.name),
-        PurePosixPath(item.name).name,
-    )
-    return not {unicodedata.normalize("NFC", spelling) for spelling in spellings}.isdisjoint(
-        unicodedata.normalize("NFC", one) for one in (name, os.path.abspath(name))
-    )
+def _is_named(top: Path, name: str, given: str) -> bool:
+    spellings = name, f"{top.name}/{name}", str(top / name), PurePosixPath(name).name
+    normal = partial(unicodedata.normalize, "NFC")
+    return not set(map(normal, spellings)).isdisjoint(map(normal, (given, os.path.abspath(given))))
 
 
-def _retry(config: Config, item: shelf.Item) -> str:
-    """The failed file stays until the new result takes its place: a scanner may overwrite the copy in the inbox."""
-    top, (*parents, own) = config.folder("failed"), item.name.split("/")
-    with access.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
+def _retry(config: Config, name: str) -> str:
+    """The failed file stays until there is a new result: a scanner may overwrite the inbox's copy."""
+    top, (*parents, own) = config.folder("failed"), name.split("/")
+    with durable.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
         sha256 = durable.content_of(file).sha256
-    return _copy_to_inbox(
-        config, top, item.name, item.name, sha256, Delivery("failed", item.name, sha256)
-    )
+    return _copy_to_inbox(config, top, name, name, sha256, Delivery("failed", name, sha256))
 
 
-def _redo(config: Config, item: shelf.Item) -> str:
+def _redo(config: Config, name: str) -> str:
     """The doubtful delivery stays until the new one takes its place."""
     try:
-        report = Report.model_validate(shelf.report_of(config.folder("processed"), item))
+        report = Report.model_validate(delivered.report_of(config.folder("processed"), name))
     except ValidationError:
         raise TroubleError("its report is damaged.") from None
-    top, name = (
-        ("originals", report.source.original)
-        if report.source.original
-        else ("processed", item.name)
-    )
-    if PurePosixPath(name).parent != PurePosixPath(item.name).parent:
+    top, source = "processed", name
+    if report.source.original:
+        top, source = "originals", report.source.original
+    if PurePosixPath(report.output.name).parent != PurePosixPath(name).parent or not _is_beside(
+        source, name
+    ):
         raise TroubleError("it is no longer in the folder that it was delivered to.")
-    target = str(PurePosixPath(item.name).with_suffix(PurePosixPath(name).suffix))
-    replaces = Delivery("processed", item.name, report.output.sha256)
+    target = str(PurePosixPath(name).with_suffix(PurePosixPath(source).suffix))
+    replaces = Delivery("processed", name, report.output.sha256)
     try:
         return _copy_to_inbox(
-            config, config.folder(top), name, target, report.source.sha256, replaces
+            config, config.folder(top), source, target, report.source.sha256, replaces
         )
     except FileNotFoundError:
         raise TroubleError(f"its original is no longer in {top}/.") from None
+
+
+def _is_beside(source: str, name: str) -> bool:
+    """Anybody may have edited the report, so it must not lead to another folder's original."""
+    folders = (PurePosixPath(one).parent.parts for one in (source, name))
+    return len({tuple(map(names.portable, parts)) for parts in folders}) == 1
 
 
 def _copy_to_inbox(
     config: Config, top: Path, name: str, target: str, sha256: str, replaces: Delivery
 ) -> str:
     parents, stem, extension = names.split(target)
+    *source_parents, own = name.split("/")
     private = f"{names.PRIVATE}retry-{sha256[:8]}"
     with (
-        access.below(top, parents) as sources,
-        durable.open_regular(sources[-1], PurePosixPath(name).name) as file,
-        access.mirrored(
-            config.folder("inbox"),
-            parents,
-            [_if_new(config, parents[:depth], sources[depth]) for depth in range(1, len(sources))],
-        ) as folder,
+        durable.below(top, source_parents) as sources,
+        durable.open_regular(sources[-1], own) as file,
+        mirrored(
+            config.folder("inbox"), parents, _restrictions(config, parents, sources)
+        ) as mirror,
     ):
-        info = os.fstat(file.fileno())
+        folder, like = mirror.folder, partial(_make_like, permissions_of(file.fileno(), READ))
+        modified = os.fstat(file.fileno()).st_mtime_ns
         durable.remove(folder, private)
-        content = durable.create(folder, private, durable.chunks(file), stat.S_IMODE(info.st_mode))
+        content = durable.create(
+            folder, private, durable.chunks(file), prepare=like, modified=modified
+        )
         try:
             if content.sha256 != sha256:
                 raise TroubleError("its original has been changed.")
-            with suppress(
-                PermissionError
-            ):  # run as root, we must leave a file that the daemon can read
-                os.chown(private, info.st_uid, info.st_gid, dir_fd=folder, follow_symlinks=False)
             # The same file may still be lingering there; then it is the one to be done again.
-            free = (one + extension for one in names.stems(stem))
-            own = next(
-                one
-                for one in free
-                if not durable.exists(folder, one) or durable.holds(folder, one, content.sha256)
-            )
-            path = "/".join([*parents, own])
-            redo.request(config.folder("state"), path, content.sha256, replaces)
-            durable.rename(
-                folder, private, folder, own, replace=durable.holds(folder, own, content.sha256)
-            )
+            for candidate in (one + extension for one in names.stems(stem)):
+                is_lingering = durable.holds(folder, candidate, sha256)
+                if is_lingering or not durable.exists(folder, candidate):
+                    break
+            path = mirror.path_of(candidate)
+            Retries(config.folder("state")).request(path, sha256, replaces)
+            durable.rename(folder, private, folder, candidate, replace=is_lingering)
+            durable.sync(folder)
         finally:
             durable.remove(folder, private)
     return path
 
 
-def _if_new(config: Config, parents: list[str], source: int) -> access.Restriction | None:
-    """A sub-folder that has left the inbox comes back as restricted as its mirror. One that is there stays as it is."""
-    return (
-        None
-        if config.folder("inbox").joinpath(*parents).exists()
-        else access.restriction_of(source)
-    )
+def _make_like(source: Permissions, file: int) -> None:
+    """Give the copy its source's readers. Run as root, we must leave one that the daemon can read."""
+    unix.set_owner(file, uid=source.uid)
+    is_exact = unix.set_owner(file, gid=source.gid) and unix.set_acl(file, source.acl)
+    is_for_all = source.is_open and not source.acl
+    unix.set_mode(file, stat.S_IMODE(source.mode) if is_exact or is_for_all else 0o600)
+
+
+def _restrictions(
+    config: Config, parents: list[str], sources: list[int]
+) -> list[Permissions | None]:
+    """A sub-folder that has left the inbox comes back as restricted as its mirror."""
+    restrictions: list[Permissions | None] = []
+    for depth, source in enumerate(sources[1:], 1):
+        permissions = permissions_of(source, LIST)
+        is_there = config.folder("inbox").joinpath(*parents[:depth]).exists()
+        restrictions.append(None if is_there or permissions.is_open else permissions)
+    return restrictions

@@ -16,60 +16,63 @@ from scanfold.config import Config
 from scanfold.report import Report
 from scanfold.service.checks import check_settings
 from scanfold.service.state import State
-from scanfold.service.supervisor import Supervisor
+from scanfold.service.supervisor import Ending, Supervisor
 from scanfold.storage import layout, names
+
+SHOWN = 20  # files that the summary names as left in the inbox
 
 
 def serve(config: Config, once: bool) -> None:
-    signal.signal(
-        signal.SIGTERM, lambda *_: sys.exit(int(once))
-    )  # until the supervisor takes the signal over
+    """Run the daemon, and end the process."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(int(once)))  # until the supervisor takes over
     check_settings(config)
     layout.prepare(config)
     _point_at_strays(config)
-    with layout.claimed(config), layout.scratch_space(config.folder("state")) as scratch:
-        code = asyncio.new_event_loop().run_until_complete(_supervise(config, scratch, once))
+    claim = layout.Claim(config)
+    with layout.scratch_space(config.folder("state")) as scratch:
+        loop = asyncio.new_event_loop()
+        ending, went_well = loop.run_until_complete(_supervise(config, claim, scratch, once))
     with suppress(OSError):
         sys.stdout.flush()
-    os._exit(code)  # a thread that hangs on a dead mount must not hold up the exit
+    if ending is Ending.STATE_LOST and not once:  # no thread of this run may write to the new state
+        os.execv(sys.executable, sys.orig_argv)
+    os._exit(int(once and not went_well))  # a thread that hangs must not hold up the exit
 
 
 def _point_at_strays(config: Config) -> None:
     """A newcomer may take ROOT for the folder of scans itself."""
+    inbox = config.folder("inbox")
     with suppress(OSError):
-        if count := sum(map(names.is_document, os.listdir(config.root))) * (
-            config.root != config.folder("inbox")
-        ):
-            why = f"{count} of them lie in {config.root}. Only those in {config.folder('inbox')} are taken."
+        count = sum(map(names.is_document, os.listdir(config.root)))
+        if count and config.root != inbox:
+            why = f"{count} of them lie in {config.root}. Only those in {inbox} are taken."
             structlog.get_logger().warning("documents outside the inbox", why=why)
 
 
-async def _supervise(config: Config, scratch: Path, once: bool) -> int:
-    supervisor = Supervisor(config, scratch, once)
+async def _supervise(
+    config: Config, claim: layout.Claim, scratch: Path, once: bool
+) -> tuple[Ending, bool]:
+    supervisor = Supervisor(config, claim, scratch, once)
     outcomes: Counter[str] = Counter()
 
     def count(report: Report) -> None:
-        outcomes.update(
-            [
-                report.output.folder,
-                *["review"] * (report.status == "review"),
-                *["pages"] * len(report.pages),
-            ]
-        )
+        outcomes[report.output.folder] += 1
+        outcomes["pages"] += len(report.pages)
+        if report.status == "review":
+            outcomes["review"] += 1
 
     supervisor.on_delivery.append(count)
     if config.metrics.enabled:
         from scanfold.service.metrics import Metrics
 
-        metrics = Metrics(config.metrics)
+        metrics = Metrics(config.metrics, supervisor.core.scheduler.oldest_wait)
         supervisor.on_delivery.append(metrics.count)
         supervisor.on_state.append(metrics.watch)
     with _shown(supervisor, outcomes) if once and sys.stderr.isatty() else nullcontext():
-        finished = await supervisor.run()
-    left = supervisor.state()
-    return int(
-        once and bool(not finished or outcomes["failed"] or left.troubles or left.working_count)
-    )
+        ending = await supervisor.run()
+    left = supervisor.core.state()
+    has_faults = outcomes["failed"] or left.troubles or left.working_count
+    return ending, ending is Ending.FINISHED and not has_faults
 
 
 @contextmanager
@@ -80,12 +83,14 @@ def _shown(supervisor: Supervisor, outcomes: Counter[str]) -> Iterator[None]:
         return outcomes["text"] + outcomes["processed"] + outcomes["failed"]
 
     def show(state: State) -> None:
-        reading = [entry for entry in state.working if entry["pages_read"]]
-        now = "{name}: page {pages_read} of {pages_to_read}".format(**reading[0]) if reading else ""
-        arriving = state.arriving_count - sum(
-            entry["why"] == "empty so far" for entry in state.waiting
+        reading = next((entry for entry in state.working if entry.pages_read), None)
+        now = (
+            f"{reading.name}: page {reading.pages_read} of {reading.pages_to_read}"
+            if reading
+            else ""
         )
-        total = done() + state.working_count + arriving
+        empty = sum(entry.why == "empty so far" for entry in state.waiting)
+        total = done() + state.working_count + state.arriving_count - empty
         bar.update(task, completed=done(), total=total or None, description=printable(now))
 
     began = time.monotonic()
@@ -94,16 +99,13 @@ def _shown(supervisor: Supervisor, outcomes: Counter[str]) -> Iterator[None]:
         supervisor.on_state.append(show)
         supervisor.on_delivery.append(lambda report: bar.update(task, completed=done()))
         yield
-    left = supervisor.state()
-    print(
-        f"{counted(done(), 'file')}, {counted(outcomes['pages'], 'page')} in {time.monotonic() - began:.0f} s: "
-        f"{outcomes['text']} to text/, {outcomes['processed']} to processed/ ({outcomes['review']} to review), "
-        f"{outcomes['failed']} failed.",
-        *(
-            f"Left in the inbox: {printable(entry['name'])} ({printable(entry['why'])})"
-            for entry in (left.waiting + left.left_alone)[:20]
-        ),
-        *map(printable, left.troubles),
-        sep="\n",
-        file=sys.stderr,
-    )
+    left = supervisor.core.state()
+    lines = [
+        f"{counted(done(), 'file')}, {counted(outcomes['pages'], 'page')} "
+        f"in {time.monotonic() - began:.0f} s: {outcomes['text']} to text/, "
+        f"{outcomes['processed']} to processed/ ({outcomes['review']} to review), "
+        f"{outcomes['failed']} failed."
+    ]
+    for entry in (left.waiting + left.left_alone)[:SHOWN]:
+        lines.append(f"Left in the inbox: {entry.name} ({entry.why})")
+    print(*map(printable, lines + left.troubles), sep="\n", file=sys.stderr)

@@ -1,142 +1,220 @@
-"""`scanfold status`."""
+"""`scanfold status`. It asks each folder in a thread, so that one that hangs is only named."""
 
+import asyncio
 import json
-from dataclasses import asdict
-from typing import Any
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from scanfold.cli.terminal import printable
 from scanfold.config import Config
-from scanfold.deliver import review_list, shelf
-from scanfold.errors import UsageError
-from scanfold.intake.survey import survey
+from scanfold.deliver import delivered, review_list
+from scanfold.errors import DamageError, TroubleError, UsageError
+from scanfold.intake.survey import Surveyor
+from scanfold.records import arrivals, damaged, migration
+from scanfold.records.arrival import Arrival, ArrivalState, Stamp
 from scanfold.service import state
-from scanfold.storage import jobs, layout
+from scanfold.service.state import LISTED, State, Working
+from scanfold.storage import layout
+from scanfold.storage.mounts import Mounts
 from scanfold.storage.names import spelt
+from scanfold.threads import Call, HangError, progress
 
+T = TypeVar("T")
 SHOWN = 20  # names a heading, without --json
+FULL = 2**20  # bytes; with less than this free, nothing is taken or delivered
 
 
 def show_status(config: Config, as_json: bool) -> None:
+    """Print what is waiting, in work, to review and failed."""
     try:
-        if not layout.is_claimed(config):  # a running daemon says itself which folder is missing
-            layout.check_is_root(config)
-        status = _status(config)
+        status = StatusReader(config).read()
     except PermissionError as error:
-        raise UsageError(
-            f"Cannot read {error.filename}. Run this as scanfold's own user, or as root."
-        ) from None
+        remedy = "Run this as scanfold's own user, or as root."
+        raise UsageError(f"Cannot read {error.filename}. {remedy}") from None
     if as_json:
         print(json.dumps(status, indent=1))
     else:
         print("\n".join(map(printable, _lines(status))))
 
 
-def _status(config: Config) -> dict[str, Any]:
-    running = layout.is_claimed(config)
-    now = asdict(state.load(config) if running else _at_rest(config))
-    if absent := [
-        str(path) for name in ("processed", "failed") if not (path := config.folder(name)).exists()
-    ]:
-        now["troubles"].append(
-            f"{' and '.join(absent)} cannot be found. If the daemon has a config, add --config."
+class StatusReader:
+    """Gathers the status from the state folder and the output folders."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._state = config.folder("state")
+        self._troubles: list[str] = []
+        self._silent: set[str] = set()
+
+    def read(self) -> dict[str, Any]:
+        """Return what `status --json` prints."""
+        config = self._config
+        running = self._ask("state", partial(layout.is_claimed, config)) or False
+        if not running and not self._silent:  # a running daemon says itself which folder is missing
+            layout.check_is_root(config)
+        now = self._ask("state", partial(state.load, self._state)) if running else None
+        if running and now is None:
+            self._troubles.append(f"The daemon cannot write its status to {self._state}.")
+        now = now or self._from_records(running)
+        for name in ("state", *layout.OUTPUTS):
+            self._troubles += self._ask(name, partial(self._folder_troubles, name)) or []
+        review = self._review()
+        failed_count, failed = self._ask("failed", self._failed) or (0) or []
+        set_aside = self._ask("state", partial(damaged.listed, self._state)) or []
+        return {
+            "root": spelt(str(config.root)),
+            "running": running,
+            **now.model_dump(),
+            "troubles": list(dict.fromkeys(map(spelt, now.troubles + self._troubles))),
+            "review_count": len(review),
+            "review": [{"name": e.name, "folder": e.folder, "why": e.why} for e in review[:LISTED]],
+            "failed_count": failed_count,
+            "failed": failed,
+            "damaged": [spelt(str(path)) for path in set_aside],
+        }
+
+    def _ask(self, folder: str, question: Callable[[], T]) -> T | None:
+        if folder in self._silent:
+            return None
+        call = Call(question)
+        if not call.ends_within(layout.ANSWER_SECONDS):
+            self._silent.add(folder)
+            self._troubles.append(str(HangError(self._config.folder(folder))))
+            return None
+        try:
+            return call.result()
+        except PermissionError:
+            raise
+        except OSError as error:
+            self._troubles.append(f"Cannot read {self._config.folder(folder)}: {error.strerror}.")
+            return None
+
+    def _folder_troubles(self, name: str) -> list[str]:
+        path = self._config.folder(name)
+        try:
+            Mounts(self._state, may_learn=False).check(path)
+            disk = os.statvfs(path)
+        except TroubleError as error:
+            return [str(error)]
+        except FileNotFoundError:
+            is_telling = name in ("processed", "failed")
+            return (
+                [f"{path} cannot be found. If the daemon has a config, add --config."]
+                if is_telling
+                else []
+            )
+        if disk.f_blocks and disk.f_bavail * disk.f_frsize < FULL:
+            return [f"The disk of {path} is full."]
+        return []
+
+    def _from_records(self, running: bool) -> State:
+        """With no daemon to ask, compare the inbox with the arrivals' records."""
+        inbox = self._config.folder("inbox")
+        listing = asyncio.run(Surveyor(inbox).survey())
+        records = self._ask("state", lambda: list(self._records())) or []
+        taken = {one.path: one for one in records if _is_of(one, listing.files.get(one.path))}
+        lingering = [path for path, arrival in taken.items() if arrival.is_delivered]
+        arriving = sorted(listing.files.keys() - taken.keys())
+        unfinished = [arrival for arrival in records if not arrival.is_delivered]
+        reasons = dict.fromkeys(arriving, "not taken yet" if running else "scanfold is not running")
+        reasons |= dict.fromkeys(lingering, "done; scanfold will remove it")
+        return State(
+            troubles=listing.troubles(inbox),
+            waiting=state.listed(reasons),
+            working=[
+                Working(name=spelt(one.place.name), step="paused") for one in unfinished[:LISTED]
+            ],
+            left_alone=state.listed(listing.left_alone()),
+            left_alone_count=len(listing.left_alone()),
+            arriving_count=len(arriving),
+            lingering_count=len(lingering),
+            working_count=len(unfinished),
         )
-    del now["oldest_seconds"]
-    review = review_list.current(config)[::-1]
-    failed = sorted(shelf.documents(config.folder("failed")), key=lambda item: -item.modified)
-    return {
-        "root": spelt(str(config.root)),
-        "running": running,
-        **now,
-        "review_count": len(review),
-        "review": [
-            {"name": entry.name, "folder": entry.folder, "why": entry.why}
-            for entry in review[: state.LISTED]
-        ],
-        "failed_count": len(failed),
-        "failed": [_failure(config, item) for item in failed[: state.LISTED]],
-    }
+
+    def _records(self) -> Iterator[Arrival]:
+        for kind in (migration.JOBS, arrivals.FOLDER):
+            for folder in sorted(self._state.glob(f"{kind}/*")):
+                progress()
+                try:
+                    arrival = _read_record(kind, folder)
+                except DamageError as error:
+                    self._troubles.append(f"In {folder}, {error}. The next start sets it aside.")
+                    continue
+                if arrival and arrival.state is not ArrivalState.DROPPED:
+                    yield arrival
+
+    def _review(self) -> list[review_list.Doubtful]:
+        doubtful = self._ask("state", partial(review_list.ever_doubtful, self._state)) or []
+        standing: set[review_list.Doubtful] = set()
+        for name in ("text", "processed"):
+            own = [one for one in doubtful if one.folder == name]
+            standing.update(
+                self._ask(name, partial(review_list.still_there, self._config.folder(name), own))
+                or []
+            )
+        return [one for one in dict.fromkeys(reversed(doubtful)) if one in standing]
+
+    def _failed(self) -> tuple[int, list[dict[str, str]]]:
+        top = self._config.folder("failed")
+        items = sorted(delivered.documents(top), key=lambda item: -item.changed)
+        return len(items), [_failure(top, item.name) for item in items[:LISTED]]
 
 
-def _at_rest(config: Config) -> state.State:
-    """With no daemon to ask, compare the inbox with the jobs' records."""
-    listing = survey(config.folder("inbox"))
-    records = [
-        job
-        for folder in sorted(config.folder("state").glob("jobs/*"))
-        if (job := jobs.read_record(folder))
-    ]
-    taken = {job.path: job for job in records if listing.files.get(job.path) == job.stamp}
-    lingering = [path for path, job in taken.items() if job.is_delivered]
-    arriving = sorted(listing.files.keys() - taken.keys())
-    unfinished = [job for job in records if not job.is_delivered]
-    reasons = dict.fromkeys(arriving, "scanfold is not running") | dict.fromkeys(
-        lingering, "done; scanfold will remove it"
-    )
-    return state.State(
-        troubles=[
-            f"Cannot read {spelt(str(config.folder('inbox') / path))}: {why}."
-            for path, why in listing.unreadable.items()
-        ],
-        waiting=state.listed(reasons),
-        working=[
-            {"name": spelt(job.name), "step": "paused", "pages_read": 0, "pages_to_read": 0}
-            for job in unfinished[: state.LISTED]
-        ],
-        left_alone=state.listed(listing.left_alone()),
-        left_alone_count=len(listing.left_alone()),
-        arriving_count=len(arriving),
-        lingering_count=len(lingering),
-        working_count=len(unfinished),
-    )
+def _read_record(kind: str, folder: Path) -> Arrival | None:
+    if kind == arrivals.FOLDER:
+        return arrivals.read_arrival(folder)
+    job = migration.read_job(folder)
+    return job[0] if job else None
 
 
-def _failure(config: Config, item: shelf.Item) -> dict[str, str]:
-    error = shelf.report_of(config.folder("failed"), item).get("error")
+def _is_of(arrival: Arrival, stamp: Stamp | None) -> bool:
+    return stamp is not None and stamp.file_id == arrival.stamp.file_id
+
+
+def _failure(top: Path, name: str) -> dict[str, str]:
+    progress()
+    error = delivered.report_of(top, name).get("error")
     known = error if isinstance(error, dict) else {}
     return {
-        "name": spelt(item.name),
+        "name": spelt(name),
         "code": str(known.get("code", "unknown")),
         "why": str(known.get("message", "Its report is missing.")),
     }
 
 
 def _lines(status: dict[str, Any]) -> list[str]:
+    waiting = [f"{entry['name']}: {entry['why']}" for entry in status["waiting"]]
+    left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
+    working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
+    review = [f"{entry['folder']}/{entry['name']}: {entry['why']}" for entry in status["review"]]
+    failed = [f"{entry['name']}: {entry['why']} ({entry['code']})" for entry in status["failed"]]
+    arriving = status["arriving_count"]
+
     lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
     lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
-    waiting, left_alone = (
-        [f"{e['name']}: {e['why']}" for e in status[key]] for key in ("waiting", "left_alone")
-    )
-    arriving = status["arriving_count"]
-    sections = [
-        ("Waiting", arriving, waiting[:arriving]),
-        (
-            "In work",
-            status["working_count"],
-            [f"{entry['name']}: {_step(entry)}" for entry in status["working"]],
-        ),
-        (
-            "To review",
-            status["review_count"],
-            [f"{e['folder']}/{e['name']}: {e['why']}" for e in status["review"]],
-        ),
-        (
-            "Failed",
-            status["failed_count"],
-            [f"{e['name']}: {e['why']} ({e['code']})" for e in status["failed"]],
-        ),
-        ("Left alone in the inbox", status["left_alone_count"], left_alone),
-        ("Done, and still in the inbox", status["lingering_count"], waiting[arriving:]),
-    ]
-    for title, count, entries in sections:
-        lines += [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
-        lines += [f"  and {count - len(entries[:SHOWN]):,} more"] * (count > SHOWN)
+    lines += _section("Waiting", arriving, waiting[:arriving])
+    lines += _section("In work", status["working_count"], working)
+    lines += _section("To review", status["review_count"], review)
+    lines += _section("Failed", status["failed_count"], failed)
+    lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
+    lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
+    if status["damaged"]:
+        lines += _section("Damaged, and set aside", len(status["damaged"]), status["damaged"])
+        lines.append(f"  {damaged.REMEDY}")
+    return lines
+
+
+def _section(title: str, count: int, entries: list[str]) -> list[str]:
+    lines = [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
+    if count > SHOWN:
+        lines.append(f"  and {count - len(entries[:SHOWN]):,} more")
     return lines
 
 
 def _step(entry: dict[str, Any]) -> str:
-    reading = entry["step"] == "reading"
-    return (
-        f"{entry['pages_read']} of {entry['pages_to_read']} pages read"
-        if reading
-        else str(entry["step"])
-    )
+    if entry["step"] == "reading":
+        return f"{entry['pages_read']} of {entry['pages_to_read']} pages read"
+    return str(entry["step"])

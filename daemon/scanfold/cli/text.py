@@ -3,32 +3,42 @@
 import sys
 from pathlib import Path
 
+from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import printable, progress_bar
-from scanfold.cli.workshop import Workshop, in_workshop
 from scanfold.config import Config
-from scanfold.pipeline import Outcome
 from scanfold.report import ReviewCode
+from scanfold.steps.assemble import assemble
+from scanfold.steps.draft import Draft
+from scanfold.steps.examine import classify, inspect
+from scanfold.steps.read import read_pages
 from scanfold.text.tidy import as_text
 from scanfold.workers import tasks
 
 
-async def read_file(workshop: Workshop, file: Path) -> tuple[list[str], Outcome]:
+async def read_file(runner: LocalRunner, file: Path) -> tuple[list[str], Draft]:
     """Return each page's text, by way of a searchable copy in scratch space."""
-    pipeline = workshop.pipeline
-    with workshop.case(file) as case, progress_bar() as bar:
-        task = bar.add_task("pages read", total=None)
-        case.on_page = lambda done, total: bar.update(task, completed=done, total=total)
-        found = await pipeline.inspect(case)
-        outcome = await pipeline.make_searchable(case, found, await pipeline.classify(case, found))
-        return await pipeline.step(case, tasks.ExtractText(outcome.pdf)), outcome
+    with runner.work_on(file) as work, progress_bar() as bar:
+        task, progress = bar.add_task("pages read", total=None), work.progress
+        progress.on_page = lambda: bar.update(
+            task, completed=progress.pages_read, total=progress.pages_to_read
+        )
+        found = await inspect(work)
+        verdicts = await classify(work, found)
+        draft = await assemble(work, found, verdicts, await read_pages(work, found, verdicts))
+        pages = await work.run(tasks.ExtractText(work.config, draft.pdf))
+    for number, text in enumerate(pages, 1):
+        if text is None:
+            message = f"The text of page {number} could not be extracted."
+            draft = draft.with_concern(ReviewCode.PAGE_FAILED, message, number)
+    return [text or "" for text in pages], draft
 
 
 def print_text(config: Config, file: Path, *, markers: bool, headers: bool, rejoin: bool) -> int:
-    pages, outcome = in_workshop(config, lambda workshop: read_file(workshop, file))
-    sys.stdout.buffer.write(
-        as_text(pages, markers=markers, headers=headers, rejoin=rejoin).encode(errors="replace")
-    )
+    """Print a file's text, and return the exit code."""
+    pages, draft = run_locally(config, lambda runner: read_file(runner, file))
+    text = as_text(pages, markers=markers, headers=headers, rejoin=rejoin)
+    sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.flush()
-    for concern in outcome.concerns:
+    for concern in draft.concerns:
         print(f"scanfold: {printable(concern.message)}", file=sys.stderr)
-    return int(any(concern.code is ReviewCode.PAGE_FAILED for concern in outcome.concerns))
+    return int(any(concern.code is ReviewCode.PAGE_FAILED for concern in draft.concerns))

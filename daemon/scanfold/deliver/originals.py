@@ -1,58 +1,82 @@
-"""originals/: the untouched bytes of each file that we changed, once each, and their pruning by age."""
+"""originals/: the untouched bytes of each file that we changed, or are in doubt about."""
 
-import os
-import stat
-import time
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
+from pathlib import PurePosixPath
 
-from scanfold.storage import access, durable, names
-from scanfold.storage.jobs import Job
+from scanfold.deliver.folders import OutputFolders, Target
+from scanfold.records.arrival import Arrival, Original, Place
+from scanfold.records.journal import Event
+from scanfold.records.store import Store
+from scanfold.storage import durable, names
 
-
-def keep(top: Path, job: Job, source: Path, taken: names.TakenNames) -> str:
-    """Return the original's path below `top`. Doing this twice keeps one copy."""
-    folders, stem, extension = names.split(job.name)
-    mark = f"-{job.sha256[:8]}"  # a scanner may use one name for ever; this finds a file again without a search
-    candidates = chain(
-        [names.shortened(stem, ".json")], names.stems(names.shortened(stem, mark + ".json") + mark)
-    )
-    with access.mirrored(top, folders, job.restrictions) as folder:
-        taken.refresh(folder)
-        private = names.PRIVATE + job.id
-        durable.remove(folder, private)
-        for name in (candidate + extension for candidate in candidates):
-            if not taken.has(folder, name):
-                with source.open("rb") as file:
-                    content = durable.create(
-                        folder, private, durable.chunks(file), access.file_mode(job.restrictions)
-                    )
-                if content.sha256 != job.sha256:
-                    durable.remove(folder, private)
-                    raise durable.corrupted(source)
-                durable.rename(folder, private, folder, name)
-                break
-            if durable.holds(folder, name, job.sha256):
-                break
-        with suppress(
-            PermissionError
-        ):  # its age counts from now, by our clock and not the file server's
-            os.utime(name, (time.time(),) * 2, dir_fd=folder, follow_symlinks=False)
-        taken.add(folder, name)
-    return "/".join([*folders, name])
+STAGED = "original"  # its name in the staging folder
 
 
-def prune(top: Path, older_than: float) -> int:
-    """Remove originals that were archived before a given time, and return how many."""
-    removed = 0
-    with durable.opened_folder(top) as start:
-        for _, folders, files, folder in os.fwalk(dir_fd=start):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            for name in filter(names.is_document, files):
-                with suppress(FileNotFoundError):
-                    info = os.lstat(name, dir_fd=folder)
-                    if stat.S_ISREG(info.st_mode) and info.st_mtime < older_than:
-                        durable.remove(folder, name)
-                        removed += 1
-    return removed
+class Originals:
+    """Puts snapshots in originals/. Its methods block."""
+
+    def __init__(self, store: Store, folders: OutputFolders) -> None:
+        self._store = store
+        self._folders = folders
+
+    def keep(self, arrival: Arrival, place: Place, for_good: bool) -> str:
+        """Return the original's path below originals/. Doing this twice keeps one copy."""
+        with self._folders.target("originals", place) as target:
+            name, is_there = _choose_name(target, arrival, place)
+            path = target.mirror.path_of(name)
+            if not is_there:
+                self._store.arrivals.update(arrival, original=Original(path, place))
+                self._copy(arrival, target, name)
+            durable.remove_tree(_staging(arrival), target.mirror.folder)
+            durable.sync(target.mirror.folder)
+            target.names.add(target.mirror.folder, [name])
+        kind = "kept-for-good" if for_good else "kept"
+        entry = self._store.entry(
+            arrival, Event.KEPT, id=f"{arrival.id}-{kind}", original=path, for_good=for_good
+        )
+        self._store.journal.append(entry, arrival.journal_offset if is_there else None)
+        return path
+
+    def take_back(self, arrival: Arrival) -> None:
+        """Remove the copy that we made for an earlier place, where more people may read it."""
+        assert arrival.original
+        self._store.arrivals.check_snapshot(arrival)
+        with self._folders.holding("originals", arrival.original.name) as folder:
+            if folder is not None:
+                name = PurePosixPath(arrival.original.name).name
+                if durable.holds(folder, name, arrival.sha256):
+                    durable.remove(folder, name)
+                durable.remove_tree(_staging(arrival), folder)
+                durable.sync(folder)
+        self._store.arrivals.update(arrival, original=None)
+
+    def _copy(self, arrival: Arrival, target: Target, name: str) -> None:
+        folder, snapshot = target.mirror.folder, self._store.arrivals.snapshot(arrival)
+        try:
+            with durable.private_folder(folder, _staging(arrival)) as stage:
+                target.copy(stage, STAGED, snapshot, arrival.sha256, arrival.stamp.modified)
+                durable.rename(stage, STAGED, folder, name)
+        except Exception:
+            durable.remove_tree(_staging(arrival), folder)
+            raise
+
+
+def _choose_name(target: Target, arrival: Arrival, place: Place) -> tuple[str, bool]:
+    """Return a name that is free or holds these bytes already, and which of the two."""
+    folder, (_, stem, extension) = target.mirror.folder, names.split(place.name)
+    stem = names.accepted(folder, stem, ".json")
+    # A scanner may use one name for ever. The checksum finds a file again without a search.
+    mark = f"-{arrival.sha256[:8]}"
+    marked = names.stems(names.shortened(stem, mark + ".json") + mark)
+    for name in (one + extension for one in chain([names.numbered(stem, 1)], marked)):
+        if not target.names.is_taken(folder, name):
+            return name, False
+        with suppress(PermissionError):
+            if durable.holds(folder, name, arrival.sha256):
+                return name, True
+    raise AssertionError("the names never run out")
+
+
+def _staging(arrival: Arrival) -> str:
+    return names.PRIVATE + arrival.id

@@ -1,58 +1,46 @@
-"""A list of deliveries with the status `review`, so that `status` need not open 100,000 reports."""
+"""Which deliveries have the status `review`? The journal tells, without opening 100,000 reports."""
 
-import json
 import os
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from scanfold.config import Config
-from scanfold.report import Report
-from scanfold.storage import durable
+from scanfold import threads
+from scanfold.records import migration
+from scanfold.records.journal import Journal
+from scanfold.types import Route
 
 
-class Entry(NamedTuple):
-    folder: str
+class Doubtful(NamedTuple):
+    """A delivery with the status `review`."""
+
+    folder: Route
     name: str
-    report_bytes: int  # tells this report from a later one under its name
+    report_bytes: int
     why: str
 
 
-def add(config: Config, report: Report, report_bytes: int) -> None:
-    entry = Entry(report.output.folder, report.output.name, report_bytes, report.review[0].message)
-    with _path(config).open("a") as file:
-        file.write("\n" + json.dumps(entry))
+def ever_doubtful(state: Path) -> list[Doubtful]:
+    """Return all that were delivered with `review`, oldest first."""
+    entries = (entry for entry, _ in Journal(state).entries(holding="review"))
+    return [
+        Doubtful(entry.delivery.folder, entry.delivery.name, entry.report_bytes, entry.why)
+        for entry in chain(migration.review_entries(state), entries)
+        if entry.delivery and entry.status == "review"
+    ]
 
 
-def current(config: Config) -> list[Entry]:
-    """Return, oldest first, the entries whose delivery nobody has moved away or replaced."""
+def still_there(top: Path, doubtful: Iterable[Doubtful]) -> list[Doubtful]:
+    """Return those in one output folder that nobody has moved away or replaced."""
+    return list({one.name: one for one in doubtful if _stands(str(top), one)}.values())
+
+
+def _stands(top: str, doubtful: Doubtful) -> bool:
+    threads.progress()
     try:
-        lines = _path(config).read_text().splitlines()
-    except FileNotFoundError:
-        return []
-    entries = (
-        Entry(*json.loads(line)) for line in lines if line.endswith('"]')
-    )  # a crash may cut the last one short
-    tops = {name: str(config.folder(name)) for name in ("text", "processed")}
-    return list(
-        {entry[:2]: entry for entry in entries if _stands(tops[entry.folder], entry)}.values()
-    )
-
-
-def compact(config: Config) -> None:
-    """Drop what is outdated, unless everything is: an unmounted folder looks the same."""
-    if entries := current(config):
-        durable.write(_path(config), "\n".join(map(json.dumps, entries)).encode())
-
-
-def _stands(top: str, entry: Entry) -> bool:
-    try:
-        os.lstat(f"{top}/{entry.name}")
-        return (
-            os.lstat(f"{top}/{entry.name.removesuffix('.pdf')}.json").st_size == entry.report_bytes
-        )
+        os.lstat(f"{top}/{doubtful.name}")
+        report = os.lstat(f"{top}/{doubtful.name.removesuffix('.pdf')}.json")
     except OSError:
         return False
-
-
-def _path(config: Config) -> Path:
-    return config.folder("state") / "review.jsonl"
+    return report.st_size == doubtful.report_bytes

@@ -1,172 +1,276 @@
-"""What we do to files in the inbox: copy, compare, remove, and put back. All of it blocks, so it runs in threads."""
+"""What we do to files in the inbox: copy, follow, compare, remove and put back. All of it blocks."""
 
 import errno
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from scanfold.config import Config
+from scanfold.intake import rules
 from scanfold.intake.writers import has_writer
-from scanfold.storage import access, durable, names, redo
-from scanfold.storage.jobs import Job, Jobs, Stamp
+from scanfold.records.arrival import Arrival, ArrivalState, Delivery, FolderId, Place, Stamp, Touch
+from scanfold.records.journal import Event
+from scanfold.records.store import Store
+from scanfold.storage import durable, layout, names
+from scanfold.storage.access import Access, access_of
+from scanfold.storage.permissions import CLOSED
 
 RESERVE = 2**20  # bytes, for records and reports
 
 
 class Found(Enum):
+    """How a file compares with its arrival."""
+
     SAME = auto()
     CHANGED = auto()
     OPEN_FOR_WRITING = auto()
 
 
+@dataclass(frozen=True)
+class OpenFile:
+    """A file in the inbox, with the folders down to it."""
+
+    path: str
+    folders: list[int]
+    file: BinaryIO
+
+    def stamp(self) -> Stamp:
+        """Return its stamp as it is now."""
+        return Stamp.of(os.fstat(self.file.fileno()))
+
+    def sha256(self) -> str:
+        """Return the checksum of its bytes."""
+        self.file.seek(0)
+        return durable.content_of(self.file).sha256
+
+
 class Inbox:
-    def __init__(self, config: Config, jobs: Jobs) -> None:
+    """The steps on single files."""
+
+    def __init__(self, config: Config, store: Store) -> None:
         self._config = config
-        self._state = config.folder("state")
-        self._jobs = jobs
+        self._store = store
+        self._arrivals = store.arrivals
+        self._above = layout.unshared_parents(config)["inbox"]
+        self.largest_waiting = 0  # bytes; the scheduler keeps it up to date
 
-    def take(self, path: str, stamp: Stamp, known: Sequence[Job], largest: int) -> Job | None:
-        """Return the job for a quiet file: one of `known` if that is what it holds, else a new one.
+    def take(self, path: str, stamp: Stamp, rank: int, known: Sequence[Arrival]) -> Arrival | None:
+        """Return the arrival for a quiet file: one of `known` if it holds that, else a new one.
 
-        None means that it changed meanwhile. `largest` is the size of the largest job that is still to be delivered.
+        None means that the file has changed meanwhile.
         """
-        with self._opened(path) as (folders, file):
-            info = os.fstat(file.fileno())
-            if _contents(Stamp.of(info)) != _contents(stamp):
+        with self._opened(path) as opened:
+            if not opened.stamp().has_contents_of(stamp):
                 return None
-            if any(job.size == stamp.size for job in known):
-                sha256 = durable.content_of(file).sha256
-                if job := next(
-                    (job for job in known if self._is_same(job, path, stamp, sha256)), None
-                ):
-                    self._jobs.save(job, path=path, stamp=stamp, gone_since=None)
-                    redo.settle(self._state, path, sha256)
-                    return job
-                file.seek(0)
-            # Snapshots must not take the room that delivering them needs, or none would ever leave.
-            if (
-                shutil.disk_usage(self._state).free
-                < stamp.size + 2 * max(stamp.size, largest) + RESERVE
-            ):
-                limit = self._config.limits.file_mb
-                over = f" for {names.spelt(path)}, which is also over limits.file_mb" * (
-                    stamp.size > limit * 2**20
-                )
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC) + over)
-            restrictions = tuple(map(access.restriction_of, folders[1:]))
-            identifier, content = self._jobs.snapshot(durable.chunks(file))
-            try:
-                if _contents(Stamp.of(os.fstat(file.fileno()))) != _contents(stamp):
-                    self._jobs.forget(identifier)
-                    return None
-                top = os.fstat(folders[0])
-                home = (top.st_dev, top.st_ino) if top.st_dev == info.st_dev else None
-                job = Job(
-                    identifier, path, path, content.sha256, stamp, content.size, restrictions, home
-                )
-                self._jobs.save(job, replaces=redo.to_replace(self._state, path, job.sha256))
-            except OSError:
-                self._jobs.forget(identifier)
-                raise
-        redo.settle(self._state, path, job.sha256)
-        return job
+            known = [one for one in known if one.stamp.size == stamp.size]
+            sha256 = opened.sha256() if known else None
+            same = next((one for one in known if one.sha256 == sha256), None)
+            if same and self._adopt(same, opened, stamp):
+                return same
+            failure = same.deliveries[-1] if same and same.has_failed else None
+            return self._copy(opened, stamp, rank, failure)
 
-    def _is_same(self, job: Job, path: str, stamp: Stamp, sha256: str) -> bool:
-        if job.sha256 != sha256:
-            return False
-        if redo.is_requested(self._state, path, sha256):
-            return (
-                bool(job.replaces) and not job.is_delivered
-            )  # then it is being done again already
-        if not job.is_delivered or not job.delivery:
-            return True
-        if (
-            job.gone_since is not None and path == job.path
-        ):  # back after an outage, or dropped in a second time?
-            return stamp.changed == job.stamp.changed
-        if stamp[:3] == job.stamp[:3] or stamp[1:] == job.stamp[1:]:
-            return True
-        if stamp.inode == job.stamp.inode and job.delivery.sha256 != sha256:
-            return True  # only touched, and safe in originals/
-        # Written again with the same bytes. If that was our delivery, moved back here, it is now the only copy.
-        return os.path.lexists(self._config.folder(job.delivery.folder) / job.delivery.name)
+    def follow(self, arrival: Arrival, path: str) -> bool:
+        """Take note that an arrival's file lies under another path. Return False if it does not."""
+        with self._opened(path) as opened:
+            stamp = opened.stamp()
+            if stamp.file_id != arrival.stamp.file_id:
+                return False
+            if stamp.changed != arrival.stamp.changed and opened.sha256() != arrival.sha256:
+                return False  # a new file has got a deleted one's inode
+            self._relocate(arrival, opened, stamp)
+        return True
 
-    def compare(self, job: Job) -> Found:
-        with self._opened(job.path) as (_, file):
-            return Found.OPEN_FOR_WRITING if has_writer(file.fileno()) else _compare(file, job)
+    def refresh(self, arrival: Arrival) -> bool:
+        """Read again who can get at an arrival's file. Return whether it is still at its path."""
+        place, (*parents, _) = arrival.place, arrival.path.split("/")
+        access, is_there = place.access, False
+        try:
+            with durable.below(self._config.folder("inbox"), parents) as folders:
+                now = access_of(self._above, folders, None)
+                is_own_folder = parents == place.name.split("/")[:-1]
+                access = access.updated(now) if is_own_folder else access.narrowed_by(now)
+            with self._opened(arrival.path) as opened:
+                stamp = opened.stamp()
+                is_there = stamp.inode == arrival.stamp.inode
+                if stamp.file_id == arrival.stamp.file_id and is_own_folder:
+                    access = self._access(opened)
+                elif is_there:  # a later version, which may be this scan continued
+                    access = access.narrowed_by(self._access(opened))
+        except PermissionError:
+            access, is_there = access.narrowed_by(Access(others=(CLOSED,))), True
+        except OSError:
+            pass
+        self.set_access(arrival, place, access)
+        return is_there
 
-    def release(self, job: Job) -> Found:
-        """Remove a delivered file. It gets a private name first, so that no scanner reopens it while we check."""
-        name, private = PurePosixPath(job.path).name, names.PRIVATE + job.id
-        with self._opened(job.path) as (folders, file):
-            folder = folders[-1]
-            if _contents(Stamp.of(os.fstat(file.fileno()))) != _contents(job.stamp):
+    def set_access(self, arrival: Arrival, place: Place, access: Access) -> None:
+        """Change who may read an arrival, unless it has left `place` meanwhile."""
+        if access != place.access:
+            self._arrivals.change_place(arrival, place, replace(place, access=access))
+
+    def compare(self, arrival: Arrival) -> Found:
+        """Check an arrival's file against its checksum."""
+        with self._opened(arrival.path) as opened:
+            return _compare(opened, arrival)
+
+    def release(self, arrival: Arrival, has_other_name: bool) -> Found:
+        """Remove a delivered file. It gets a private name first, so that no scanner reopens it.
+
+        An arrival whose file has another name in the inbox is kept, and follows that.
+        """
+        name, private = PurePosixPath(arrival.path).name, names.PRIVATE + arrival.id
+        with self._opened(arrival.path) as opened:
+            folder = opened.folders[-1]
+            if opened.stamp().links > arrival.stamp.links:
                 return Found.CHANGED
-            if has_writer(file.fileno()):
+            if not opened.stamp().has_contents_of(arrival.stamp):
+                return Found.CHANGED
+            if has_writer(opened.file.fileno()):
                 return Found.OPEN_FOR_WRITING
+            opened.file.close()  # SMB renames no open file
             durable.rename(folder, name, folder, private)
+            durable.sync(folder)
             with durable.open_regular(folder, private) as moved:
-                found = _compare(moved, job)
+                found = _compare(replace(opened, file=moved), arrival)
             if found is not Found.SAME:
                 _put_back(folder, private, name)
                 return found
-            self._jobs.save(job, stage="released")
+            if not has_other_name:
+                self._arrivals.move(arrival, ArrivalState.RELEASED)
             durable.remove(folder, private)
             durable.sync(folder)
-        self._jobs.forget(job.id)
+        if not has_other_name:
+            self._arrivals.drop(arrival)
         return found
 
-    def recover(self, stray: str, job: Job | None) -> None:
-        """Deal with a file that a crash left under its private name."""
+    def recover(self, stray: str, arrival: Arrival | None) -> None:
+        """Deal with a file that a crash or an error left under its private name."""
         *parents, private = stray.split("/")
-        with access.below(self._config.folder("inbox"), parents) as folders:
-            if job and job.stage == "delivered":
-                with durable.open_regular(folders[-1], private) as file:
-                    if _compare(file, job) is Found.SAME:
-                        self._jobs.save(job, stage="released")
-            if job and job.stage == "released":
+        with durable.below(self._config.folder("inbox"), parents) as folders:
+            if arrival and arrival.state is ArrivalState.RELEASED:
                 durable.remove(folders[-1], private)
                 durable.sync(folders[-1])
+            elif arrival:
+                name = _put_back(folders[-1], private, PurePosixPath(arrival.path).name)
+                with suppress(FileNotFoundError):  # our own renames are nobody's touch
+                    self.follow(arrival, "/".join([*parents, name]))
             else:
-                _put_back(
-                    folders[-1], private, PurePosixPath(job.path).name if job else "recovered.pdf"
+                _put_back(folders[-1], private, "recovered.pdf")
+
+    def _adopt(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> bool:
+        """Let an arrival go on standing for a file with its bytes, unless that is to be done again."""
+        touch = rules.touch_of(arrival, stamp)
+        is_being_redone = arrival.replaces is not None and not arrival.is_delivered
+        is_requested = self._store.retries.is_requested(opened.path, arrival.sha256)
+        if touch is None or (is_requested and not is_being_redone):
+            return False
+        if touch is not Touch.NONE and arrival.touch is not Touch.REWRITTEN:
+            self._arrivals.update(arrival, touch=touch)
+        self._relocate(arrival, opened, stamp)
+        self._store.retries.remove(opened.path, arrival.sha256)
+        return True
+
+    def _relocate(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> None:
+        """The earlier versions come along, since this one may continue them. They only narrow."""
+        place, arrivals = Place(opened.path, self._access(opened)), self._arrivals
+        changes: dict[str, object] = {}
+        if arrival is not arrivals.latest(opened.path):
+            for earlier in arrivals.before(arrival):
+                narrower = replace(
+                    earlier.place, access=earlier.place.access.narrowed_by(place.access)
                 )
+                arrivals.update(
+                    earlier, path=opened.path, order=arrivals.next_order(), place=narrower
+                )
+            changes = {"path": opened.path, "order": arrivals.next_order()}
+        arrivals.update(arrival, stamp=stamp, place=place, gone_since=None, **changes)
+
+    def _copy(
+        self, opened: OpenFile, stamp: Stamp, rank: int, failure: Delivery | None
+    ) -> Arrival | None:
+        path, store = opened.path, self._store
+        self._check_room(path, stamp.size)
+        place, offset = Place(path, self._access(opened)), store.journal.end()
+        is_open = has_writer(opened.file.fileno())
+        opened.file.seek(0)
+        identifier, content = self._arrivals.copy(durable.chunks(opened.file))
+        try:
+            if not opened.stamp().has_contents_of(stamp) or content.size != stamp.size:
+                self._arrivals.discard_copy(identifier)
+                return None
+            inbox, retry = os.fstat(opened.folders[0]), store.retries.find(path, content.sha256)
+            is_on_own_mount = inbox.st_dev != os.fstat(opened.file.fileno()).st_dev
+            replaces = (retry and retry.replaces) or failure
+            arrival = Arrival(
+                id=identifier,
+                state=ArrivalState.OPEN if is_open else ArrivalState.TAKEN,
+                sha256=content.sha256,
+                stamp=stamp,
+                path=path,
+                order=self._arrivals.next_order(),
+                place=place,
+                inbox=None if is_on_own_mount else FolderId.of(inbox),
+                rank=rank,
+                journal_offset=offset,
+                replaces=replaces,
+            )
+            # Told first: after a crash the file is taken again, and a line too many does no harm.
+            store.journal.append(store.entry(arrival, Event.ARRIVED))
+            self._arrivals.add(arrival)
+        except OSError:
+            self._arrivals.discard_copy(identifier)
+            raise
+        with suppress(OSError):
+            store.retries.remove(path, arrival.sha256)
+        return arrival
+
+    def _check_room(self, path: str, size: int) -> None:
+        """Snapshots must not take the room that delivering them needs, or none would ever leave."""
+        needed = size + 2 * max(size, self.largest_waiting) + RESERVE
+        if shutil.disk_usage(self._config.folder("state")).free < needed:
+            message = os.strerror(errno.ENOSPC)
+            if size > self._config.limits.file_mb * 2**20:
+                message += f" for {names.spelt(path)}, which is also over limits.file_mb"
+            raise OSError(errno.ENOSPC, message)
+        self.largest_waiting = max(size, self.largest_waiting)
+
+    def _access(self, opened: OpenFile) -> Access:
+        return access_of(self._above, opened.folders, opened.file.fileno())
 
     @contextmanager
-    def _opened(self, path: str) -> Iterator[tuple[list[int], BinaryIO]]:
+    def _opened(self, path: str) -> Iterator[OpenFile]:
         *parents, name = path.split("/")
         with (
-            access.below(self._config.folder("inbox"), parents) as folders,
+            durable.below(self._config.folder("inbox"), parents) as folders,
             durable.open_regular(folders[-1], name) as file,
         ):
-            yield folders, file
+            yield OpenFile(path, folders, file)
 
 
-def _contents(stamp: Stamp) -> tuple[int, int]:
-    return stamp.size, stamp.modified
-
-
-def _compare(file: BinaryIO, job: Job) -> Found:
-    before = _contents(Stamp.of(os.fstat(file.fileno())))
-    same = durable.content_of(file).sha256 == job.sha256
-    if has_writer(file.fileno()):
+def _compare(opened: OpenFile, arrival: Arrival) -> Found:
+    if has_writer(opened.file.fileno()):
         return Found.OPEN_FOR_WRITING
-    return (
-        Found.SAME
-        if same and before == _contents(Stamp.of(os.fstat(file.fileno())))
-        else Found.CHANGED
-    )
+    before, is_same = opened.stamp(), opened.sha256() == arrival.sha256
+    if has_writer(opened.file.fileno()):
+        return Found.OPEN_FOR_WRITING
+    return Found.SAME if is_same and opened.stamp().has_contents_of(before) else Found.CHANGED
 
 
-def _put_back(folder: int, private: str, name: str) -> None:
+def _put_back(folder: int, private: str, name: str) -> str:
+    """Return the name that it got, which is another if a new file has taken its own."""
     _, stem, extension = names.split(name)
     others = (candidate + extension for candidate in names.stems(stem))
     while True:
         try:
-            return durable.rename(folder, private, folder, name)
+            durable.rename(folder, private, folder, name)
         except FileExistsError:
             name = next(others)
+        else:
+            durable.sync(folder)
+            return name

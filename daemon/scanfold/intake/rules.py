@@ -1,57 +1,112 @@
-"""When is a file ready? Pure rules from what is known about a path to what is due next, and when."""
+"""When is a file ready, and when may it go? Pure rules, from what is known to what is due."""
 
-from enum import Enum, auto
+from collections.abc import Sequence
+from enum import Enum
+from itertools import takewhile
 from typing import NamedTuple
 
 from scanfold.config import Intake
-from scanfold.storage.jobs import Job, Stamp
+from scanfold.records.arrival import Arrival, ArrivalState, FolderId, Stamp, Touch
 
 OUTAGE_SECONDS = 30 * 86400  # how long a delivered file that may only be out of reach is remembered
+LEAST_OPEN_SECONDS = 60  # a stalled writer gets this long, whatever `give_up_seconds` says
 
 
 class Step(Enum):
-    TAKE = auto()
-    GIVE_UP = auto()
-    RELEASE = auto()
+    """What is next for a file in the inbox. The value says what it is waiting for."""
+
+    TAKE = "still being written"
+    AWAIT_WRITER = "held open for writing"
+    GIVE_UP = "incomplete; waiting for the rest"
+    RELEASE = "delivered; lingering in case more pages come"
 
 
 class Due(NamedTuple):
+    """A step, and how long the file has to be quiet first."""
+
     step: Step
     quiet_seconds: float
 
 
-def next_step(stamp: Stamp, job: Job | None, times: Intake) -> Due | None:
+def next_step(stamp: Stamp, latest: Arrival | None, times: Intake) -> Due | None:
+    """Return what is to be done with a file; None while it is empty or in work."""
     if not stamp.size:
         return None  # a placeholder: the scanner fills it or deletes it
-    if job is None or job.stamp != stamp or job.gone_since is not None or job.stage == "released":
+    if latest is None or not is_current(latest, stamp):
         return Due(Step.TAKE, times.settle_seconds)
-    if job.phase == "incomplete":
+    if latest.state is ArrivalState.OPEN:
+        return Due(Step.AWAIT_WRITER, 0)
+    if latest.state is ArrivalState.INCOMPLETE:
         return Due(Step.GIVE_UP, times.give_up_seconds)
-    if job.phase == "done":
+    if latest.state is ArrivalState.DELIVERED:
         return Due(Step.RELEASE, times.linger_seconds)
     return None
 
 
-def is_spent(job: Job, following: Job) -> bool:
-    """Whether a version that is no longer the file in the inbox has any use left."""
-    return job.stage == "released" or (job.phase == "done" and following.phase == "done")
+def is_current(arrival: Arrival, stamp: Stamp) -> bool:
+    """Whether an arrival stands for the file as it is now."""
+    is_over = arrival.gone_since is not None or arrival.state is ArrivalState.RELEASED
+    return arrival.stamp == stamp and not is_over
 
 
-def is_overtaken(job: Job, latest: Job, gone: bool) -> bool:
-    """Whether it is time to ask if an incomplete version lives on in the latest. A restarted upload may catch up."""
-    return job.phase == "incomplete" and (gone or latest.size >= job.size or latest.phase == "done")
+def has_stalled_open(quiet_seconds: float, times: Intake) -> bool:
+    """Whether a file that its writer never closes should go to work as it is."""
+    return quiet_seconds >= max(times.give_up_seconds, LEAST_OPEN_SECONDS)
 
 
-def remembered_for(job: Job, inbox: tuple[int, ...] | None, times: Intake) -> float:
-    """How long to keep the record of a delivered file that is missing. An unmounted inbox looks like an empty one."""
-    if job.stage == "released":
+def touch_of(arrival: Arrival, stamp: Stamp) -> Touch | None:
+    """Judge a file that has an arrival's bytes under another stamp. None makes it a new arrival."""
+    old = arrival.stamp
+    same_file = stamp.file_id == old.file_id
+    if stamp.has_contents_of(old) and stamp.changed == old.changed:
+        return Touch.NONE  # at most its share has been mounted again, with other inodes
+    if not arrival.is_delivered:  # but a document may be out before the arrival's record says so
+        return Touch.ATTRIBUTES if arrival.state is ArrivalState.PLANNED else Touch.NONE
+    if arrival.gone_since is not None:
+        return None  # dropped in a second time
+    if same_file and stamp.links != old.links:
+        return Touch.NONE
+    if arrival.has_failed:
+        return None  # that is how people ask for another try
+    is_only_redated = stamp.inode == old.inode and not is_delivered_unchanged(arrival)
+    return Touch.ATTRIBUTES if same_file or is_only_redated else Touch.REWRITTEN
+
+
+def is_delivered_unchanged(arrival: Arrival) -> bool:
+    """Whether a delivery is the only place where an arrival's own bytes are kept."""
+    return any(delivery.sha256 == arrival.sha256 for delivery in arrival.deliveries)
+
+
+def may_have_moved(arrival: Arrival, stamp: Stamp) -> bool:
+    """Whether a file that has an arrival's inode, size and date is still that arrival's."""
+    if arrival.state is ArrivalState.RELEASED:
+        return False
+    came_again = arrival.gone_since is not None and stamp.changed != arrival.stamp.changed
+    return not (arrival.is_delivered and came_again)
+
+
+def spent(versions: Sequence[Arrival]) -> list[Arrival]:
+    """Return the earlier versions of a path that nothing will be compared with any more."""
+    settled = list(takewhile(lambda one: one.is_delivered, versions))
+    released = [one for one in versions[:-1] if one.state is ArrivalState.RELEASED]
+    return list(dict.fromkeys([*settled[:-1], *released]))
+
+
+def overtaken(versions: Sequence[Arrival], is_gone: bool) -> list[Arrival]:
+    """Return the unfinished versions of which it is time to ask whether they live on."""
+    latest = versions[-1]
+
+    def is_due(arrival: Arrival) -> bool:
+        caught_up = latest.stamp.size >= arrival.stamp.size  # an upload may have started again
+        return arrival.state is ArrivalState.OPEN or is_gone or caught_up or latest.is_delivered
+
+    return [one for one in versions[:-1] if one.is_unfinished and is_due(one)]
+
+
+def remembered_for(arrival: Arrival, inbox: FolderId | None, times: Intake) -> float:
+    """How long to remember a delivered file that is missing. An unmounted inbox looks empty too."""
+    if arrival.state is ArrivalState.RELEASED:
         return 0
-    return (
-        max(times.linger_seconds, 2 * times.settle_seconds) if job.home == inbox else OUTAGE_SECONDS
-    )
-
-
-def may_be_renamed(job: Job, path: str, stamp: Stamp) -> bool:
-    """A file keeps its identity under a new name in its folder, or when that folder is renamed."""
-    same_folder = path.rpartition("/")[0] == job.path.rpartition("/")[0]
-    return stamp[:3] == job.stamp[:3] and (same_folder or stamp.changed == job.stamp.changed)
+    if arrival.inbox != inbox:
+        return OUTAGE_SECONDS
+    return max(times.linger_seconds, 2 * times.settle_seconds)

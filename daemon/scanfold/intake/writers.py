@@ -1,4 +1,4 @@
-"""Does a local process, such as smbd, hold a file open for writing? The kernel refuses a read lease if so."""
+"""Does a local process, such as smbd, hold a file open for writing? If so, there is no read lease."""
 
 import ctypes
 import fcntl
@@ -9,17 +9,13 @@ _libc = ctypes.CDLL(None)
 
 
 def has_writer(descriptor: int) -> bool:
-    """False also where we cannot tell: on a network mount, or for another user's file without CAP_LEASE."""
+    """False also where we cannot tell: on a network mount, or for others' files without CAP_LEASE."""
     try:
-        fcntl.fcntl(
-            descriptor, fcntl.F_SETSIG, signal.SIGURG
-        )  # a broken lease would otherwise send a fatal SIGIO
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's SIGIO is fatal
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except BlockingIOError:
-        return not _is_remote(
-            descriptor
-        )  # these refuse any lease that their server has not delegated
+        return not _is_remote(descriptor)  # those refuse any lease that their server has not given
     except OSError:
         pass
     return False

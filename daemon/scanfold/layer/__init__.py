@@ -1,1 +1,1 @@
-"""Making a page's text layer through OCRmyPDF, laying it on the original, and checking the result."""
+"""Making a page's text layer through OCRmyPDF, laying it on the original, and checking that."""

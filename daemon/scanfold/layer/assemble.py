@@ -2,75 +2,100 @@
 
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pymupdf import PDF_ENCRYPT_KEEP, Document
 
-from scanfold.errors import DocumentError
+from scanfold.errors import DocumentError, is_pages_fault
 from scanfold.layer.graft import add_layer
-from scanfold.layer.progress import Progress
+from scanfold.layer.result import Assembly, Placement
+from scanfold.layer.saved import SavedPages
 from scanfold.layer.strip import strip_hidden_text, strips_cleanly
-from scanfold.layer.verify import verify
+from scanfold.layer.verify import check_whole, holds_text
 from scanfold.pdf import MUPDF_ERRORS
 from scanfold.pdf.opening import open_pdf
 from scanfold.pdf.render import forget_decoded
-from scanfold.workers.tasks import Placement
 
 
-def assemble(
-    source: Path,
-    output: Path,
-    placements: Sequence[Placement],
-    progress: Progress,
-    passwords_file: Path | None,
-    tick: Callable[[], None],
-) -> list[int]:
-    """Write and verify the output. Return the pages whose old layer would not come off without a trace."""
-    with open_pdf(source, passwords_file) as trial:
-        stuck = [
-            p.number
-            for p in placements
-            if p.replace_layer and not _strips_cleanly(trial, p.number, tick)
-        ]
+@dataclass
+class Assembler:
+    """Writes one searchable copy."""
 
-    def write(incremental: bool) -> None:
-        shutil.copyfile(source, output)
-        with open_pdf(output if incremental else source, passwords_file) as document:
-            for placement in placements:
-                tick()
-                page = document[placement.number - 1]
-                if placement.replace_layer and placement.number not in stuck:
-                    strip_hidden_text(page)
-                add_layer(page, progress.layer(placement.number))
-                if placement.turn:
-                    page.set_rotation((page.rotation + placement.turn) % 360)
-                forget_decoded()
+    source: Path
+    output: Path
+    saved: SavedPages
+    passwords_file: Path | None
+    tick: Callable[[int | None], None]
+
+    def assemble(self, placements: Sequence[Placement]) -> Assembly:
+        """Write and verify the output. A page on which that fails is left as it was."""
+        with open_pdf(self.source, self.passwords_file) as trial:
+            replacing = [one for one in placements if one.replace_layer]
+            stuck = self._failing(replacing, lambda one: strips_cleanly(trial[one.number - 1]))
+        failed: set[int] = set()
+        while True:
+            left = [one for one in placements if one.number not in failed]
+            failing = self._write_either_way(left, stuck)
+            if not failing:
+                return Assembly(tuple(sorted(stuck - failed)), tuple(sorted(failed)))
+            failed |= failing
+
+    def _write_either_way(self, placements: Sequence[Placement], stuck: set[int]) -> set[int]:
+        """Append if that works, so that the delivery begins with the scanner's own bytes."""
+        try:
+            if not self._write(placements, stuck, incremental=True):
+                return set()
+        except (*MUPDF_ERRORS, DocumentError):
+            pass  # a sloppy file cannot be appended to
+        return self._write(placements, stuck, incremental=False)
+
+    def _write(
+        self, placements: Sequence[Placement], stuck: set[int], incremental: bool
+    ) -> set[int]:
+        """Return the pages that raised an error or lack their words. If any do, write again."""
+        shutil.copyfile(self.source, self.output)
+        with open_pdf(self.output if incremental else self.source, self.passwords_file) as document:
+            failing = self._failing(placements, partial(self._place, document, stuck))
+            if failing:
+                return failing
             document.save(
-                str(output), incremental=incremental, encryption=PDF_ENCRYPT_KEEP, deflate=True
+                str(self.output), incremental=incremental, encryption=PDF_ENCRYPT_KEEP, deflate=True
             )
-        with open_pdf(source, passwords_file) as before, open_pdf(output, passwords_file) as after:
-            verify(
-                before,
-                after,
-                {p.number: partial(progress.text, p.number) for p in placements},
-                tick,
-            )
-            if after.is_repaired:
-                raise ValueError("the output's index is broken")
+        with (
+            open_pdf(self.source, self.passwords_file) as before,
+            open_pdf(self.output, self.passwords_file) as after,
+        ):
+            check_whole(before, after, before.page_count)
+            return self._failing(placements, partial(self._has_its_words, after))
 
-    try:
-        write(incremental=True)  # the delivery then begins with the scanner's own bytes
-    except (*MUPDF_ERRORS, DocumentError):
-        write(incremental=False)  # a sloppy file cannot be appended to
-    return stuck
+    def _place(self, document: Document, stuck: set[int], placement: Placement) -> bool:
+        page = document[placement.number - 1]
+        if placement.replace_layer and placement.number not in stuck:
+            strip_hidden_text(page)
+        add_layer(page, self.saved.layer(placement.number).pdf)
+        if placement.turn:
+            page.set_rotation((page.rotation + placement.turn) % 360)
+        return True
 
+    def _has_its_words(self, document: Document, placement: Placement) -> bool:
+        return holds_text(document[placement.number - 1], self.saved.layer(placement.number).text)
 
-def _strips_cleanly(document: Document, number: int, tick: Callable[[], None]) -> bool:
-    tick()
-    try:
-        return strips_cleanly(document[number - 1])
-    except MUPDF_ERRORS:
-        return False
-    finally:
-        forget_decoded()
+    def _failing(
+        self, placements: Sequence[Placement], step: Callable[[Placement], bool]
+    ) -> set[int]:
+        """Take a step on each page, and return those on which it fails or raises an error."""
+        failing = set()
+        for placement in placements:
+            self.tick(placement.number)
+            try:
+                if not step(placement):
+                    failing.add(placement.number)
+            except Exception as error:
+                if not is_pages_fault(error):
+                    raise
+                failing.add(placement.number)
+            forget_decoded()
+        self.tick(None)
+        return failing

@@ -1,7 +1,6 @@
 """From one page that needs OCR to its text layer and its entry in the report."""
 
 import time
-from dataclasses import dataclass
 
 import numpy as np
 import pymupdf
@@ -10,7 +9,7 @@ from scanfold.classify.plausibility import is_suspect
 from scanfold.classify.signals import level_boxes, measure, runs
 from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
-from scanfold.layer.result import PageResult
+from scanfold.layer.result import Layer, PageResult
 from scanfold.layer.run import make_layer
 from scanfold.layer.slot import Slot
 from scanfold.pdf.render import EVERYWHERE, unrotated
@@ -24,14 +23,8 @@ LEAST_NOMINAL_DPI = 72
 MOST_POINTS = 14000  # a PDF page is at most 200 inches a side
 
 
-@dataclass(frozen=True)
-class Layer:
-    result: PageResult
-    pdf: bytes
-    text: str
-
-
 def read_page(page: pymupdf.Page, verdict: Verdict, config: Config) -> Layer:
+    """Render a page, read it, and judge the reading."""
     began = time.monotonic()
     image, dpi = _raster(page, verdict)
     slot = Slot(

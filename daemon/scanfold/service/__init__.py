@@ -1,1 +1,1 @@
-"""The supervisor: it owns the folders and the workers, and tells the world what happens. It parses no PDF."""
+"""The supervisor: it owns the folders and the workers, and says what happens. It parses no PDF."""

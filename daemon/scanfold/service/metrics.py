@@ -1,5 +1,7 @@
 """Prometheus metrics. No label holds a file's name or text."""
 
+from collections.abc import Callable
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, start_http_server
 
 from scanfold import config
@@ -12,7 +14,10 @@ OUTCOMES = (("text", "ok"), ("processed", "ok"), ("processed", "review"), ("fail
 
 
 class Metrics:
-    def __init__(self, settings: config.Metrics) -> None:
+    """The figures, and the server that offers them."""
+
+    def __init__(self, settings: config.Metrics, oldest_wait: Callable[[], float]) -> None:
+        self._oldest_wait = oldest_wait
         registry = CollectorRegistry()
         self._documents = Counter(
             "scanfold_documents", "Documents delivered", ["route", "status"], registry=registry
@@ -48,6 +53,7 @@ class Metrics:
             ) from None
 
     def count(self, report: Report) -> None:
+        """Count a delivery."""
         self._documents.labels(report.output.folder, report.status).inc()
         self._document_seconds.labels(report.output.folder).observe(report.seconds)
         for page in report.pages:
@@ -56,6 +62,7 @@ class Metrics:
                 self._page_seconds.observe(page.ocr.seconds)
 
     def watch(self, state: State) -> None:
+        """Set the gauges."""
         self._queue.set(state.arriving_count + state.working_count)
-        self._oldest.set(state.oldest_seconds)
+        self._oldest.set(round(self._oldest_wait(), 1))
         self._troubles.set(len(state.troubles))

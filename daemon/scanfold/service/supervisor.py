@@ -3,179 +3,232 @@
 import asyncio
 import signal
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 
 import structlog
 
 from scanfold import __version__
 from scanfold.config import Config, Intake
-from scanfold.deliver import originals, review_list
-from scanfold.intake.keeper import Keeper
-from scanfold.intake.ledger import Ledger
+from scanfold.errors import TroubleError, UsageError
 from scanfold.intake.watch import Watch
 from scanfold.report import Report
 from scanfold.service import state, systemd
-from scanfold.service.checks import check_engine
-from scanfold.service.dispatch import Dispatcher
+from scanfold.service.core import Core
 from scanfold.service.hook import Hook
 from scanfold.service.notices import Notices
+from scanfold.steps.work import check_engine
 from scanfold.storage import durable
-from scanfold.storage.jobs import Jobs
+from scanfold.storage.layout import Claim
+from scanfold.threads import Call, in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.pool import Pool
 
 RESCAN_SECONDS, SLOWEST_RESCAN = 1.0, 30.0
 BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # of a core, that looking at a crowded inbox may take
 LEAST_PAUSE = 0.02
-HEARTBEAT_SECONDS = 1.0
+GLANCE_SECONDS = 0.5  # between looks at the live files, while listings are further apart
+HEARTBEAT_SECONDS, SLOWEST_STATE = 1.0, 10.0
 HOUSEKEEPING_SECONDS = 3600
 log = structlog.get_logger()
 
 
+class Ending(Enum):
+    """Why the supervisor has stopped."""
+
+    FINISHED = auto()  # with --once: nothing is left
+    SIGNAL = auto()
+    STATE_LOST = auto()  # the state folder was deleted or mounted anew, so it has to start afresh
+
+
 class Supervisor:
-    def __init__(self, config: Config, scratch: Path, once: bool) -> None:
+    """Drives the core by real time and events, and tells the world what it does."""
+
+    def __init__(self, config: Config, claim: Claim, scratch: Path, once: bool) -> None:
         if once:  # nobody is writing, so there is nothing to wait for
-            config = config.model_copy(
-                update={"intake": Intake(settle_seconds=0, linger_seconds=0, give_up_seconds=0)}
-            )
+            no_waits = Intake(settle_seconds=0, linger_seconds=0, give_up_seconds=0)
+            config = config.model_copy(update={"intake": no_waits})
         self._config = config
+        self._claim = claim
         self._once = once
-        jobs = Jobs(config.folder("state"))
-        self._ledger = Ledger(jobs.recover())
         self._troubles = Troubles(patient=not once)
         self._hook, self._notices = Hook(config), Notices(config)
         self._pool = Pool(config, scratch)
-        self._dispatcher = Dispatcher(
-            config, jobs, self._ledger, self._pool, self._troubles, scratch
-        )
-        self._keeper = Keeper(config, jobs, self._ledger, self._troubles, self._dispatcher.submit)
-        self._wake = asyncio.Event()
-        self._keeper.on_change = self._dispatcher.on_change = self._wake.set
-        self.on_delivery = self._dispatcher.on_delivery
+        self.core = Core(config, self._pool, self._troubles, scratch)
+        self._wake, self._delivered = asyncio.Event(), asyncio.Event()
+        self._beside: list[asyncio.Task[None]] = []
+        self.core.scheduler.on_change = self.core.queue.on_change = self._wake.set
+        self.on_delivery = self.core.deliverer.on_delivery
         self.on_delivery += [_log_delivery, self._hook.add, self._notices.add]
+        self.on_delivery.append(lambda report: self._delivered.set())
         self.on_state: list[Callable[[state.State], None]] = []
 
-    async def run(self) -> bool:
-        """Serve until a signal comes or, with `once`, until nothing is left. Return whether it ran to that end."""
-        loop = asyncio.get_running_loop()
-        main = asyncio.create_task(self._keep_inbox())
+    async def run(self) -> Ending:
+        """Serve until a signal comes or, with `once`, until nothing is left."""
+        main = asyncio.create_task(self._serve())
         for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, main.cancel)
-        sides = [self._heartbeat(), self._housekeeping(), self._hook.serve(), self._notices.serve()]
-        running = [asyncio.create_task(_alongside(side)) for side in sides]
+            asyncio.get_running_loop().add_signal_handler(number, main.cancel)
+        for side in (self._heartbeat(), self._hook.serve(), self._notices.serve()):
+            self._alongside(side)
         try:
-            await main
+            return await main
         except asyncio.CancelledError:
-            return False
+            return Ending.SIGNAL
         finally:
-            systemd.notify("STOPPING=1")
+            if main.cancelled() or self._once:
+                systemd.notify("STOPPING=1")
             durable.stopping.set()
-            await self._dispatcher.stop()
-            self._pool.close()
-            for task in running:
+            for task in self._beside:
                 task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await asyncio.gather(*self._beside, return_exceptions=True)
+            await self.core.stop()
+            self._pool.close()
             await self._notices.flush(seconds=4)
             log.info("stopped")
-        return True
 
-    def state(self) -> state.State:
-        return state.gather(self._keeper, self._ledger, self._troubles)
-
-    async def _keep_inbox(self) -> None:
-        loop = asyncio.get_running_loop()
-        watch = Watch(
-            self._config.folder("inbox"),
-            lambda: self._wake.is_set() or loop.call_soon_threadsafe(self._wake.set),
-        )
-        await check_engine(self._config, self._pool)
+    async def _serve(self) -> Ending:
+        engine = await self._test_engine()
         systemd.notify("READY=1")
-        log.info(
-            "ready",
-            inbox=str(self._config.folder("inbox")),
-            workers=self._pool.size,
-            version=__version__,
-        )
-        await self._dispatcher.start()
-        try:
-            while True:
-                self._wake.clear()
-                was_busy = self._is_busy()
-                due = await self._keeper.look()
-                cost = self._keeper.listing.cost
-                if self._once and not was_busy and not self._is_busy():
-                    await self._hook.settle()
-                    return
-                if not self._once and watch.is_behind(self._keeper.listing.identity):
-                    await asyncio.to_thread(watch.follow, self._keeper.listing.identity)
-                    self._wake.set()
-                rescan = min(max(RESCAN_SECONDS, cost / IDLE_SHARE), SLOWEST_RESCAN)
-                wake_at = min(
-                    due, time.monotonic() + (rescan if self._is_busy() or not self._once else 0)
-                )
-                await asyncio.sleep(min(max(LEAST_PAUSE, cost / BUSY_SHARE), SLOWEST_RESCAN))
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(
-                        wake_at
-                    ):  # not wait_for, which may swallow a signal's cancellation
-                        await self._wake.wait()
-        finally:
-            watch.stop()
+        inbox = str(self._config.folder("inbox"))
+        log.info("ready", inbox=inbox, workers=self._pool.size, version=__version__)
+        await self.core.start()
+        if not self._once:
+            self._alongside(self._follow_journal())
+            self._alongside(_every(HOUSEKEEPING_SECONDS, self.core.keep_house))
+        if not await self._keep_inbox():
+            return await self._await_state_folder()
+        await self.core.follow_journal()
+        await self.core.keep_house()
+        await self._hook.settle()
+        await engine
+        return Ending.FINISHED
 
-    def _is_busy(self) -> bool:
-        return self._keeper.is_busy or self._dispatcher.is_busy
+    async def _test_engine(self) -> asyncio.Task[None]:
+        """Another engine than ours is a setting, and a wrong one stops the start.
+
+        Ours is tested beside the work: while it is broken scans wait, and other files go on.
+        """
+        ocr, check = self._config.ocr, partial(check_engine, self._config, self._pool)
+        is_ours = ocr.engine == "scanfold" and not ocr.plugins
+        if not is_ours:
+            try:
+                await check()
+            except TroubleError as error:
+                message = f"The engine in ocr.engine and ocr.plugins does not work. {error}"
+                raise UsageError(message) from None
+
+        async def check_ours() -> None:
+            if is_ours:
+                with suppress(TroubleError):
+                    await self._troubles.persist("start a worker", check)
+
+        return self._alongside(check_ours())
+
+    async def _keep_inbox(self) -> bool:
+        """Look at the inbox whenever something may be due. Return False if the state folder goes."""
+        scheduler, loop = self.core.scheduler, asyncio.get_running_loop()
+
+        def wake() -> None:
+            if not self._wake.is_set():
+                loop.call_soon_threadsafe(self._wake.set)
+
+        watch = Watch(self._config.folder("inbox"), wake, scheduler.hint)
+        following: Call[None] | None = None
+        try:
+            while await in_thread(self._claim.holds):
+                self._wake.clear()
+                was_busy = self.core.is_busy
+                due = await scheduler.look()
+                if self._once:
+                    if not was_busy and not self.core.is_busy:
+                        return True
+                elif (not following or following.has_ended) and watch.is_behind(
+                    scheduler.listing.inbox
+                ):
+                    following = Call(partial(watch.follow, scheduler.listing.inbox))
+                await self._pause(due, scheduler.listing.cost)
+            return False
+        finally:
+            Call(watch.stop)
+
+    async def _pause(self, due: float, cost: float) -> None:
+        """Wait until the next look, which comes less often the more it costs."""
+        now = time.monotonic()
+        earliest = now + min(max(LEAST_PAUSE, cost / BUSY_SHARE), SLOWEST_RESCAN)
+        rescan = min(max(RESCAN_SECONDS, cost / IDLE_SHARE), SLOWEST_RESCAN)
+        latest = min(due, now + (0 if self._once and not self.core.is_busy else rescan))
+        while time.monotonic() < earliest:
+            await asyncio.sleep(min(GLANCE_SECONDS, earliest - time.monotonic()))
+            if time.monotonic() < earliest and not self._once:
+                await self.core.scheduler.glance()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(latest):  # wait_for may swallow a signal's cancellation
+                await self._wake.wait()
+
+    async def _await_state_folder(self) -> Ending:
+        """Stop work, and wait until there is a place for the state folder: its share may be gone."""
+        why = f"The state folder {self._config.folder('state')} has been deleted or unmounted."
+        self._troubles.update("state", [why])
+        await self.core.stop()
+        while not self._once and not await in_thread(self._claim.can_be_renewed):
+            await asyncio.sleep(RESCAN_SECONDS)
+        return Ending.STATE_LOST
+
+    async def _follow_journal(self) -> None:
+        while True:
+            self._delivered.clear()
+            await self.core.follow_journal()
+            await asyncio.sleep(RESCAN_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SLOWEST_RESCAN):
+                    await self._delivered.wait()
 
     async def _heartbeat(self) -> None:
-        """Ping systemd's watchdog from this loop, so that a loop that hangs gets the daemon restarted."""
-        saved: state.State | None = None
-        saving: asyncio.Task[None] | None = None
+        """Ping systemd's watchdog from this loop, so that a loop that hangs gets a restart."""
+        told: state.State | None = None
+        saving: Call[bool] | None = None
         pace = HEARTBEAT_SECONDS / 4 if self._once else HEARTBEAT_SECONDS  # for the progress bar
-        interval, next_gathering = min(pace, systemd.watchdog_seconds() / 3), 0.0
+        interval, next_state = min(pace, systemd.watchdog_seconds() / 3), 0.0
         while True:
             systemd.notify("WATCHDOG=1")
-            if time.monotonic() >= next_gathering:
-                began, now = time.thread_time(), self.state()
-                share = BUSY_SHARE / 4 if self._is_busy() else IDLE_SHARE / 2
-                next_gathering = time.monotonic() + min((time.thread_time() - began) / share, 10)
+            if time.monotonic() >= next_state:
+                began, now = time.thread_time(), self.core.state()
                 for listener in self.on_state:
                     listener(now)
-                if now != saved and (saving is None or saving.done()):
+                share = BUSY_SHARE / 4 if self.core.is_busy else IDLE_SHARE / 2
+                cost = time.thread_time() - began
+                next_state = time.monotonic() + min(cost / share, SLOWEST_STATE)
+                if not saving or (saving.has_ended and (now != told or not saving.result())):
                     systemd.notify(f"STATUS={now.summary()}")
-                    saved, saving = (
-                        now,
-                        asyncio.create_task(asyncio.to_thread(state.save, self._config, now)),
-                    )
+                    told, saving = now, Call(partial(state.save, self._config.folder("state"), now))
             await asyncio.sleep(interval)
 
-    async def _housekeeping(self) -> None:
-        days = self._config.output.keep_originals_days
-        while True:
+    def _alongside(self, side: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        async def guarded() -> None:
             try:
-                await self._dispatcher.with_courier(review_list.compact, self._config)
-                if days:
-                    top, cut = self._config.folder("originals"), time.time() - days * 86400
-                    if removed := await self._dispatcher.with_courier(originals.prune, top, cut):
-                        log.info("originals pruned", files=removed, older_than_days=days)
-            except OSError as error:
-                log.warning("housekeeping failed", why=error.strerror)
-            await asyncio.sleep(HOUSEKEEPING_SECONDS)
+                await side
+            except Exception:
+                log.exception("a background task failed")
+
+        self._beside.append(asyncio.create_task(guarded()))
+        return self._beside[-1]
 
 
-async def _alongside(side: Coroutine[None, None, None]) -> None:
-    try:
-        await side
-    except Exception:
-        log.exception("a background task failed")
+async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await work()
+        await asyncio.sleep(seconds)
 
 
 def _log_delivery(report: Report) -> None:
     entry = log.bind(name=report.source.name, route=report.output.folder, status=report.status)
     entry = entry.bind(pages=len(report.pages), seconds=report.seconds, output=report.output.name)
     if report.error:
-        entry.warning("failed", code=report.error.code.value, why=report.error.message)
+        entry.warning("failed", code=report.error.code.value, why=report.why)
     elif report.review:
-        entry.warning("delivered", why=report.review[0].message)
+        entry.warning("delivered", why=report.why)
     else:
         entry.info("delivered")

@@ -1,181 +1,170 @@
-"""Mirroring the inbox's sub-folders in the output folders, no more readable than they were."""
+"""Who may read what we write: nobody who could not read its source. `restrict` decides that."""
 
-import errno
 import os
-import stat
-import struct
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import lru_cache, reduce
+from operator import and_
 from pathlib import Path
-from typing import NamedTuple
 
 from scanfold.errors import TroubleError
-from scanfold.storage import durable
-
-ACL, DEFAULT_ACL = "system.posix_acl_access", "system.posix_acl_default"
-OWNER, NAMED_USER, GROUP = 0x01, 0x02, 0x04  # tags of ACL entries
-ENTRY = struct.Struct("<HHI")  # tag, permissions, id; after a header of four bytes
-UNFINISHED = ".scanfold-folder"
-
-
-class Restriction(NamedTuple):
-    mode: int
-    uid: int
-    gid: int
-    acl: str  # in hex; empty if there is none
-
-
-def restriction_of(folder: int) -> Restriction | None:
-    """Return who may enter a folder, or None if everybody may."""
-    info, acl = os.fstat(folder), _acl(folder)
-    if info.st_mode & 0o055 == 0o055 and not acl:
-        return None
-    return Restriction(stat.S_IMODE(info.st_mode), info.st_uid, info.st_gid, acl.hex())
+from scanfold.storage import permissions as unix
+from scanfold.storage.permissions import (
+    ENTER,
+    LIST,
+    READ,
+    AclEntry,
+    Audience,
+    Permissions,
+    permissions_of,
+    possibly_admitted,
+    surely_admitted,
+)
 
 
-@contextmanager
-def below(top: Path, names: Sequence[str]) -> Iterator[list[int]]:
-    """Open `top` and each folder on the way down from it, following no link."""
-    with ExitStack() as stack:
-        folders = [stack.enter_context(durable.opened_folder(top))]
-        for name in names:
-            folders.append(stack.enter_context(durable.opened_folder(name, folders[-1])))
-        yield folders
+@dataclass(frozen=True, slots=True)
+class Access:
+    """All that stood between people and a source. Barriers that let everybody through are left out."""
+
+    folders: tuple[Permissions | None, ...] = ()  # each sub-folder of its path; these are mirrored
+    own: tuple[Permissions, ...] = ()  # the file, the inbox, and what lies above only the inbox
+    others: tuple[Permissions, ...] = ()  # sub-folders that count too, though they have no mirror
+
+    def narrowed_by(self, other: "Access") -> "Access":
+        """Return the access of those who get through both."""
+        unmirrored = (one for one in other.folders if one and one not in self.folders)
+        own = _unique((*self.own, *other.own))
+        return Access(self.folders, own, _unique((*self.others, *other.others, *unmirrored)))
+
+    def updated(self, now: "Access") -> "Access":
+        """Add what restricts the same folders now, for a file that is no longer in them."""
+        folders = tuple(new or old for new, old in zip(now.folders, self.folders, strict=True))
+        return replace(now, folders=folders).narrowed_by(self)
+
+    def of_folders(self) -> "Access":
+        """Return what counts under `output.access: folder`."""
+        return replace(self, own=())
 
 
-def tightened(
-    inbox: Path, name: str, earlier: tuple[Restriction | None, ...]
-) -> tuple[Restriction | None, ...]:
-    """A file's folders may have been restricted since it was taken, or be gone."""
-    if earlier:
-        with suppress(OSError), below(inbox, name.split("/")[:-1]) as folders:
-            return tuple(
-                restriction_of(folder) or old
-                for folder, old in zip(folders[1:], earlier, strict=True)
-            )
-    return earlier
+class Narrowing(Enum):
+    """Why fewer people can read a file than its folder would let."""
+
+    SOURCE = auto()  # the source's own mode, or the inbox's, was narrower
+    INEXACT = auto()  # a restriction could not be copied, so some of the source's readers lose out
 
 
-@contextmanager
-def mirrored(
-    top: Path, names: Sequence[str], restrictions: Sequence[Restriction | None]
-) -> Iterator[int]:
-    """Open a sub-folder of an output folder, making it as needed."""
-    with ExitStack() as stack:
-        folder = stack.enter_context(durable.opened_folder(top))
-        for name, restriction in zip(names, restrictions, strict=True):
-            top /= name
-            if not durable.exists(folder, name):
-                _make(folder, name, restriction)
-            try:
-                folder = stack.enter_context(durable.opened_folder(name, folder))
-            except NotADirectoryError:
-                raise TroubleError(
-                    f"{top} is a link or a file, where a folder belongs. Remove it."
-                ) from None
-            if restriction:
-                _tighten(folder, restriction, top)
-        yield folder
+def access_of(above: Iterable[Path], folders: Sequence[int], file: int | None) -> Access:
+    """Read the barriers on an open way: from above the top folder, through it, down to the file."""
+    own = [permissions_of(path, ENTER) for path in above]
+    own += [permissions_of(folder, LIST) for folder in folders[:1]]
+    if file is not None:
+        own.append(permissions_of(file, READ))
+    inner = (permissions_of(folder, LIST) for folder in folders[1:])
+    mirrored = tuple(None if one.is_open else one for one in inner)
+    return shared(Access(mirrored, tuple(one for one in own if not one.is_open)))
 
 
-def file_mode(restrictions: Sequence[Restriction | None]) -> int:
-    """The mode for a delivered file, before the umask."""
-    mode = 0o666
-    for restriction in filter(None, restrictions):
-        mode &= (
-            0o600
-            | (0o060 if restriction.mode & 0o010 else 0)
-            | (0o006 if restriction.mode & 0o001 else 0)
+@lru_cache(maxsize=256)
+def shared(access: Access) -> Access:
+    """Return an equal value that is in memory already: the files of a backlog mostly have one."""
+    return access
+
+
+def restrict(file: int, access: Access, way: Sequence[Permissions]) -> set[Narrowing]:
+    """Narrow a new, empty file until only its source's readers can get at it.
+
+    `way` is the folders above the file, outermost first. A barrier that one of them upholds needs
+    no copy, which is how a file can be for those who are in both of two groups.
+    """
+    upheld = [possibly_admitted(folder) for folder in way]
+    subfolders = [one for one in access.folders if one]
+    needed = _through(_not_upheld((*access.own, *subfolders, *access.others), upheld))
+    # Where it shuts nobody out, the file repeats a barrier, so that it stays safe when it is moved.
+    repeated = [one for one in access.own if one.needs == READ] or subfolders[-1:]
+    wanted = needed & _through(repeated)
+    if not wanted.exact:
+        wanted = needed
+
+    before = possibly_admitted(permissions_of(file, READ))
+    if before.is_within(wanted):
+        return _inexact_mirrors(access, upheld)
+    owners = [one.uid for one in access.own if one.needs == READ and one.uid in wanted.users]
+    exact = _give_to(file, wanted, owners[:1])
+    after = possibly_admitted(permissions_of(file, READ))
+    if not after.is_within(needed):
+        raise TroubleError(
+            "An output folder's file system keeps no permissions, and lets more people read than "
+            "the inbox does. Mount it with narrower modes, or set output.access: folder."
         )
-    return mode
+    reasons = _inexact_mirrors(access, upheld)
+    if not before.is_within(_through(_not_upheld(access.own, upheld))):
+        reasons.add(Narrowing.SOURCE)
+    if not (exact and wanted.exact):
+        reasons.add(Narrowing.INEXACT)
+    return reasons
 
 
-def _make(parent: int, name: str, restriction: Restriction | None) -> None:
-    if restriction is None:
-        durable.make_folder(parent, name, 0o777)
-        return
-    durable.remove_tree(UNFINISHED, parent)
-    durable.make_folder(parent, UNFINISHED, 0o700)
-    with (
-        durable.opened_folder(UNFINISHED, parent) as folder,
-        suppress(PermissionError),
-    ):  # `_tighten` has the last word
-        _restrict(folder, restriction)
-    os.rename(UNFINISHED, name, src_dir_fd=parent, dst_dir_fd=parent)
-    durable.sync(parent)
+def audience_beyond(way: Sequence[Permissions], access: Access) -> bool:
+    """Whether these folders let in people who could not read a source."""
+    return bool(_not_upheld(access.own, [possibly_admitted(folder) for folder in way]))
 
 
-def _tighten(folder: int, restriction: Restriction, path: Path) -> None:
-    """A folder may be older than its source's restriction. One that is stricter already stays so."""
-    if _is_looser(folder, restriction):
-        with suppress(PermissionError):
-            _restrict(
-                folder, restriction._replace(mode=restriction.mode & os.fstat(folder).st_mode)
-            )
-        if _is_looser(folder, restriction):
-            message = "is open to more people than its folder in the inbox, and scanfold may not change that"
-            raise TroubleError(f"{path} {message}. Restrict it, or make scanfold's user its owner.")
-
-
-def _is_looser(folder: int, restriction: Restriction) -> bool:
-    info, acl = os.fstat(folder), _acl(folder)
-    if info.st_mode & ~restriction.mode & 0o055:
-        return True
-    if not info.st_mode & 0o050:
-        return False
-    same_group = info.st_gid == restriction.gid
-    if acl or restriction.acl:
-        return not acl or _grants(acl) != _grants(_mirrored_acl(restriction, same_group))
-    return not same_group
-
-
-def _restrict(folder: int, restriction: Restriction) -> None:
-    with suppress(PermissionError):
-        os.fchown(folder, restriction.uid if os.geteuid() == 0 else -1, restriction.gid)
-    same_group = os.fstat(folder).st_gid == restriction.gid
-    shared = same_group
-    try:
-        for attribute in (ACL, DEFAULT_ACL):
-            if restriction.acl:
-                os.setxattr(folder, attribute, _mirrored_acl(restriction, same_group))
-                shared = True
-            elif attribute in os.listxattr(folder):
-                os.removexattr(folder, attribute)
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        shared = (
-            same_group and not restriction.acl
-        )  # with an ACL, the group's bits are only its mask
-    os.fchmod(folder, stat.S_ISGID | 0o700 | restriction.mode & (0o077 if shared else 0o007))
-
-
-def _mirrored_acl(restriction: Restriction, same_group: bool) -> bytes:
-    """We own the mirror, so the source's owner needs an entry; and a group that we could not take over gets nothing."""
-    acl = bytes.fromhex(restriction.acl)
-    if not acl:
-        return b""
-    entries = {(tag, who): allowed for tag, allowed, who in ENTRY.iter_unpack(acl[4:])}
-    for (tag, who), allowed in list(entries.items()):
-        if tag == OWNER:
-            entries[tag, who], entries[NAMED_USER, restriction.uid] = 0o7, allowed
-        elif tag == GROUP and not same_group:
-            entries[tag, who] = 0
-    return acl[:4] + b"".join(
-        ENTRY.pack(tag, allowed, who) for (tag, who), allowed in sorted(entries.items())
-    )
-
-
-def _grants(acl: bytes) -> list[tuple[int, ...]]:
+def _not_upheld(barriers: Iterable[Permissions], way: Sequence[Audience]) -> list[Permissions]:
     return [
-        entry for entry in ENTRY.iter_unpack(acl[4:]) if entry[0] < 0x10
-    ]  # all but the mask and "other"
+        barrier
+        for barrier in barriers
+        if not barrier.is_open and not any(one.is_within(surely_admitted(barrier)) for one in way)
+    ]
 
 
-def _acl(folder: int) -> bytes:
-    try:
-        return os.getxattr(folder, ACL)
-    except OSError as error:
-        if error.errno in (errno.ENODATA, errno.ENOTSUP):
-            return b""
-        raise
+def _through(barriers: Iterable[Permissions]) -> Audience:
+    return reduce(and_, map(surely_admitted, barriers), Audience(everyone=True))
+
+
+def _inexact_mirrors(access: Access, way: Sequence[Audience]) -> set[Narrowing]:
+    """Say so if a source's folder has a restriction that its mirror could not be given."""
+    for source, mirror in zip(reversed(access.folders), reversed(way), strict=False):
+        if source:
+            admitted = surely_admitted(source)
+            lost_group = admitted.groups and not mirror.groups and not mirror.everyone
+            if lost_group or not admitted.exact:
+                return {Narrowing.INEXACT}
+    return set()
+
+
+def _give_to(file: int, audience: Audience, owners: Sequence[int]) -> bool:
+    """Let these people read a file, and nobody else. Return False if some had to be left out."""
+    default = permissions_of(file, READ)
+    bits = (default.mode >> 3 | default.mode) & (
+        READ | unix.WRITE
+    )  # never more than the umask gives
+    if os.geteuid() == 0 and owners:
+        unix.set_owner(file, uid=owners[0])
+    candidates = sorted(audience.groups, key=lambda group: (group != default.gid, group))
+    group = next((one for one in candidates if unix.set_owner(file, gid=one)), None)
+
+    by_mode = Audience(
+        audience.everyone, audience.groups & {group}, frozenset([os.fstat(file).st_uid])
+    )
+    named = [AclEntry(unix.NAMED_GROUP, bits, one) for one in audience.groups - {group}]
+    named += [AclEntry(unix.NAMED_USER, bits, u) for u in audience.users if not by_mode.admits(u)]
+    named += [AclEntry(unix.NAMED_USER, 0, one) for one in audience.barred - audience.users]
+    group_bits = bits if audience.everyone or group is not None else 0
+    other_bits = default.mode & bits if audience.everyone else 0
+    classes = [
+        AclEntry(unix.OWNER, READ | unix.WRITE),
+        AclEntry(unix.GROUP, group_bits),
+        AclEntry(unix.MASK, bits),
+        AclEntry(unix.OTHER, other_bits),
+    ]
+    if named and unix.set_acl(file, named + classes):
+        return True
+    if not unix.set_acl(file, []) or audience.barred:
+        group_bits = other_bits = 0
+    unix.set_mode(file, 0o600 | group_bits << 3 | other_bits)
+    return not named
+
+
+def _unique(barriers: Iterable[Permissions]) -> tuple[Permissions, ...]:
+    return tuple(dict.fromkeys(barriers))

@@ -7,94 +7,143 @@ import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 
 from scanfold.config import Config, Folders
-from scanfold.errors import UsageError
+from scanfold.errors import TroubleError, UsageError
 from scanfold.storage import durable
+from scanfold.storage.mounts import Mounts, mount_points
+from scanfold.threads import Call
 
 OUTPUTS = ("text", "processed", "originals", "failed")
 WHOLE_FILE = struct.pack("hhqqi", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+ANSWER_SECONDS = 3.0  # a command, or the start, goes on without a folder that is silent for longer
+
+
+def real_paths(config: Config) -> dict[str, Path]:
+    """Return where each folder really lies. For one that does not answer, where it is said to."""
+    calls = {name: Call(config.folder(name).resolve) for name in Folders.model_fields}
+    return {
+        name: call.result() if call.ends_within(ANSWER_SECONDS) else config.folder(name)
+        for name, call in calls.items()
+    }
+
+
+def unshared_parents(config: Config) -> dict[str, list[Path]]:
+    """Return the folders above the inbox and each output folder, but for those above them all."""
+    paths = {name: path for name, path in real_paths(config).items() if name != "state"}
+    common = set.intersection(*(set(path.parents) for path in paths.values()))
+    return {
+        name: [parent for parent in reversed(path.parents) if parent not in common]
+        for name, path in paths.items()
+    }
 
 
 def check_nesting(config: Config) -> None:
-    places = {name: config.folder(name).resolve() for name in Folders.model_fields}
-    for (inner, path), (outer, around) in permutations(places.items(), 2):
-        hidden = (
-            inner == "state" and path.name.startswith(".") and path != around and outer != "inbox"
-        )
+    """Refuse folders that lie in one another."""
+    for (inner, path), (outer, around) in permutations(real_paths(config).items(), 2):
+        hidden = inner == "state" and path.name.startswith(".") and path != around
         shared = {inner, outer} == {"text", "processed"} and path == around
-        if path.is_relative_to(around) and not hidden and not shared:
+        if path.is_relative_to(around) and not (hidden and outer != "inbox") and not shared:
             raise UsageError(
-                f"The {inner} folder {path} lies in the {outer} folder. Move one of them under `folders`."
+                f"The {inner} folder {path} lies in the {outer} folder. "
+                "Move one of them under `folders`."
             )
 
 
 def check_is_root(config: Config) -> None:
-    """Without its config, a root whose folders were moved would look as if nothing had ever failed."""
-    if not all(config.folder(name).exists() for name in ("failed", "processed")):
-        what = (
-            "lacks some of its folders"
-            if config.folder("state").exists()
-            else "is not a scanfold root"
-        )
+    """Without its config, a root whose folders were moved would look as if nothing had failed."""
+    calls = [Call(config.folder(name).exists) for name in ("failed", "processed")]
+    if any(call.ends_within(ANSWER_SECONDS) and not call.result() for call in calls):
+        has_state = config.folder("state").exists()
+        what = "lacks some of its folders" if has_state else "is not a scanfold root"
         raise UsageError(f"{config.root} {what}. Name the root, or its config with --config.")
 
 
 def prepare(config: Config) -> None:
+    """Make the folders and try them. One that hangs or is not mounted is left for later."""
     check_nesting(config)
-    for name in Folders.model_fields:
-        path = config.folder(name)
-        try:
-            path.mkdir(0o700 if name == "state" else 0o777, parents=True, exist_ok=True)
-            if name != "inbox":  # an inbox that we may only read is served too
-                tempfile.TemporaryFile(dir=path, prefix=".scanfold-").close()
-            else:
-                os.scandir(path).close()
-        except OSError as error:
-            if error.errno not in durable.FULL:  # that passes, and the daemon waits for it
-                remedy = f"Give this user access, or move it with folders.{name}."
-                raise UsageError(
-                    f"Cannot use the {name} folder {path}: {error.strerror}. {remedy}"
-                ) from None
+    mounts = Mounts(config.folder("state"))
+    _prepare_folder(config, "state", mounts)
     with suppress(OSError):
         config.folder("state").chmod(0o700)
+    others = [name for name in Folders.model_fields if name != "state"]
+    for call in [Call(partial(_prepare_folder, config, name, mounts)) for name in others]:
+        if call.ends_within(ANSWER_SECONDS):
+            call.result()
 
 
-@contextmanager
-def claimed(config: Config) -> Iterator[None]:
-    """Hold the root's lock. The kernel lets go of it however we end."""
+def _prepare_folder(config: Config, name: str, mounts: Mounts) -> None:
+    path = config.folder(name)
     try:
-        descriptor = os.open(config.folder("state") / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        if name in OUTPUTS:
+            mounts.check(path)
+        path.mkdir(0o700 if name == "state" else 0o777, parents=True, exist_ok=True)
+        if name == "inbox":  # an inbox that we may only read is served too
+            os.scandir(path).close()
+        else:
+            tempfile.TemporaryFile(dir=path, prefix=".scanfold-").close()
+    except TroubleError:
+        pass  # deliveries will wait for the mount
     except OSError as error:
-        raise UsageError(f"Cannot use {error.filename}: {error.strerror}.") from None
-    try:
-        try:
-            fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, WHOLE_FILE)
-        except (BlockingIOError, PermissionError):
+        if error.errno not in durable.FULL:  # that passes, and the daemon waits for it
             raise UsageError(
-                f"Another scanfold is serving {config.root} already. See `scanfold status`."
+                f"Cannot use the {name} folder {path}: {error.strerror}. "
+                f"Give this user access, or move it with folders.{name}."
             ) from None
-        yield
-    finally:
-        os.close(descriptor)
+
+
+class Claim:
+    """The lock that keeps a second daemon off a root. The kernel lets go of it however we end."""
+
+    def __init__(self, config: Config) -> None:
+        self._path = config.folder("state") / "lock"
+        self._inbox = config.folder("inbox")
+        self._mounts = mount_points() & set(self._path.resolve().parents)
+        try:
+            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise UsageError(f"Cannot use {error.filename}: {error.strerror}.") from None
+        try:
+            fcntl.fcntl(self._descriptor, fcntl.F_OFD_SETLK, WHOLE_FILE)
+        except (BlockingIOError, PermissionError):
+            self.close()
+            message = f"Another scanfold is serving {config.root} already. See `scanfold status`."
+            raise UsageError(message) from None
+
+    def holds(self) -> bool:
+        """Whether the lock is still in the state folder, which may be deleted or unmounted."""
+        try:
+            return os.path.samestat(os.fstat(self._descriptor), self._path.stat())
+        except OSError:
+            return False
+
+    def can_be_renewed(self) -> bool:
+        """Whether the folders' own disk is there, so that a new state folder is not made under it."""
+        with suppress(OSError):
+            return self._inbox.is_dir() and self._mounts <= mount_points()
+        return False
+
+    def close(self) -> None:
+        """Let go of the root."""
+        os.close(self._descriptor)
 
 
 def is_claimed(config: Config) -> bool:
+    """Whether a daemon is serving this root."""
     try:
         with (config.folder("state") / "lock").open("rb") as file:
-            return bool(
-                struct.unpack_from("h", fcntl.fcntl(file, fcntl.F_OFD_GETLK, WHOLE_FILE))[0]
-                != fcntl.F_UNLCK
-            )
+            holder = fcntl.fcntl(file, fcntl.F_OFD_GETLK, WHOLE_FILE)
     except FileNotFoundError:
         return False
+    return bool(struct.unpack_from("h", holder)[0] != fcntl.F_UNLCK)
 
 
 @contextmanager
 def scratch_space(owner: Path | None = None) -> Iterator[Path]:
-    """Make a private folder on the local disk. With an owner, first sweep what its last run left behind."""
+    """Make a private folder on the local disk. With an owner, first sweep what it left last time."""
     prefix = "scanfold-"
     if owner:
         prefix += hashlib.sha256(os.fsencode(owner.resolve())).hexdigest()[:12] + "-"

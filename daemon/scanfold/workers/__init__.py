@@ -1,1 +1,1 @@
-"""Warm processes that do all the parsing, so that a crash, a hang or a memory blow-up costs one page or one file."""
+"""Warm processes that do all the parsing, so that a crash or a hang costs one page or one file."""

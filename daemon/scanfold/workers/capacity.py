@@ -8,41 +8,60 @@ from contextlib import suppress
 from pathlib import Path
 
 WORKER_BYTES = 2**30  # what a worker stays under on ordinary pages
+OWN_GROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def default_workers() -> int:
-    cores = len(os.sched_getaffinity(0))
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for quota, period in _limits("cpu.max"):
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    for (limit,) in _limits("memory.max"):
-        memory = min(memory, int(limit))
+    """Return one worker for each core that we may use, as far as the memory goes."""
+    cores = min([len(os.sched_getaffinity(0)), *_core_limits()])
+    memory = min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_memory_limits()])
     return max(1, min(cores, memory // WORKER_BYTES))
-
-
-def _limits(name: str) -> Iterator[list[str]]:
-    """Yield a limit's values in our control group and in each one above it that sets it."""
-    with suppress(OSError):
-        group = Path(Path("/proc/self/cgroup").read_text().rpartition("0::")[2].strip().lstrip("/"))
-        for folder in (group, *group.parents):
-            with suppress(OSError):
-                if (values := Path("/sys/fs/cgroup", folder, name).read_text().split())[0] != "max":
-                    yield values
 
 
 def resident_mb(pid: int) -> float:
     """Return a process's own memory, without the mapped files that the kernel can drop at will."""
     with suppress(OSError):
-        if found := re.search(rb"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_bytes()):
+        found = re.search(rb"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_bytes())
+        if found:
             return int(found[1]) / 1024
     return 0
 
 
 def children_of(pid: int) -> list[int]:
+    """Return the processes that a process has started."""
     with suppress(OSError):
-        return [
-            int(child)
-            for path in Path(f"/proc/{pid}/task").glob("*/children")
-            for child in path.read_text().split()
-        ]
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        return [int(child) for path in lists for child in path.read_text().split()]
     return []
+
+
+def _core_limits() -> Iterator[int]:
+    for group in _groups("cpu"):
+        version_1 = _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        match _numbers(group / "cpu.max") or version_1:
+            case [quota, period]:
+                yield math.ceil(quota / period)
+
+
+def _memory_limits() -> Iterator[int]:
+    for group in _groups("memory"):
+        yield from _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """Yield our control group and each one above it, in either version of the hierarchy."""
+    with suppress(OSError):
+        for line in OWN_GROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                own = Path(path.lstrip("/"))
+                top = CGROUPS / controller if controllers else CGROUPS
+                yield from (top / group for group in (own, *own.parents))
+
+
+def _numbers(path: Path) -> list[int]:
+    """Return the numbers in a file. "max" and -1 mean that there is no limit, and are left out."""
+    try:
+        return [int(word) for word in path.read_text().split() if word.isdecimal()]
+    except OSError:
+        return []

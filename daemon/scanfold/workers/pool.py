@@ -1,9 +1,10 @@
-"""The local executor: a few worker processes, handed out by priority, and killed when they pass a limit."""
+"""The local executor: a few worker processes, handed out by priority, and killed past a limit."""
 
 import asyncio
 import heapq
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from scanfold.config import Config
-from scanfold.errors import ErrorCode, TroubleError
+from scanfold.errors import ErrorCode, InstallationError, TroubleError
 from scanfold.storage import durable
 from scanfold.workers.capacity import children_of, default_workers, resident_mb
 from scanfold.workers.main import LENGTH
@@ -22,10 +23,8 @@ from scanfold.workers.tasks import LostError, Priority, R, Task
 
 POLL_SECONDS = 0.1
 START_SECONDS = 120  # for a new worker's imports, which no page's time limit should pay for
-FOLLOW_UP_SECONDS = (
-    0.003  # a freed worker waits so long for the next step of the document that it just served
-)
-# One heap, and a page's buffers stay in it: asking the kernel for them anew costs a tenth of the time.
+FOLLOW_UP_SECONDS = 0.003  # a freed worker waits so long for its last document's next step
+# One heap, and a page's buffers stay in it: asking the kernel anew costs a tenth of the time.
 ALLOCATOR = {
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -34,24 +33,19 @@ ALLOCATOR = {
 
 
 class Worker:
+    """One worker process, and the supervisor's end of its socket."""
+
     def __init__(self, config: Config, scratch: Path) -> None:
         self._limits = config.limits
         self._scratch = scratch
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
-        self._unsent = _framed(config)
         self._received = bytearray()
         scratch.mkdir(0o700, parents=True, exist_ok=True)
         with theirs:
+            arguments = [str(theirs.fileno()), str(os.getpid())]
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "scanfold.workers.main",
-                    str(theirs.fileno()),
-                    str(os.getpid()),
-                ],
+                [sys.executable, "-P", "-m", "scanfold.workers.main", *arguments],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # libraries print there, and may quote the document
@@ -61,22 +55,23 @@ class Worker:
 
     @property
     def is_alive(self) -> bool:
+        """Whether the process is still there."""
         return self._process.poll() is None
 
     async def run(self, task: Task[R]) -> R:
-        self._scratch.mkdir(0o700, parents=True, exist_ok=True)  # in case a cleaner of /tmp took it
+        """Send a task, and watch the limits until its result comes."""
+        self._scratch.mkdir(0o700, parents=True, exist_ok=True)  # a cleaner of /tmp may take it
         page: int | None = None
         begun, deadline = False, time.monotonic() + START_SECONDS
         try:
-            data, self._unsent = self._unsent + _framed(task), b""
-            await asyncio.get_running_loop().sock_sendall(self._socket, data)
+            data = pickle.dumps(task)
+            loop = asyncio.get_running_loop()
+            await loop.sock_sendall(self._socket, LENGTH.pack(len(data)) + data)
             while True:
                 match await self._receive(deadline, page):
                     case ("tick", page, pages_allowed):
-                        begun, deadline = (
-                            True,
-                            time.monotonic() + self._limits.page_seconds * pages_allowed,
-                        )
+                        begun = True
+                        deadline = time.monotonic() + self._limits.page_seconds * pages_allowed
                     case ("result", value):
                         result: R = value
                         return result
@@ -85,35 +80,52 @@ class Worker:
         except (ConnectionError, LostError) as lost:
             self.kill()
             if not begun:
-                raise TroubleError(
-                    "A worker ended before it took up its task. Run `scanfold doctor`."
-                ) from None
-            raise (
-                lost if isinstance(lost, LostError) else LostError(ErrorCode.WORKER_DIED, page)
-            ) from None
+                message = "A worker ended before it took up its task. Run `scanfold doctor`."
+                raise TroubleError(message) from None
+            if isinstance(lost, LostError):
+                raise
+            raise LostError(ErrorCode.WORKER_DIED, page) from None
         except asyncio.CancelledError:
             self.kill()
             raise
+        if isinstance(error, InstallationError):
+            self.kill()  # only a new process loads a library that has been mended
         raise error
 
+    def kill(self) -> None:
+        """End the process and its children, such as the tesseract program."""
+        for child in children_of(self._process.pid) if self.is_alive else ():
+            with suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+        self._process.kill()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        self._socket.close()
+        with suppress(OSError):
+            durable.remove_tree(self._scratch)
+
     async def _receive(self, deadline: float, page: int | None) -> Any:
-        buffer = self._received
-        while len(buffer) < LENGTH.size or len(buffer) < (
-            end := LENGTH.size + LENGTH.unpack_from(buffer)[0]
-        ):
+        await self._fill(LENGTH.size, deadline, page)
+        end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
+        await self._fill(end, deadline, page)
+        message = pickle.loads(self._received[LENGTH.size : end])
+        del self._received[:end]
+        return message
+
+    async def _fill(self, size: int, deadline: float, page: int | None) -> None:
+        while len(self._received) < size:
             try:
-                if not (data := self._socket.recv(2**16)):
-                    raise ConnectionResetError
-                buffer += data
+                data = self._socket.recv(2**18)
             except BlockingIOError:
                 if time.monotonic() > deadline:
                     raise LostError(ErrorCode.TIME_LIMIT, page) from None
                 if resident_mb(self._process.pid) > self._limits.worker_memory_mb:
                     raise LostError(ErrorCode.MEMORY_LIMIT, page) from None
                 await self._readable()
-        message = pickle.loads(buffer[LENGTH.size : end])
-        del buffer[:end]
-        return message
+                continue
+            if not data:
+                raise ConnectionResetError
+            self._received += data
 
     async def _readable(self) -> None:
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
@@ -126,21 +138,10 @@ class Worker:
             if self._socket.fileno() >= 0:
                 loop.remove_reader(self._socket)
 
-    def kill(self) -> None:
-        for child in (
-            children_of(self._process.pid) if self.is_alive else ()
-        ):  # such as the tesseract program
-            with suppress(ProcessLookupError):
-                os.kill(child, 9)
-        self._process.kill()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
-        self._socket.close()
-        with suppress(OSError):
-            durable.remove_tree(self._scratch)
-
 
 class Pool:
+    """An executor on this machine."""
+
     def __init__(self, config: Config, scratch: Path, size: int | None = None) -> None:
         self.size = size or config.workers or default_workers()
         self._config = config
@@ -150,6 +151,7 @@ class Pool:
         self._waiting: list[tuple[Priority, int, asyncio.Future[Worker]]] = []
 
     async def run(self, task: Task[R], priority: Priority) -> R:
+        """Wait for a worker, and run a task on it."""
         loop = asyncio.get_running_loop()
         turn: asyncio.Future[Worker] = loop.create_future()
         heapq.heappush(self._waiting, (priority, next(self._numbers), turn))
@@ -171,20 +173,15 @@ class Pool:
             loop.call_later(FOLLOW_UP_SECONDS, self._hand_out)
 
     def close(self) -> None:
-        """Call once no task is running."""
+        """End the workers. Call once no task is running."""
         for worker in self._idle:
             worker.kill()
 
     def _hand_out(self) -> None:
         while self._idle and self._waiting:
-            turn = heapq.heappop(self._waiting)[2]
+            _, _, turn = heapq.heappop(self._waiting)
             if not turn.cancelled():
                 turn.set_result(self._idle.pop())
 
     def _new_worker(self) -> Worker:
         return Worker(self._config, self._scratch / f"worker-{next(self._numbers)}")
-
-
-def _framed(message: object) -> bytes:
-    data = pickle.dumps(message)
-    return LENGTH.pack(len(data)) + data

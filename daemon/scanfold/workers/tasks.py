@@ -2,25 +2,40 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from scanfold.classify.verdict import Verdict
+from scanfold.config import Config
 from scanfold.errors import ErrorCode
-from scanfold.layer.result import PageResult
+from scanfold.layer.result import Assembly, Layer, Placement
+from scanfold.layer.saved import SavedPages
+from scanfold.types import Format
 
 R = TypeVar("R")
-Priority = tuple[int, str]  # the lowest goes first
 
 
+class Priority(NamedTuple):
+    """The lowest goes first: live files before a backlog, and a letter before a book."""
+
+    is_backlog: bool = False
+    size: int = 0  # how many tasks like this one its file has
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class Task(Generic[R]):
-    """Something for a worker to do, whose result is an R."""
+    """Something for a worker to do, whose result is an R. Workers keep no settings of their own."""
+
+    config: Config
 
 
 class Executor(Protocol):
-    size: int
+    """Whatever runs tasks."""
+
+    size: int  # how many at once
 
     async def run(self, task: Task[R], priority: Priority) -> R:
-        """Raises DocumentError, TroubleError, or LostError."""
+        """Raises DocumentError, TroubleError, DamageError or LostError."""
 
 
 class LostError(Exception):
@@ -34,8 +49,10 @@ class LostError(Exception):
 
 @dataclass(frozen=True)
 class Inspection:
-    pdf: Path
-    format: Literal["pdf", "jpeg", "png", "tiff"]
+    """What a file is."""
+
+    pdf: Path  # the source, or the PDF that was made of an image
+    format: Format
     pages: int
     encrypted: bool
     signed: bool
@@ -43,6 +60,8 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Inspect(Task[Inspection]):
+    """Is the file whole, and within the limits? An image is converted."""
+
     source: Path
     converted: Path
 
@@ -57,33 +76,36 @@ class Continues(Task[bool]):
 
 @dataclass(frozen=True)
 class Classify(Task[list[Verdict]]):
+    """Which of these pages need OCR?"""
+
     pdf: Path
     numbers: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Read(Task[PageResult]):
+class CopyPage(Task[bytes]):
+    """Make one page a PDF of its own."""
+
     pdf: Path
-    verdict: Verdict
-    progress: Path
-    inherited: Path | None = None  # the progress of a shorter version of the same scan
-
-
-@dataclass(frozen=True)
-class Placement:
     number: int
-    turn: int
-    replace_layer: bool
 
 
 @dataclass(frozen=True)
-class Assemble(Task[list[int]]):
-    """Results in the pages whose old layer had to stay."""
+class Read(Task[Layer]):
+    """Read one page. The task holds the page and the result its layer, so it needs no shared disk."""
+
+    page: bytes
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Assemble(Task[Assembly]):
+    """Lay the saved layers on a copy of the file, and verify it."""
 
     pdf: Path
     output: Path
     placements: tuple[Placement, ...]
-    progress: Path
+    saved: SavedPages
 
 
 @dataclass(frozen=True)
@@ -95,10 +117,12 @@ class MakePdfa(Task[bool]):
 
 
 @dataclass(frozen=True)
-class ExtractText(Task[list[str]]):
+class ExtractText(Task[list[str | None]]):
+    """Results in each page's text, or None for a page on which that failed."""
+
     pdf: Path
 
 
 @dataclass(frozen=True)
 class CheckEngine(Task[None]):
-    """Load the configured engine and run it on an empty page."""
+    """Load the configured engine, and have it read a line."""

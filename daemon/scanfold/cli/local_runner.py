@@ -1,4 +1,4 @@
-"""The daemon's pipeline and workers, for commands that work on loose files and leave nothing behind."""
+"""The daemon's steps and workers, for commands that work on loose files and leave nothing behind."""
 
 import asyncio
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from scanfold.config import Config
-from scanfold.pipeline import Case, Pipeline
+from scanfold.steps.work import Work, WorkFiles
 from scanfold.storage import durable, layout
 from scanfold.troubles import Troubles
 from scanfold.workers.pool import Pool
@@ -18,28 +18,35 @@ from scanfold.workers.pool import Pool
 T = TypeVar("T")
 
 
-class Workshop:
+class LocalRunner:
+    """Workers, and scratch space for their work files."""
+
     def __init__(self, config: Config, pool: Pool, scratch: Path) -> None:
-        self.pipeline = Pipeline(config, pool, Troubles(patient=False, quiet=True))
-        self.workers = pool.size
+        self.pool = pool
+        self._config = config
         self._scratch = scratch
+        self._troubles = Troubles(patient=False, quiet=True)
         self._numbers = count()
 
     @contextmanager
-    def case(self, file: Path) -> Iterator[Case]:
+    def work_on(self, file: Path) -> Iterator[Work]:
+        """Set up the work on one file, and remove its work files afterwards."""
         folder = self._scratch / f"{next(self._numbers):09d}"
         folder.mkdir()
+        files = WorkFiles(file.absolute(), folder, folder)
         try:
-            yield Case(folder.name, file.absolute(), folder, folder)
+            yield Work(folder.name, self._config, files, self.pool, self._troubles)
         finally:
             durable.remove_tree(folder)
 
 
-def in_workshop(config: Config, work: Callable[[Workshop], Awaitable[T]]) -> T:
+def run_locally(config: Config, command: Callable[[LocalRunner], Awaitable[T]]) -> T:
+    """Start the workers, run a command with them, and end them."""
+
     async def run(scratch: Path) -> T:
         pool = Pool(config, scratch)
         try:
-            return await work(Workshop(config, pool, scratch))
+            return await command(LocalRunner(config, pool, scratch))
         finally:
             pool.close()
 

@@ -1,0 +1,169 @@
+"""The order of a delivery, and its patience: originals first, then the document, then clearing up."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import structlog
+
+from scanfold.deliver.folders import OutputFolders
+from scanfold.deliver.originals import Originals
+from scanfold.deliver.parcel import Parcel
+from scanfold.deliver.publish import Evidence, Publisher
+from scanfold.errors import DamageError, TroubleError
+from scanfold.records.arrival import Arrival, Delivery, Place
+from scanfold.records.documents import Document, DocumentState
+from scanfold.records.store import Store
+from scanfold.report import Report, Superseded
+from scanfold.storage.names import spelt
+from scanfold.troubles import Troubles, explain
+
+T = TypeVar("T")
+TRIES = 5  # in a row, against somebody who takes our staged files; then it is a trouble
+DOUBT = "A crash leaves it open whether this arrived, so its source is kept as originals/{}."
+log = structlog.get_logger()
+
+
+async def _stay(arrival: Arrival) -> None:
+    pass
+
+
+class Deliverer:
+    """Gets documents into the output folders, and waits out any trouble with them."""
+
+    def __init__(self, store: Store, folders: OutputFolders, troubles: Troubles) -> None:
+        self._folders = folders
+        self._troubles = troubles
+        self._publisher = Publisher(store, folders)
+        self._originals = Originals(store, folders)
+        self.locate: Callable[[Arrival], Awaitable[None]] = _stay  # updates an arrival's place
+        self.on_delivery: list[Callable[[Report], None]] = []
+
+    async def deliver(
+        self,
+        arrival: Arrival,
+        document: Document,
+        parcel: Parcel,
+        earlier: Arrival | None,
+        on_waiting: Callable[[], None],
+    ) -> None:
+        """Deliver a document, in the place of `earlier`'s delivery if that is given."""
+        route = parcel.report.output.folder
+
+        async def attempt() -> None:
+            for _ in range(TRIES):
+                await self.locate(arrival)
+                await self._settle(arrival, document)
+                if document.state is not DocumentState.DELIVERED:
+                    await self._try(arrival, document, parcel, earlier)
+                if document.state is DocumentState.DELIVERED:
+                    return
+            raise TroubleError(
+                f"Something keeps taking files from {self._folders.path(route, arrival.place.name)} "
+                "before they are ready. Have it skip the folders whose names begin with .scanfold-."
+            )
+
+        await self._troubles.persist("deliver", attempt, on_waiting)
+        await self._finish(document, on_waiting)
+
+    async def resume(
+        self, arrival: Arrival, document: Document, on_waiting: Callable[[], None]
+    ) -> None:
+        """Finish or undo a delivery that a crash cut short."""
+
+        async def attempt() -> None:
+            await self.locate(arrival)
+            await self._settle(arrival, document)
+
+        if document.state is not DocumentState.PLANNED:
+            await self._troubles.persist("finish a delivery", attempt, on_waiting)
+        if document.state is DocumentState.DELIVERED:
+            await self._finish(document, on_waiting)
+
+    async def is_in_place(self, delivery: Delivery) -> bool:
+        """Whether a delivery is still where we put it, and unchanged."""
+        holds = partial(self._folders.holds, delivery.folder, delivery.name, delivery.sha256)
+        return await self._in(delivery.folder, delivery.name, holds)
+
+    async def keep_original(
+        self, arrival: Arrival, for_good: bool, place: Place | None = None
+    ) -> str:
+        """Put an arrival's bytes in originals/, and return their path there."""
+        place = place or arrival.place
+        if arrival.original and arrival.original.place != place:
+            take_back = partial(self._originals.take_back, arrival)
+            await self._in("originals", arrival.original.name, take_back, arrival.id)
+        keep = partial(self._originals.keep, arrival, place, for_good)
+        return await self._in("originals", place.name, keep, arrival.id)
+
+    async def _try(
+        self, arrival: Arrival, document: Document, parcel: Parcel, earlier: Arrival | None
+    ) -> None:
+        place, report, replaces = arrival.place, parcel.report, arrival.replaces
+        if parcel.is_changed:
+            original = await self.keep_original(arrival, report.source.signed, place)
+            source = report.source.model_copy(update={"original": original})
+            report = report.model_copy(update={"source": source})
+        superseded = await self._supersede(earlier, place) if earlier and not report.error else None
+        if superseded:
+            report = report.model_copy(update={"supersedes": superseded})
+            replaces = Delivery(superseded.folder, superseded.name, superseded.sha256)
+        if report.error and replaces and replaces.folder != "failed":
+            replaces = None  # a failure never takes the place of a good delivery
+        parcel = replace(parcel, report=report)
+        deliver = partial(self._publisher.deliver, arrival, document, parcel, place, replaces)
+        await self._in(report.output.folder, place.name, deliver, document.id)
+
+    async def _supersede(self, earlier: Arrival, place: Place) -> Superseded | None:
+        """Keep the earlier version's bytes, for no more people than can read the later one."""
+        narrower = Place(place.name, place.access.narrowed_by(earlier.place.access))
+        try:
+            original = await self.keep_original(earlier, False, narrower)
+        except DamageError:
+            return None  # then its delivery stays
+        old = earlier.deliveries[-1]
+        return Superseded(name=old.name, folder=old.folder, sha256=old.sha256, original=original)
+
+    async def _settle(self, arrival: Arrival, document: Document) -> None:
+        """After an earlier attempt, leave a document either delivered or with nothing staged."""
+        if document.state is DocumentState.STAGED:
+            evidence = await self._at(document, partial(self._publisher.examine, arrival, document))
+            if evidence is not Evidence.NOT_ARRIVED and document.state is DocumentState.STAGED:
+                doubt = ""
+                if evidence is Evidence.DOUBT:
+                    doubt = DOUBT.format(await self.keep_original(arrival, for_good=True))
+                    log.warning("in doubt", name=spelt(arrival.place.name), why=doubt)
+                confirm = partial(self._publisher.confirm, document, arrival.journal_offset, doubt)
+                await self._at(document, confirm)
+        if document.state in (DocumentState.STAGING, DocumentState.STAGED):
+            await self._at(document, partial(self._publisher.undo, document))
+
+    async def _finish(self, document: Document, on_waiting: Callable[[], None]) -> None:
+        finish = partial(self._at, document, partial(self._publisher.finish, document))
+        report = await self._troubles.persist("finish a delivery", finish, on_waiting)
+        if report:
+            for listener in self.on_delivery:
+                listener(report)
+        elif document.entry and document.delivery:
+            log.info("delivered before", name=document.entry.name, route=document.delivery.folder)
+        old = document.replaces
+        if old and document.delivery and not old.is_at(document.delivery):
+            withdraw = partial(
+                self._in, old.folder, old.name, partial(self._publisher.withdraw, old)
+            )
+            await self._troubles.persist("withdraw a delivery", withdraw, on_waiting)
+
+    async def _at(self, document: Document, step: Callable[[], T]) -> T:
+        assert document.delivery
+        return await self._in(document.delivery.folder, document.delivery.name, step, document.id)
+
+    async def _in(
+        self, output: str, name: str, step: Callable[[], T], subject: str | None = None
+    ) -> T:
+        """Take a step in an output folder. An error is worded with that folder's path."""
+        try:
+            return await self._folders.run(output, name, step, subject)
+        except OSError as error:
+            doing = f"deliver to {self._folders.path(output, name)}"
+            raise TroubleError(explain(doing, error)) from None

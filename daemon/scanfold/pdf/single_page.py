@@ -1,0 +1,88 @@
+"""One page as a PDF of its own, so that whoever reads it needs no access to the file."""
+
+import pymupdf
+from pymupdf import mupdf
+
+# All that decides how a page looks. The first four may be inherited from the tree of pages.
+PAGE_KEYS = ("MediaBox", "CropBox", "Rotate", "Resources", "Contents", "UserUnit", "Group")
+DOCUMENT_KEYS = ("OCProperties", "OutputIntents")
+FORM_KEYS = ("DA", "DR", "Q", "NeedAppearances")
+FIELD_KEYS = ("FT", "Ff", "DA", "Q", "MaxLen", "Opt", "V")  # a widget inherits these from its field
+# These lead from an annotation to other pages, or to data that is not painted.
+NOT_PAINTED = {"P", "Parent", "Kids", "Popup", "IRT", "A", "AA", "Dest", "FS", "Sound", "Data", "V"}
+
+
+def single_page(document: pymupdf.Document, number: int) -> bytes:
+    """Return a page, counted from 1, unencrypted and with its pictures as they are stored."""
+    source = mupdf.pdf_specifics(document.this)
+    page = mupdf.pdf_page_from_fz_page(document[number - 1].this).obj()
+    with pymupdf.open() as single:
+        single.new_page()
+        target = mupdf.pdf_specifics(single.this)
+        graft = mupdf.pdf_new_graft_map(target)
+        copy = mupdf.pdf_lookup_page_obj(target, 0)
+        for key in PAGE_KEYS:
+            value = mupdf.pdf_dict_gets_inheritable(page, key)
+            if key == "Resources":
+                value = _used_resources(value, document[number - 1].read_contents())
+            _put(graft, copy, key, value)
+        _put(graft, copy, "Annots", _painted_annotations(source, page))
+
+        root, new_root = (
+            mupdf.pdf_dict_gets(mupdf.pdf_trailer(one), "Root") for one in (source, target)
+        )
+        for key in DOCUMENT_KEYS:
+            _put(graft, new_root, key, mupdf.pdf_dict_gets(root, key))
+        form = mupdf.pdf_dict_gets(root, "AcroForm")
+        if mupdf.pdf_is_dict(form):
+            new_form = mupdf.pdf_new_dict(target, len(FORM_KEYS))
+            for key in FORM_KEYS:
+                _put(graft, new_form, key, mupdf.pdf_dict_gets(form, key))
+            mupdf.pdf_dict_puts(new_root, "AcroForm", new_form)
+        return bytes(single.tobytes(no_new_id=True))
+
+
+def _put(graft: mupdf.PdfGraftMap, target: mupdf.PdfObj, key: str, value: mupdf.PdfObj) -> None:
+    if mupdf.pdf_is_null(value):
+        mupdf.pdf_dict_dels(target, key)
+    else:
+        mupdf.pdf_dict_puts(target, key, mupdf.pdf_graft_mapped_object(graft, value))
+
+
+def _used_resources(resources: mupdf.PdfObj, contents: bytes) -> mupdf.PdfObj:
+    """Leave out the pictures of other pages, which some scanners list in one shared dictionary."""
+    pictures = mupdf.pdf_dict_gets(resources, "XObject")
+    if not mupdf.pdf_is_dict(pictures) or b"#" in contents:  # that may spell a name another way
+        return resources
+    used = mupdf.pdf_copy_dict(pictures)
+    for index in range(mupdf.pdf_dict_len(pictures)):
+        key, value = (
+            mupdf.pdf_dict_get_key(pictures, index),
+            mupdf.pdf_dict_get_val(pictures, index),
+        )
+        is_form = mupdf.pdf_to_name(mupdf.pdf_dict_gets(value, "Subtype")) == "Form"
+        if b"/" + mupdf.pdf_to_name(key).encode(errors="surrogateescape") not in contents:
+            mupdf.pdf_dict_del(used, key)
+        elif is_form and mupdf.pdf_is_null(mupdf.pdf_dict_gets(value, "Resources")):
+            return resources  # such a form draws on the page's own
+    pruned = mupdf.pdf_copy_dict(resources)
+    mupdf.pdf_dict_puts(pruned, "XObject", used)
+    return pruned
+
+
+def _painted_annotations(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.PdfObj:
+    annotations, painted = mupdf.pdf_dict_gets(page, "Annots"), mupdf.pdf_new_array(pdf, 1)
+    for index in range(mupdf.pdf_array_len(annotations)):
+        annotation = mupdf.pdf_array_get(annotations, index)
+        if not mupdf.pdf_is_dict(annotation):
+            continue
+        copy = mupdf.pdf_copy_dict(annotation)
+        for key in NOT_PAINTED:
+            mupdf.pdf_dict_dels(copy, key)
+        for key in FIELD_KEYS:
+            value = mupdf.pdf_dict_gets_inheritable(annotation, key)
+            is_signature = key == "V" and mupdf.pdf_is_dict(value)  # it refers to the whole file
+            if not mupdf.pdf_is_null(value) and not is_signature:
+                mupdf.pdf_dict_puts(copy, key, value)
+        mupdf.pdf_array_push(painted, mupdf.pdf_add_object(pdf, copy))
+    return painted

@@ -1,0 +1,1 @@
+"""What the state folder remembers: arrivals, their plans and documents, and the journal."""

@@ -1,0 +1,179 @@
+"""An arrival: one version of one inbox file, with the table of its states."""
+
+import os
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator
+
+from scanfold.records.plan import Plan
+from scanfold.records.record import Record
+from scanfold.storage.access import Access, shared
+from scanfold.types import Route
+
+
+class ArrivalState(StrEnum):
+    """How far an arrival has come."""
+
+    OPEN = "open"  # copied, but a local process still holds the file open for writing
+    TAKEN = "taken"  # copied, and to be examined
+    INCOMPLETE = "incomplete"  # cut short; the rest may still come
+    GIVEN_UP = "given_up"  # cut short, and no more will come
+    PLANNED = "planned"  # its documents are on their way
+    DELIVERED = "delivered"  # each of them was seen to arrive, so the file may leave the inbox
+    RELEASED = "released"  # the file was found unchanged, and is being removed
+    DROPPED = "dropped"  # nothing more is owed for it; only its folder is left to remove
+
+
+_S = ArrivalState
+MOVES: dict[ArrivalState, set[ArrivalState]] = {
+    _S.OPEN: {_S.TAKEN, _S.DROPPED},
+    _S.TAKEN: {_S.INCOMPLETE, _S.PLANNED},
+    _S.INCOMPLETE: {_S.GIVEN_UP, _S.DROPPED},
+    _S.GIVEN_UP: {_S.PLANNED},
+    _S.PLANNED: {_S.DELIVERED},
+    _S.DELIVERED: {_S.RELEASED, _S.DROPPED},
+    _S.RELEASED: {_S.DROPPED},
+    _S.DROPPED: set(),
+}
+
+
+class Touch(StrEnum):
+    """What happened to a delivered file that still has the same bytes.
+
+    It may be our own delivery, copied back by somebody who will then delete that delivery.
+    """
+
+    NONE = "none"
+    ATTRIBUTES = "attributes"  # only its change time shows it, as after `chmod` or `cp -p`
+    REWRITTEN = "rewritten"
+
+
+class FileId(NamedTuple):
+    """What stays the same when a file is renamed or linked."""
+
+    inode: int
+    size: int
+    modified: int
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """What changes when a file does. Its times are compared with each other, never with our clock."""
+
+    inode: int
+    size: int
+    modified: int  # nanoseconds
+    changed: int
+    links: int = 1
+
+    @classmethod
+    def of(cls, info: os.stat_result) -> "Stamp":
+        """Take the stamp from the result of `stat`."""
+        return cls(info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_nlink)
+
+    @property
+    def file_id(self) -> FileId:
+        """What finds this file under another name."""
+        return FileId(self.inode, self.size, self.modified)
+
+    def has_contents_of(self, other: "Stamp") -> bool:
+        """Whether nothing shows that the file was written to in between."""
+        return (self.size, self.modified) == (other.size, other.modified)
+
+
+@dataclass(frozen=True, slots=True)
+class FolderId:
+    """Tells a folder from another under the same path, such as its bare mount point."""
+
+    device: int
+    inode: int
+
+    @classmethod
+    def of(cls, info: os.stat_result) -> "FolderId":
+        """Take the id from the result of `stat`."""
+        return cls(info.st_dev, info.st_ino)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a version last lay, and who could read it there. What is made from it mirrors both."""
+
+    name: str  # below the inbox
+    access: Annotated[Access, AfterValidator(shared)]
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A file that we put in an output folder."""
+
+    folder: Route
+    name: str  # below that folder
+    sha256: str
+
+    def is_at(self, other: "Delivery") -> bool:
+        """Whether both have one name in one folder."""
+        return self.folder == other.folder and self.name == other.name
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """The copy that we made of an arrival in originals/."""
+
+    name: str  # below originals/
+    place: Place  # the one that it was made for
+
+
+class Arrival(Record):
+    """One version of one inbox file. Only `Arrivals` changes one."""
+
+    id: str
+    state: ArrivalState
+    sha256: str  # of its snapshot
+    stamp: Stamp  # of the file, when it last had these bytes
+    path: str  # below the inbox, where the file is now; a later version may have overwritten it
+    order: int  # among the versions at that path
+    place: Place
+    inbox: FolderId | None = None  # None if the file lay on a mount of its own
+    rank: int = 0  # among the files that came with it; a backlog has the high ones
+    journal_offset: int = 0  # no entry about it stands before this byte of the journal
+    was_open: bool = False  # it went to work although its writer never closed it
+    replaces: Delivery | None = None  # the result that this is a new attempt at
+    plan: Plan | None = None
+    deaths: dict[str, int] = {}  # noqa: RUF012 (pydantic copies it); of workers, by step and page
+    original: Original | None = None
+    deliveries: tuple[Delivery, ...] = ()  # once it is DELIVERED
+    touch: Touch = Touch.NONE
+    gone_since: float | None = None  # when its file was found missing from the inbox
+    unremovable: bool = False  # we may not delete its file, and have said so
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether its writer may yet add to it, so that nothing is to be done with it."""
+        return self.state in (_S.OPEN, _S.INCOMPLETE)
+
+    @property
+    def is_unexamined(self) -> bool:
+        """Whether it is still open if it is a whole file."""
+        return self.state is _S.TAKEN
+
+    @property
+    def needs_work(self) -> bool:
+        """Whether it belongs in the pipeline."""
+        return self.state in (_S.TAKEN, _S.GIVEN_UP, _S.PLANNED)
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether all its documents are out."""
+        return self.state in (_S.DELIVERED, _S.RELEASED)
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it went to failed/."""
+        return any(delivery.folder == "failed" for delivery in self.deliveries)

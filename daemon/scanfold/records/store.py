@@ -1,0 +1,31 @@
+"""All the records of one root, opened together."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from scanfold.records import migration
+from scanfold.records.arrival import Arrival
+from scanfold.records.arrivals import Arrivals
+from scanfold.records.documents import Documents
+from scanfold.records.journal import Entry, Event, Journal
+from scanfold.records.retries import Retries
+from scanfold.storage.names import spelt
+
+
+class Store:
+    """The state folder, for the one daemon that has claimed it. Opening it is the recovery."""
+
+    def __init__(self, state: Path, calendar: Callable[[], float] = time.time) -> None:
+        self.journal = Journal(state, calendar)
+        self.retries = Retries(state)
+        self.arrivals = Arrivals(state)
+        self.documents = Documents(state, self.arrivals)
+        migration.migrate(state, self.journal)
+        self.arrivals.load()
+
+    def entry(self, arrival: Arrival, event: Event, **details: object) -> Entry:
+        """Return an entry for the journal about an arrival."""
+        known = {"name": spelt(arrival.place.name), "sha256": arrival.sha256}
+        identity = {"id": f"{arrival.id}-{event}", "time": self.journal.now(), "event": event}
+        return Entry.model_validate(identity | known | details)

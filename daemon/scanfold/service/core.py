@@ -1,0 +1,119 @@
+"""The daemon's parts, wired together. The supervisor drives them by real time and events."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import structlog
+
+from scanfold.config import Config
+from scanfold.deliver import pruning
+from scanfold.deliver.deliverer import Deliverer
+from scanfold.deliver.folders import OutputFolders
+from scanfold.deliver.leftovers import LeftoverReports
+from scanfold.errors import TroubleError
+from scanfold.intake.scheduler import InboxScheduler
+from scanfold.pipeline import Pipeline
+from scanfold.records.arrival import Arrival
+from scanfold.records.store import Store
+from scanfold.service.state import LISTED, State, Working, listed
+from scanfold.service.work_queue import WorkQueue
+from scanfold.steps.work import Progress
+from scanfold.storage.names import spelt
+from scanfold.threads import in_thread
+from scanfold.troubles import Troubles, explain
+from scanfold.workers.tasks import Executor
+
+STOP_SECONDS = 5  # for a delivery that is under way to end
+log = structlog.get_logger()
+
+
+class Core:
+    """Everything between the inbox and the output folders."""
+
+    def __init__(
+        self,
+        config: Config,
+        executor: Executor,
+        troubles: Troubles,
+        scratch: Path,
+        clock: Callable[[], float] = time.monotonic,
+        calendar: Callable[[], float] = time.time,
+    ) -> None:
+        self.config = config
+        self.troubles = troubles
+        self.store = store = Store(config.folder("state"), calendar)
+        self._folders = OutputFolders(config)
+        self.deliverer = deliverer = Deliverer(store, self._folders, troubles)
+        pipeline = Pipeline(config, store, deliverer, executor, troubles, scratch)
+        self.queue = WorkQueue(store.arrivals, pipeline, troubles, executor.size)
+        self.scheduler = InboxScheduler(
+            config, store, deliverer, troubles, self.queue.submit, clock, calendar
+        )
+        deliverer.locate = self.scheduler.locate
+        self._leftovers = LeftoverReports(config.folder("state"), store.journal, self._folders)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether anything is being done with a file."""
+        return self.scheduler.actions.is_busy or self.queue.is_busy
+
+    async def start(self) -> None:
+        """Look first, so that what the last run left is delivered from where it lies now."""
+        self._folders.learn_mounts()
+        await self.scheduler.look()
+        self.queue.start()
+
+    async def stop(self) -> None:
+        """Break off all work, but let a delivery that is under way end."""
+        await self.scheduler.actions.stop()
+        await self.queue.stop()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STOP_SECONDS):
+                await self._folders.finish()
+
+    async def follow_journal(self) -> None:
+        """Let each follower of the journal catch up. One that fails tries again next time."""
+        with suppress(OSError, TroubleError):
+            await self._leftovers.catch_up()
+        await in_thread(self.store.arrivals.sweep)
+
+    async def keep_house(self) -> None:
+        """Do the hourly work."""
+        days = self.config.output.keep_originals_days
+        try:
+            removed = await pruning.prune(self.store.journal, self._folders, days) if days else 0
+        except (OSError, TroubleError) as error:
+            log.warning("housekeeping failed", why=explain("prune originals", error))
+            return
+        if removed:
+            log.info("originals pruned", files=removed, older_than_days=days)
+
+    def state(self) -> State:
+        """Return what is going on."""
+        reasons, left_alone = self.scheduler.waiting(), self.scheduler.listing.left_alone()
+        lingering = set(filter(self.scheduler.is_lingering, reasons))
+        waiting = sorted(reasons, key=lambda path: (path in lingering, path))[:LISTED]
+        in_work = [arrival for arrival in self.store.arrivals if arrival.needs_work]
+        in_work.sort(key=lambda arrival: arrival not in self.queue.progress)
+        return State(
+            troubles=[spelt(trouble) for trouble in self.troubles.current],
+            waiting=listed({path: reasons[path] for path in waiting}),
+            working=[self._working(arrival) for arrival in in_work[:LISTED]],
+            left_alone=listed(left_alone),
+            left_alone_count=len(left_alone),
+            arriving_count=len(reasons) - len(lingering),
+            lingering_count=len(lingering),
+            working_count=len(in_work),
+        )
+
+    def _working(self, arrival: Arrival) -> Working:
+        progress = self.queue.progress.get(arrival) or Progress()
+        return Working(
+            name=spelt(arrival.place.name),
+            step=progress.step,
+            pages_read=progress.pages_read,
+            pages_to_read=progress.pages_to_read,
+        )

@@ -1,0 +1,76 @@
+"""From the pages that were read to a searchable PDF."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from scanfold.classify.verdict import Verdict
+from scanfold.layer.result import Assembly, PageResult, Placement
+from scanfold.report import ReviewCode, classification_of
+from scanfold.steps.draft import Draft
+from scanfold.steps.read import unread
+from scanfold.steps.work import PageGivenUpError, Work
+from scanfold.workers import tasks
+from scanfold.workers.tasks import Inspection
+
+NOT_PLACED = "Its words could not be added to it. Print it to a new PDF and drop that in."
+
+
+async def assemble(
+    work: Work, found: Inspection, verdicts: Sequence[Verdict], read: Mapping[int, PageResult]
+) -> Draft:
+    """Lay each layer on its page. A file that gains no text stays as it is."""
+    results, output = dict(read), work.files.folder / "searchable.pdf"
+    saved, assembly = work.files.saved_pages(found.encrypted), None
+    by_number = {verdict.page.number: verdict for verdict in verdicts}
+    while assembly is None:
+        placements = _placements(by_number, results)
+        try:
+            task = tasks.Assemble(work.config, found.pdf, output, placements, saved)
+            assembly = await work.run(task) if placements else Assembly()
+        except PageGivenUpError as error:
+            results[error.page] = unread(by_number[error.page].page, error.message)
+    for number in assembly.failed:
+        results[number] = unread(by_number[number].page, NOT_PLACED)
+
+    draft = _draft(found, verdicts, results)
+    if _placements(by_number, results):
+        draft = replace(draft, pdf=output)
+    for number in assembly.old_layer_kept:
+        message = (
+            f"Page {number} keeps its old hidden text beside ours, "
+            "as removing it would change how the page looks."
+        )
+        draft = draft.with_concern(ReviewCode.OLD_LAYER_KEPT, message, number)
+    return draft
+
+
+def _placements(
+    verdicts: Mapping[int, Verdict], results: Mapping[int, PageResult]
+) -> tuple[Placement, ...]:
+    return tuple(
+        Placement(number, result.page.ocr.turned, verdicts[number].replace_layer)
+        for number, result in results.items()
+        if result.page.ocr and result.page.ocr.words
+    )
+
+
+def _draft(
+    found: Inspection, verdicts: Sequence[Verdict], results: Mapping[int, PageResult]
+) -> Draft:
+    pages = {verdict.page.number: verdict.page for verdict in verdicts}
+    classification = classification_of(pages.values())
+    pages |= {number: result.page for number, result in results.items()}
+    numbers = [number for result in results.values() for number in result.numbers]
+    if found.encrypted:  # its words go into no report
+        numbers = [number.model_copy(update={"readings": ()}) for number in numbers]
+    concerns = tuple(result.concern for result in results.values() if result.concern)
+    draft = Draft(found, found.pdf, classification, tuple(pages.values()), concerns, tuple(numbers))
+
+    with_pictures = [str(verdict.page.number) for verdict in verdicts if verdict.unread_picture]
+    if with_pictures:
+        where = f"{'pages' if len(with_pictures) > 1 else 'page'} {', '.join(with_pictures)}"
+        draft = draft.with_note(f"Pictures with few words or none were left unread on {where}.")
+    if any(page.ocr and page.ocr.words and page.ocr.confidence is None for page in draft.pages):
+        note = "The engine gives no confidence, so its words and numbers are unchecked."
+        draft = draft.with_note(note)
+    return draft

@@ -1,0 +1,38 @@
+"""The text file and PDF/A. Both are optional, and neither can fail a document."""
+
+from dataclasses import replace
+
+from scanfold.errors import DocumentError
+from scanfold.report import ReviewCode
+from scanfold.steps.draft import Draft
+from scanfold.steps.work import Work
+from scanfold.text.tidy import as_text
+from scanfold.workers import tasks
+
+
+async def with_text(work: Work, draft: Draft) -> Draft:
+    """Add the text for `output.text_file`."""
+    if draft.found.encrypted:
+        return draft.with_note("No text file was written, because the file is encrypted.")
+    try:
+        pages = await work.run(tasks.ExtractText(work.config, draft.pdf))
+    except DocumentError as error:
+        return draft.with_note(f"No text file was written. {error.message}")
+    for number, text in enumerate(pages, 1):
+        if text is None:
+            draft = draft.with_note(f"The text file lacks page {number}, which raised an error.")
+    return replace(draft, text=as_text([text or "" for text in pages]))
+
+
+async def as_pdfa(work: Work, draft: Draft) -> Draft:
+    """Convert to PDF/A-2b, or say why it stays a plain PDF."""
+    if draft.found.encrypted or draft.found.signed:
+        why = "encrypted" if draft.found.encrypted else "signed"
+        return draft.with_note(f"It is not PDF/A, because the file is {why}.")
+    converted = work.files.folder / "pdfa.pdf"
+    try:
+        written = await work.run(tasks.MakePdfa(work.config, draft.pdf, converted))
+    except DocumentError as error:
+        message = f"This is a plain PDF, not PDF/A. {error.message}"
+        return draft.with_concern(ReviewCode.PDFA_FAILED, message)
+    return replace(draft, pdf=converted if written else draft.pdf, pdfa=True)

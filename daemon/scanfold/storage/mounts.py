@@ -1,0 +1,94 @@
+"""Is a share still mounted? Without it, its mount point is an ordinary folder that hides files."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from scanfold.errors import TroubleError
+from scanfold.storage import durable
+
+MOUNTED, FSTAB = Path("/proc/self/mountinfo"), Path("/etc/fstab")
+Remembered = TypeAdapter(dict[str, int])  # the inode that each mount point showed while mounted
+
+
+class Mounts:
+    """The mounts on which folders have been seen, kept in the state folder across restarts."""
+
+    def __init__(self, state: Path, may_learn: bool = True) -> None:
+        self._may_learn = may_learn
+        self._file = state / "mounts.json"
+        self._state = state.resolve()
+        self._lock = threading.Lock()
+        self._resolved: dict[Path, Path] = {}
+        self._listed = _listed_in_fstab()
+        try:
+            self._seen = Remembered.validate_json(self._file.read_bytes())
+        except (OSError, ValidationError):  # they are learnt again
+            self._seen = {}
+
+    def check(self, top: Path, below: Iterable[str] = ()) -> None:
+        """Raise TroubleError if a mount that a folder belongs on is missing."""
+        self._resolved[top] = top.resolve()
+        folder = self._resolved[top].joinpath(*below)
+        # A mount that holds the state folder cannot go unnoticed, as our records go with it.
+        way = [one for one in (folder, *folder.parents) if not self._state.is_relative_to(one)]
+        inodes = {path: _inode(path) for path in way}  # first, since a look wakes an automount
+        mounted = mount_points()
+        for path, inode in inodes.items():
+            remembered = self._seen.get(str(path))
+            if path in mounted and inode is not None:
+                if remembered != inode and self._may_learn:
+                    self._remember(path, inode)
+            elif path in self._listed and path not in mounted:
+                raise TroubleError(f"{path} is not mounted. Mount it, or take it out of {FSTAB}.")
+            # systemd mounts a folder on itself. Outside the unit it is no mount, but the same folder.
+            elif remembered is not None and remembered != inode:
+                remedy = f"If it is no longer to be a mount, delete {self._file} and restart"
+                raise TroubleError(f"{path} is not mounted. Mount it again. {remedy}.")
+
+    def holding(self, top: Path, below: Iterable[str]) -> Path:
+        """Return the innermost mount below `top` that holds a folder, or `top`. This never blocks."""
+        real, mounted, found = self._resolved.get(top, top), mount_points(), top
+        for name in below:
+            real, top = real / name, top / name
+            if real in mounted:
+                found = top
+        return found
+
+    def _remember(self, path: Path, inode: int) -> None:
+        with self._lock:
+            seen = self._seen | {str(path): inode}
+            with suppress(OSError, ValueError):  # it then holds for this run alone
+                durable.write(self._file, Remembered.dump_json(seen))
+            self._seen = seen
+
+
+def mount_points() -> set[Path]:
+    """Return where something is mounted now."""
+    return {_unescaped(line.split()[4]) for line in MOUNTED.read_bytes().splitlines()}
+
+
+def _listed_in_fstab() -> set[Path]:
+    """Return where something is mounted at boot."""
+    try:
+        rows = [line.split() for line in FSTAB.read_bytes().splitlines()]
+    except OSError:
+        return set()
+    entries = (row for row in rows if len(row) >= 4 and not row[0].startswith(b"#"))
+    return {_unescaped(row[1]) for row in entries if b"noauto" not in row[3].split(b",")}
+
+
+def _unescaped(field: bytes) -> Path:
+    return Path(os.fsdecode(re.sub(rb"\\([0-3][0-7]{2})", lambda m: bytes([int(m[1], 8)]), field)))
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None

@@ -1,0 +1,223 @@
+"""A file's or a folder's owner, mode and access list, and the people whom they let in."""
+
+import errno
+import os
+import pwd
+import re
+import stat
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+READ, WRITE, ENTER = 4, 2, 1
+LIST = READ | ENTER  # without READ a folder is a drop box, whose files are not for its visitors
+UNKNOWN = 0xFFFFFFFF  # a user or a group that has no id in our user namespace
+UNMAPPED = 65534  # what `stat` shows for such a one
+
+ACL, DEFAULT_ACL, NFS4_ACL = (
+    "system.posix_acl_access",
+    "system.posix_acl_default",
+    "system.nfs4_acl",
+)
+OWNER, NAMED_USER, GROUP, NAMED_GROUP, MASK, OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
+ACL_HEADER, ACL_ENTRY = struct.pack("<I", 2), struct.Struct("<HHI")
+NFS4_CLASSES = re.compile(rb"(?:OWNER|GROUP|EVERYONE)@")  # the entries that only restate the mode
+
+
+class AclEntry(NamedTuple):
+    """One line of a POSIX access list."""
+
+    tag: int
+    bits: int
+    who: int = UNKNOWN  # only named users and groups have one
+
+
+@dataclass(frozen=True, slots=True)
+class Permissions:
+    """One barrier on the way to a file's bytes: the file itself, or a folder above it."""
+
+    needs: int  # the bits that let somebody through: READ, LIST or ENTER
+    mode: int
+    uid: int
+    gid: int
+    acl: tuple[AclEntry, ...] = ()
+    acl_unreadable: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        """Whether everybody gets through."""
+        audience = surely_admitted(self)
+        return audience.everyone and not audience.barred
+
+
+CLOSED = Permissions(LIST, 0o700, UNKNOWN, UNKNOWN, acl_unreadable=True)
+"""Stands for a folder that we may not look into."""
+
+
+@dataclass(frozen=True)
+class Audience:
+    """A set of people."""
+
+    everyone: bool = False
+    groups: frozenset[int] = frozenset()
+    users: frozenset[int] = frozenset()
+    barred: frozenset[int] = frozenset()  # users who are left out of `everyone` and `groups`
+    exact: bool = True  # False if people had to be left out, for want of a way to name them
+
+    def admits(self, user: int) -> bool:
+        """Whether a user is one of them. Root and we ourselves always are."""
+        if user in (0, os.geteuid()) or user in self.users:
+            return True
+        if user in self.barred:
+            return False
+        return self.everyone or not self.groups.isdisjoint(_groups_of(user))
+
+    def is_within(self, other: "Audience") -> bool:
+        """Whether each of these people is among the others."""
+        if not all(map(other.admits, self.users)):
+            return False
+        if not self.everyone and not self.groups:
+            return True
+        if not other.barred <= self.barred:
+            return False
+        return other.everyone or (not self.everyone and self.groups <= other.groups)
+
+    def __and__(self, other: "Audience") -> "Audience":
+        exact = self.exact and other.exact
+        if self.everyone or other.everyone:
+            groups = other.groups if self.everyone else self.groups
+        else:  # no mode or access list can ask that somebody be in two groups
+            groups = self.groups & other.groups
+            exact = exact and groups in (self.groups, other.groups)
+        users = (one for one in self.users | other.users if self.admits(one) and other.admits(one))
+        everyone = self.everyone and other.everyone
+        return Audience(everyone, groups, frozenset(users), self.barred | other.barred, exact)
+
+
+def permissions_of(target: int | Path, needs: int) -> Permissions:
+    """Read the permissions of an open file or folder, or of a path."""
+    info = os.stat(target)
+    uid, gid = _known(info.st_uid, "uid"), _known(info.st_gid, "gid")
+    found = Permissions(needs, stat.S_IMODE(info.st_mode), uid, gid)
+    try:
+        acl, nfs4 = _attribute(target, ACL), _attribute(target, NFS4_ACL)
+    except PermissionError:
+        return replace(found, acl_unreadable=True)
+    entries = tuple(AclEntry(*entry) for entry in ACL_ENTRY.iter_unpack(acl[len(ACL_HEADER) :]))
+    names_people = int.from_bytes(nfs4[:4]) > len(
+        NFS4_CLASSES.findall(nfs4)
+    )  # it starts with a count
+    return replace(found, acl=entries, acl_unreadable=names_people)
+
+
+def possibly_admitted(permissions: Permissions) -> Audience:
+    """Return all who may get through. Where that is unclear, too many."""
+    passing, stopped = _sorted_entries(permissions)
+    return Audience(
+        everyone=any(entry.tag == OTHER for entry in passing),
+        groups=_ids(passing, GROUP, NAMED_GROUP),
+        users=_ids(passing, NAMED_USER) | {permissions.uid},  # an owner can give itself any right
+        barred=_ids(stopped, NAMED_USER) - {UNKNOWN},
+    )
+
+
+def surely_admitted(permissions: Permissions) -> Audience:
+    """Return those who do get through. Where that is unclear, too few."""
+    most, stopped = possibly_admitted(permissions), _sorted_entries(permissions)[1]
+    users = most.users - {UNKNOWN}
+    if permissions.acl_unreadable or UNKNOWN in _ids(stopped, NAMED_USER):
+        return Audience(users=users, exact=False)
+    if most.everyone and not _ids(stopped, GROUP, NAMED_GROUP):
+        return Audience(everyone=True, users=users, barred=most.barred)
+    exact = not most.everyone and UNKNOWN not in most.groups | most.users
+    return Audience(False, most.groups - {UNKNOWN}, users, most.barred, exact)
+
+
+def set_acl(descriptor: int, entries: Iterable[AclEntry], attribute: str = ACL) -> bool:
+    """Replace an access list, or remove it if there are no entries. Return whether that worked."""
+    ordered = sorted(entries, key=lambda entry: (entry.tag, entry.who))
+    try:
+        if ordered:
+            packed = b"".join(ACL_ENTRY.pack(*entry) for entry in ordered)
+            os.setxattr(descriptor, attribute, ACL_HEADER + packed)
+        elif _attribute(descriptor, attribute):
+            os.removexattr(descriptor, attribute)
+    except OSError as error:
+        return _refused(error)
+    return True
+
+
+def set_owner(descriptor: int, uid: int = -1, gid: int = -1) -> bool:
+    """Give a file to a user or a group. Return whether that worked."""
+    if UNKNOWN in (uid, gid):
+        return False
+    try:
+        os.fchown(descriptor, uid, gid)
+    except OSError as error:
+        return _refused(error)
+    info = os.fstat(descriptor)  # some file systems accept the call and do nothing
+    return uid in (-1, info.st_uid) and gid in (-1, info.st_gid)
+
+
+def set_mode(descriptor: int, mode: int) -> None:
+    """Change a mode, as far as the file system lets us. The caller checks the result."""
+    try:
+        os.fchmod(descriptor, mode)
+    except OSError as error:
+        _refused(error)
+
+
+def _refused(error: OSError) -> bool:
+    """Return False for a change that is not allowed or not supported, and raise any other error."""
+    if error.errno not in (errno.EPERM, errno.EACCES, errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):
+        raise error
+    return False
+
+
+def _sorted_entries(permissions: Permissions) -> tuple[list[AclEntry], list[AclEntry]]:
+    """Return the entries, the owner's aside, that let their people through, and those that do not."""
+    mask = permissions.mode >> 3 & 0o7  # with an access list, the group's bits cap every entry
+    entries = [AclEntry(OTHER, permissions.mode & 0o7)]
+    if permissions.acl and mask:  # under an empty mask, Linux ignores the list
+        for tag, bits, who in permissions.acl:
+            if tag in (NAMED_USER, GROUP, NAMED_GROUP):
+                entries.append(AclEntry(tag, bits & mask, permissions.gid if tag == GROUP else who))
+    else:
+        entries.append(AclEntry(GROUP, mask, permissions.gid))
+    passing = [entry for entry in entries if entry.bits & permissions.needs == permissions.needs]
+    return passing, [entry for entry in entries if entry not in passing]
+
+
+def _ids(entries: Iterable[AclEntry], *tags: int) -> frozenset[int]:
+    return frozenset(entry.who for entry in entries if entry.tag in tags)
+
+
+def _attribute(target: int | Path, name: str) -> bytes:
+    try:
+        return os.getxattr(target, name)
+    except OSError as error:
+        if error.errno in (errno.ENODATA, errno.ENOTSUP, errno.ENOSYS):
+            return b""
+        raise
+
+
+def _known(number: int, kind: str) -> int:
+    """In a rootless container, all the host's other users and groups look like one."""
+    return UNKNOWN if number == UNMAPPED and _has_unmapped(kind) else number
+
+
+@cache
+def _has_unmapped(kind: str) -> bool:
+    path = Path(f"/proc/self/{kind}_map")
+    return path.exists() and path.read_text().split() != ["0", "0", str(UNKNOWN)]
+
+
+def _groups_of(user: int) -> list[int]:
+    try:
+        account = pwd.getpwuid(user)
+    except (KeyError, OverflowError):
+        return []
+    return os.getgrouplist(account.pw_name, account.pw_gid)

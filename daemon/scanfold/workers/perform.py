@@ -1,0 +1,173 @@
+"""What a worker does for each task. The heavy imports wait until a task needs them."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import pymupdf
+
+from scanfold.classify import classic
+from scanfold.classify.auto import classify_page
+from scanfold.classify.verdict import Verdict
+from scanfold.config import Config
+from scanfold.errors import is_pages_fault
+from scanfold.layer.result import Assembly, Layer
+from scanfold.pdf.admit import admit
+from scanfold.pdf.opening import is_encrypted, is_signed, open_pdf
+from scanfold.pdf.render import forget_decoded
+from scanfold.pdf.single_page import single_page
+from scanfold.pdf.versions import continues
+from scanfold.report import Kind, Page
+from scanfold.workers import tasks
+
+T = TypeVar("T")
+PDFA_PAGES_A_LIMIT = 20  # PDF/A conversion gets one page's time limit for so many pages
+ENGINE_CHECK_LIMITS = (
+    10  # the check pays for loading the engine, which no page's limit is meant for
+)
+
+
+class Tick(Protocol):
+    """The worker's sign of life."""
+
+    def __call__(self, page: int | None = None, pages_allowed: int = 1) -> None:
+        """Say that work goes on, and on which page. The time limit counts from here."""
+
+
+class Performer:
+    """Does tasks one after another, and keeps the last document open for the next."""
+
+    def __init__(self, tick: Tick) -> None:
+        self._tick = tick
+        self._open_path: Path | None = None
+        self._open: pymupdf.Document | None = None
+
+    def perform(self, task: tasks.Task[Any]) -> object:
+        """Return a task's result."""
+        steps: dict[type, Callable[[Any], object]] = {
+            tasks.Inspect: self._inspect,
+            tasks.Continues: self._continues,
+            tasks.Classify: self._classify,
+            tasks.CopyPage: self._copy_page,
+            tasks.Read: self._read,
+            tasks.Assemble: self._assemble,
+            tasks.MakePdfa: self._make_pdfa,
+            tasks.ExtractText: self._extract_text,
+            tasks.CheckEngine: self._check_engine,
+        }
+        try:
+            return steps[type(task)](task)
+        finally:
+            forget_decoded()
+
+    def close(self) -> None:
+        """Close the document that was kept open."""
+        if self._open is not None:
+            self._open.close()
+        self._open_path = self._open = None
+
+    def _document(self, path: Path, config: Config) -> pymupdf.Document:
+        if self._open is None or self._open_path != path:
+            self.close()
+            self._open, self._open_path = open_pdf(path, config.passwords_file), path
+        return self._open
+
+    def _inspect(self, task: tasks.Inspect) -> tasks.Inspection:
+        self.close()
+        pdf, found = admit(task.source, task.converted, task.config, self._tick)
+        document = self._document(pdf, task.config)
+        return tasks.Inspection(
+            pdf, found, document.page_count, is_encrypted(document), is_signed(document)
+        )
+
+    def _continues(self, task: tasks.Continues) -> bool:
+        with open_pdf(task.earlier, task.config.passwords_file) as earlier:
+            return continues(earlier, self._document(task.later, task.config), self._tick)
+
+    def _classify(self, task: tasks.Classify) -> list[Verdict]:
+        config, method = task.config, task.config.classify.method
+        document = self._document(task.pdf, config)
+
+        @cache
+        def whole_document() -> classic.Finding | None:
+            return _on_one_page(lambda: classic.BY_DOCUMENT[method](document, config, self._tick))
+
+        def verdict(number: int) -> Verdict | None:
+            page = document[number - 1]
+            if method == "auto":
+                return classify_page(page, config.classify.hybrid_words)
+            if method in classic.BY_PAGE:
+                return classic.verdict(page, classic.BY_PAGE[method](page, config))
+            finding = whole_document()
+            return finding and classic.verdict(page, finding)
+
+        verdicts = []
+        for number in task.numbers:
+            self._tick(number)
+            found = _on_one_page(partial(verdict, number))
+            verdicts.append(found or _unexamined(number))
+            if verdicts[-1].page.signals.get("pictures", 1):
+                forget_decoded()
+        return verdicts
+
+    def _copy_page(self, task: tasks.CopyPage) -> bytes:
+        self._tick(task.number)
+        return single_page(self._document(task.pdf, task.config), task.number)
+
+    def _read(self, task: tasks.Read) -> Layer:
+        from scanfold.layer.page import read_page
+
+        self._tick(task.verdict.page.number)
+        with pymupdf.open(stream=task.page) as document:
+            return read_page(document[0], task.verdict, task.config)
+
+    def _assemble(self, task: tasks.Assemble) -> Assembly:
+        from scanfold.layer.assemble import Assembler
+
+        self.close()
+        passwords = task.config.passwords_file
+        assembler = Assembler(task.pdf, task.output, task.saved, passwords, self._tick)
+        return assembler.assemble(task.placements)
+
+    def _make_pdfa(self, task: tasks.MakePdfa) -> bool:
+        from scanfold.layer import pdfa
+
+        if pdfa.is_pdfa(task.pdf):
+            return False
+        pages = self._document(task.pdf, task.config).page_count
+        self._tick(pages_allowed=1 + pages // PDFA_PAGES_A_LIMIT)
+        pdfa.convert(task.pdf, task.output, self._tick)
+        return True
+
+    def _extract_text(self, task: tasks.ExtractText) -> list[str | None]:
+        from scanfold.text.extract import page_text
+
+        self.close()  # the file may have been written anew
+        document, pages = self._document(task.pdf, task.config), []
+        for index in range(document.page_count):
+            self._tick()
+            pages.append(_on_one_page(partial(lambda at: page_text(document[at]), index)))
+            forget_decoded()
+        return pages
+
+    def _check_engine(self, task: tasks.CheckEngine) -> None:
+        self._tick(pages_allowed=ENGINE_CHECK_LIMITS)
+        from scanfold.layer.engine_check import check_engine
+
+        check_engine(task.config)
+
+
+def _on_one_page(step: Callable[[], T]) -> T | None:
+    """Return None for an error that is the page's own, so that it costs no other page."""
+    try:
+        return step()
+    except Exception as error:
+        if not is_pages_fault(error):
+            raise
+        return None
+
+
+def _unexamined(number: int) -> Verdict:
+    reason = "Its structure could not be examined, so it goes to OCR."
+    return Verdict(Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason=reason))
