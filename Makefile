@@ -3,7 +3,7 @@ ROOT ?= ./scans
 BIN = .venv/bin
 
 LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra kor rus ara heb)
-TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl
+TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl bindfs fuse3
 
 # Installs those of the given Debian packages that are missing; fails if that is not possible here.
 define apt_install
@@ -32,6 +32,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 schema: .venv/.run
 	$(BIN)/python -c 'from scanfold.report import schema; print(schema())' > docs/report.schema.json

@@ -40,6 +40,7 @@ output:
   text_file: false          # write X.txt beside each delivery, unless it is encrypted
   pdfa: false               # deliver PDF/A-2b to processed/; this rewrites the file
   keep_originals_days: null # for ever
+  access: source            # nobody reads a delivery who could not read its source; or folder
 
 limits:
   file_mb: 2048

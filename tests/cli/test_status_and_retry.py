@@ -43,9 +43,11 @@ def test_the_state_shows_page_progress(office):
     )
     office.drop("a.pdf", scan("One sheet", "Another sheet"))
     office.wait(1)
-    assert office.state().waiting == [{"name": "a.pdf", "why": "still being written"}]
+    assert office.waiting() == {"a.pdf": "still being written"}
     office.wait(SETTLE)
-    assert seen == [{"name": "a.pdf", "step": "reading", "pages_read": 2, "pages_to_read": 2}]
+    assert [entry.model_dump() for entry in seen] == [
+        {"name": "a.pdf", "step": "reading", "pages_read": 2, "pages_to_read": 2}
+    ]
 
 
 @pytest.mark.parametrize("later", [0, LINGER], ids=["while it lingers", "after it left"])

@@ -1,14 +1,11 @@
 """kill -9 before every step that changes the disk, from a file's arrival to its removal from the inbox."""
 
-import os
-import signal
-import traceback
 from itertools import count
 
 import pytest
 
 from scanfold.layer import page
-from scanfold.storage import durable
+from tests.support.faults import faults, in_child
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import GIVE_UP, SETTLE, Office, delivered, sha256
 
@@ -28,46 +25,24 @@ def ocr_once(monkeypatch):
     )
 
 
-def die_at(step):
-    steps = count()
-
-    def mortal(function):
-        def call(*arguments, **options):
-            if next(steps) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return function(*arguments, **options)
-
-        return call
-
-    for name in ("fsync", "mkdir", "rmdir", "unlink", "rename", "replace"):
-        setattr(os, name, mortal(getattr(os, name)))
-    durable._libc.renameat2 = mortal(durable._libc.renameat2)
-
-
 def crashed_roots(folder, data, before=lambda office: None, **settings):
     """Yield an office restarted after a crash, once for each step; the last one ran to its end."""
     for step in count():
         office = Office(folder / str(step) / "scans", **settings)
         before(office)
         office.drop("team/a.pdf", data)
-        office.close()
-        if (child := os.fork()) == 0:
-            try:
-                office.restart()
-                die_at(step)
+
+        def play(office=office, step=step):
+            with faults(crash_at=step):
                 office.wait(GIVE_UP)
-            except BaseException:
-                traceback.print_exc()
-                os._exit(1)
-            os._exit(0)
-        ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        assert ending in (0, -signal.SIGKILL)
+
+        was_killed = in_child(office, play)
         for document in office.root.glob("*/team/*.pdf"):
             if document.parts[-3] not in ("inbox", "originals"):
                 assert document.with_suffix(".json").exists()
         yield office
         office.close()
-        if ending == 0:
+        if not was_killed:
             assert step > 20
             return
 
@@ -87,6 +62,7 @@ def test_an_unchanged_file_is_delivered_exactly_once(tmp_path, data, folder):
         recover(office)
         assert office.holds(folder) == ["team/a.json", "team/a.pdf"]
         assert delivered(office.root / folder / "team/a.pdf").data == data
+        assert len([entry for entry in office.journal() if entry.delivery]) == 1
 
 
 def test_a_scan_is_delivered_exactly_once_with_its_text_file_and_original(tmp_path, office):
@@ -126,7 +102,7 @@ def test_a_delivery_that_is_moved_away_before_the_restart_is_not_made_again(tmp_
 
 def test_a_snapshot_is_delivered_although_the_scanner_overwrote_its_file_meanwhile(tmp_path):
     for office in crashed_roots(tmp_path, ONE):
-        was_taken = any(office.root.glob(".scanfold/jobs/*/job.json")) or any(
+        was_taken = any(office.root.glob(".scanfold/arrivals/*/arrival.json")) or any(
             office.root.glob("text/team/*.pdf")
         )
         office.drop("team/a.pdf", OTHER)

@@ -1,5 +1,6 @@
 """Trouble with the machine is never the document's fault."""
 
+import ctypes
 import errno
 import os
 import shutil
@@ -8,18 +9,12 @@ import subprocess
 import pytest
 
 from scanfold.storage import durable
+from tests.support.faults import failing
 from tests.support.making import encrypted, scan, text_pdf
 from tests.support.office import LINGER, SETTLE, delivered, files_in
 from tests.support.program import SCANFOLD, config_file, eventually
 
 LETTER = text_pdf("A letter")
-
-
-def failing(code):
-    def fail(*arguments, **options):
-        raise OSError(code, os.strerror(code))
-
-    return fail
 
 
 def events(log, name):
@@ -51,11 +46,11 @@ def test_a_lingering_file_is_not_delivered_again_after_its_share_was_unmounted(o
 def test_a_file_that_cannot_be_removed_is_delivered_and_reported_once(office, monkeypatch, log):
     office.process(LETTER)
     with monkeypatch.context() as patch:
-        patch.setattr(durable, "rename", failing(errno.EROFS))
+        patch.setattr(durable._libc, "renameat2", lambda *_: ctypes.set_errno(errno.EROFS) or -1)
         for _ in range(3):
             office.restart()
             office.wait(86400)
-        assert "cannot be removed" in office.state().waiting[0]["why"]
+        assert "cannot be removed" in office.state().waiting[0].why
     assert len(office.announced) == len(events(log, "left in the inbox")) == 1
     office.wait(86400)
     assert office.holds("inbox") == office.debris() == []
@@ -112,10 +107,10 @@ def test_files_that_wait_for_the_passwords_hold_up_no_other(make_office, tmp_pat
 
 
 def test_one_entry_that_cannot_be_read_does_not_hide_the_rest(office, monkeypatch):
-    real = os.stat
+    real = os.lstat
     monkeypatch.setattr(
         os,
-        "stat",
+        "lstat",
         lambda name, **how: (failing(errno.ESTALE) if name == "dead" else real)(name, **how),
     )
     (office.inbox / "dead").mkdir()
@@ -174,9 +169,6 @@ def test_a_really_full_disk_on_another_file_system_keeps_the_file(tmp_path, own_
     ]
     assert "No space left on device" in (tmp_path / "first.log").read_text()
     assert delivered(tmp_path / "after/processed/a.pdf").report["status"] == "ok"
-    kept = [
-        name
-        for name in files_in(tmp_path / "after")
-        if name not in (".scanfold/lock", ".scanfold/status.json")
-    ]
+    kept = [name for name in files_in(tmp_path / "after") if not name.startswith(".scanfold/")]
+    assert files_in(tmp_path / "after/.scanfold/arrivals") == []
     assert kept == ["originals/a.pdf", "processed/a.json", "processed/a.pdf"]

@@ -40,7 +40,7 @@ def test_an_empty_placeholder_waits_for_ever_and_is_then_filled(office):
     office.drop("a.pdf", b"")
     office.wait(100 * GIVE_UP)
     assert (office.holds("inbox"), office.holds("failed")) == (["a.pdf"], [])
-    assert office.state().waiting == [{"name": "a.pdf", "why": "empty so far"}]
+    assert office.waiting() == {"a.pdf": "empty so far"}
     assert office.process(ONE, "a.pdf").data == ONE
 
 
@@ -110,7 +110,7 @@ def test_a_preallocated_file_is_delivered_only_when_it_is_filled(office):
 def test_a_file_that_stays_truncated_is_set_aside_byte_for_byte(office):
     office.drop("a.pdf", THREE[:-200])
     office.wait(GIVE_UP - 1)
-    assert office.state().waiting == [{"name": "a.pdf", "why": "incomplete; waiting for the rest"}]
+    assert office.waiting() == {"a.pdf": "incomplete; waiting for the rest"}
     office.wait(1)
     failure = delivered(office.root / "failed/a.pdf")
     assert (failure.data, failure.report["error"]["code"]) == (THREE[:-200], "incomplete")
@@ -123,7 +123,7 @@ def test_a_file_that_is_held_open_is_neither_removed_nor_given_up(office, first_
         file.write(first_part)
         office.wait(2 * GIVE_UP)
         assert (office.holds("inbox"), office.holds("failed")) == (["a.pdf"], [])
-        assert office.state().waiting[0]["why"] == "held open for writing"
+        assert office.state().waiting[0].why == "held open for writing"
         file.seek(0)
         file.write(TWO)
     office.wait(LINGER)
@@ -146,10 +146,14 @@ def test_a_continued_scan_has_only_its_new_pages_read(office, monkeypatch):
     office.process(scan("The first sheet of the contract"))
     read, real = [], page.read_page
     monkeypatch.setattr(
-        page, "read_page", lambda sheet, *rest: read.append(sheet.number) or real(sheet, *rest)
+        page,
+        "read_page",
+        lambda sheet, verdict, config: (
+            read.append(verdict.page.number) or real(sheet, verdict, config)
+        ),
     )
     both = office.process(scan("The first sheet of the contract", "The second sheet"))
-    assert read == [1]
+    assert read == [2]
     assert [sheet.get_text().split()[1] for sheet in opened(both.data)] == ["first", "second"]
     assert office.holds("processed") == ["scan.json", "scan.pdf"]
 
@@ -185,7 +189,7 @@ def test_a_name_is_reused_once_the_inbox_is_empty(office):
 
 
 def test_a_change_that_the_stamp_hides_is_found_before_removal(office, monkeypatch):
-    from scanfold.storage.jobs import Stamp
+    from scanfold.records.arrival import Stamp
 
     monkeypatch.setattr(Stamp, "of", classmethod(lambda cls, info: cls(1, info.st_size, 0, 0)))
     twin = text_pdf("Contract, page 7")
@@ -233,7 +237,7 @@ def test_a_scan_that_is_touched_after_its_delivery_was_collected_is_not_delivere
 
 def test_a_continued_scan_is_delivered_although_its_beginning_is_forgotten_meanwhile(office):
     office.process(ONE, "a.pdf")
-    (source,) = office.root.glob(".scanfold/jobs/*/source")
+    (source,) = office.root.glob(".scanfold/arrivals/*/source")
     office.workers.before = lambda task: isinstance(task, Classify) and source.unlink()
     office.process(TWO, "a.pdf")
     assert office.contents("text") == {"a.pdf": ONE, "a-2.pdf": TWO}

@@ -7,6 +7,7 @@ from scanfold.passwords import read_passwords
 from scanfold.workers import tasks
 from tests.support.making import encrypted, opened, scan, text_pdf
 from tests.support.office import files_in
+from tests.support.seeing import holds_word
 
 SECRET = "Zanzibar account 7731905 is to be closed"
 
@@ -46,7 +47,11 @@ def test_its_words_are_only_ever_in_scratch_space(office, tmp_path, log, monkeyp
 
     def leaks(folder):
         contents = ((name, (folder / name).read_bytes()) for name in files_in(folder))
-        return [name for name, data in contents if b"Zanzibar" in data or b"7731905" in data]
+        return [
+            name
+            for name, data in contents
+            if holds_word(data, "Zanzibar") or holds_word(data, "7731905")
+        ]
 
     monkeypatch.setattr(numbers, "is_unsure", lambda word: word.text.isdigit())
     midway = []
@@ -55,6 +60,7 @@ def test_its_words_are_only_ever_in_scratch_space(office, tmp_path, log, monkeyp
     )
     report = office.process(encrypted(scan(SECRET), "plain")).report
     assert {name.partition("/")[0] for name in midway} == {"scratch"}
+    assert any(name.endswith(".pdf") for name in midway)  # the search sees into a layer's streams
     assert leaks(tmp_path) == files_in(tmp_path / "scratch") == []
     assert [number["readings"] for number in report["doubtful_numbers"]] == [[]]
     assert "Zanzibar" not in json.dumps(log)

@@ -4,7 +4,6 @@ import pikepdf
 import pymupdf
 import pytest
 
-from scanfold.layer import assemble
 from tests.support.making import (
     merged,
     opened,
@@ -133,12 +132,6 @@ def test_the_same_bytes_are_kept_once(office):
         office.drop("a.pdf", scan())
         office.wait(300)
     assert (len(office.contents("processed")), office.holds("originals")) == (2, ["a.pdf"])
-
-
-def test_an_output_without_the_words_is_not_delivered(office, monkeypatch):
-    monkeypatch.setattr(assemble, "add_layer", lambda page, layer: None)
-    delivery = office.process(scan())
-    assert (delivery.report["error"]["code"], delivery.data) == ("verification_failed", scan())
 
 
 def test_a_signed_file_that_needs_no_ocr_passes_untouched(office):

@@ -27,7 +27,7 @@ def book():
 def pages_read(daemon):
     return {
         path.name: path.stat().st_mtime_ns
-        for path in daemon.root.glob(".scanfold/jobs/*/pages/[0-9]*.json")
+        for path in daemon.root.glob(".scanfold/arrivals/*/pages/[0-9]*.json")
     }
 
 

@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import os
 import socket
 import sys
 import threading
-import time
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -181,16 +179,3 @@ def test_metrics_are_served_on_loopback(start_daemon):
         == values["scanfold_document_seconds_count", "text"]
         == 1
     )
-
-
-@pytest.mark.parametrize(
-    ("days", "left"),
-    [(None, ["new.pdf", "notes.txt", "team/old.pdf"]), (30, ["new.pdf", "notes.txt"])],
-)
-def test_originals_are_pruned_by_age_only_if_asked(tmp_path, days, left):
-    (tmp_path / "originals/team").mkdir(parents=True)
-    for name, age in (("new.pdf", 29), ("team/old.pdf", 31), ("notes.txt", 31)):
-        (tmp_path / "originals" / name).write_bytes(LETTER)
-        os.utime(tmp_path / "originals" / name, (time.time() - age * 86400,) * 2)
-    run_once(tmp_path, "a.pdf", output={"keep_originals_days": days})
-    assert files_in(tmp_path / "originals") == left

@@ -68,7 +68,7 @@ def test_an_error_on_one_page_is_named_without_the_documents_words(office, monke
     monkeypatch.setattr(
         page,
         "read_page",
-        lambda sheet, *rest: real(sheet, *rest) if sheet.number else int("Zanzibar"),
+        lambda sheet, *rest: int("Zanzibar") if rest[0].page.number == 1 else real(sheet, *rest),
     )
     delivery = office.process(TWO_PAGES)
     assert delivery.concerns == [("page_failed", 1)]

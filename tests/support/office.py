@@ -206,4 +206,4 @@ class Office:
 
     @staticmethod
     def _is_at_work(thread):
-        return thread.name.endswith("(_run)") and not getattr(thread, "hangs", False)
+        return thread.name.endswith("(_run)")

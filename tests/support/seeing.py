@@ -3,8 +3,9 @@
 import re
 import subprocess
 import unicodedata
+import zlib
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pymupdf
 import pypdfium2
@@ -23,6 +24,18 @@ def pdfium_text(path):
 
 def poppler_text(path):
     return subprocess.run(["pdftotext", path, "-"], capture_output=True, check=True).stdout.decode()
+
+
+def holds_word(data, word):
+    """Whether a word can be got from these bytes without a password: as they are, or decoded."""
+    forms = [data]
+    for start in re.finditer(rb"(?<!end)stream\r?\n", data):
+        with suppress(zlib.error):
+            forms.append(zlib.decompressobj().decompress(data[start.end() :]))
+    if data.startswith(b"%PDF-") and not (document := pymupdf.open(stream=data)).needs_pass:
+        forms += [page.get_text().encode() for page in document]
+    spellings = [word.encode(), word.encode("utf-16-be"), word.encode().hex().encode()]
+    return any(spelling in form for spelling in spellings for form in forms)
 
 
 def terms(text):

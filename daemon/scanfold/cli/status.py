@@ -62,7 +62,7 @@ class StatusReader:
         for name in ("state", *layout.OUTPUTS):
             self._troubles += self._ask(name, partial(self._folder_troubles, name)) or []
         review = self._review()
-        failed_count, failed = self._ask("failed", self._failed) or (0) or []
+        failed_count, failed = self._ask("failed", self._failed) or (0, [])
         set_aside = self._ask("state", partial(damaged.listed, self._state)) or []
         return {
             "root": spelt(str(config.root)),

@@ -1,7 +1,11 @@
 """One page as a PDF of its own, so that whoever reads it needs no access to the file."""
 
+from collections.abc import Iterator
+
 import pymupdf
 from pymupdf import mupdf
+
+from scanfold.pdf import MUPDF_ERRORS
 
 # All that decides how a page looks. The first four may be inherited from the tree of pages.
 PAGE_KEYS = ("MediaBox", "CropBox", "Rotate", "Resources", "Contents", "UserUnit", "Group")
@@ -14,6 +18,14 @@ NOT_PAINTED = {"P", "Parent", "Kids", "Popup", "IRT", "A", "AA", "Dest", "FS", "
 
 def single_page(document: pymupdf.Document, number: int) -> bytes:
     """Return a page, counted from 1, unencrypted and with its pictures as they are stored."""
+    try:
+        return _copy_of(document, number)
+    except MUPDF_ERRORS:  # a sloppy file refers to objects that it lacks; saving it drops those
+        with pymupdf.open(stream=document.tobytes(garbage=2)) as mended:
+            return _copy_of(mended, number)
+
+
+def _copy_of(document: pymupdf.Document, number: int) -> bytes:
     source = mupdf.pdf_specifics(document.this)
     page = mupdf.pdf_page_from_fz_page(document[number - 1].this).obj()
     with pymupdf.open() as single:
@@ -26,7 +38,10 @@ def single_page(document: pymupdf.Document, number: int) -> bytes:
             if key == "Resources":
                 value = _used_resources(value, document[number - 1].read_contents())
             _put(graft, copy, key, value)
-        _put(graft, copy, "Annots", _painted_annotations(source, page))
+        annotations = mupdf.pdf_dict_put_array(copy, mupdf.pdf_new_name("Annots"), 1)
+        for annotation in _painted_annotations(page):
+            grafted = mupdf.pdf_graft_mapped_object(graft, annotation)
+            mupdf.pdf_array_push(annotations, mupdf.pdf_add_object(target, grafted))
 
         root, new_root = (
             mupdf.pdf_dict_gets(mupdf.pdf_trailer(one), "Root") for one in (source, target)
@@ -70,8 +85,8 @@ def _used_resources(resources: mupdf.PdfObj, contents: bytes) -> mupdf.PdfObj:
     return pruned
 
 
-def _painted_annotations(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.PdfObj:
-    annotations, painted = mupdf.pdf_dict_gets(page, "Annots"), mupdf.pdf_new_array(pdf, 1)
+def _painted_annotations(page: mupdf.PdfObj) -> Iterator[mupdf.PdfObj]:
+    annotations = mupdf.pdf_dict_gets(page, "Annots")
     for index in range(mupdf.pdf_array_len(annotations)):
         annotation = mupdf.pdf_array_get(annotations, index)
         if not mupdf.pdf_is_dict(annotation):
@@ -81,8 +96,8 @@ def _painted_annotations(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.Pd
             mupdf.pdf_dict_dels(copy, key)
         for key in FIELD_KEYS:
             value = mupdf.pdf_dict_gets_inheritable(annotation, key)
-            is_signature = key == "V" and mupdf.pdf_is_dict(value)  # it refers to the whole file
-            if not mupdf.pdf_is_null(value) and not is_signature:
+            if key == "V" and mupdf.pdf_is_dict(value):  # a signature refers to the whole file
+                value = mupdf.pdf_new_dict(mupdf.pdf_get_bound_document(page), 0)
+            if not mupdf.pdf_is_null(value):
                 mupdf.pdf_dict_puts(copy, key, value)
-        mupdf.pdf_array_push(painted, mupdf.pdf_add_object(pdf, copy))
-    return painted
+        yield copy

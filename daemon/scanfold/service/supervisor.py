@@ -71,7 +71,7 @@ class Supervisor:
         main = asyncio.create_task(self._serve())
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, main.cancel)
-        for side in (self._heartbeat(), self._hook.serve(), self._notices.serve()):
+        for side in (self._hook.serve(), self._notices.serve()):
             self._alongside(side)
         try:
             return await main
@@ -90,6 +90,8 @@ class Supervisor:
             log.info("stopped")
 
     async def _serve(self) -> Ending:
+        await in_thread(partial(state.save, self._config.folder("state"), state.State()))
+        self._alongside(self._heartbeat())
         engine = await self._test_engine()
         systemd.notify("READY=1")
         inbox = str(self._config.folder("inbox"))
