@@ -1,4 +1,4 @@
-"""The daemon's figures, on default settings: latency, backlogs, memory, scaling and the cost of commands."""
+"""The daemon's figures on default settings: latency, backlogs, memory, scaling, command costs."""
 
 import argparse
 import os
@@ -56,7 +56,10 @@ def book(pages, paragraphs=8):
 def latency(folder):
     with running(folder) as daemon:
         times = [seconds_until_delivered(daemon, f"{n}.pdf", LETTER, "text") for n in range(10)]
-    return f"a born-digital file arrives after {median(times):.2f} s, at worst {max(times):.2f} s (settle_seconds is 3)"
+    return (
+        f"a born-digital file arrives after {median(times):.2f} s, "
+        f"at worst {max(times):.2f} s (settle_seconds is 3)"
+    )
 
 
 def idle(folder):
@@ -67,7 +70,8 @@ def idle(folder):
         before = sum(sum(process.cpu_times()[:2]) for process in processes)
         time.sleep(30)
         share = (sum(sum(process.cpu_times()[:2]) for process in processes) - before) / 30
-        return f"{share:.2%} of a core; the supervisor holds {processes[0].memory_info().rss / MB:.0f} MB"
+        held = processes[0].memory_info().rss / MB
+        return f"{share:.2%} of a core; the supervisor holds {held:.0f} MB"
 
 
 def backlog(folder):
@@ -75,8 +79,10 @@ def backlog(folder):
         drain(folder / str(n), {f"{i}.pdf": LETTER for i in range(n)}) for n in (1000, 10_000)
     )
     return (
-        f"10,000 files drain at {10_000 / many.wall:.0f} a second, in {many.wall / few.wall:.1f} times the time of "
-        f"1,000; the supervisor peaks at {few.main_mb:.0f} MB with 1,000 waiting and {many.main_mb:.0f} with 10,000"
+        f"10,000 files drain at {10_000 / many.wall:.0f} a second, "
+        f"in {many.wall / few.wall:.1f} times the time of 1,000; "
+        f"the supervisor peaks at {few.main_mb:.0f} MB with 1,000 waiting "
+        f"and {many.main_mb:.0f} with 10,000"
     )
 
 
@@ -98,7 +104,8 @@ def stream(folder):
 def pages(folder):
     short, long = (drain(folder / str(n), {"book.pdf": book(n, paragraphs=1)}) for n in (50, 500))
     return (
-        f"500 pages need {long.total_mb:.0f} MB, {long.total_mb / short.total_mb:.2f} times what 50 need; "
+        f"500 pages need {long.total_mb:.0f} MB, "
+        f"{long.total_mb / short.total_mb:.2f} times what 50 need; "
         f"the largest worker {long.child_mb:.0f} MB"
     )
 
@@ -107,7 +114,8 @@ def scaling(folder):
     one, two = (drain(folder / str(n), {"book.pdf": book(80)}, workers=n) for n in (1, 2))
     return (
         f"80 full colour pages take {one.wall:.0f} s on 1 worker and {two.wall:.0f} s on 2: "
-        f"{one.wall / two.wall:.2f} times as fast; the largest worker needs {max(one.child_mb, two.child_mb):.0f} MB"
+        f"{one.wall / two.wall:.2f} times as fast; "
+        f"the largest worker needs {max(one.child_mb, two.child_mb):.0f} MB"
     )
 
 
@@ -117,7 +125,10 @@ def overtaking(folder):
         daemon.drop("book.pdf", thick)
         times = [seconds_until_delivered(daemon, f"{n}.pdf", thin, "processed") for n in range(3)]
         assert not (daemon.root / "processed/book.pdf").exists()
-    return f"a letter behind a 160-page book arrives after {max(times):.1f} s at worst, settling included"
+    return (
+        f"a letter behind a 160-page book arrives after {max(times):.1f} s at worst, "
+        "settling included"
+    )
 
 
 def status(folder):
@@ -125,7 +136,8 @@ def status(folder):
     for number in range(100_000):
         for extension in ("pdf", "json"):
             (folder / "text" / f"{number}.{extension}").touch()
-    return f"`scanfold status` takes {measure(SCANFOLD, 'status', folder).wall:.1f} s with 100,000 delivered files"
+    seconds = measure(SCANFOLD, "status", folder).wall
+    return f"`scanfold status` takes {seconds:.1f} s with 100,000 delivered files"
 
 
 def classifier(folder):

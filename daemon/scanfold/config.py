@@ -1,7 +1,6 @@
 """The config file: its keys, their defaults, and one clear message when it is wrong."""
 
 import difflib
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -43,6 +42,8 @@ Place = Annotated[Path, AfterValidator(_expanded)]
 
 
 class Section(BaseModel):
+    """A group of keys. An unknown key is an error, and an empty one has its default."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -58,6 +59,8 @@ class Section(BaseModel):
 
 
 class Folders(Section):
+    """Where each folder is. A relative path counts from the root."""
+
     inbox: Place = Path("inbox")
     text: Place = Path("text")
     processed: Place = Path("processed")
@@ -67,12 +70,16 @@ class Folders(Section):
 
 
 class Intake(Section):
+    """How long a file must be quiet to be delivered, to leave the inbox, and to be given up."""
+
     settle_seconds: Number = 3
     linger_seconds: Number = 300
     give_up_seconds: Number = 600
 
 
 class Classify(Section):
+    """The method that decides which pages need OCR, and the thresholds of each method."""
+
     method: Method = "auto"
     hybrid_words: Count = 30
     text_area: Share = 0.05
@@ -85,6 +92,8 @@ class Classify(Section):
 
 
 class Ocr(Section):
+    """Which engine reads the pages, in which languages, and whether it turns them upright."""
+
     engine: str = "scanfold"
     languages: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
@@ -93,21 +102,20 @@ class Ocr(Section):
     @field_validator("languages", mode="before")
     @classmethod
     def _as_tesseract_writes_them(cls, value: object) -> object:
-        return (
-            value.replace("+", " ").replace(",", " ").split() if isinstance(value, str) else value
-        )
+        if isinstance(value, str):
+            return value.replace("+", " ").replace(",", " ").split()
+        return value
 
     @model_validator(mode="after")
     def _is_known(self) -> Self:
-        if self.engine not in ("scanfold", "tesseract") and not self.plugins:
+        if self.plugins:
+            return self
+        if self.engine not in ("scanfold", "tesseract"):
             raise ValueError(
                 "engine should be scanfold or tesseract, or an engine from one of ocr.plugins"
             )
-        if (
-            self.engine == "scanfold"
-            and not self.plugins
-            and (unknown := set(self.languages) - set(SCRIPT_OF))
-        ):
+        unknown = set(self.languages) - set(SCRIPT_OF)
+        if self.engine == "scanfold" and unknown:
             raise ValueError(
                 f"languages has {', '.join(sorted(unknown))}; choose from {', '.join(SCRIPT_OF)}"
             )
@@ -115,6 +123,8 @@ class Ocr(Section):
 
 
 class Output(Section):
+    """What is delivered, who may read it, and how long originals are kept."""
+
     text_file: bool = False
     pdfa: bool = False
     keep_originals_days: Positive | None = None
@@ -122,6 +132,8 @@ class Output(Section):
 
 
 class Limits(Section):
+    """The most that one file, page or worker may take."""
+
     file_mb: Positive = 2048
     pages: Count = 5000
     page_seconds: Positive = 180
@@ -129,23 +141,31 @@ class Limits(Section):
 
 
 class Notify(Section):
+    """Where notices go, for which statuses, and how often."""
+
     urls: tuple[str, ...] = ()
     statuses: tuple[Literal["failed", "review"], ...] = ("failed", "review")
     interval_seconds: Number = 900
 
 
 class AfterDelivery(Section):
+    """The user's command to run after each delivery."""
+
     command: tuple[str, ...] = ()
     timeout_seconds: Positive = 60
 
 
 class Metrics(Section):
+    """Whether and where Prometheus metrics are served."""
+
     enabled: bool = False
     address: str = "127.0.0.1"
     port: Annotated[Count, Field(le=65535)] = 9742
 
 
 class Config(Section):
+    """The whole config file. config.example.yaml explains each key."""
+
     root: Place = Path("scans")
     folders: Folders = Folders()
     workers: Count | None = None
@@ -160,6 +180,7 @@ class Config(Section):
     metrics: Metrics = Metrics()
 
     def folder(self, name: str) -> Path:
+        """Return the path of a folder, given its key under `folders`."""
         place: Path = getattr(self.folders, name)
         return self.root / place
 
@@ -168,13 +189,13 @@ class _Loader(yaml.SafeLoader):
     """YAML keeps the last of two equal keys in silence, and with it drops a whole section."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen: Counter[str] = Counter()
+        seen: set[str] = set()
         for key, _ in node.value:
-            seen[str(key.value)] += 1
-            if seen[str(key.value)] > 1:
+            if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"{key.value} is set twice; keep one", problem_mark=key.start_mark
                 )
+            seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
 
@@ -185,8 +206,9 @@ def load(path: Path | None = None, root: Path | None = None) -> Config:
     except ValidationError as error:
         raise UsageError(f"{path}: " + "; ".join(map(_explain, error.errors()))) from None
     base = path.absolute().parent if path else Path.cwd()
-    root = root or (base / config.root if "root" in config.model_fields_set else config.root)
-    passwords = config.passwords_file and base / config.passwords_file
+    if root is None:
+        root = base / config.root if "root" in config.model_fields_set else config.root
+    passwords = base / config.passwords_file if config.passwords_file else None
     return config.model_copy(update={"root": root.absolute(), "passwords_file": passwords})
 
 
@@ -199,7 +221,10 @@ def _parse(path: Path) -> object:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
         if "\xa0".encode() in path.read_bytes():
-            hint += " The file has no-break spaces, as text from a web page does. Type ordinary ones in their place."
+            hint += (
+                " The file has no-break spaces, as text from a web page does."
+                " Type ordinary ones in their place."
+            )
         raise UsageError(f"{path}{line}: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -213,9 +238,9 @@ def _explain(error: ErrorDetails) -> str:
             leaf = str(error["loc"][-1]).lower()
             known = {name.rpartition(".")[2]: name for name in _keys(Config)}
             close = difflib.get_close_matches(leaf, known, 1)
-            return f"unknown key {key} " + (
-                f"(did you mean {known[close[0]]}?)" if close else "(see config.example.yaml)"
-            )
+            if close:
+                return f"unknown key {key} (did you mean {known[close[0]]}?)"
+            return f"unknown key {key} (see config.example.yaml)"
         case "model_type":
             return f"{key or 'the file'} should hold lines of the form `key: value`"
         case "tuple_type":
@@ -230,6 +255,7 @@ def _explain(error: ErrorDetails) -> str:
 def _keys(section: type[Section]) -> list[str]:
     keys = []
     for name, field in section.model_fields.items():
-        inner = _keys(type(field.default)) if isinstance(field.default, Section) else []
-        keys += [name, *(f"{name}.{key}" for key in inner)]
+        keys.append(name)
+        if isinstance(field.default, Section):
+            keys += [f"{name}.{key}" for key in _keys(type(field.default))]
     return keys

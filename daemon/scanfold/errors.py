@@ -59,7 +59,7 @@ class DamageError(Exception):
 
 
 class DocumentError(Exception):
-    """The document is at fault. The message names cause and remedy, and quotes none of its words."""
+    """The document is at fault. The message names cause and remedy, and never quotes its words."""
 
     def __init__(self, code: ErrorCode, message: str) -> None:
         super().__init__(code, message)

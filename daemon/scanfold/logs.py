@@ -1,4 +1,4 @@
-"""Logs: readable on a terminal, one JSON object a line anywhere else, and nothing from any library."""
+"""Logs: readable on a terminal, one JSON object a line elsewhere, and nothing from any library."""
 
 import logging
 import sys
@@ -10,6 +10,7 @@ from structlog.typing import Processor
 
 
 def configure() -> None:
+    """Send our log to stderr, and silence the libraries' logs and warnings."""
     logging.disable()
     warnings.simplefilter("ignore")
     processors: list[Processor] = [
@@ -34,10 +35,10 @@ def configure() -> None:
 
 
 class _Stderr:
-    """Looks up sys.stderr each time, since a progress bar replaces it. A log on a full disk must not stop the work."""
+    """Looks up sys.stderr each time, since a progress bar replaces it."""
 
     def msg(self, message: str) -> None:
-        with suppress(OSError):
+        with suppress(OSError):  # a log on a full disk must not stop the work
             print(message, file=sys.stderr, flush=True)
 
     info = warning = error = exception = msg

@@ -16,12 +16,15 @@ Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 PageBox = Annotated[
     tuple[float, float, float, float],
     Field(
-        description="Left, top, right, bottom, in points from the top left of the delivered page as it is shown"
+        description="Left, top, right, bottom, "
+        "in points from the top left of the delivered page as it is shown"
     ),
 ]
 
 
 class Kind(StrEnum):
+    """What a page was before OCR. Each has a line in docs/classification.md."""
+
     TEXT = "text"
     SCAN = "scan"
     SEARCHABLE_SCAN = "searchable_scan"
@@ -33,6 +36,7 @@ class Kind(StrEnum):
 
     @property
     def needs_ocr(self) -> bool:
+        """Whether a page of this kind shows words that cannot be searched."""
         return self in (Kind.SCAN, Kind.OUTLINED, Kind.GARBLED, Kind.HYBRID)
 
 
@@ -49,10 +53,14 @@ class ReviewCode(StrEnum):
 
 
 class Part(BaseModel):
+    """An immutable part of a report. The schema requires every field, since all are written."""
+
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
 class Source(Part):
+    """The file as it arrived in the inbox."""
+
     name: str = Field(description="Path below the inbox")
     sha256: Digest
     bytes: int
@@ -66,6 +74,8 @@ class Source(Part):
 
 
 class Output(Part):
+    """The file that was delivered."""
+
     name: str = Field(description="Path below its folder")
     folder: Route
     sha256: Digest
@@ -75,6 +85,8 @@ class Output(Part):
 
 
 class DoubtfulNumber(Part):
+    """A number that OCR may have misread, and where it is."""
+
     page: int
     box: PageBox
     readings: tuple[str, ...] = Field(
@@ -84,6 +96,8 @@ class DoubtfulNumber(Part):
 
 
 class PageOcr(Part):
+    """What OCR read on one page."""
+
     script: str | None = Field(description="The main one; null if no letters were read")
     words: int = Field(description="A Chinese or Japanese character counts as one")
     confidence: float | None = Field(description="From 0 to 1; null if the engine gives none")
@@ -93,6 +107,8 @@ class PageOcr(Part):
 
 
 class Page(Part):
+    """One page: its kind, the evidence for that, and the result of any OCR."""
+
     number: int
     kind: Kind
     needs_ocr: bool
@@ -102,17 +118,23 @@ class Page(Part):
 
 
 class Concern(Part):
+    """One reason why a delivery has the status `review`."""
+
     code: ReviewCode
     message: str
     page: int | None = None
 
 
 class Error(Part):
+    """Why a file failed. Each code has a line in docs/errors.md."""
+
     code: ErrorCode
     message: str
 
 
 class Superseded(Part):
+    """The delivery of an earlier version of the file, which this one replaces."""
+
     name: str = Field(description="Path of the earlier delivery below its folder")
     folder: Route
     sha256: Digest
@@ -120,6 +142,8 @@ class Superseded(Part):
 
 
 class Report(Part):
+    """What scanfold did with one file."""
+
     schema_version: Literal[1] = 1
     status: Status
     classification: Classification | None = Field(
@@ -155,5 +179,6 @@ def classification_of(pages: Iterable[Page]) -> Classification:
 
 
 def schema() -> str:
+    """Return the report's JSON Schema, as docs/report.schema.json holds it."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.dumps(dialect | Report.model_json_schema(mode="serialization"), indent=1)

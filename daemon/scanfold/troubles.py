@@ -1,4 +1,4 @@
-"""Troubles of our own, such as a full disk: say each once, keep it for `status`, and try again later."""
+"""Our own troubles, such as a full disk: say each once, keep it for `status`, and retry later."""
 
 import asyncio
 import sys
@@ -16,23 +16,33 @@ log = structlog.get_logger()
 
 
 def explain(doing: str, error: OSError | TroubleError) -> str:
-    return (
-        f"Cannot {doing}: {error.strerror or error}." if isinstance(error, OSError) else str(error)
-    )
+    """Word an error for the user. `doing` completes "Cannot ...", as "deliver" does."""
+    if isinstance(error, OSError):
+        return f"Cannot {doing}: {error.strerror or error}."
+    return str(error)
 
 
 def next_wait(last: float) -> float:
+    """Double a wait, and keep it between the first and the longest."""
     return min(max(2 * last, FIRST_WAIT), LONGEST_WAIT)
 
 
 @dataclass
 class _Queue:
+    """The callers that wait for one trouble to end."""
+
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     length: int = 0
     wait: float = 0
 
 
 class Troubles:
+    """The troubles that last now, by their source.
+
+    Unless `patient`, `persist` raises TroubleError after one failure. If also `quiet`, it neither
+    logs nor keeps that trouble.
+    """
+
     def __init__(
         self,
         patient: bool,
@@ -47,6 +57,7 @@ class Troubles:
 
     @property
     def current(self) -> list[str]:
+        """The message of each trouble, once, in sorted order."""
         return sorted(set().union(*self._current.values()))
 
     def update(self, source: str, messages: Collection[str]) -> None:
@@ -67,7 +78,7 @@ class Troubles:
         attempt: Callable[[], Awaitable[T]],
         on_waiting: Callable[[], None] = lambda: None,
     ) -> T:
-        """Try until it works. All who meet one trouble take turns, so that a backlog does not hammer a full disk."""
+        """Try until it works. Callers with one trouble take turns, so none hammers a full disk."""
         try:
             return await attempt()
         except (OSError, TroubleError) as error:

@@ -48,7 +48,10 @@ def folder(tmp_path):
 
 
 def test_help_and_version_load_nothing_heavy():
-    script = "import sys, scanfold.cli; print({'pydantic', 'pymupdf', 'numpy', 'structlog'} & set(sys.modules))"
+    script = (
+        "import sys, scanfold.cli; "
+        "print({'pydantic', 'pymupdf', 'numpy', 'structlog'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
     assert scanfold("--version").stdout == f"scanfold {__version__}\n"
     assert "doctor" in scanfold("--help").stdout
@@ -89,7 +92,9 @@ def test_text_gives_real_text_where_it_is_good_and_ocr_where_it_is_needed(tmp_pa
     (tmp_path / "a.pdf").write_bytes(merged(MIXED, cases.one_bad_font()))
     text = scanfold("text", tmp_path / "a.pdf", env={"LC_ALL": "C"}).stdout
     assert text.startswith(
-        "--- page 1 ---\nA covering note\n\n--- page 2 ---\nThe scanned enclosure\n\n--- page 3 ---\n感谢"
+        "--- page 1 ---\nA covering note\n\n"
+        "--- page 2 ---\nThe scanned enclosure\n\n"
+        "--- page 3 ---\n感谢"
     )
     assert (
         text.count("garden committee"),
@@ -110,7 +115,8 @@ def test_text_has_options_for_running_text(tmp_path):
         "text", tmp_path / "a.pdf", "--no-markers", "--strip-headers", "--rejoin"
     ).stdout
     assert text.startswith(
-        "The tenant of the yard shall keep the warehouse in good repair, and shall pay for its water.\n"
+        "The tenant of the yard shall keep the warehouse in good repair, "
+        "and shall pay for its water.\n"
     )
     assert "Lease" not in text
     assert "2" not in text

@@ -1,4 +1,4 @@
-"""kill -9 before every step that changes the disk, from a file's arrival to its removal from the inbox."""
+"""kill -9 before each step that changes the disk, from a file's arrival until it leaves inbox/."""
 
 from itertools import count
 

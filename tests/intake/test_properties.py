@@ -1,4 +1,4 @@
-"""Whatever scanners, people, disks and crashes do, no finished scan is lost, or delivered in part."""
+"""Whatever scanners, people, disks and crashes do, no finished scan is lost or half delivered."""
 
 import os
 import shutil

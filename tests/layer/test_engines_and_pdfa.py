@@ -21,7 +21,8 @@ class Measuring(NullOcrEngine):
             box = BoundingBox(100, 100, 500, 140)
             word = OcrElement(ocr_class="ocrx_word", bbox=box, text=f"width{image.width}")
             line = OcrElement(ocr_class="ocr_line", bbox=box, children=[word])
-            page = OcrElement(ocr_class="ocr_page", bbox=BoundingBox(0, 0, *image.size), dpi=200, children=[line])
+            whole = BoundingBox(0, 0, *image.size)
+            page = OcrElement(ocr_class="ocr_page", bbox=whole, dpi=200, children=[line])
         return page, word.text
 
 @hookimpl

@@ -111,9 +111,8 @@ def test_pages_that_share_their_resources_get_their_own_text(office):
     images = {f"/Im{n}": page.Resources.XObject.Im0 for n, page in enumerate(pdf.pages)}
     pdf.Root.Pages.Resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(images))
     for n, page in enumerate(pdf.pages):
-        page.Contents = pdf.make_stream(
-            f"q 420 0 0 220 0 0 cm /Im{n} Do".encode()
-        )  # and never restores its state
+        # The page never restores its state.
+        page.Contents = pdf.make_stream(f"q 420 0 0 220 0 0 cm /Im{n} Do".encode())
         del page.Resources
     pdf.save(source := io.BytesIO())
     after = opened(office.process(source.getvalue()).data)

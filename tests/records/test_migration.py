@@ -55,10 +55,8 @@ def old_root(office):
     old_job(office, 1, "lingering.pdf", LINGERING, stage="delivered", delivery=delivery)
     old_job(office, 2, "board/a.pdf", ONLY_COPY, restrictions=[[0o700, 0, 0, ""]])
     delivery = ["text", "staged.pdf", sha256(STAGED)]
-    staging = (
-        root
-        / f"text/.scanfold-{old_job(office, 3, 'staged.pdf', STAGED, stage='staged', delivery=delivery).name}"
-    )
+    job = old_job(office, 3, "staged.pdf", STAGED, stage="staged", delivery=delivery)
+    staging = root / f"text/.scanfold-{job.name}"
     staging.mkdir()
     (staging / "document").write_bytes(STAGED)
     (staging / "report").write_text(old_report("text", "staged.pdf", STAGED))

@@ -1,4 +1,4 @@
-"""Notices, the command after delivery, metrics and pruning, against real local servers and programs."""
+"""Notices, the command after delivery, metrics and pruning, on real local servers and programs."""
 
 import asyncio
 import json
@@ -113,7 +113,10 @@ def run_once(root, name, **settings):
 
 
 def test_the_command_gets_a_name_as_one_argument_and_no_shell(tmp_path):
-    script = "import json, os, sys; json.dump([*sys.argv[2:], os.environ['SCANFOLD_REPORT']], open(sys.argv[1], 'w'))"
+    script = (
+        "import json, os, sys; "
+        "json.dump([*sys.argv[2:], os.environ['SCANFOLD_REPORT']], open(sys.argv[1], 'w'))"
+    )
     command = [sys.executable, "-c", script, tmp_path / "called", "{file}", "--status={status}"]
     run_once(tmp_path, "$(touch x); {status} '.pdf", after_delivery={"command": command})
     stem = tmp_path / "text/$(touch x); {status} '"

@@ -116,9 +116,8 @@ def test_a_huge_image_is_read_under_a_memory_cap(tmp_path):
     config = config_file(tmp_path, workers=1, limits={"worker_memory_mb": 1000})
     done = scanfold("run", tmp_path, "--once", "--config", config)
     assert "worker lost" not in done.stderr
-    assert (
-        "Closed for repairs" in opened(delivered(tmp_path / "processed/a.pdf").data)[0].get_text()
-    )
+    page = opened(delivered(tmp_path / "processed/a.pdf").data)[0]
+    assert "Closed for repairs" in page.get_text()
 
 
 def test_no_document_is_copied_or_hashed_in_the_supervisors_loop(office, monkeypatch):

@@ -1,4 +1,4 @@
-"""A root with the daemon's real parts at work on it, in this process and on a clock that the test moves."""
+"""A root with the daemon's real parts at work on it, in this process, on a clock the test moves."""
 
 import asyncio
 import hashlib
@@ -197,7 +197,7 @@ class Office:
         raise AssertionError("the scheduler never comes to rest")
 
     async def _until_work_rests(self):
-        """Work rests once all of it is done, or waits for the clock: no thread runs, and no task."""
+        """Work rests once all of it is done or waits for the clock: no thread or task runs."""
         rounds = 0
         while self.core.queue.is_busy and rounds < 20:
             await asyncio.sleep(0.0002)

@@ -1,4 +1,4 @@
-"""The command line. Each command imports its module only when it runs, so that --help answers at once."""
+"""The command line. A command imports its module only when it runs, so --help answers at once."""
 
 import sys
 from pathlib import Path
@@ -199,6 +199,7 @@ def sample(
 
 
 def main() -> None:
+    """Run a command, and turn a foreseen error into one message and an exit status."""
     try:
         app(prog_name="scanfold")
     except UsageError as error:

@@ -6,7 +6,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 from rich import box
@@ -24,22 +23,25 @@ from scanfold.types import Method
 
 @dataclass(frozen=True)
 class Finding:
+    """What became of one file: its classified pages, or an error."""
+
     file: Path
     pages: tuple[Page, ...] = ()
     error: Error | None = None
 
     @property
     def classification(self) -> str | None:
+        """The file's class; None if it could not be read."""
         return None if self.error else classification_of(self.pages)
 
 
 def classify_paths(
     config: Config, paths: list[Path], method: Method | None, every_page: bool, as_json: bool
 ) -> int:
+    """Print the class of each file. Return the exit status: 1 if any could not be read."""
     if method:
-        config = config.model_copy(
-            update={"classify": config.classify.model_copy(update={"method": method})}
-        )
+        settings = config.classify.model_copy(update={"method": method})
+        config = config.model_copy(update={"classify": settings})
     files = list(_files(paths))
     counts: Counter[str | None] = Counter()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -59,7 +61,7 @@ def classify_paths(
         errors = f", {counts[None]} not readable" if counts[None] else ""
         classes = ", ".join(f"{counts[name]} {name}" for name in ("text", "mixed", "scanned"))
         print(f"\n{counted(len(files), 'file')}: {classes}{errors}")
-    return int(bool(counts[None]))
+    return 1 if counts[None] else 0
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -70,11 +72,10 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
         found = []
         for folder, folders, names in os.walk(path):
             folders[:] = [name for name in folders if not name.startswith(".")]
-            found += [
-                file
-                for name in filter(is_document, names)
-                if not (file := Path(folder, name)).is_symlink() and file.is_file()
-            ]
+            for name in filter(is_document, names):
+                file = Path(folder, name)
+                if not file.is_symlink() and file.is_file():
+                    found.append(file)
         yield from sorted(found)
 
 
@@ -82,7 +83,9 @@ async def _classify_all(
     runner: LocalRunner, files: list[Path], show: Callable[[Finding], None]
 ) -> None:
     """Work on several files at once, and show them in the order given."""
-    pending, finished, shown = enumerate(files), {}, 0
+    pending = enumerate(files)
+    finished: dict[int, Finding] = {}
+    shown = 0
 
     async def lane() -> None:
         nonlocal shown
@@ -118,7 +121,7 @@ def _json_line(finding: Finding) -> str:
         "file": spelt(str(finding.file)),
         "classification": finding.classification,
         "pages": [page.model_dump(mode="json", exclude={"ocr"}) for page in finding.pages],
-        "error": finding.error and finding.error.model_dump(mode="json"),
+        "error": finding.error.model_dump(mode="json") if finding.error else None,
     }
     return json.dumps(entry)
 
@@ -128,27 +131,31 @@ def _add_rows(table: Table, finding: Finding, every_page: bool) -> None:
     if finding.error:
         table.add_row(name, finding.error.code.value, "", printable(finding.error.message))
         return
-    needy = [page for page in finding.pages if page.needs_ocr]
-    telling = (
-        needy
-        or [page for page in finding.pages if page.kind not in (Kind.BLANK, Kind.PICTURE)]
-        or finding.pages
-    )[0]
-    reason = (
-        "" if every_page else f"Page {telling.number}: " * (len(finding.pages) > 1) + telling.reason
-    )
-    table.add_row(
-        name, finding.classification, _ranges(page.number for page in needy) or "none", reason
-    )
-    for page in finding.pages if every_page else ():
-        table.add_row(
-            f"  page {page.number}", page.kind.value, "yes" if page.needs_ocr else "no", page.reason
-        )
+    needing_ocr = _ranges(page.number for page in finding.pages if page.needs_ocr)
+    reason = "" if every_page else _main_reason(finding.pages)
+    table.add_row(name, finding.classification, needing_ocr or "none", reason)
+    if every_page:
+        for page in finding.pages:
+            needs_ocr = "yes" if page.needs_ocr else "no"
+            table.add_row(f"  page {page.number}", page.kind.value, needs_ocr, page.reason)
+
+
+def _main_reason(pages: tuple[Page, ...]) -> str:
+    """Return the reason of the first page that needs OCR, or else of the first with text."""
+    needing_ocr = [page for page in pages if page.needs_ocr]
+    with_text = [page for page in pages if page.kind not in (Kind.BLANK, Kind.PICTURE)]
+    page = (needing_ocr or with_text or pages)[0]
+    if len(pages) > 1:
+        return f"Page {page.number}: {page.reason}"
+    return page.reason
 
 
 def _ranges(numbers: Iterable[int]) -> str:
-    runs = (
-        [number for _, number in run]
-        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    )
+    """Write rising numbers as in "1-3, 7"."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number == runs[-1][-1] + 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

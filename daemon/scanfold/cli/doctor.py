@@ -110,7 +110,7 @@ def _folders(config: Config) -> Iterator[Finding]:
 
 
 def _inbox(config: Config) -> Iterator[Finding]:
-    """Find folders that are closed to us, and whatever keeps deliveries from their folder's readers."""
+    """Find folders closed to us, and whatever keeps deliveries from their folder's readers."""
     inbox, processed = config.folder("inbox"), config.folder("processed")
     if not inbox.is_dir():
         return

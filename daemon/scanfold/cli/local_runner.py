@@ -1,4 +1,4 @@
-"""The daemon's steps and workers, for commands that work on loose files and leave nothing behind."""
+"""The daemon's steps and workers, for commands that work on loose files and leave no trace."""
 
 import asyncio
 import signal

@@ -1,4 +1,4 @@
-"""`scanfold render` and `scanfold review`: the commands that write a document's pages as pictures."""
+"""`scanfold render` and `scanfold review`, which write a document's pages as pictures."""
 
 import re
 from collections.abc import Iterator

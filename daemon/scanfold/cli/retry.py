@@ -1,4 +1,4 @@
-"""`scanfold retry`: files go back through the inbox, and so get every guarantee of a new arrival."""
+"""`scanfold retry`: files go back through the inbox, and so get a new arrival's guarantees."""
 
 import os
 import stat
@@ -67,7 +67,7 @@ def _is_named(top: Path, name: str, given: str) -> bool:
 
 
 def _retry(config: Config, name: str) -> str:
-    """The failed file stays until there is a new result: a scanner may overwrite the inbox's copy."""
+    """The failed file stays until it has a new result: a scanner may overwrite the inbox's copy."""
     top, (*parents, own) = config.folder("failed"), name.split("/")
     with durable.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
         sha256 = durable.content_of(file).sha256
@@ -140,7 +140,7 @@ def _copy_to_inbox(
 
 
 def _make_like(source: Permissions, file: int) -> None:
-    """Give the copy its source's readers. Run as root, we must leave one that the daemon can read."""
+    """Give the copy its source's readers. Even one that root makes must be open to the daemon."""
     unix.set_owner(file, uid=source.uid)
     is_exact = unix.set_owner(file, gid=source.gid) and unix.set_acl(file, source.acl)
     is_for_all = source.is_open and not source.acl

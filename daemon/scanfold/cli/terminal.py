@@ -12,18 +12,18 @@ CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """Keep a name as text: no character in it may start a line, steer the terminal or reverse what follows."""
+    """Escape any character that could start a line, steer the terminal or reverse what follows."""
     return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), spelt(text))
 
 
 def console() -> Console:
     """Piped output gets no wrapping, so that it can be searched."""
-    return Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000
-    )
+    width = None if sys.stdout.isatty() else 1000
+    return Console(markup=False, highlight=False, emoji=False, width=width)
 
 
 def progress_bar() -> Progress:
+    """Return a bar on stderr that shows only on a terminal, and goes when the work is done."""
     columns = (
         BarColumn(),
         MofNCompleteColumn(),
@@ -40,4 +40,6 @@ def progress_bar() -> Progress:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Write a count with its noun, as in "1 file" and "1,200 files"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"

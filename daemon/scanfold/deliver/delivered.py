@@ -1,4 +1,4 @@
-"""Reading back what was delivered. Others write to these folders, so trust no link and no report."""
+"""Reading back what was delivered. Others write to these folders, so trust no link or report."""
 
 import json
 import os
@@ -20,7 +20,7 @@ class Item(NamedTuple):
 
 
 def walk(top: Path) -> Iterator[tuple[str, int, list[str]]]:
-    """Yield each visible folder: its path below `top` as a prefix, its descriptor, and its files."""
+    """Yield each visible folder's path below `top` as a prefix, its descriptor, and its files."""
     with suppress(FileNotFoundError), durable.opened_folder(top) as start:
         for parent, folders, files, folder in os.fwalk(dir_fd=start):
             folders[:] = [name for name in folders if not name.startswith(".")]

@@ -1,4 +1,4 @@
-"""The order of a delivery, and its patience: originals first, then the document, then clearing up."""
+"""The order of a delivery, and its retries: originals first, then the document, then clean-up."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -59,9 +59,10 @@ class Deliverer:
                     await self._try(arrival, document, parcel, earlier)
                 if document.state is DocumentState.DELIVERED:
                     return
+            folder = self._folders.path(route, arrival.place.name)
             raise TroubleError(
-                f"Something keeps taking files from {self._folders.path(route, arrival.place.name)} "
-                "before they are ready. Have it skip the folders whose names begin with .scanfold-."
+                f"Something keeps taking files from {folder} before they are ready. "
+                "Have it skip the folders whose names begin with .scanfold-."
             )
 
         await self._troubles.persist("deliver", attempt, on_waiting)

@@ -1,4 +1,4 @@
-"""The output folders: opening them safely, and writing files that are as restricted as they must be."""
+"""The output folders: opening them safely, and writing files with the restrictions they need."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -99,7 +99,7 @@ class OutputFolders:
 
     @contextmanager
     def holding(self, output: str, name: str) -> Iterator[int | None]:
-        """Open the folder of a file that we put there; None if that sub-folder has gone. This blocks."""
+        """Open the folder of a file we put there; None if that sub-folder has gone. This blocks."""
         top, folders = self._config.folder(output), name.split("/")[:-1]
         self._mounts.check(top, folders)
         with ExitStack() as stack:

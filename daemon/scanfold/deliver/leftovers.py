@@ -1,4 +1,4 @@
-"""A file that is dragged from failed/ to the inbox leaves its report. That goes once it has a new one."""
+"""A file dragged from failed/ to the inbox leaves its report, which goes once it has a new one."""
 
 from functools import partial
 from pathlib import Path, PurePosixPath

@@ -1,4 +1,4 @@
-"""What each action on a path does: take its file, wait for its writer, give it up, or release it."""
+"""What each action on a path does: take its file, await its writer, give it up, or release it."""
 
 import errno
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -105,7 +105,7 @@ class Handler:
             await self._start(again)
 
     async def resolve(self, unfinished: Sequence[Arrival]) -> None:
-        """Mostly an upload has gone on. If another document took its name, it is all that is left."""
+        """Most uploads have gone on. If another document took one's name, ours is the only copy."""
         for arrival in unfinished:
             async with self._guarding(arrival):
                 fate = await self._blocking(partial(self._fate, arrival))
@@ -115,7 +115,10 @@ class Handler:
                     await self._move_to_work(arrival, ArrivalState.TAKEN, was_open=True)
                 elif fate is Fate.PATCHED:
                     original = await self._deliverer.keep_original(arrival, for_good=True)
-                    why = f"Its upload probably went on. To be safe it is kept as originals/{original}."
+                    why = (
+                        "Its upload probably went on. "
+                        f"To be safe it is kept as originals/{original}."
+                    )
                     log.info("kept", name=spelt(arrival.place.name), why=why)
                     await self.drop([arrival], why)
                 else:
@@ -185,7 +188,7 @@ class Handler:
         self._submit(arrival)
 
     def _fate(self, arrival: Arrival) -> Fate:
-        """Compare an unfinished version with each later one: its upload may be done and overwritten."""
+        """Compare with every later version: the unfinished upload may be done and overwritten."""
         fates = set()
         for later in self._arrivals.versions(arrival.path):
             if later.order > arrival.order:

@@ -1,4 +1,4 @@
-"""What we do to files in the inbox: copy, follow, compare, remove and put back. All of it blocks."""
+"""What we do to files in the inbox: copy, follow, compare, remove and put back. It all blocks."""
 
 import errno
 import os
@@ -164,7 +164,7 @@ class Inbox:
                 _put_back(folders[-1], private, "recovered.pdf")
 
     def _adopt(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> bool:
-        """Let an arrival go on standing for a file with its bytes, unless that is to be done again."""
+        """Let an arrival still stand for a file with its bytes, unless that is to be done again."""
         touch = rules.touch_of(arrival, stamp)
         is_being_redone = arrival.replaces is not None and not arrival.is_delivered
         is_requested = self._store.retries.is_requested(opened.path, arrival.sha256)

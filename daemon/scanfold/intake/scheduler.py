@@ -59,9 +59,8 @@ class InboxScheduler:
         self._next_due = math.inf
         self._absent: dict[str, int] = {}  # in how many listings in a row, by arrivals' paths
         self._vanished: dict[int, list[Arrival]] = {}  # by size: undelivered, and their files gone
-        self._other_names: dict[
-            str, FileId
-        ] = {}  # hard links that wait for their file's first name
+        # Hard links that wait for their file's first name.
+        self._other_names: dict[str, FileId] = {}
         self._trimmed: set[Arrival] = set()
         self._live_paths: deque[str] = deque(maxlen=LIVE_PATHS)
         self.on_change: Callable[[], None] = lambda: None

@@ -1,4 +1,4 @@
-"""Does a local process, such as smbd, hold a file open for writing? If so, there is no read lease."""
+"""Whether a local process, such as smbd, has a file open for writing: that bars a read lease."""
 
 import ctypes
 import fcntl
@@ -9,7 +9,7 @@ _libc = ctypes.CDLL(None)
 
 
 def has_writer(descriptor: int) -> bool:
-    """False also where we cannot tell: on a network mount, or for others' files without CAP_LEASE."""
+    """False too if we cannot tell: on a network mount, or for others' files without CAP_LEASE."""
     try:
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's SIGIO is fatal
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)

@@ -76,7 +76,7 @@ def _raster(page: pymupdf.Page, verdict: Verdict) -> tuple[Gray, float]:
 
 
 def _good_lines(page: pymupdf.Page, garbled_fonts: tuple[str, ...]) -> list[Box]:
-    """Return the good text, but for a word or two inside a garbled line, without which no phrase there is found."""
+    """Return the good text, except a word or two in a garbled line, whose phrases need them."""
     found = [run for run in runs(measure(page).visible) if run.text.strip()]
     bad = [pymupdf.Rect(run.box) for run in found if run.font in garbled_fonts]
     good = []
@@ -102,7 +102,10 @@ def _on_page(box: Box, image: Gray, size: pymupdf.Rect, turn: int) -> Box:
 def _unread_text(entry: Page, ocr: PageOcr) -> Concern | None:
     if ocr.words or (entry.kind is Kind.SCAN and not entry.signals.get("unread_words")):
         return None
-    message = f"Page {entry.number} seems to have words that are not searchable, but OCR read none. Look at the page."
+    message = (
+        f"Page {entry.number} seems to have words that are not searchable, but OCR read none. "
+        "Look at the page."
+    )
     return Concern(code=ReviewCode.UNREADABLE, page=entry.number, message=message)
 
 
@@ -125,6 +128,9 @@ def _from_another_engine(entry: Page, pdf: bytes, image: Gray, seconds: float) -
         None if ocr.words else assess.concern(Reading(), image, entry.number)
     )
     if is_suspect(text):
-        message = f"What the engine read on page {entry.number} looks like no language. Check ocr.languages, and the page."
+        message = (
+            f"What the engine read on page {entry.number} looks like no language. "
+            "Check ocr.languages, and the page."
+        )
         concern = Concern(code=ReviewCode.LOW_CONFIDENCE, page=entry.number, message=message)
     return Layer(PageResult(page=_settled(entry, ocr, image, concern), concern=concern), pdf, text)

@@ -60,7 +60,7 @@ class FileId(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Stamp:
-    """What changes when a file does. Its times are compared with each other, never with our clock."""
+    """What changes when a file does. Its times are compared with each other, never our clock."""
 
     inode: int
     size: int

@@ -225,7 +225,7 @@ class Arrivals:
 
 
 def read_arrival(folder: Path) -> Arrival | None:
-    """Read an arrival's record. None means that the folder never held an arrival, or no longer does."""
+    """Read an arrival's record. None if the folder never held an arrival, or no longer does."""
     try:
         arrival = Arrival.read(folder / RECORD)
     except (FileNotFoundError, NotADirectoryError):

@@ -36,7 +36,7 @@ class Record(BaseModel):
 
 
 def read_json(path: Path, expected: int) -> dict[str, object]:
-    """Parse a record of a given format. One from a later release stops us, rather than be misread."""
+    """Parse a record of a given format. A later release's stops us, rather than be misread."""
     try:
         values = dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError, IsADirectoryError):

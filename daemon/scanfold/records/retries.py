@@ -1,4 +1,4 @@
-"""Requests from `scanfold retry`: these bytes, under this name in the inbox, are to be done again."""
+"""Requests from `scanfold retry` to process these bytes, under this name in the inbox, again."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ class Retries:
         return self._path(name, sha256).exists()
 
     def find(self, name: str, sha256: str) -> Retry | None:
-        """Return the request for a file. A damaged one still asks for the work, but replaces nothing."""
+        """Return a file's request. A damaged one still asks for the work, but replaces nothing."""
         path = self._path(name, sha256)
         try:
             return Retry.read(path)

@@ -1,4 +1,4 @@
-"""The user's command after each delivery. It runs beside the daemon's work, so it can neither block nor undo any."""
+"""The user's command after each delivery. It runs on the side, so it blocks and undoes no work."""
 
 import asyncio
 import os
@@ -6,7 +6,6 @@ import re
 import signal
 import subprocess
 from contextlib import suppress
-from typing import Any
 
 import structlog
 
@@ -18,16 +17,18 @@ log = structlog.get_logger()
 
 
 class Hook:
+    """Runs `after_delivery.command` for each delivery, one call at a time."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
         self._queue: asyncio.Queue[dict[str, str]] = asyncio.Queue(BACKLOG)
 
     def add(self, report: Report) -> None:
+        """Queue the call for a delivery. If the backlog is full, log that and skip it."""
         if not self._config.after_delivery.command:
             return
-        path = (
-            self._config.folder(report.output.folder) / report.output.name
-        )  # absolute, so never taken for an option
+        # The path is absolute, so it is never taken for an option.
+        path = self._config.folder(report.output.folder) / report.output.name
         values = {
             "file": str(path),
             "report": str(path.with_suffix(".json")),
@@ -37,21 +38,24 @@ class Hook:
         try:
             self._queue.put_nowait(values)
         except asyncio.QueueFull:
-            log.warning(
-                "command skipped", file=values["file"], why=f"{BACKLOG} calls are waiting already"
-            )
+            why = f"{BACKLOG} calls are waiting already"
+            log.warning("command skipped", file=values["file"], why=why)
 
     async def serve(self) -> None:
+        """Make the queued calls, and log those that fail, until cancelled."""
         while True:
             values = await self._queue.get()
-            if why := await self._call(values):
+            why = await self._call(values)
+            if why:
                 log.warning("command failed", file=values["file"], why=why)
             self._queue.task_done()
 
     async def settle(self) -> None:
+        """Wait until every queued call has ended."""
         await self._queue.join()
 
     async def _call(self, values: dict[str, str]) -> str | None:
+        """Run the command once. Return why it failed, or None."""
         settings = self._config.after_delivery
         placeholder = re.compile(r"\{(" + "|".join(values) + r")\}")
         arguments = [
@@ -60,10 +64,14 @@ class Hook:
         ]
         environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
         environment |= {f"SCANFOLD_{key.upper()}": value for key, value in values.items()}
-        silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:
             process = await asyncio.create_subprocess_exec(
-                *arguments, env=environment, start_new_session=True, **silent
+                *arguments,
+                env=environment,
+                start_new_session=True,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
             )
         except (OSError, ValueError) as error:
             return f"It could not start: {error}."
@@ -71,7 +79,10 @@ class Hook:
             async with asyncio.timeout(settings.timeout_seconds):
                 code = await process.wait()
         except TimeoutError:
-            return f"It ran for more than {settings.timeout_seconds:g} s (after_delivery.timeout_seconds) and was killed."
+            return (
+                f"It ran for more than {settings.timeout_seconds:g} s "
+                "(after_delivery.timeout_seconds) and was killed."
+            )
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):

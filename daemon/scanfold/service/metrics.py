@@ -49,7 +49,8 @@ class Metrics:
         except OSError as error:
             where = f"{settings.address}:{settings.port}"
             raise UsageError(
-                f"Cannot serve metrics on {where}: {error.strerror}. Change metrics.port or metrics.address."
+                f"Cannot serve metrics on {where}: {error.strerror}. "
+                "Change metrics.port or metrics.address."
             ) from None
 
     def count(self, report: Report) -> None:

@@ -1,4 +1,4 @@
-"""Notices of failed and doubtful files, through Apprise: the first at once, the rest as one digest an interval."""
+"""Apprise notices of failed and doubtful files: the first at once, then one digest an interval."""
 
 import asyncio
 import threading
@@ -19,7 +19,7 @@ log = structlog.get_logger()
 
 
 def senders(config: Config) -> Any:
-    """Return an Apprise object for the configured URLs. Messages name no URL, since those hold passwords."""
+    """Return an Apprise object for notify.urls. Messages name no URL, as those hold passwords."""
     try:
         import apprise
     except ImportError:
@@ -34,6 +34,8 @@ def senders(config: Config) -> Any:
 
 
 class Notices:
+    """Collects the deliveries that people want to hear of, and sends them as notices."""
+
     def __init__(
         self, config: Config, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
     ) -> None:
@@ -46,20 +48,25 @@ class Notices:
         self._sending: asyncio.Task[None] | None = None
 
     def add(self, report: Report) -> None:
-        if self._services and report.status in self._settings.statuses:
-            self._counts[report.status] += 1
-            if len(self._lines) < LISTED:
-                why = report.error.message if report.error else report.review[0].message
-                self._lines.append(f"{report.output.folder + '/' + report.output.name!r}: {why}")
-            self._news.set()
+        """Put a delivery in the next notice, if its status is one of `notify.statuses`."""
+        if not self._services or report.status not in self._settings.statuses:
+            return
+        self._counts[report.status] += 1
+        if len(self._lines) < LISTED:
+            path = f"{report.output.folder}/{report.output.name}"
+            why = report.error.message if report.error else report.review[0].message
+            self._lines.append(f"{path!r}: {why}")
+        self._news.set()
 
     async def serve(self) -> None:
+        """Send whatever is new, at most once an interval, until cancelled."""
         while True:
             await self._news.wait()
             await self.flush(SENDING_SECONDS)
             await self._sleep(max(self._settings.interval_seconds, 1))
 
     async def flush(self, seconds: float) -> None:
+        """Send what has been collected. After `seconds`, return and let the sending go on."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 if self._sending:
@@ -72,37 +79,44 @@ class Notices:
         counts, lines = self._counts, self._lines
         self._counts, self._lines = Counter(), []
         self._news.clear()
-        words = {"failed": "failed", "review": "to review"}
-        title = "scanfold: " + ", ".join(
-            f"{count} {words[status]}" for status, count in sorted(counts.items())
-        )
-        more = [f"and {counts.total() - len(lines)} more; see `scanfold status`."] * (
-            counts.total() > len(lines)
-        )
-        if not await _in_background(
-            lambda: self._services.notify("\n".join(lines + more), title, body_format="text")
-        ):
-            log.warning(
-                "notice not sent", title=title, why="A service in notify.urls did not accept it."
-            )
-            if (
-                len(self._services) == 1
-            ):  # with several, those that took it would get it again and again
-                self._counts, self._lines = counts + self._counts, (lines + self._lines)[:LISTED]
-                self._news.set()
+        title, body = _title(counts), _body(lines, counts.total())
+        if await _in_background(lambda: self._services.notify(body, title, body_format="text")):
+            return
+        why = "A service in notify.urls did not accept it."
+        log.warning("notice not sent", title=title, why=why)
+        # With several services, those that took the notice would get it again and again.
+        if len(self._services) == 1:
+            self._counts = counts + self._counts
+            self._lines = (lines + self._lines)[:LISTED]
+            self._news.set()
+
+
+def _title(counts: Counter[str]) -> str:
+    words = {"failed": "failed", "review": "to review"}
+    parts = [f"{count} {words[status]}" for status, count in sorted(counts.items())]
+    return "scanfold: " + ", ".join(parts)
+
+
+def _body(lines: list[str], total: int) -> str:
+    if total > len(lines):
+        lines = [*lines, f"and {total - len(lines)} more; see `scanfold status`."]
+    return "\n".join(lines)
 
 
 async def _in_background(call: Callable[[], object]) -> bool:
-    """Use a thread of its own, which neither takes one from the inbox's clerks nor holds up the exit."""
-    loop, done, results = asyncio.get_running_loop(), asyncio.Event(), []
+    """Call in a thread of its own, which takes none from the inbox and does not delay the exit."""
+    loop = asyncio.get_running_loop()
+    done = asyncio.Event()
+    succeeded = False
 
     def run() -> None:
+        nonlocal succeeded
         try:
-            results.append(bool(call()))
+            succeeded = bool(call())
         finally:
             with suppress(RuntimeError):  # the loop has ended
                 loop.call_soon_threadsafe(done.set)
 
     threading.Thread(target=run, daemon=True).start()
     await done.wait()
-    return any(results)
+    return succeeded

@@ -1,4 +1,4 @@
-"""What the daemon is doing now: for `scanfold status`, systemd, the progress bar and the metrics."""
+"""What the daemon is doing now, for `scanfold status`, systemd, the progress bar and metrics."""
 
 from collections.abc import Mapping
 from contextlib import suppress

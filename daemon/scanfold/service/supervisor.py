@@ -130,7 +130,7 @@ class Supervisor:
         return self._alongside(check_ours())
 
     async def _keep_inbox(self) -> bool:
-        """Look at the inbox whenever something may be due. Return False if the state folder goes."""
+        """Look at the inbox whenever work may be due. Return False if the state folder goes."""
         scheduler, loop = self.core.scheduler, asyncio.get_running_loop()
 
         def wake() -> None:
@@ -171,7 +171,7 @@ class Supervisor:
                 await self._wake.wait()
 
     async def _await_state_folder(self) -> Ending:
-        """Stop work, and wait until there is a place for the state folder: its share may be gone."""
+        """Stop work, and wait until the state folder has a place again: its share may be gone."""
         why = f"The state folder {self._config.folder('state')} has been deleted or unmounted."
         self._troubles.update("state", [why])
         await self.core.stop()

@@ -7,16 +7,20 @@ from contextlib import suppress
 
 
 def notify(message: str) -> None:
-    if address := os.environ.get("NOTIFY_SOCKET"):
-        with (
-            suppress(OSError),
-            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel,
-        ):
-            channel.sendto(
-                message.encode(errors="replace"),
-                "\0" + address[1:] if address[0] == "@" else address,
-            )
+    """Send systemd a message such as `READY=1`. This never blocks, and ignores a failure."""
+    address = os.environ.get("NOTIFY_SOCKET")
+    if not address:
+        return
+    if address.startswith("@"):  # an abstract socket
+        address = "\0" + address[1:]
+    with (
+        suppress(OSError),
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel,
+    ):
+        channel.sendto(message.encode(errors="replace"), address)
 
 
 def watchdog_seconds() -> float:
-    return int(os.environ.get("WATCHDOG_USEC", 0)) / 1e6 or math.inf
+    """Return how long systemd waits for a sign of life; infinity if it has no watchdog."""
+    microseconds = int(os.environ.get("WATCHDOG_USEC", 0))
+    return microseconds / 1e6 if microseconds else math.inf

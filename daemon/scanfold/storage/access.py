@@ -25,7 +25,7 @@ from scanfold.storage.permissions import (
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """All that stood between people and a source. Barriers that let everybody through are left out."""
+    """All that stood between people and a source, except barriers that let everybody through."""
 
     folders: tuple[Permissions | None, ...] = ()  # each sub-folder of its path; these are mirrored
     own: tuple[Permissions, ...] = ()  # the file, the inbox, and what lies above only the inbox
@@ -136,9 +136,8 @@ def _inexact_mirrors(access: Access, way: Sequence[Audience]) -> set[Narrowing]:
 def _give_to(file: int, audience: Audience, owners: Sequence[int]) -> bool:
     """Let these people read a file, and nobody else. Return False if some had to be left out."""
     default = permissions_of(file, READ)
-    bits = (default.mode >> 3 | default.mode) & (
-        READ | unix.WRITE
-    )  # never more than the umask gives
+    # Never more than the umask gives.
+    bits = (default.mode >> 3 | default.mode) & (READ | unix.WRITE)
     if os.geteuid() == 0 and owners:
         unix.set_owner(file, uid=owners[0])
     candidates = sorted(audience.groups, key=lambda group: (group != default.gid, group))

@@ -121,7 +121,7 @@ class Claim:
             return False
 
     def can_be_renewed(self) -> bool:
-        """Whether the folders' own disk is there, so that a new state folder is not made under it."""
+        """Whether the folders' own disk is there, so that no new state folder is made under it."""
         with suppress(OSError):
             return self._inbox.is_dir() and self._mounts <= mount_points()
         return False
@@ -143,7 +143,7 @@ def is_claimed(config: Config) -> bool:
 
 @contextmanager
 def scratch_space(owner: Path | None = None) -> Iterator[Path]:
-    """Make a private folder on the local disk. With an owner, first sweep what it left last time."""
+    """Make a private folder on the local disk. With an owner, first sweep what it left before."""
     prefix = "scanfold-"
     if owner:
         prefix += hashlib.sha256(os.fsencode(owner.resolve())).hexdigest()[:12] + "-"

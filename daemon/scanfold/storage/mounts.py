@@ -46,13 +46,13 @@ class Mounts:
                     self._remember(path, inode)
             elif path in self._listed and path not in mounted:
                 raise TroubleError(f"{path} is not mounted. Mount it, or take it out of {FSTAB}.")
-            # systemd mounts a folder on itself. Outside the unit it is no mount, but the same folder.
+            # systemd mounts a folder on itself. Outside the unit it is the same, but no mount.
             elif remembered is not None and remembered != inode:
                 remedy = f"If it is no longer to be a mount, delete {self._file} and restart"
                 raise TroubleError(f"{path} is not mounted. Mount it again. {remedy}.")
 
     def holding(self, top: Path, below: Iterable[str]) -> Path:
-        """Return the innermost mount below `top` that holds a folder, or `top`. This never blocks."""
+        """Return the innermost mount below `top` that holds a folder, or `top`. Never blocks."""
         real, mounted, found = self._resolved.get(top, top), mount_points(), top
         for name in below:
             real, top = real / name, top / name

@@ -107,9 +107,8 @@ def permissions_of(target: int | Path, needs: int) -> Permissions:
     except PermissionError:
         return replace(found, acl_unreadable=True)
     entries = tuple(AclEntry(*entry) for entry in ACL_ENTRY.iter_unpack(acl[len(ACL_HEADER) :]))
-    names_people = int.from_bytes(nfs4[:4]) > len(
-        NFS4_CLASSES.findall(nfs4)
-    )  # it starts with a count
+    nfs4_entries = int.from_bytes(nfs4[:4])  # the list starts with a count
+    names_people = nfs4_entries > len(NFS4_CLASSES.findall(nfs4))
     return replace(found, acl=entries, acl_unreadable=names_people)
 
 
@@ -178,7 +177,7 @@ def _refused(error: OSError) -> bool:
 
 
 def _sorted_entries(permissions: Permissions) -> tuple[list[AclEntry], list[AclEntry]]:
-    """Return the entries, the owner's aside, that let their people through, and those that do not."""
+    """Return the entries, bar the owner's, that let their people through, and those that do not."""
     mask = permissions.mode >> 3 & 0o7  # with an access list, the group's bits cap every entry
     entries = [AclEntry(OTHER, permissions.mode & 0o7)]
     if permissions.acl and mask:  # under an empty mask, Linux ignores the list

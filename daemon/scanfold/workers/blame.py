@@ -24,7 +24,7 @@ DISGUISED = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE)  # libraries p
 
 
 def blame(error: Exception, config: Config) -> Exception:
-    """Return the error to report. An unforeseen one's text is dropped: it may quote the document."""
+    """Return the error to report. An unforeseen one loses its text, which may quote a document."""
     if isinstance(error, TroubleError | DamageError):
         return error
     if is_import_failure(error):

@@ -23,9 +23,8 @@ from scanfold.workers import tasks
 
 T = TypeVar("T")
 PDFA_PAGES_A_LIMIT = 20  # PDF/A conversion gets one page's time limit for so many pages
-ENGINE_CHECK_LIMITS = (
-    10  # the check pays for loading the engine, which no page's limit is meant for
-)
+# The check pays for loading the engine, which no page's limit is meant for.
+ENGINE_CHECK_LIMITS = 10
 
 
 class Tick(Protocol):

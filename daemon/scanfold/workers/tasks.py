@@ -92,7 +92,7 @@ class CopyPage(Task[bytes]):
 
 @dataclass(frozen=True)
 class Read(Task[Layer]):
-    """Read one page. The task holds the page and the result its layer, so it needs no shared disk."""
+    """Read one page. The task holds the page and the result its layer: no shared disk is needed."""
 
     page: bytes
     verdict: Verdict
