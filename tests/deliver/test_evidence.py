@@ -8,11 +8,14 @@ import signal
 import pytest
 
 from scanfold.deliver.publish import Publisher
+from scanfold.errors import ErrorCode
 from scanfold.records.documents import Documents, DocumentState
 from scanfold.storage import durable
+from scanfold.workers import tasks
 from tests.support.faults import failing, in_child
-from tests.support.making import scan, text_pdf
+from tests.support.making import scan, signed, text_pdf
 from tests.support.office import LINGER, SETTLE, delivered
+from tests.support.program import scanfold
 
 LETTER = text_pdf("A letter")
 WITH_TEXT = ["a.json", "a.pdf", "a.txt"]
@@ -31,6 +34,11 @@ def after_staging(monkeypatch, act):
 
 def die():
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def die_in_assembly(task):
+    if isinstance(task, tasks.Assemble):
+        raise tasks.LostError(ErrorCode.WORKER_DIED, None)
 
 
 @pytest.mark.parametrize("taken", ["document", "report", "text", "*", ""])
@@ -153,21 +161,20 @@ def test_a_work_file_that_rots_before_its_delivery_is_not_delivered(office, data
 
 
 def test_a_failure_never_takes_the_place_of_a_good_delivery(office):
-    from scanfold.errors import ErrorCode
-    from scanfold.workers import tasks
-    from tests.support.making import signed
-    from tests.support.program import scanfold
-
-    def die_in_assembly(task):
-        if isinstance(task, tasks.Assemble):
-            raise tasks.LostError(ErrorCode.WORKER_DIED, None)
-
     good = office.process(signed(scan("Agreed")), "a.pdf").data
     office.wait(LINGER)
     office.workers.before = die_in_assembly
     assert scanfold("retry", "--review", "--root", office.root).returncode == 0
     office.drain()
     assert office.holds("failed") == ["a.json", "a.pdf"]
+    assert office.contents("processed") == {"a.pdf": good}
+
+
+def test_a_continued_scan_that_fails_supersedes_nothing(office):
+    good = office.process(scan("The first sheet"), "a.pdf").data
+    office.workers.before = die_in_assembly
+    failure = office.process(scan("The first sheet", "The second sheet"), "a.pdf")
+    assert (failure.report["status"], failure.report["supersedes"]) == ("failed", None)
     assert office.contents("processed") == {"a.pdf": good}
 
 
