@@ -2,7 +2,7 @@ PYTHON ?= python3
 ROOT ?= ./scans
 BIN = .venv/bin
 
-LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra kor rus ara heb)
+LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra spa por ita swe dan fin pol ces slk hun ron tur hrv lit kor rus ara heb)
 TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl bindfs fuse3
 
 # Installs those of the given Debian packages that are missing; fails if that is not possible here.

@@ -31,18 +31,33 @@ LANGUAGES = {
 SCRIPT_OF = {
     language: script for script, languages in LANGUAGES.items() for language in languages.split()
 }
-NEED_DATA = {
-    "kor": "Korean",
-    "rus": "Russian",
-    "ukr": "Ukrainian",
-    "ara": "Arabic",
-    "heb": "Hebrew",
-    "ell": "Greek",
-    "vie": "Vietnamese",
-    "tha": "Thai",
-    "hin": "Hindi",
+# The languages that can be told by their text, with the codes that py3langid has for them.
+_ISO = (
+    "eng:en deu:de fra:fr spa:es ita:it por:pt nld:nl pol:pl ces:cs slk:sk slv:sl hrv:hr hun:hu "
+    "ron:ro swe:sv dan:da nor:no fin:fi isl:is est:et lav:lv lit:lt tur:tr cat:ca vie:vi "
+    "rus:ru ukr:uk bul:bg srp:sr bel:be mkd:mk kaz:kk ara:ar fas:fa urd:ur"
+)
+ISO_CODES = dict(pair.split(":") for pair in _ISO.split())
+IDENTIFIED_SCRIPTS = {SCRIPT_OF[language] for language in ISO_CODES}
+# The letters beyond ASCII that each language in Latin letters has.
+_ACCENTS = (
+    "deu:äöüß fra:àâçéèêëîïôœùûü spa:áéíñóúü ita:àèéìòù por:áàâãçéêíóôõú nld:éèëïö pol:ąćęłńóśźż "
+    "ces:áčďéěíňóřšťúůýž slk:áäčďéíĺľňóôŕšťúýž slv:čšž hrv:čćđšž hun:áéíóöőúüű ron:ăâîșțşţ "
+    "swe:åäöé dan:åæøé nor:åæøé fin:åäö isl:áðéíóúýþæö est:äõöüšž lav:āčēģīķļņšūž "
+    "lit:ąčęėįšųūž tur:âçğıİîöşûü cat:àçéèíïòóúü vie:ăâđêôơưàáèéìíòóùú"
+)
+ACCENTS = dict(pair.split(":") for pair in _ACCENTS.split())
+# PP-OCR lacks letters of these, so without their own data a page loses words. So do other scripts.
+NEED_THEIR_DATA = {
+    "tur",
+    "lit",
+    "lav",
+    "vie",
+    "isl",
+    *(one for one in SCRIPT_OF if SCRIPT_OF[one] not in (LATIN, HAN)),
 }
-ADVISED = ("eng", "deu", "fra", "kor", "rus", "ara", "heb")
+_ADVISED = "eng deu fra spa por ita swe dan fin pol ces slk hun ron tur hrv lit kor rus ara heb"
+ADVISED = _ADVISED.split()  # what `make run` and the service guide install
 
 
 @cache

@@ -1,6 +1,8 @@
 """The passwords file. It is read for each locked document, so a new password needs no restart."""
 
+from itertools import chain
 from pathlib import Path
+from unicodedata import normalize
 
 from scanfold.errors import TroubleError
 
@@ -15,6 +17,7 @@ def read_passwords(path: Path | None) -> list[str]:
         raise TroubleError(f"Cannot read passwords_file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise TroubleError(f"passwords_file {path} is not UTF-8 text. Save it as UTF-8.") from None
-    return list(
-        dict.fromkeys(password for line in lines for password in (line, line.strip()) if password)
-    )
+    trimmed = (password for line in lines for password in (line, line.strip()) if password)
+    # A Mac types an accent as a character of its own, and a PDF's password mostly has it composed.
+    forms = ((one, *(normalize(form, one) for form in ("NFC", "NFKC", "NFD"))) for one in trimmed)
+    return list(dict.fromkeys(chain.from_iterable(forms)))

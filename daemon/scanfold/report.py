@@ -49,6 +49,8 @@ class ReviewCode(StrEnum):
     OLD_LAYER_KEPT = "old_layer_kept"
     SIGNED = "signed"
     PDFA_FAILED = "pdfa_failed"
+    ALL_BLANK = "all_blank"
+    PORTFOLIO = "portfolio"
     NEVER_CLOSED = "never_closed"
 
 

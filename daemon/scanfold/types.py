@@ -5,7 +5,7 @@ from typing import Literal
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
-Format = Literal["pdf", "jpeg", "png", "tiff"]
+Format = Literal["pdf", "jpeg", "png", "tiff", "heic", "webp"]
 """What a source is, by its content."""
 
 Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]

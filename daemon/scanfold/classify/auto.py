@@ -1,16 +1,20 @@
 """The default method: measure the structure, look at pixels only if in doubt, then judge."""
 
+import re
 from dataclasses import replace
 
 import pymupdf
 
 from scanfold.classify import judge
 from scanfold.classify.judge import Sight
-from scanfold.classify.signals import Structure, level_boxes, measure, runs
+from scanfold.classify.signals import Structure, level_boxes, measure, runs, text_of
+from scanfold.classify.templates import has_template
 from scanfold.classify.verdict import Verdict
 from scanfold.pdf.render import unrotated
 from scanfold.report import Kind, Page, Signals
 
+UNMAPPED = "[\ufffd\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff]"
+UNMAPPED_IN_WORD = re.compile(rf"[a-z]{UNMAPPED}[a-z]|(?<![^\s]){UNMAPPED}[a-z]{{2}}")
 NOTED_PICTURE = 0.1  # an unread picture that covers less, and shows no words, is not worth a note
 
 
@@ -21,6 +25,8 @@ def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
     """
     with unrotated(page):
         structure = measure(page)
+        if judge.may_be_template(structure) and has_template(page):
+            structure = replace(structure, template=True, hidden=(), hidden_chars=0)
         plain = structure.our_layer or judge.is_plain_scan(structure)
         seen = Sight() if plain else _look(page, structure, hybrid_words)
     kind, reason = judge.judge(structure, seen, hybrid_words)
@@ -38,8 +44,16 @@ def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
         entry,
         seen.garbled_fonts,
         replace_layer=kind.needs_ocr and seen.layer_agreement is not None,
+        unmapped_words=0 if kind.needs_ocr else _unmapped_words(page, structure),
         unread_picture=kind is Kind.TEXT and worth_a_note,
     )
+
+
+def _unmapped_words(page: pymupdf.Page, structure: Structure) -> int:
+    """Count the words with a glyph that has no letters, which is mostly a ligature."""
+    if not UNMAPPED_IN_WORD.search(text_of(structure.visible)):
+        return 0
+    return len(UNMAPPED_IN_WORD.findall(page.get_text(flags=0)))  # /ActualText may mend them
 
 
 def _look(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> Sight:

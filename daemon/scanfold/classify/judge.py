@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scanfold.classify.signals import Structure
+from scanfold.classify.signals import INVISIBLE, Structure
 from scanfold.report import Kind
 
 LARGE_PICTURE = 0.4  # a page with no text and this much picture goes to OCR unseen
@@ -44,10 +44,20 @@ def is_plain_scan(page: Structure) -> bool:
     return may_be_stamped_scan(page) and page.bilevel
 
 
+def may_be_template(page: Structure) -> bool:
+    """Whether a large picture lies behind real text, with nothing about it that only scans have."""
+    has_layer = any(span["type"] == INVISIBLE for span in page.hidden)
+    is_scanned = page.bilevel or page.our_layer or has_layer
+    return bool(page.visible_chars) and page.picture_cover >= LARGE_PICTURE and not is_scanned
+
+
 def may_be_stamped_scan(page: Structure) -> bool:
     """Whether a picture fills the page, with no more real text on it than a stamp or a header."""
     return (
-        page.picture_cover >= PAGE_FILLING and page.body_chars < STAMP_CHARS and not page.clearscan
+        page.picture_cover >= PAGE_FILLING
+        and page.body_chars < STAMP_CHARS
+        and not page.clearscan
+        and not page.template
     )
 
 
@@ -76,7 +86,9 @@ def _may_be_pasted_scan(page: Structure) -> bool:
 
 
 def _is_barely_text(page: Structure) -> bool:
-    return page.body_chars < TITLE_CHARS and page.picture_pixels >= SHEET_PIXELS
+    return (
+        page.body_chars < TITLE_CHARS and page.picture_pixels >= SHEET_PIXELS and not page.template
+    )
 
 
 def judge(page: Structure, seen: Sight, hybrid_words: int) -> tuple[Kind, str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pymupdf
 
 from scanfold.pdf.render import EVERYWHERE, capped
-from scanfold.read import crops, detect, ink, ppocr, readers
+from scanfold.read import blank, crops, detect, ink, ppocr, readers
 from scanfold.read.lines import Gray, Strip, is_wide, joined
 from scanfold.read.raster import blank_out, pixels
 from scanfold.types import Box
@@ -56,7 +56,7 @@ def look(
     rough = round(sum(row.words for row in ink.find_rows(image)))
     plainly_print = scanlike and paper and rough >= max(PLAINLY_PRINT, FAR_ABOVE * enough)
     if rough < FAR_BELOW * enough or plainly_print:
-        return Leftover(rough, paper, paper and not rough and not ink.has_ink(image))
+        return Leftover(rough, paper, paper and not rough and blank.is_blank(image, dpi))
     return Leftover(_count_words(image, enough), paper, empty=False)
 
 

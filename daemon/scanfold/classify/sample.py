@@ -25,6 +25,7 @@ ALPHABET = 15  # and one with this many different glyphs is no barcode
 FONT_SAMPLES = 2  # runs of a suspect font that are read
 UNMAPPED_RUN = 0.3  # a run or a font with a larger share of unmapped characters has lost its text
 UNMAPPED_PAGE = 0.15  # the same for all that a page extracts as
+LATIN_MARGIN = 0.15  # of merit; on its own script, a reader is never so far behind PP-OCR
 MAIN_SCRIPT = 0.6  # of a text's letters; if no script has more, the text is junk
 REAL_WORD = re.compile(r"[^\W\d_]{4}|[\u3040-\u9fff\uac00-\ud7af]{2}|\d[\d.,]{4}")
 SQUARE = "[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
@@ -182,6 +183,10 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
     )
     checkable = native is not None or script == LATIN
     best, legible = 0.0, False
+    if native and native.language:  # such a reader turns Latin print into the same junk again
+        latin = _surely_latin(crop, native)
+        if latin:
+            return Comparison(_similarity(latin, run.text), legible=True, checkable=True)
     others = [reader for reader in readers.available() if reader.script not in (LATIN, HAN)]
     for reader in dict.fromkeys([native or readers.PPOCR, readers.PPOCR, *others]):
         words = reader.glance(crop)
@@ -196,6 +201,14 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
     if not checkable and readers.LOOKALIKES.fullmatch(seen):
         legible = False  # what looked Latin may be the script that has no reader
     return Comparison(best, legible, checkable, _main_script(seen))
+
+
+def _surely_latin(crop: Gray, native: readers.Reader) -> str | None:
+    """Return the Latin text of a crop, if that reads far better than the layer's own script does."""
+    words = readers.PPOCR.glance(crop)
+    margin = readers.merit(words, crop) - readers.merit(native.glance(crop), crop)
+    is_latin = _main_script(joined(words)) == LATIN and REAL_WORD.search(joined(words))
+    return joined(words) if is_latin and margin > LATIN_MARGIN else None
 
 
 def _extracted(page: pymupdf.Page, area: pymupdf.Rect) -> str:

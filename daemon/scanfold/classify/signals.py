@@ -54,6 +54,7 @@ class Structure:
     picture_pixels: int
     our_layer: bool
     clearscan: bool
+    template: bool = False  # its largest picture lies behind other pages too
 
 
 def measure(page: pymupdf.Page) -> Structure:

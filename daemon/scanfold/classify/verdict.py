@@ -12,4 +12,5 @@ class Verdict:
     page: Page
     garbled_fonts: tuple[str, ...] = ()  # their text is read again; other real text is masked out
     replace_layer: bool = False  # its hidden text, if any, is to make way for ours
+    unmapped_words: int = 0  # real words that have a glyph, mostly a ligature, with no letters
     unread_picture: bool = False  # it skips OCR, but has a picture that is worth a note

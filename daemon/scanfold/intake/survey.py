@@ -152,7 +152,7 @@ def _sort(name: str, path: str, info: os.stat_result, listing: Listing) -> None:
     elif name.startswith((".", "~$")):
         listing.litter[path] = HIDDEN
     else:
-        listing.litter[path] = "its name does not end in .pdf, .tif, .jpg or .png"
+        listing.litter[path] = "its name does not end in .pdf, .tif, .jpg, .png, .heic or .webp"
 
 
 def _descend(parent: int, name: str, path: str, listing: Listing, hanging: Collection[str]) -> None:

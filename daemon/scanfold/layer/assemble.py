@@ -60,8 +60,14 @@ class Assembler:
             failing = self._failing(placements, partial(self._place, document, stuck))
             if failing:
                 return failing
+            # An encrypted file's key comes from its /ID, so one that has none must not gain one.
+            has_no_id = document.xref_get_key(-1, "ID")[0] == "null"
             document.save(
-                str(self.output), incremental=incremental, encryption=PDF_ENCRYPT_KEEP, deflate=True
+                str(self.output),
+                incremental=incremental,
+                encryption=PDF_ENCRYPT_KEEP,
+                deflate=True,
+                no_new_id=has_no_id,
             )
         with (
             open_pdf(self.source, self.passwords_file) as before,

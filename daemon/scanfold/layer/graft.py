@@ -32,7 +32,10 @@ def add_layer(page: pymupdf.Page, layer_pdf: bytes) -> None:
             pdf, mupdf.FzRect(*sheet.rect), mupdf.FzMatrix(*flip * from_shown), resources, content
         )
     mupdf.pdf_dict_puts(_own_xobjects(pdf, target.obj()), OUR_LAYER, form)
-    _paint_first(pdf, target.obj(), f"q /{OUR_LAYER} Do Q\n".encode())
+    paint = f"q /{OUR_LAYER} Do Q"
+    if page.parent.xref_get_key(page.parent.pdf_catalog(), "StructTreeRoot")[0] != "null":
+        paint = f"/Artifact BMC {paint} EMC"  # PDF/UA allows no content without a tag
+    _paint_first(pdf, target.obj(), f"{paint}\n".encode())
 
 
 def _own_xobjects(pdf: mupdf.PdfDocument, page: mupdf.PdfObj) -> mupdf.PdfObj:

@@ -11,9 +11,8 @@ from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
 from scanfold.layer.result import Layer, PageResult
 from scanfold.layer.run import make_layer
-from scanfold.layer.slot import Slot
 from scanfold.pdf.render import EVERYWHERE, unrotated
-from scanfold.read import assess, ink
+from scanfold.read import assess, blank, detect
 from scanfold.read.lines import Gray, Reading, confidence
 from scanfold.read.raster import blank_out, pixels, reading_dpi
 from scanfold.report import Concern, Kind, Page, PageOcr, ReviewCode
@@ -27,15 +26,11 @@ def read_page(page: pymupdf.Page, verdict: Verdict, config: Config) -> Layer:
     """Render a page, read it, and judge the reading."""
     began = time.monotonic()
     image, dpi = _raster(page, verdict)
-    slot = Slot(
-        image,
-        max(round(dpi), LEAST_NOMINAL_DPI, max(image.shape) * 72 // MOST_POINTS + 1),
-        config.ocr.languages,
-    )
-    pdf = make_layer(slot, config)
-    entry, reading = verdict.page, slot.reading
+    nominal_dpi = max(round(dpi), LEAST_NOMINAL_DPI, max(image.shape) * 72 // MOST_POINTS + 1)
+    pdf, reading = make_layer(image, nominal_dpi, config)
+    entry = verdict.page
     if reading is None:
-        return _from_another_engine(entry, pdf, image, time.monotonic() - began)
+        return _from_another_engine(entry, pdf, image, dpi, time.monotonic() - began)
     turn = (
         reading.turn if entry.kind is Kind.SCAN and config.ocr.turn_pages and reading.lines else 0
     )
@@ -51,9 +46,12 @@ def read_page(page: pymupdf.Page, verdict: Verdict, config: Config) -> Layer:
         doubtful_words=assess.doubtful_words(reading, place),
         seconds=round(time.monotonic() - began, 2),
     )
-    concern = assess.concern(reading, image, entry.number) or _unread_text(entry, ocr)
+    concern = assess.concern(reading, entry.number) or _unread_text(entry, ocr)
     numbers = assess.doubtful_numbers(reading, entry.number, place)
-    result = PageResult(page=_settled(entry, ocr, image, concern), concern=concern, numbers=numbers)
+    advice = None if concern else assess.advice_on_language(reading)
+    note = advice and f"Page {entry.number} may have lost some accents. {advice}"
+    settled = _settled(entry, ocr, reading.is_blank, concern)
+    result = PageResult(page=settled, concern=concern, numbers=numbers, note=note)
     return Layer(result, pdf, "\n".join(line.text for line in reading.lines))
 
 
@@ -109,23 +107,27 @@ def _unread_text(entry: Page, ocr: PageOcr) -> Concern | None:
     return Concern(code=ReviewCode.UNREADABLE, page=entry.number, message=message)
 
 
-def _settled(entry: Page, ocr: PageOcr, image: Gray, concern: Concern | None) -> Page:
+def _settled(entry: Page, ocr: PageOcr, is_blank: bool, concern: Concern | None) -> Page:
     """What OCR finds settles whether a large picture was a scan."""
     if ocr.words or concern:
         return entry.model_copy(update={"ocr": ocr})
-    if ink.has_ink(image):
+    if entry.signals.get("visible_chars"):
+        kind, reason = Kind.TEXT, "It has real text, and OCR found no other writing."
+    elif not is_blank:
         kind, reason = Kind.PICTURE, "OCR found no writing in its picture."
     else:
         kind, reason = Kind.BLANK, "OCR found nothing but paper."
     return entry.model_copy(update={"ocr": ocr, "kind": kind, "needs_ocr": False, "reason": reason})
 
 
-def _from_another_engine(entry: Page, pdf: bytes, image: Gray, seconds: float) -> Layer:
+def _from_another_engine(entry: Page, pdf: bytes, image: Gray, dpi: float, seconds: float) -> Layer:
     with pymupdf.open(stream=pdf) as layer:
         text = layer[0].get_text()
     ocr = PageOcr(script=None, words=len(text.split()), confidence=None, seconds=round(seconds, 2))
     concern = _unread_text(entry, ocr) or (
-        None if ocr.words else assess.concern(Reading(), image, entry.number)
+        None
+        if ocr.words
+        else assess.concern(Reading(unread=float(detect.size_up(image).has_writing)), entry.number)
     )
     if is_suspect(text):
         message = (
@@ -133,4 +135,8 @@ def _from_another_engine(entry: Page, pdf: bytes, image: Gray, seconds: float) -
             "Check ocr.languages, and the page."
         )
         concern = Concern(code=ReviewCode.LOW_CONFIDENCE, page=entry.number, message=message)
-    return Layer(PageResult(page=_settled(entry, ocr, image, concern), concern=concern), pdf, text)
+    return Layer(
+        PageResult(page=_settled(entry, ocr, blank.is_blank(image, dpi), concern), concern=concern),
+        pdf,
+        text,
+    )

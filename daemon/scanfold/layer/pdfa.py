@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pikepdf
 from ocrmypdf.exceptions import ExitCodeException
-from ocrmypdf.pdfa import file_claims_pdfa
+from pikepdf.pdfa import validate_written
 
 from scanfold.errors import DocumentError, ErrorCode, TroubleError
 from scanfold.layer.run import ENGINE, call
@@ -18,9 +18,8 @@ EXTRAS = {"/Info", "/OpenAction", "/AA", "/Trans", "/Dur", "/Thumb", "/PieceInfo
 
 
 def is_pdfa(path: Path) -> bool:
-    """Whether the file's metadata claims PDF/A-2. The claim is not validated."""
-    claim = file_claims_pdfa(path)
-    return bool(claim["pass"]) and "2" in str(claim["conformance"])
+    """Whether a file is PDF/A-2b, and does not only say so."""
+    return bool(validate_written(path, "2b").passed)
 
 
 def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
@@ -35,6 +34,8 @@ def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
                 "OCRmyPDF could not convert it. "
                 "With Ghostscript 10.03 or later it converts more files."
             )
+    if validate_written(target, "2b").verdict == "fail":
+        raise _failure("What the conversion made of it was not valid PDF/A.")
     _check_text(source, target, tick)
 
 

@@ -15,6 +15,7 @@ class PageResult(BaseModel):
     page: Page
     concern: Concern | None = None
     numbers: tuple[DoubtfulNumber, ...] = ()
+    note: str | None = None
 
 
 @dataclass(frozen=True)

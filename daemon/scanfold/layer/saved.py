@@ -56,7 +56,7 @@ class SavedPages:
             raise damage from None
         if saved.sha256 not in (_digest(pdf, text), None):
             raise damage
-        result = PageResult(page=saved.page, concern=saved.concern, numbers=saved.numbers)
+        result = PageResult(**{name: getattr(saved, name) for name in PageResult.model_fields})
         return Layer(result, pdf, text.decode(errors="replace")), saved.settings
 
     def _path(self, number: int, extension: str) -> Path:

@@ -30,6 +30,18 @@ class _HiddenGlyphs(mupdf.PdfSanitizeFilterOptions2):  # type: ignore[misc]
         return int(mode == INVISIBLE or not self._origins.isdisjoint(near))
 
 
+class _Filter(mupdf.PdfFilterFactory2):  # type: ignore[misc]
+    """Makes MuPDF's sanitising filter for each stream of a page."""
+
+    def __init__(self, glyphs: _HiddenGlyphs) -> None:
+        super().__init__()
+        self._glyphs = glyphs
+        self.use_virtual_filter()
+
+    def filter(self, _: Any, *stream: Any) -> Any:
+        return mupdf.ll_pdf_new_sanitize_filter(*stream, self._glyphs.internal())
+
+
 def strip_hidden_text(page: pymupdf.Page) -> None:
     """Remove the text that is invisible or lies under a picture. This changes the page."""
     with unrotated(page):
@@ -42,10 +54,10 @@ def strip_hidden_text(page: pymupdf.Page) -> None:
         }
         to_page = page.transformation_matrix
     if hidden:
-        glyphs = _HiddenGlyphs(origins, to_page)
-        options = pymupdf._make_PdfFilterOptions(
-            recurse=1, instance_forms=1, sanitize=1, sopts=glyphs
-        )
+        factory = _Filter(_HiddenGlyphs(origins, to_page))
+        options = mupdf.PdfFilterOptions()
+        options.recurse = options.instance_forms = 1
+        options.add_factory(factory.internal())
         target = mupdf.pdf_page_from_fz_page(page.this)
         mupdf.pdf_filter_page_contents(target.doc(), target, options)
 

@@ -22,6 +22,7 @@ from scanfold.read.lines import Line, Strip, Word, is_rtl, is_wide, mirrored
 ASCENT, DESCENT = 800, -200  # thousandths of the font size
 GLYPH_WIDTH = 500
 WIDTH_STEP = 100  # likewise; a character's width is a multiple of this
+REPEAT_STEPS = 3  # MuPDF takes a character that follows its like more closely for bold type
 LEAST_SPACE = 0.2  # font sizes; extractors overlook a narrower one
 POPPLER_DRIFT = 0.45  # font sizes; Poppler cuts a line in two if its baseline drifts further
 LEVELLING = 0.25  # font sizes by which a line's ends may miss the ink, to stay within that drift
@@ -91,7 +92,8 @@ def _run(strip: Strip, words: list[Word], page_height: int, codes: Codes) -> str
     shown, position, step = [], words[0].start, size * WIDTH_STEP / 1000
     for text, end in _pieces(words, size):
         for index, letter in enumerate(text):
-            steps = max(1, round((end - position) / (len(text) - index) / step))
+            least = REPEAT_STEPS if text[index + 1 : index + 2] == letter else 1
+            steps = max(least, round((end - position) / (len(text) - index) / step))
             position += steps * step
             shown.append(_code(letter, steps * WIDTH_STEP, codes))
     place = f"{cos:.4f} {-sin:.4f} {sin:.4f} {cos:.4f} {x:.1f} {page_height - y:.1f} Tm"

@@ -9,7 +9,6 @@ from scanfold.config import Config
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.pdf import wholeness
 from scanfold.pdf.opening import open_pdf
-from scanfold.storage import durable
 from scanfold.types import Format
 
 SIGNATURES: dict[bytes, Format] = {
@@ -20,6 +19,7 @@ SIGNATURES: dict[bytes, Format] = {
     b"II+\0": "tiff",
     b"MM\0+": "tiff",
 }
+HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 
 def sniff(path: Path) -> Format:
@@ -29,12 +29,16 @@ def sniff(path: Path) -> Format:
     for signature, name in SIGNATURES.items():
         if head.startswith(signature):
             return name
+    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
+        return "webp"
+    if head[4:8] == b"ftyp" and head[8:12] in HEIF_BRANDS:
+        return "heic"
     if b"%PDF-" in head and not head.startswith(b"PK"):
         return "pdf"
     if len(head[:512].rstrip(b"\0")) < 8:
         raise wholeness.incomplete("it has nothing in it yet" if head else "it is empty")
     message = (
-        "The file is not a PDF, TIFF, JPEG or PNG, whatever its name says. "
+        "The file is not a PDF, TIFF, JPEG, PNG, HEIC or WebP, whatever its name says. "
         "Save it again in one of these formats."
     )
     raise DocumentError(ErrorCode.NOT_A_DOCUMENT, message)
@@ -53,11 +57,11 @@ def admit(
         raise DocumentError(ErrorCode.TOO_LARGE, message)
     found = sniff(source)
     if found != "pdf":
-        from scanfold.pdf import images
+        from scanfold.pdf import image_files, images
 
-        _check_page_count(images.count_whole_frames(source), config)
+        _check_page_count(image_files.count_whole_frames(source), config)
         if not converted.exists():
-            durable.write(converted, images.to_pdf(source))
+            images.convert(source, converted, tick)
         return converted, found
     wholeness.check_ending(source)
     with open_pdf(source, config.passwords_file) as document:

@@ -8,6 +8,11 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.passwords import read_passwords
 from scanfold.pdf import MUPDF_ERRORS
 
+NOT_BY_PASSWORD = (
+    "The file is encrypted for a certificate or by a rights system, and no password opens it. "
+    "Have its addressee save a copy without that, and drop that in."
+)
+
 
 def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document:
     """Open a PDF, trying each password in the file if need be, or raise DocumentError."""
@@ -37,8 +42,9 @@ def _open(path: Path) -> pymupdf.Document:
             )
             if document.is_pdf:
                 return document
-        except MUPDF_ERRORS:
-            pass
+        except MUPDF_ERRORS as error:
+            if "encryption" in f"{error} {error.__cause__}":
+                raise DocumentError(ErrorCode.PASSWORD_REQUIRED, NOT_BY_PASSWORD) from None
     raise DocumentError(
         ErrorCode.INCOMPLETE,
         "The file starts like a PDF but has no pages that open. Scan it again.",
@@ -65,7 +71,7 @@ def is_signed(document: pymupdf.Document) -> bool:
             if mupdf.pdf_is_array(mupdf.pdf_dict_getp(field, "V/ByteRange")):
                 return True
             number = mupdf.pdf_to_num(field)
-            if number not in seen:
+            if not number or number not in seen:  # a direct field has no number, and no loop
                 seen.add(number)
                 waiting.append(mupdf.pdf_dict_gets(field, "Kids"))
     return False

@@ -10,11 +10,14 @@ DPI = 150  # fine enough that one altered digit shows
 
 
 def continues(earlier: pymupdf.Document, later: pymupdf.Document, tick: Callable[[], None]) -> bool:
-    """Whether `later` is `earlier` with pages added. Attachments are compared by name only."""
+    """Whether `later` is `earlier` with pages added."""
     if later.page_count <= earlier.page_count:
         return False
-    if not set(earlier.embfile_names()) <= set(later.embfile_names()):
-        return False
+    for name in earlier.embfile_names():
+        if name not in later.embfile_names() or earlier.embfile_get(name) != later.embfile_get(
+            name
+        ):
+            return False
     for old, new in zip(earlier.pages(), later.pages(), strict=False):
         tick()
         if _fingerprint(old) != _fingerprint(new):

@@ -3,18 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from scanfold.languages import HAN, LATIN, NEED_DATA, installed, package
-from scanfold.read import ink, numbers, variants
-from scanfold.read.lines import Gray, Line, Reading, Word, confidence, is_wide, joined
+from scanfold.languages import HAN, LATIN, NEED_THEIR_DATA, package
+from scanfold.read import numbers, variants
+from scanfold.read.lines import UNREAD_SHARE, Line, Reading, Word, confidence, is_wide, joined
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
 from scanfold.types import Box
 
 DOUBTFUL_WORD = 0.6  # a word below this confidence is marked
-UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
 LOW_CONFIDENCE = 0.82  # of a page; readable faxes stay above it
 DISPUTED_SHARE = 0.45  # of a page's letters; the two readers differ on more in handwriting
-ROWS_OF_WRITING = 3  # so many rows of marks are writing, even if no line of it was read
-ROW_WORDS = 3  # a row of marks must be longer than this to count as one of those
 CLEAN_PAGE = 0.9  # the confidence above which a page should have no unread lines
 LOST_LENGTH = 15  # line heights of unread print that are too many for such a page
 
@@ -63,27 +60,30 @@ def _box(line: Line, word: Word) -> Box:
     return line.strip.part(word.start, word.end).box()
 
 
-def concern(reading: Reading, image: Gray, page: int) -> Concern | None:
+def concern(reading: Reading, page: int) -> Concern | None:
     """Return why a person should look at this page, or None if it was read well enough."""
-    if _is_partly_unread(reading, image):
+    advice = advice_on_language(reading)
+    lost = reading.lost_length > LOST_LENGTH and confidence(reading.words) > CLEAN_PAGE
+    if reading.unread > UNREAD_SHARE or lost:
         share = f"{reading.unread:.0%} of the writing" if reading.lines else "The writing"
-        message = (
-            f"{share} on page {page} could not be read. "
-            f"It may be handwritten, or too faint.{_other_scripts()}"
-        )
+        cause = advice or "It may be handwritten, or too faint."
+        message = f"{share} on page {page} could not be read. {cause}"
         return Concern(code=ReviewCode.UNREADABLE, page=page, message=message)
-    if _is_uncertain(reading.words):
-        message = (
-            f"Many words on page {page} are uncertain, as in handwriting or a poor copy. "
-            f"See `scanfold review`.{_other_scripts()}"
-        )
+    if _is_uncertain(reading.words) or reading.missing_language in NEED_THEIR_DATA:
+        cause = advice or "It may be handwritten, or a poor copy."
+        message = f"Many words on page {page} are uncertain. {cause}"
         return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
     return None
 
 
-def _is_partly_unread(reading: Reading, image: Gray) -> bool:
-    lost = reading.lost_length > LOST_LENGTH and confidence(reading.words) > CLEAN_PAGE
-    return reading.unread > UNREAD_SHARE or lost or (not reading.lines and _has_writing(image))
+def advice_on_language(reading: Reading) -> str | None:
+    """Name the one package that would read this page better, if there is one."""
+    if reading.missing_language is None:
+        return None
+    return (
+        f"Its language has no data here: install {package(reading.missing_language)}, "
+        "restart and run `scanfold retry --review`."
+    )
 
 
 def _is_uncertain(words: list[Word]) -> bool:
@@ -93,23 +93,3 @@ def _is_uncertain(words: list[Word]) -> bool:
     contested = (word for word in words if word.rival is not None and not is_wide(word.text[0]))
     disputed = len(joined(contested)) / max(1, len(joined(words)))
     return confidence(words) < LOW_CONFIDENCE or disputed > DISPUTED_SHARE
-
-
-def _has_writing(image: Gray) -> bool:
-    rows = ink.find_rows(ink.shrunk(image, min(1, ink.PREVIEW_SIDE / max(image.shape))))
-    return sum(row.words > ROW_WORDS for row in rows) >= ROWS_OF_WRITING
-
-
-def _other_scripts() -> str:
-    """Return a sentence that names the missing data, for languages that are unreadable without."""
-    absent = [
-        f"{package(language)} ({name})"
-        for language, name in NEED_DATA.items()
-        if language not in installed()
-    ]
-    if not absent:
-        return ""
-    return (
-        " For another script, install its data, restart and run `scanfold retry --review`: "
-        f"{', '.join(absent)}."
-    )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.read import ink, models
+from scanfold.read import crops, ink, models, tesseract
 from scanfold.read.lines import SCRAP_ASPECT, Gray, Strip
 from scanfold.types import Box
 
@@ -26,6 +26,7 @@ class Print:
 
     scale: float  # at which to detect
     rows: tuple[Box, ...]  # where there seems to be writing
+    has_writing: bool = False  # so much of it that a page with no line read needs a look
 
 
 MARK_PIXELS = 6.0  # the height at which the detector sees the page's smaller letters
@@ -34,6 +35,7 @@ SMALLEST_SIDE = 736  # pixels of the page's longer side; with fewer, a lone smal
 DEFAULT_SIDE = 960  # the same, where no rows tell the size of the print
 LEAST_ROWS = 3  # fewer do not tell the size of the print
 LEAST_ROW_WORDS = 1.5  # a shorter row is not worth a second look if the detector misses it
+ROW_WORDS = 3  # a longer row of marks is writing, and no pattern
 LARGEST_SCALE = 2  # a raster is never enlarged more
 LEAST_PREVIEW = 0.5  # nor shrunk further for finding rows
 LEAST_DEFAULT = 0.25  # nor further for detecting, where the size of its print is unknown
@@ -55,9 +57,8 @@ def size_up(image: Gray, least_side: int = SMALLEST_SIDE) -> Print:
     wanted = max(MARK_PIXELS / small_print, least_side / side)
     scale = min(wanted, LARGEST_SCALE, math.sqrt(MOST_PIXELS / image.size))
     boxes = [row.box for row in rows if row.words > LEAST_ROW_WORDS]
-    return Print(
-        scale, tuple((a / preview, b / preview, c / preview, d / preview) for a, b, c, d in boxes)
-    )
+    places = tuple((a / preview, b / preview, c / preview, d / preview) for a, b, c, d in boxes)
+    return Print(scale, places, sum(row.words > ROW_WORDS for row in rows) >= LEAST_ROWS)
 
 
 def find_lines(image: Gray, size: Print) -> list[Strip]:
@@ -112,6 +113,48 @@ def find_overlooked(
         CLOSER * size.scale, math.sqrt(CLOSER_PIXELS / area), math.sqrt(MOST_PIXELS / image.size)
     )
     return find_lines(rest, replace(size, scale=max(scale, size.scale)))
+
+
+MISSED_SHARE = 0.2  # of the rows' length; the detector misses less, but for densely set Hangul
+LINE_MARGIN = 0.15  # of its height, around a line's ink
+SEGMENT_GAP = 2.0  # line heights of paper that part a label from its amount
+
+
+def has_missed_much(size: Print, strips: Sequence[Strip]) -> bool:
+    """Whether much of what seems to be writing lies in no strip."""
+    missed = total = 0.0
+    for left, top, right, bottom in size.rows:
+        length = max(right - left, bottom - top)
+        is_level = right - left > bottom - top
+        for share in (0.1, 0.3, 0.5, 0.7, 0.9):
+            x = left + (right - left) * (share if is_level else 0.5)
+            y = top + (bottom - top) * (0.5 if is_level else share)
+            total += length
+            missed += 0 if any(strip.holds(x, y) for strip in strips) else length
+    return missed > MISSED_SHARE * total
+
+
+def find_by_layout(
+    image: Gray, strips: Sequence[Strip], angle: float, language: str
+) -> list[Strip]:
+    """Find the lines again without the detector, in the area that it found any in."""
+    frame = Strip(0, 0, 0, 0, angle)
+    along, below = np.array([frame.locate(*at) for one in strips for at in one.corners()]).T
+    x, y = frame.point((along.min() + along.max()) / 2, (below.min() + below.max()) / 2)
+    area = Strip(x, y, float(np.ptp(along)), float(np.ptp(below)), angle)
+    block = crops.cut(image, area)
+    block = np.asarray(cv2.divide(block, ink.paper_of(block), scale=255), np.uint8)
+    mask, found = crops.inked(block), []
+    for left, top, right, bottom in tesseract.find_lines(block, language):
+        height = bottom - top
+        inked = mask[int(top + height / 4) : int(bottom - height / 4) + 1, int(left) : int(right)]
+        columns = np.flatnonzero(inked.any(axis=0)) + left
+        for piece in np.split(columns, np.flatnonzero(np.diff(columns) > SEGMENT_GAP * height) + 1):
+            if len(piece) > height / 4:
+                x, y = area.point((piece[0] + piece[-1]) / 2, (top + bottom - area.height) / 2)
+                margin = 2 * LINE_MARGIN * height
+                found.append(Strip(x, y, float(np.ptp(piece)) + 2 * margin, height + margin, angle))
+    return found
 
 
 STACK_ASPECT = 2.5  # a stack must be longer than this many widths to be a line

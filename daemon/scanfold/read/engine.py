@@ -5,12 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
-from scanfold.read import detect, variants
-from scanfold.read.lines import LETTER_ASPECT, SCRAP_ASPECT, Gray, Reading, Strip, is_rtl
+from scanfold.read import blank, detect, variants
+from scanfold.read.lines import (
+    LETTER_ASPECT,
+    SCRAP_ASPECT,
+    UNREAD_SHARE,
+    Gray,
+    Reading,
+    Strip,
+    is_rtl,
+)
 from scanfold.read.order import in_reading_order
-from scanfold.read.orient import orient
+from scanfold.read.orient import Orientation, orient
 from scanfold.read.page_reader import OTHER_SCRIPT, POOR, PageReader, Scored, one_a_script
 from scanfold.read.readers import available
+from scanfold.read.scripts import missing_script
+from scanfold.read.show_through import without_show_through
 
 JUNK = 0.2  # a line of less merit stays out of the layer
 UNREADABLE = 0.6  # past this share of poor lines, a line needs high merit: middling is by chance
@@ -20,23 +30,76 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     """Read a raster that may lie any way up, in the given languages or else all installed ones."""
     size = detect.size_up(image)
     strips = detect.find_lines(image, size)
+    front = without_show_through(image, strips)
+    if front is not None:
+        image, size = front, detect.size_up(front)
+        strips = detect.find_lines(image, size)
     if not strips:
-        return Reading()
+        return Reading(unread=float(size.has_writing), is_blank=blank.is_blank(image))
     readers = available(languages)
     orientation = orient(image, strips, one_a_script(readers))
     page = PageReader(image, readers, orientation)
-    scored = page.with_other_scripts(page.read_all(strips))
-    scored = _with_overlooked(scored, page, image, size)
+    scored = page.with_other_scripts(_with_overlooked(page.read_all(strips), page, image, size))
+    if page.language == "kor" and detect.has_missed_much(size, [entry.strip for entry in scored]):
+        again = page.read_all(
+            detect.find_by_layout(image, strips, orientation.angle, page.language)
+        )
+        scored = _best_of(scored, page.with_other_scripts(again))
     if not orientation.turn and not orientation.vertical:
         scored = _with_sideways(scored, page)
-    unread, lost = _measure_unread(scored)
+    unread, lost = _measure_unread(scored) if scored else (0.0, 0.0)
     floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
     lines = variants.in_the_pages_forms([entry.line for entry in scored if entry.merit >= floor])
-    if orientation.turn % 180 and not orientation.vertical and _is_upright_after_all(scored):
-        orientation = replace(orientation, angle=0.0)
+    if not lines:
+        unread = max(unread, float(size.has_writing))
+    orientation = _as_it_reads(orientation, scored)
     rtl = 2 * sum(is_rtl(line.text) for line in lines) > len(lines)
-    ordered = in_reading_order(lines, orientation.angle, rtl)
-    return Reading(tuple(ordered), orientation.turn, unread, lost)
+    ordered = tuple(in_reading_order(lines, orientation.angle, rtl))
+    missing = page.missing_language
+    if unread > UNREAD_SHARE and not missing:
+        missing = missing_script([entry.crop for entry in scored if entry.merit < POOR])
+    is_blank = not lines and blank.is_blank(image)
+    return Reading(ordered, orientation.turn, unread, lost, missing, is_blank)
+
+
+def orientation_of(image: Gray, languages: Sequence[str] = ()) -> Orientation:
+    """Find out how a raster lies, without reading all of it."""
+    strips = detect.find_lines(image, detect.size_up(image))
+    return orient(image, strips, one_a_script(available(languages)))
+
+
+def _best_of(scored: list[Scored], again: list[Scored]) -> list[Scored]:
+    """Take each line of a second reading that holds more sure letters than those that it covers."""
+
+    def worth(entries: Sequence[Scored]) -> float:
+        return sum(
+            entry.merit * len(entry.line.text.replace(" ", "").encode()) for entry in entries
+        )
+
+    for new in again:
+        covered = [
+            old
+            for old in scored
+            if old not in again
+            and (
+                new.strip.holds(old.strip.x, old.strip.y)
+                or old.strip.holds(new.strip.x, new.strip.y)
+            )
+        ]
+        if worth([new]) > worth(covered) or not covered:
+            scored = [*(old for old in scored if old not in covered), new]
+    return scored
+
+
+def _as_it_reads(orientation: Orientation, scored: list[Scored]) -> Orientation:
+    """The samples may have come from a header or a chart's labels. All the lines know better."""
+    if orientation.vertical:
+        return orientation
+    if orientation.turn % 180 and _is_upright_after_all(scored):
+        return replace(orientation, angle=0.0)
+    good = [entry.strip for entry in scored if entry.merit >= OTHER_SCRIPT]
+    agreement = sum(strip.aspect * math.cos(strip.angle - orientation.angle) for strip in good)
+    return replace(orientation, angle=orientation.angle + math.pi) if agreement < 0 else orientation
 
 
 BODY_ASPECT = 8  # a longer strip is a line of text, and not a label or a signature

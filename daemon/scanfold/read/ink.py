@@ -43,6 +43,16 @@ def resized(image: Gray, width: int, height: int) -> Gray:
     return np.asarray(cv2.resize(image, (width, height), interpolation=method), np.uint8)
 
 
+PAPER_REACH = 15  # pixels of half a preview, within which there is always some paper
+
+
+def paper_of(image: Gray) -> Gray:
+    """Return a raster as it would be with nothing printed on it."""
+    small = shrunk(image, min(1, PREVIEW_SIDE / 2 / max(image.shape)))
+    closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((PAPER_REACH,) * 2, np.uint8))
+    return np.asarray(cv2.resize(closed, image.shape[::-1]), np.uint8)
+
+
 DARK = 110  # a background below this grey may carry light letters
 DARK_PART = 200  # light letters are looked for if more than one pixel in so many is that dark
 LETTERS_A_SIDE = 5  # a blob is no letter unless more than so many fit along the longer side
@@ -112,15 +122,3 @@ def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool)
         box = (top, x, bottom, x + length) if runs_down else (x, top, x + length, bottom)
         rows.append(Row(box, length, height))
     return rows
-
-
-PLAIN_CONTRAST = 48  # grey levels from the paper; ink differs by more, and a shadow by less
-BLANK_SHARE = 0.0006  # of a page's pixels; specks cover less
-
-
-def has_ink(image: Gray) -> bool:
-    """Tell a page with something on it from paper with specks, punch holes and shaded edges."""
-    small = shrunk(image, min(1, 800 / max(image.shape)))
-    top, left = small.shape[0] // 12, small.shape[1] // 12
-    inner = small[top : small.shape[0] - top, left : small.shape[1] - left].astype(np.int16)
-    return bool(np.mean(np.abs(inner - np.median(inner)) > PLAIN_CONTRAST) > BLANK_SHARE)

@@ -11,6 +11,8 @@ import numpy.typing as npt
 
 from scanfold.types import Box
 
+UNREAD_SHARE = 0.25  # of a page's line length; clean print stays under a tenth
+
 Gray = npt.NDArray[np.uint8]
 
 LETTER_ASPECT = 1.5  # a shorter strip may be one character or a blot, and shows no direction
@@ -114,6 +116,8 @@ class Reading:
     turn: int = 0  # degrees, clockwise, that set the raster upright
     unread: float = 0.0  # the share of the lines' length that no reader made sense of
     lost_length: float = 0.0  # the same for long lines of the page's own size, in line heights
+    missing_language: str | None = None  # Tesseract's code for the page's, if that has no data
+    is_blank: bool = False  # nothing is on the paper
 
     @property
     def words(self) -> list[Word]:

@@ -9,6 +9,8 @@ from scanfold.read.lines import Line, Reading, Word, joined
 
 DOUBTFUL_DIGITS = 0.92  # a number is listed below this confidence, or if two readings of it differ
 NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
+WITH_CHECK_DIGITS = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{8,30}")
+IBAN = re.compile(r"[A-Z]{2}\d\d(?:[A-Z]{4})?\d{12,26}")  # a tax number is shorter
 TAIL = re.compile(r"(?<!\S)[.,]\d")  # an amount's end, without its beginning
 AMOUNT = re.compile(r"\d[.,]\d\d$")
 NEAR_ROWS = 8  # line heights within which amounts above and below count as a number's column
@@ -46,8 +48,25 @@ def _rejoined(words: Sequence[Word]) -> list[Word]:
     return whole
 
 
+def has_right_check_digits(text: str) -> bool:
+    """Whether a word is an IBAN or a creditor's reference whose check digits fit.
+
+    Shorter checks are left out: one wrong reading in ten would pass them.
+    """
+    text = text.strip(".,;:()")
+    if not WITH_CHECK_DIGITS.fullmatch(text):
+        return False
+    from stdnum import iban, iso11649
+
+    return bool(iban.is_valid(text, check_country=False) or iso11649.is_valid(text))
+
+
 def is_unsure(word: Word) -> bool:
     """Whether a word has digits of low confidence, or digits on which the readers differ."""
+    if has_right_check_digits(word.text):
+        return False
+    if IBAN.fullmatch(word.text.strip(".,;:()")):
+        return True
     own, other = NUMBER.findall(word.text), NUMBER.findall(word.rival or "")
     if not own:
         return len("".join(other)) > 1 and word.confidence < DOUBTFUL_DIGITS

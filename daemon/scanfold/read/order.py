@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
@@ -38,11 +39,18 @@ class Item(NamedTuple):
 
 
 def in_reading_order(lines: Sequence[Line], angle: float, rtl: bool) -> list[Line]:
-    """Order lines that run at `angle`.
+    """Order the lines that run at `angle`, and then each group that lies another way, by itself.
 
     Columns of Japanese are rows seen from the side, so they need no rule of their own.
     """
-    return [item.line for item in _ordered([_item(line, angle, rtl) for line in lines])]
+    groups: dict[int, list[Line]] = {}
+    for line in lines:
+        groups.setdefault(round((line.strip.angle - angle) / (math.pi / 2)) % 4, []).append(line)
+    ordered = []
+    for quarter, group in sorted(groups.items()):
+        own = max(group, key=lambda line: line.strip.aspect).strip.angle if quarter else angle
+        ordered += [item.line for item in _ordered([_item(line, own, rtl) for line in group])]
+    return ordered
 
 
 def _item(line: Line, angle: float, rtl: bool) -> Item:
@@ -55,13 +63,26 @@ def _item(line: Line, angle: float, rtl: bool) -> Item:
 
 def _ordered(items: list[Item]) -> Iterator[Item]:
     for block in _blocks(items):
-        columns = _columns(block)
-        if columns:
-            for column in columns:
-                yield from _ordered(column)
+        pieces = _columns(block) or _columns_between_margins(block)
+        if pieces:
+            for piece in pieces:
+                yield from _ordered(piece)
         else:
             for row in _rows(block):
                 yield from sorted(row, key=lambda item: item.left)
+
+
+def _columns_between_margins(block: list[Item]) -> tuple[list[Item], ...] | None:
+    """A page number or a running head may stand in the gutter, above or below the columns."""
+    rows = _rows(block)
+    for first, last in ((0, len(rows) - 1), (1, len(rows)), (1, len(rows) - 1)):
+        head, body, foot = (
+            list(chain(*part)) for part in (rows[:first], rows[first:last], rows[last:])
+        )
+        columns = _columns(body) if len(body) >= 2 * COLUMN_LINES else None
+        if columns:
+            return head, *columns, foot
+    return None
 
 
 def _rows(items: list[Item]) -> list[list[Item]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scanfold.read import columns, crops, ppocr
+from scanfold.read import cleaning, columns, crops, ppocr
 from scanfold.read.lines import LETTER_ASPECT, SCRAP_ASPECT, Gray, Strip, is_wide, joined
 from scanfold.read.readers import PPOCR, Reader, merit
 
@@ -22,6 +22,7 @@ EXACT_ASPECT = 15  # and from which it is exact enough to follow a row across a 
 STRAY_SINE = 0.15  # a short strip within about 9 degrees of the page's slant takes that slant
 CROSSWISE_SINE = math.sqrt(0.5)  # a strip more than 45 degrees off the page's lines lies across
 CROSSWISE_LENGTH = 1.7  # usual line heights; a shorter strip across the lines is a tall letter
+SHORT_LINES = 5  # so many short lines are a table, whichever way they run
 PAIR_ASPECT = 1.3  # a longer strip may hold two square characters
 
 
@@ -59,8 +60,13 @@ def orient(image: Gray, strips: Sequence[Strip], readers: Sequence[Reader]) -> O
         angle = _sharpest(image, main, angle)
     longest = sorted(main, key=lambda strip: -strip.aspect)[: 4 * SAMPLES]
     picks = longest[:: max(1, len(longest) // SAMPLES)][:SAMPLES]
-    samples = [crops.middle(crops.cut(image, strip)) for strip in picks]
-    trials = _trials(samples, readers)
+    if longest[0].aspect < LONG_ENOUGH:  # it takes more short lines to tell as much
+        picks = longest
+    samples = [crops.middle(cleaning.cleaned(crops.cut(image, strip)).crop) for strip in picks]
+    if not any(map(np.ptp, samples)):  # the longest lines are dot leaders
+        return orient(image, [strip for strip in strips if strip not in longest], readers)
+    samples = [sample for sample in samples if np.ptp(sample)]
+    trials = _trials(samples, readers, is_sideways=main[0].is_steep)
     score, reader, flipped, text = max(trials, key=lambda trial: trial.score)
     if flipped:
         angle, samples = angle + math.pi, _flipped(samples)
@@ -88,7 +94,9 @@ def _main_lines(strips: Sequence[Strip]) -> list[Strip]:
     """Return the level lines or the steep ones, whichever hold more writing."""
     long = [strip for strip in strips if strip.aspect > SCRAP_ASPECT]
     if not long:
-        long = [strip for strip in strips if strip.aspect > PAIR_ASPECT and not strip.is_steep]
+        long = [strip for strip in strips if strip.aspect > PAIR_ASPECT]
+        if len(long) < SHORT_LINES:  # a lone steep one is a tall letter
+            long = [strip for strip in long if not strip.is_steep]
     level = [strip for strip in long if not strip.is_steep]
     steep = [strip for strip in long if strip.is_steep]
     return max(level, steep, key=lambda group: sum(strip.length for strip in group))
@@ -115,8 +123,11 @@ def _flipped(samples: list[Gray]) -> list[Gray]:
     return [np.ascontiguousarray(sample[::-1, ::-1]) for sample in samples]
 
 
-def _trials(samples: list[Gray], readers: Sequence[Reader]) -> list[Trial]:
-    """Try the likelier direction first, and stop at the first reader that convinces."""
+def _trials(samples: list[Gray], readers: Sequence[Reader], is_sideways: bool) -> list[Trial]:
+    """Try the likelier direction first, and stop at the first reader that convinces.
+
+    A level page stays as it lies unless it reads much better turned. A sideways one has no such side.
+    """
     hint = fmean(map(ppocr.upside_down, samples)) > LIKELY_FLIPPED
     trials = []
     for flipped in (hint, not hint):
@@ -124,10 +135,10 @@ def _trials(samples: list[Gray], readers: Sequence[Reader]) -> list[Trial]:
         for reader in readers:
             readings = [reader.glance(piece) for piece in pieces]
             score = fmean(map(merit, readings, pieces))
-            handicap = TURN_MARGIN if flipped else 0.0
+            handicap = TURN_MARGIN if flipped and not is_sideways else 0.0
             trials.append(Trial(score - handicap, reader, flipped, " ".join(map(joined, readings))))
             if score >= CONVINCING:
-                if not flipped:
+                if not flipped and not is_sideways:
                     return trials
                 break  # a turn must also beat the page as it lies
     return trials

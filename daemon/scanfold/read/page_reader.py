@@ -1,16 +1,16 @@
 """Choosing the readers for a page's lines, by what the lines read so far show."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import median
-from typing import NamedTuple
 
-from scanfold.languages import HAN, LATIN
-from scanfold.read import accents, columns, crops, mixed_scripts
+import numpy as np
+
+from scanfold.languages import HAN, IDENTIFIED_SCRIPTS, LATIN, installed
+from scanfold.read import accents, cleaning, columns, crops, identify, mixed_scripts, variants
 from scanfold.read.lines import Gray, Line, Strip, Word, confidence, is_rtl, is_wide, joined
-from scanfold.read.orient import CROSSWISE_SINE, Orientation, aligned
+from scanfold.read.orient import CROSSWISE_SINE, TURN_MARGIN, Orientation, aligned
 from scanfold.read.readers import PPOCR, Reader, merit
 
 POOR = 0.6  # a line of less merit may be in another script
@@ -21,12 +21,17 @@ VAIN_TRIES = 4  # after so many unread stretches that no other script claims, th
 PIECE_ASPECT = 1.2  # a shorter stretch is too little to tell a script by
 
 SQUARE_LINES = 2  # so many lines of only square characters in a row mean Chinese or Japanese prose
-LANGUAGE_SAMPLES = 3  # lines on which the languages of a script other than Latin are compared
 
-SURE_ACCENT = 0.8  # the confidence above which a word with an accent counts
-ACCENTED_WORDS = 0.03  # a larger share means a language with accents, and not a name that has one
+SURE_ACCENT = 0.6  # the confidence above which a word with an accent counts
 LEAST_ACCENTED = 2  # words; one alone may be a name, however few were read
-KNOWN_ACCENTS = 0.75  # of those that PP-OCR sees; a language that reads fewer is not the page's
+ENOUGH_TEXT = 120  # letters; fewer tell a language only if the page has no more
+SETTLING_TEXT = 500  # letters; if so many tell no language, more will not
+
+SURE_TURNED = 0.85  # the merit that a line needs to be read against its neighbours
+TURN_ASPECT = 3  # a shorter line may read as something either way up
+VAIN_TURNS = (
+    3  # after so many poor lines in a row that read no better turned, the page is just poor
+)
 
 # Tesseract misreads print that it finds odd, such as a till's, also where it is sure. PP-OCR then
 # does better alone.
@@ -36,7 +41,8 @@ DISPUTE_CHECKS = (4, 8)  # the numbers of lines read at which that is checked
 SHARP = 28  # pixels; on lower lines PP-OCR alone is no better
 
 
-class Scored(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Scored:
     """A line as read, with its merit and the pixels that it was read from."""
 
     strip: Strip  # as detected; the line's own is fitted to the ink
@@ -63,6 +69,14 @@ class PageReader:
         self._angle = orientation.angle
         self._vertical = orientation.vertical
         self._settled = orientation.vertical
+        self._read_well: list[Strip] = []  # long lines, each pointing the way that it reads
+        self._vain_turns = 0
+        self.missing_language: str | None = None  # the page's own, if its data is not installed
+
+    @property
+    def language(self) -> str | None:
+        """Tesseract's code for the language that most of the page is read in."""
+        return self._reader.language
 
     def read_all(self, strips: Sequence[Strip]) -> list[Scored]:
         """Read the strips, longest first, and start again if the page's language proves another."""
@@ -80,62 +94,87 @@ class PageReader:
             if better:
                 self._settled = True
                 earlier, self._reader = self._reader, better
-                if better.language != earlier.language:
+                if replace(better, squeezes=False) != earlier:
                     scored = [self.read(entry.strip) for entry in scored]
-        return scored
+        return [entry for entry in scored if np.ptp(entry.crop)]  # not mere leaders
 
     def _better_reader(self, strips: Sequence[Strip], lines: list[Line]) -> Reader | None:
         """Choose among the readers of the page's script, once there is something to choose by."""
-        if not self._reader.language:
-            return replace(PPOCR, squeezes=True) if _is_square_prose(lines) else None
-        same_script = [reader for reader in self._readers if reader.script == self._reader.script]
-        if self._reader.script != LATIN:
-            return self._surest(same_script, strips)
-        if _is_mostly_han(lines):
+        reader = self._reader
+        if not reader.language and _is_square_prose(lines):
+            return replace(PPOCR, squeezes=True)
+        if reader.script == LATIN and _is_mostly_han(lines):
             return PPOCR  # the first samples were a form's numbers and addresses
-        if _is_odd_print(strips, lines):
-            return PPOCR
-        if _has_accents(lines):
-            return self._knows_the_accents(same_script, strips, lines)
-        return None
-
-    def _surest(self, readers: list[Reader], strips: Sequence[Strip]) -> Reader:
-        if len(readers) == 1:
-            return readers[0]
-        samples = [crops.cut(self._image, strip) for strip in strips[:LANGUAGE_SAMPLES]]
-        return max(
-            readers, key=lambda reader: sum(confidence(reader.glance(crop)) for crop in samples)
-        )
-
-    def _knows_the_accents(
-        self, readers: list[Reader], strips: Sequence[Strip], lines: list[Line]
-    ) -> Reader:
-        """Return a reader that sees the accents that PP-OCR sees, or else PP-OCR itself."""
-        samples = [
-            crops.cut(self._image, strip)
-            for strip, line in zip(strips, lines, strict=False)
-            if accents.accented(line.text)
-        ]
-        wanted = _accents_seen(PPOCR, samples)
-        for reader in readers[1:] + readers[:1]:
-            shared = wanted & _accents_seen(reader, samples)
-            knows_them = shared.total() >= KNOWN_ACCENTS * wanted.total()
-            if knows_them and (reader.language != "eng" or not wanted):
-                return reader
-        return PPOCR
+        text = " ".join(line.text for line in lines if line.script != HAN)
+        letters = sum(map(str.isalpha, text))
+        script = LATIN if reader.script == HAN else reader.script
+        if script == LATIN and not _has_accents(lines):
+            is_odd = reader.script == LATIN and _is_odd_print(strips, lines)
+            return PPOCR if is_odd else None
+        if letters < ENOUGH_TEXT and len(lines) < len(strips):
+            return None
+        if script not in IDENTIFIED_SCRIPTS:
+            return reader
+        language = identify.language_of(text, script)
+        if language is None and letters < SETTLING_TEXT and len(lines) < len(strips):
+            return None
+        if language in (None, "eng"):
+            return replace(reader, checks_names=reader.script == LATIN)
+        for other in self._readers:
+            if other.language == language:
+                return other
+        if language not in installed():
+            self.missing_language = language
+        return PPOCR if script == LATIN else reader
 
     def read(self, strip: Strip) -> Scored:
-        """Read one strip. One that lies across the page's lines is tried from both ends."""
-        if abs(math.sin(strip.angle - self._angle)) < CROSSWISE_SINE:
-            return self._read_with(self._reader, strip)
-        both_ways = self._read_with(PPOCR, strip), self._read_with(PPOCR, strip.reversed())
-        return max(both_ways, key=lambda scored: scored.merit)
+        """Read a strip the way that the nearest line reads. If that is poor, try its other end.
+
+        So a fax's header, or a receipt that lies sideways on a form, gets a direction of its own.
+        """
+        is_crosswise = abs(math.sin(strip.angle - self._angle)) >= CROSSWISE_SINE
+        reader = PPOCR if is_crosswise and self._reader.script == LATIN else self._reader
+        parallel = (
+            one
+            for one in self._read_well
+            if abs(math.sin(one.angle - strip.angle)) < CROSSWISE_SINE
+        )
+        nearest = min(parallel, key=lambda one: _distance(one, strip), default=None)
+        if nearest and math.cos(nearest.angle - strip.angle) < 0:
+            strip = strip.reversed()
+        scored = self._read_with(reader, strip)
+        is_unknown = is_crosswise and nearest is None
+        may_turn = (
+            strip.aspect > TURN_ASPECT and self._vain_turns < VAIN_TURNS and not self._vertical
+        )
+        if is_unknown or (scored.merit < OTHER_SCRIPT and (may_turn or is_crosswise)):
+            turned = self._read_with(reader, strip.reversed())
+            needed = scored.merit if is_crosswise else max(SURE_TURNED, scored.merit + TURN_MARGIN)
+            self._vain_turns = 0 if turned.merit > needed else self._vain_turns + 1
+            if turned.merit > needed:
+                scored = turned
+        if scored.line.words and scored.merit >= OTHER_SCRIPT and strip.aspect > TURN_ASPECT:
+            self._read_well.append(scored.strip)
+        return scored
 
     def _read_with(self, reader: Reader, strip: Strip) -> Scored:
-        crop = crops.cut(self._image, strip)
-        return self._scored(strip, crop, reader.read(crop), reader)
+        crop, cell = cleaning.cleaned(crops.cut(self._image, strip))
+        if not np.ptp(crop):
+            return Scored(strip, Line(strip, (), LATIN), 1.0, crop)
+        if cell is None:
+            return self._scored(strip, crop, reader.read(crop), reader)
+        reader = PPOCR if reader.script == LATIN else reader  # it needs no neighbouring letters
+        scored = self._scored(strip, crop, reader.read(crop), reader)
+        line = replace(scored.line, words=_joined_in_comb(scored.line.words, cell))
+        return replace(scored, line=line, merit=confidence(line.words))
 
     def _scored(self, strip: Strip, crop: Gray, words: list[Word], reader: Reader) -> Scored:
+        if self._reader.script == "korean":  # PP-OCR takes the Hangul that it sees for Han
+            words = [
+                w
+                for w in words
+                if w.confidence >= mixed_scripts.TRUSTED or not variants.HAN.match(w.text)
+            ]
         line = Line(strip, tuple(words), _script(words, reader))
         if self._vertical and abs(math.sin(strip.angle - self._angle)) < IN_COLUMN_SINE:
             line = replace(line, words=tuple(columns.with_small_marks(words, crop)))
@@ -162,6 +201,12 @@ class PageReader:
             if other:
                 untried.remove(other)
                 scored = [self._with_script_of(other, entry) for entry in scored]
+                if _is_mostly_in(other, scored):  # the first samples were its numbers
+                    self._reader, self._settled = other, True
+                    again = (
+                        self._scored(e.strip, e.crop, list(e.line.words), other) for e in scored
+                    )
+                    scored = [_surer(entry, self.read(entry.strip)) for entry in again]
             else:
                 vain_tries += 1
                 if vain_tries >= VAIN_TRIES:
@@ -181,6 +226,26 @@ class PageReader:
             return entry
         mostly_other = 2 * mixed_scripts.evidence(words) > len(line.text)
         return self._scored(strip, crop, words, other if mostly_other else self._reader)
+
+
+def _is_mostly_in(reader: Reader, scored: list[Scored]) -> bool:
+    words = [word for entry in scored for word in entry.line.words]
+    letters = sum(
+        map(str.isalpha, joined(word for word in words if word.confidence > mixed_scripts.TRUSTED))
+    )
+    return reader.script != HAN and mixed_scripts.evidence(words) > letters / 2
+
+
+def _surer(one: Scored, other: Scored) -> Scored:
+    """Merit alone would prefer a sure number to the same number with its label."""
+    return max(
+        one,
+        other,
+        key=lambda entry: (
+            entry.merit
+            * (1 + mixed_scripts.evidence(entry.line.words, 0.5) / max(1, len(entry.line.text)))
+        ),
+    )
 
 
 def _is_square_prose(lines: list[Line]) -> bool:
@@ -204,16 +269,26 @@ def _is_odd_print(strips: Sequence[Strip], lines: list[Line]) -> bool:
 
 
 def _has_accents(lines: list[Line]) -> bool:
-    """Whether the latest line has an accent, and the page by now too many for a few names."""
-    if not accents.accented(lines[-1].text):
-        return False
-    words = [word for line in lines for word in line.words]
-    sure = sum(word.confidence > SURE_ACCENT for word in words if accents.accented(word.text))
-    return sure >= max(LEAST_ACCENTED, ACCENTED_WORDS * len(words))
+    words = (word for line in lines for word in line.words if accents.accented(word.text))
+    return sum(word.confidence > SURE_ACCENT for word in words) >= LEAST_ACCENTED
 
 
-def _accents_seen(reader: Reader, samples: list[Gray]) -> Counter[str]:
-    return Counter(accents.accented("".join(joined(reader.glance(crop)) for crop in samples)))
+def _distance(line: Strip, other: Strip) -> float:
+    """From the nearest point of a line's middle to another's centre."""
+    along, below = line.locate(other.x, other.y)
+    return math.hypot(max(0, -along, along - line.length), below)
+
+
+def _joined_in_comb(words: Sequence[Word], cell: float) -> tuple[Word, ...]:
+    """Each letter has a box to itself, so only an empty box is a space."""
+    whole: list[Word] = []
+    for word in words:
+        if whole and word.start - whole[-1].end < cell:
+            last = whole.pop()
+            sureness = min(last.confidence, word.confidence)
+            word = Word(last.text + word.text, last.start, word.end, sureness, last.spaced)
+        whole.append(word)
+    return tuple(whole)
 
 
 def _first_convincing(readers: list[Reader], piece: Gray) -> Reader | None:

@@ -14,6 +14,7 @@ from scanfold.read.lines import Gray, Word, is_wide
 QUICK, CAREFUL = 32, 48  # heights of input; the first costs half as much and misreads a little more
 STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
+REPEAT_PITCH = 24  # and one that stands twice in a row, or the model takes the two for one
 NARROWEST, WIDEST = 32, 64  # columns of input for a square of the crop; past these, words are lost
 USUAL = 42  # the same, where nothing is known about the line
 CONCEIVABLE = 0.002  # a score from which a character is a second choice, and not noise
@@ -53,6 +54,13 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     return _words(symbols, *crop.shape)
 
 
+def character_scores(crop: Gray) -> npt.NDArray[np.float32]:
+    """Return how much of each character of the alphabet the model sees in a line, however unsure."""
+    width = min(max(round(crop.shape[1] * USUAL / crop.shape[0]), 2 * STEP), LONGEST)
+    scores = models.infer(models.RECOGNISER, ink.resized(crop, width, QUICK))
+    return np.asarray(scores[:, 1:-1].sum(axis=0), np.float32)  # without the blank and the space
+
+
 def _symbol(scores: npt.NDArray[np.float32], code: int, start: float, end: float) -> Word:
     text, row = _alphabet()[code], scores[scores[:, code].argmax()]
     symbol = Word(text, start, end, float(row[code]))
@@ -70,13 +78,14 @@ def _nearly_seen(scores: npt.NDArray[np.float32], chosen: list[int]) -> float:
     return float(np.delete(scores.max(axis=0), chosen).max())
 
 
-def columns_for(crop: Gray, text: str) -> float:
+def columns_for(crop: Gray, text: str, pitch: float = PITCH) -> float:
     """Return the `columns` for `read` that give each letter of `text` the room that it needs.
 
     Cramped print reads better when widened, and airy print reads faster when narrowed.
     """
     letters = len(text) + sum(map(is_wide, text)) / 2 + 2
-    return min(max(PITCH * letters * crop.shape[0] / crop.shape[1], NARROWEST), WIDEST)
+    widest = WIDEST * pitch / PITCH
+    return min(max(pitch * letters * crop.shape[0] / crop.shape[1], NARROWEST), widest)
 
 
 REACH = 0.6  # line heights from its centre, beyond which a character takes no room

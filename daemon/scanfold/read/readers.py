@@ -8,8 +8,8 @@ from itertools import compress, groupby
 
 import numpy as np
 
-from scanfold.languages import HAN, LATIN, SCRIPT_OF, installed
-from scanfold.read import accents, crops, mixed_scripts, ppocr, tesseract
+from scanfold.languages import ACCENTS, HAN, LATIN, SCRIPT_OF, installed
+from scanfold.read import accents, choose, crops, mixed_scripts, ppocr, tesseract
 from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.numbers import NUMBER
 
@@ -17,11 +17,10 @@ SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
 SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
 SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
 SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it lacks
-SECOND_MARGIN = 0.1  # a second reading wins unless its confidence is lower by this much
-SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
 NARROWEST_PIECE = 4  # pixels; a narrower piece is not read again
-SAME_PLACE = 0.4  # of the shorter word; two that overlap by more are readings of the same ink
+UNIT = 3  # characters; a longer word beside a number is not its unit or its sign
+WIDEST_GAP = 1.0  # line heights; what a line has of a wider gap is not expected to hold letters
 
 SQUARE_COLUMNS = 26  # of PP-OCR's input for a square of the crop, in a line of square characters
 SQUEEZED_ASPECT = 8  # a shorter line is not worth squeezing
@@ -30,8 +29,12 @@ CRAMPED = 1.25  # a line whose letters want so many times the usual columns is r
 
 SQUARE_WIDTH, LETTER_WIDTH, SIGN_WIDTH = 1.1, 0.62, 0.25  # line heights that a character explains
 
-AMOUNT = re.compile(r"\d[.,]\d")  # the quick reading may lose a decimal point
-LOOKALIKES = re.compile(r"[ABCEHKMOPTXYaceopxy\W]*")  # Latin letters that Cyrillic and Greek share
+SIGN = re.compile(r"[$§%+°®™*@_¢¥£€]|(?<!\w\w)[?'’”\"](?!\w)(?<=\w.)")
+FINE = re.compile(rf"\d[.,]\d|{SIGN.pattern}")  # the quick reading may lose a point or a sign
+DIGIT_RUN = re.compile(r"(\d)\1\1")
+LOOKALIKES = re.compile(
+    r"[ABCEHKMOPTXYabcenoprxy№\W]*"
+)  # Latin letters that Cyrillic and Greek share
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Reader:
     script: str
     language: str | None = None  # Tesseract's; without one, PP-OCR reads alone
     squeezes: bool = False  # for pages of Chinese or Japanese prose
+    checks_names: bool = False  # for pages with foreign names, whose accents its language lacks
 
     def glance(self, crop: Gray) -> list[Word]:
         """Read once, with no second opinion."""
@@ -49,9 +53,9 @@ class Reader:
     def read(self, crop: Gray) -> list[Word]:
         """Read, and have PP-OCR read the doubtful words again."""
         if self.language:
-            return _revised(self.glance(crop), crop, self.script)
+            return _revised(self.glance(crop), crop, self)
         words = _squeezed(crop) if self.squeezes else []
-        return _revised(words or _by_ppocr(crop), crop, self.script)
+        return _revised(words or _by_ppocr(crop), crop, self)
 
 
 PPOCR = Reader(HAN)
@@ -77,7 +81,7 @@ def merit(words: Sequence[Word], crop: Gray) -> float:
     columns = np.flatnonzero(crops.inked(crop).any(axis=0))
     if not words or not len(columns):
         return 0.0
-    room = (columns[-1] - columns[0] + 1) / crop.shape[0]
+    room = 1 / len(crop) + np.minimum(np.diff(columns) / len(crop), WIDEST_GAP).sum()
     filled = sum(map(_usual_width, joined(words)))
     return confidence(words) * min(1.0, filled / float(room))
 
@@ -109,23 +113,22 @@ def _by_ppocr(crop: Gray) -> list[Word]:
     return words
 
 
-def _revised(words: list[Word], crop: Gray, script: str) -> list[Word]:
+def _revised(words: list[Word], crop: Gray, reader: Reader) -> list[Word]:
     if not words:
-        return [] if script == HAN else ppocr.read(crop)
-    doubts = _doubts(words, crop, script)
+        return [] if reader.script == HAN else ppocr.read(crop)
+    doubts = _doubts(words, crop, reader)
     revised: list[Word] = []
     for doubted, pairs in groupby(zip(words, doubts, strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
-        revised += _second_opinion(run, words, crop, script) if doubted else run
-    return revised
+        revised += _second_opinion(run, words, crop, reader) if doubted else run
+    return [choose.with_right_o(word, crop) for word in revised]
 
 
-def _doubts(words: list[Word], crop: Gray, script: str) -> list[bool]:
+def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
     """Say of each word whether it is to be read again."""
+    script = reader.script
     if script == HAN:  # a character is read again with its neighbours, which give it context
-        unsure = [
-            _is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text)) for word in words
-        ]
+        unsure = [_is_unsure_by_ppocr(word) for word in words]
         near = [any(unsure[max(0, index - 1) : index + 2]) for index in range(len(words))]
         return [
             own or (close and is_wide(word.text[0]))
@@ -135,9 +138,16 @@ def _doubts(words: list[Word], crop: Gray, script: str) -> list[bool]:
     if script != LATIN:
         return unsure
     marks = accents.find_marks(crop)
-    unsure = [
-        doubt or accents.may_be_lost(word, marks) for word, doubt in zip(words, unsure, strict=True)
-    ]
+    for index, word in enumerate(words):
+        is_name = reader.checks_names and not (word.text.islower() and word.text.isascii())
+        is_foreign = reader.language == "eng" and bool(accents.accented(word.text))
+        unsure[index] |= is_name or is_foreign or accents.may_be_lost(word, marks)
+        if reader.checks_names and word.text[0].isupper() and index:
+            unsure[index - 1] |= words[index - 1].confidence < SURE_NUMBER  # tukasz, for Łukasz
+        if _may_be_other_sign(word, words[index - 1] if index else None):
+            unsure[index] = True
+            for near_by in range(max(0, index - 1), min(index + 2, len(words))):
+                unsure[near_by] |= words[near_by].text[-1].isdigit() and len(word.text) <= UNIT
     mostly = len(joined(compress(words, unsure))) > MOSTLY_DOUBTED * len(joined(words))
     return [True] * len(words) if mostly else unsure
 
@@ -146,24 +156,50 @@ def _is_unsure(word: Word, sure: float) -> bool:
     return word.confidence < (SURE_NUMBER if any(map(str.isdigit, word.text)) else sure)
 
 
-def _second_opinion(run: list[Word], line: list[Word], crop: Gray, script: str) -> list[Word]:
+def _is_unsure_by_ppocr(word: Word) -> bool:
+    """PP-OCR stays sure when it drops one of several equal digits."""
+    is_unsure = _is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text))
+    return is_unsure or bool(DIGIT_RUN.search(word.text))
+
+
+def _may_be_other_sign(word: Word, before: Word | None) -> bool:
+    """Tesseract knows few signs, and is sure of the nearest that it knows: $ for §, ? for ²."""
+    is_unit = before is not None and before.text[-1].isdigit() and len(word.text) <= UNIT
+    return bool(SIGN.search(word.text)) or (is_unit and word.confidence < SURE_NUMBER)
+
+
+def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reader) -> list[Word]:
     start, end = span_of(run, line, crop)
     if end - start < NARROWEST_PIECE:
         return run
-    piece = crops.padded(crop[:, start:end])
-    careful = script == HAN or bool(AMOUNT.search(joined(run)))
-    seen = ppocr.read(
-        piece, ppocr.columns_for(piece, joined(run)), ppocr.CAREFUL if careful else ppocr.QUICK
+    piece, text = crops.padded(crop[:, start:end]), joined(run)
+
+    def by_ppocr(height: int, pitch: float) -> list[Word]:
+        seen = ppocr.read(piece, ppocr.columns_for(piece, text, pitch), height)
+        if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
+            # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
+            seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
+        seen = [word.moved(start - crops.padding(crop)) for word in seen]
+        native = ACCENTS.get(reader.language or "", "")
+        return choose.reconciled(seen, run, native) if reader.script == LATIN else seen
+
+    is_fine = reader.script == HAN or FINE.search(text) or not text.isascii() or reader.checks_names
+    pitch = ppocr.REPEAT_PITCH if DIGIT_RUN.search(text) else ppocr.PITCH
+    second = by_ppocr(
+        ppocr.CAREFUL if is_fine and reader.script in (LATIN, HAN) else ppocr.QUICK, pitch
     )
-    if script == "korean" and any(is_wide(word.text[0]) for word in seen):
-        # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
-        seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
-    second = [word.moved(start - crops.padding(crop)) for word in seen]
-    if not _overrules(second, run, piece, script):
+    if reader.script == LATIN and not is_fine and accents.accented(joined(second)):
+        second = by_ppocr(ppocr.CAREFUL, pitch)
+    third = partial(by_ppocr, ppocr.CAREFUL, ppocr.REPEAT_PITCH + ppocr.STEP / 2)
+    if reader.script in (LATIN, HAN):
+        chosen = choose.better(run, second, piece, third)
+    else:
+        chosen = second if _overrules_other_script(second, run, piece) else run
+    if chosen is run:
         return _with_rivals(run, second)
-    if second:
-        second[0] = replace(second[0], spaced=run[0].spaced)
-    return _with_rivals(second, run)
+    if chosen:
+        chosen[0] = replace(chosen[0], spaced=run[0].spaced)
+    return _with_rivals(chosen, run if joined(chosen) != text else second)
 
 
 def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int, int]:
@@ -179,38 +215,26 @@ def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int,
     return round(min(start + 1, left)), round(max(end - 1, right))
 
 
-def _overrules(second: list[Word], first: list[Word], piece: Gray, script: str) -> bool:
-    if script == LATIN and confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
-        return False
-    if script in (LATIN, HAN):
-        if not second:
-            return confidence(first) < SMUDGED
-        return confidence(second) > confidence(first) - SECOND_MARGIN
+def _overrules_other_script(second: list[Word], first: list[Word], piece: Gray) -> bool:
+    """Whether PP-OCR has read Latin letters or digits, and not mistaken another script for them."""
     text = joined(second)
     if not any(map(str.isalnum, text)) or merit(second, piece) < SURE_FOREIGN:
         return False
     if is_rtl(joined(first)) and len(text) < 2:
         return False
+    if re.sub(r"\D", "", text) == re.sub(r"\D", "", joined(first)) != "" and LOOKALIKES.fullmatch(
+        re.sub(r"\d", "", text)
+    ):
+        return confidence(first) < choose.SMUDGED  # the same number, and the letters are the page's
     return not LOOKALIKES.fullmatch(text)
-
-
-def _has_gaps(second: str, first: str) -> bool:
-    """Where a letter is smudged, PP-OCR puts a space and stays sure of the rest."""
-    pattern = r"\w{1,3}".join(map(re.escape, second.split()))
-    return " " in second and " " not in first and bool(re.fullmatch(pattern, first))
 
 
 def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:
     """Note beside each word what the other reader saw in its place, where that differs."""
     noted = []
     for word in chosen:
-        seen = joined(other for other in others if _overlap(word, other))
+        seen = joined(other for other in others if choose.overlap(word, other))
         same_letters = word.text in seen.replace(" ", "")
         same_numbers = set(NUMBER.findall(word.text)) <= set(NUMBER.findall(seen))
         noted.append(word if same_letters and same_numbers else replace(word, rival=seen))
     return noted
-
-
-def _overlap(one: Word, other: Word) -> bool:
-    shared = min(one.end, other.end) - max(one.start, other.start)
-    return shared > SAME_PLACE * min(one.end - one.start, other.end - other.start)

@@ -1,7 +1,9 @@
 """Reading one line with Tesseract, in process. The faster reader; for most scripts the only one."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 
 import tesserocr
@@ -9,6 +11,7 @@ import tesserocr
 from scanfold.languages import LATIN, SCRIPT_OF, data_folder
 from scanfold.read import crops, ink
 from scanfold.read.lines import Gray, Word, is_rtl, mirrored
+from scanfold.types import Box
 
 HEIGHT = 36  # what its networks work at; scaling first spares it work on the larger image
 SHARP = 36  # pixels; a line at least this high reads as well, and faster, when narrowed
@@ -18,8 +21,23 @@ SHORTEST, LONGEST = 4, 8000  # columns of input
 SPACE_WIDTH = 0.125  # line heights; a wider gap in the ink may hold a full stop
 
 
-@cache
-def _engine(language: str) -> tesserocr.PyTessBaseAPI:
+_idle: defaultdict[str, list[tesserocr.PyTessBaseAPI]] = defaultdict(list)  # by language
+
+
+@contextmanager
+def _engine(language: str) -> Iterator[tesserocr.PyTessBaseAPI]:
+    """Borrow an engine. They are slow to load, and each serves one thread at a time."""
+    try:
+        engine = _idle[language].pop()
+    except IndexError:
+        engine = _new_engine(language)
+    try:
+        yield engine
+    finally:
+        _idle[language].append(engine)
+
+
+def _new_engine(language: str) -> tesserocr.PyTessBaseAPI:
     settings = {
         "tessedit_do_invert": "0",  # crops arrive dark on light
         "preserve_interword_spaces": "1",  # else Korean gets a space after each syllable
@@ -39,11 +57,26 @@ def read(crop: Gray, language: str) -> list[Word]:
     """Read a level crop. Words come in reading order, so from the right in Arabic and Hebrew."""
     # Tesseract sees letters in bare paper, and then doubts the word beside them.
     start, end = crops.ink_span(crop, MARGIN)
-    return [word.moved(start) for word in _read_all(crop[:, start:end], language)]
+    with _engine(language) as engine:
+        return [word.moved(start) for word in _read_all(engine, crop[:, start:end], language)]
 
 
-def _read_all(crop: Gray, language: str) -> list[Word]:
-    engine, level = _engine(language), tesserocr.RIL.WORD
+def find_lines(block: Gray, language: str) -> list[Box]:
+    """Return the lines of a level block of print, by Tesseract's own analysis of layout."""
+    height, width = block.shape
+    with _engine(language) as engine:
+        engine.SetPageSegMode(tesserocr.PSM.SINGLE_BLOCK)
+        try:
+            engine.SetImageBytes(block.tobytes(), width, height, 1, width)
+            found = engine.GetComponentImages(tesserocr.RIL.TEXTLINE, True)
+        finally:
+            engine.SetPageSegMode(tesserocr.PSM.RAW_LINE)
+    boxes = (box for _, box, *_ in found or ())
+    return [(b["x"], b["y"], b["x"] + b["w"], b["y"] + b["h"]) for b in boxes]
+
+
+def _read_all(engine: tesserocr.PyTessBaseAPI, crop: Gray, language: str) -> list[Word]:
+    level = tesserocr.RIL.WORD
     squeeze = (
         SQUEEZE if crop.shape[0] >= SHARP and SCRIPT_OF[language] in (LATIN, "cyrillic") else 1
     )

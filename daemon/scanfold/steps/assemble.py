@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from scanfold.classify.verdict import Verdict
 from scanfold.layer.result import Assembly, PageResult, Placement
-from scanfold.report import ReviewCode, classification_of
+from scanfold.report import Kind, ReviewCode, classification_of
 from scanfold.steps.draft import Draft
 from scanfold.steps.read import unread
 from scanfold.steps.work import PageGivenUpError, Work
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
 
+ALL_BLANK = "Every page is blank. If the paper was fed the wrong way up, scan it again."
+ATTACHMENT_REMEDY = "Save each as a file of its own, and drop that in."
 NOT_PLACED = "Its words could not be added to it. Print it to a new PDF and drop that in."
 
 
@@ -70,6 +72,22 @@ def _draft(
     if with_pictures:
         where = f"{'pages' if len(with_pictures) > 1 else 'page'} {', '.join(with_pictures)}"
         draft = draft.with_note(f"Pictures with few words or none were left unread on {where}.")
+    for verdict in verdicts:
+        if verdict.unmapped_words:
+            draft = draft.with_note(
+                f"On page {verdict.page.number}, a search misses {verdict.unmapped_words} of the "
+                "words: their font gives no letters for a ligature such as fi."
+            )
+    for note in dict.fromkeys(result.note for result in results.values() if result.note):
+        draft = draft.with_note(note)
+    if all(page.kind is Kind.BLANK for page in draft.pages):
+        draft = draft.with_concern(ReviewCode.ALL_BLANK, ALL_BLANK)
+    if found.unread_attachments:
+        message = f"Scans inside it were not read ({found.unread_attachments}). {ATTACHMENT_REMEDY}"
+        if found.portfolio:
+            draft = draft.with_concern(ReviewCode.PORTFOLIO, f"It is a PDF portfolio. {message}")
+        else:
+            draft = draft.with_note(message)
     if any(page.ocr and page.ocr.words and page.ocr.confidence is None for page in draft.pages):
         note = "The engine gives no confidence, so its words and numbers are unchecked."
         draft = draft.with_note(note)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from scanfold.storage import durable
 
-EXTENSIONS = (".pdf", ".tif", ".tiff", ".jpg", ".jpeg", ".png")
+EXTENSIONS = (".pdf", ".tif", ".tiff", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp")
 PRIVATE = ".scanfold-"  # begins the name of each step under way outside the state folder
 TRIAL = PRIVATE + "name"  # the folder in which a name is tried
 LONGEST_NAME = 255  # bytes

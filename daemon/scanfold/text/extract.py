@@ -1,14 +1,16 @@
 """The text of a searchable page: its layer and its real text together, less what is garbled."""
 
 import heapq
-from collections.abc import Iterable
-from itertools import pairwise
-from typing import Any
+from collections.abc import Callable, Iterable
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 import pymupdf
 
 from scanfold.classify.signals import OUR_FONT, has_our_layer, measure, runs
 from scanfold.pdf.render import unrotated
+from scanfold.text.covered import cover_test
+from scanfold.types import Box
 
 FLAGS = (
     pymupdf.TEXT_PRESERVE_WHITESPACE
@@ -16,33 +18,66 @@ FLAGS = (
     | pymupdf.TEXT_CID_FOR_UNKNOWN_UNICODE
 )
 PARAGRAPH_GAP = 1.1  # line heights of space between two lines
+SAME_ROW = 0.5  # line heights; a line that starts closer to another's baseline continues its row
+PARALLEL = 0.95  # the cosine above which two lines run the same way
+SQUARE_SCRIPTS = 0x2E80  # from this code point on, each character is a word
 
-Line = tuple[pymupdf.Rect, str]
+
+class TextLine(NamedTuple):
+    """A line of a page's text, in the frame of the page as it is shown."""
+
+    text: str
+    box: pymupdf.Rect
+    start: complex  # of its baseline
+    direction: complex
+    size: float
 
 
 def page_text(page: pymupdf.Page) -> str:
+    """Return the page's text, with a table's row on one line."""
+    return _laid_out(page_lines(page))
+
+
+def page_lines(page: pymupdf.Page) -> list[TextLine]:
     """Return our layer's lines and the page's own, each in their order, merged by height."""
     junk = _garbled_places(page) if has_our_layer(page) else []
-    ours: list[Line] = []
-    real: list[Line] = []
-    for block in page.get_text("dict", flags=FLAGS)["blocks"]:
+    is_covered = cover_test(page)
+    found: dict[bool, list[TextLine]] = {True: [], False: []}
+    for block in page.get_text("rawdict", flags=FLAGS)["blocks"]:
         for line in block["lines"]:
-            box = pymupdf.Rect(line["bbox"]) * page.rotation_matrix
-            our_text = _text(span for span in line["spans"] if span["font"] == OUR_FONT)
-            real_text = _text(
-                span
-                for span in line["spans"]
-                if span["font"] != OUR_FONT and not _lies_in(span["bbox"], junk)
-            )
-            if our_text:
-                ours.append((box, our_text))
-            if real_text:
-                real.append((box, real_text))
-    return _laid_out(list(heapq.merge(ours, real, key=lambda line: line[0].y0)))
+            for is_ours, lines in found.items():
+                spans = [span for span in line["spans"] if (span["font"] == OUR_FONT) is is_ours]
+                spans = [span for span in spans if is_ours or not _lies_in(span["bbox"], junk)]
+                text = _visible_text(spans, is_ours, is_covered)
+                if text:
+                    lines.append(_line(page, line, spans, text))
+    return list(heapq.merge(*found.values(), key=lambda line: line.box.y0))
 
 
-def _text(spans: Iterable[dict[str, Any]]) -> str:
-    return "".join(span["text"] for span in spans).strip()
+def _line(
+    page: pymupdf.Page, line: dict[str, Any], spans: list[dict[str, Any]], text: str
+) -> TextLine:
+    turn = page.rotation_matrix
+    start = pymupdf.Point(spans[0]["origin"])
+    ahead, start = (start + line["dir"]) * turn, start * turn
+    size = max(span["size"] for span in spans)
+    box = pymupdf.Rect(line["bbox"]) * turn
+    return TextLine(text, box, complex(*start), complex(*(ahead - start)), size)
+
+
+def _visible_text(
+    spans: Iterable[dict[str, Any]], is_ours: bool, is_covered: Callable[[Box, bool], bool]
+) -> str:
+    chars = [char for span in spans for char in span["chars"]]
+    text = ""
+    for is_letters, group in groupby(chars, lambda char: " " < char["c"] < chr(SQUARE_SCRIPTS)):
+        for word in [list(group)] if is_letters else [[char] for char in group]:
+            lefts, tops, rights, bottoms = zip(*(char["bbox"] for char in word), strict=True)
+            letters = "".join(char["c"] for char in word)
+            box = min(lefts), min(tops), max(rights), max(bottoms)
+            if not any(map(str.isalnum, letters)) or not is_covered(box, is_ours):
+                text += letters
+    return text.strip()
 
 
 def _garbled_places(page: pymupdf.Page) -> list[pymupdf.Rect]:
@@ -68,22 +103,17 @@ def _lies_in(box: tuple[float, ...], places: list[pymupdf.Rect]) -> bool:
     return any(middle in place for place in places)
 
 
-def _laid_out(lines: list[Line]) -> str:
-    if not lines:
-        return ""
-    _, first = lines[0]
-    rest = (_separator(before, box) + text for (before, _), (box, text) in pairwise(lines))
-    return first + "".join(rest)
+def _laid_out(lines: list[TextLine]) -> str:
+    rest = (_separator(before, line) + line.text for before, line in pairwise(lines))
+    return "".join([lines[0].text, *rest]) if lines else ""
 
 
-def _separator(before: pymupdf.Rect, box: pymupdf.Rect) -> str:
-    """Keep a table's row on one line, and part paragraphs by an empty one."""
-    size = min(box.height, box.width, before.height, before.width)
-    same_row = (
-        box.width > box.height / 2
-        and abs(box.y0 + box.y1 - before.y0 - before.y1) < size
-        and box.height < 3 * size
-    )
-    if same_row:
+def _separator(before: TextLine, line: TextLine) -> str:
+    """Keep a table's row on one line, however it is tilted, and part paragraphs by an empty one."""
+    longer = max(before, line, key=lambda one: len(one.text))  # its slant is the more exact
+    below = ((line.start - before.start) / (longer.direction or 1)).imag
+    size = min(before.size, line.size)
+    is_parallel = (line.direction * before.direction.conjugate()).real > PARALLEL
+    if is_parallel and abs(below) < SAME_ROW * max(before.size, line.size):
         return " "
-    return "\n\n" if box.y0 - before.y1 > PARAGRAPH_GAP * size else "\n"
+    return "\n\n" if below - line.size > PARAGRAPH_GAP * size else "\n"

@@ -13,6 +13,7 @@ from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
 from scanfold.errors import is_pages_fault
 from scanfold.layer.result import Assembly, Layer
+from scanfold.pdf import attachments
 from scanfold.pdf.admit import admit
 from scanfold.pdf.opening import is_encrypted, is_signed, open_pdf
 from scanfold.pdf.render import forget_decoded
@@ -77,7 +78,13 @@ class Performer:
         pdf, found = admit(task.source, task.converted, task.config, self._tick)
         document = self._document(pdf, task.config)
         return tasks.Inspection(
-            pdf, found, document.page_count, is_encrypted(document), is_signed(document)
+            pdf,
+            found,
+            document.page_count,
+            is_encrypted(document),
+            is_signed(document),
+            attachments.count_unread(document),
+            attachments.is_portfolio(document),
         )
 
     def _continues(self, task: tasks.Continues) -> bool:

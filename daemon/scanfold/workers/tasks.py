@@ -56,6 +56,8 @@ class Inspection:
     pages: int
     encrypted: bool
     signed: bool
+    unread_attachments: int = 0
+    portfolio: bool = False
 
 
 @dataclass(frozen=True)

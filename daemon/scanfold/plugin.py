@@ -1,0 +1,142 @@
+"""scanfold's reader as an OCRmyPDF engine: `ocrmypdf --plugin scanfold.plugin in.pdf out.pdf`.
+
+It keeps no state between pages, works in threads and in processes, and needs no tesseract program.
+"""
+
+import argparse
+import math
+from collections.abc import Set
+from pathlib import Path
+
+import numpy as np
+import pluggy
+from ocrmypdf import OcrEngine, OcrOptions, OrientationConfidence, hookimpl
+from ocrmypdf.builtin_plugins.tesseract_ocr import TesseractOptions
+from PIL import Image
+from pydantic import BaseModel, TypeAdapter
+
+from scanfold import __version__, languages
+from scanfold.layer.textpage import text_page
+from scanfold.read.engine import orientation_of, read_page
+from scanfold.read.lines import Gray, Reading
+
+DEFAULT_LANGUAGES = ["eng"]  # what OCRmyPDF sets if nobody chose
+SURE_OF_TURN = 20.0  # OCRmyPDF's --rotate-pages asks for 14
+USUAL_DPI = 300
+
+
+class ScanfoldOptions(BaseModel):
+    """The options that begin with `--scanfold-`."""
+
+    languages: str = ""
+    results: str = ""
+
+
+class Engine(OcrEngine):
+    """Reads any page without being told its language."""
+
+    @staticmethod
+    def version() -> str:
+        """Return scanfold's version."""
+        return __version__
+
+    @staticmethod
+    def creator_tag(options: OcrOptions) -> str:
+        """Return what the output's metadata says of the engine."""
+        return f"scanfold {__version__}"
+
+    def __str__(self) -> str:
+        return f"scanfold {__version__}"
+
+    @staticmethod
+    def languages(options: OcrOptions) -> Set[str]:
+        """Return the languages that can be read: Latin and Han need no data."""
+        without_data = (languages.LATIN, languages.HAN)
+        always = (name for name, script in languages.SCRIPT_OF.items() if script in without_data)
+        return {*always, *languages.installed()}
+
+    @staticmethod
+    def get_orientation(input_file: Path, options: OcrOptions) -> OrientationConfidence:
+        """Say by how much a page lies turned, for `--rotate-pages`."""
+        turn = orientation_of(_opened(input_file)[0], _languages(options)).turn
+        return OrientationConfidence(-turn % 360, SURE_OF_TURN)
+
+    @staticmethod
+    def get_deskew(input_file: Path, options: OcrOptions) -> float:
+        """Return a page's skew in degrees, for `--deskew`."""
+        angle = orientation_of(_opened(input_file)[0], _languages(options)).angle
+        return (math.degrees(angle) + 45) % 90 - 45
+
+    @staticmethod
+    def generate_hocr(
+        input_file: Path, output_hocr: Path, output_text: Path, options: OcrOptions
+    ) -> None:
+        """Refuse: OCRmyPDF's own renderer is slow, and drops Korean spaces."""
+        raise NotImplementedError("scanfold's engine works with the sandwich renderer only")
+
+    @staticmethod
+    def generate_pdf(
+        input_file: Path, output_pdf: Path, output_text: Path, options: OcrOptions
+    ) -> None:
+        """Read a page's image, and write its text layer and its text."""
+        image, dpi = _opened(input_file)
+        reading = read_page(image, _languages(options))
+        layer = text_page(reading.lines, image.shape[1], image.shape[0], dpi)
+        output_pdf.write_bytes(layer)
+        output_text.write_text("".join(f"{line.text}\n" for line in reading.lines), "utf-8")
+        if options.scanfold.results:
+            folder = Path(options.scanfold.results)
+            folder.mkdir(parents=True, exist_ok=True)
+            number = int(input_file.name.partition("_")[0])  # OCRmyPDF numbers its work files
+            (folder / f"{number}.pdf").write_bytes(layer)
+            (folder / f"{number}.json").write_bytes(TypeAdapter(Reading).dump_json(reading))
+
+
+def _opened(path: Path) -> tuple[Gray, float]:
+    with Image.open(path) as image:
+        return np.asarray(image.convert("L")), float(image.info.get("dpi", [USUAL_DPI])[0])
+
+
+def _languages(options: OcrOptions) -> list[str]:
+    if options.scanfold.languages:
+        return list(options.scanfold.languages.split("+"))
+    return [] if list(options.languages) == DEFAULT_LANGUAGES else list(options.languages)
+
+
+@hookimpl
+def initialize(plugin_manager: pluggy.PluginManager) -> None:
+    """Do without the tesseract program."""
+    plugin_manager.set_blocked("ocrmypdf.builtin_plugins.tesseract_ocr")
+
+
+@hookimpl
+def register_options() -> dict[str, type[BaseModel]]:
+    """OCRmyPDF's core reads Tesseract's options, even when Tesseract is blocked."""
+    return {"tesseract": TesseractOptions, "scanfold": ScanfoldOptions}
+
+
+@hookimpl
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add our options to the `ocrmypdf` command."""
+    group = parser.add_argument_group("scanfold")
+    group.add_argument(
+        "--scanfold-languages",
+        metavar="A+B",
+        default="",
+        help="Use only this language data. By default each page's language is found out.",
+    )
+    group.add_argument(
+        "--scanfold-results",
+        metavar="DIR",
+        default="",
+        help="Also write each page's words, places and confidences (N.json) and layer (N.pdf).",
+    )
+    parser.set_defaults(output_type="pdf")  # on the way to PDF/A, Ghostscript may split our words
+
+
+@hookimpl(trylast=True)  # another plugin's engine comes first, and keeps its own renderer
+def get_ocr_engine(options: OcrOptions | None) -> OcrEngine:
+    """Offer the engine."""
+    if options:
+        options.pdf_renderer = "sandwich"
+    return Engine()

@@ -1,0 +1,179 @@
+"""Choosing among readings of the same ink. Nothing is made up: each character comes from a reader."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from scanfold.read import accents, crops
+from scanfold.read.lines import Gray, Word, confidence, joined
+from scanfold.read.numbers import has_right_check_digits
+
+SECOND_MARGIN = 0.1  # PP-OCR wins unless its confidence is lower by this much
+SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
+NATIVE_ACCENTS = 0.5  # above this, a language's own reader is right about its accents
+SPECK = 0.06  # line heights; a smaller blob is no character
+WIDE_O = 1.2  # a capital O is so many times as wide as a digit, where the face has it wider
+
+BEYOND_ASCII = re.compile("[§¼-¾À-ÖØ-öø-ɏ]")
+REPEATS = re.compile(r"(\w)\1+")
+PERCENT = re.compile(r"(\d+)%")  # what Tesseract makes of a number with a fraction
+SPELT_FRACTION = re.compile(r"([13½¼¾]?)[/%½¼]?([24])(?!\d)")  # and PP-OCR, of the fraction
+FRACTIONS = {"2": "½", "4": "¼", "34": "¾"}
+LIKE_SECTION = re.compile(r"[§$S8]{1,2}")
+DOTLESS_I = re.compile(r"(?<=[^\W\d_])[1₁](?=[a-zçğöşü]{2})")  # PP-OCR has no such letter
+ZERO_IN_PREFIX = re.compile(r"^[A-Z]+0(?=[-/])")
+
+Reading = list[Word]
+
+
+def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Reading]) -> Reading:
+    """Choose between Tesseract's reading of Latin print and PP-OCR's. `third` reads with care."""
+    if not second:
+        return first if confidence(first) >= SMUDGED else second
+    if _letters(first) == _letters(second):
+        return second if confidence(first) < SMUDGED or len(second) <= len(first) else first
+    if confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
+        return first
+    if _has_more_letters(second, first):
+        return second
+    if _differ_in_numbers(first, second) or _squeezed(first) == _squeezed(second):
+        return _by_evidence(first, second, third(), piece)
+    return second if confidence(second) > confidence(first) - SECOND_MARGIN else first
+
+
+def _has_more_letters(second: Reading, first: Reading) -> bool:
+    """Whether PP-OCR sees an accent or a fraction, where Tesseract has only what its language has."""
+    extra = [len(BEYOND_ASCII.findall(joined(reading))) for reading in (second, first)]
+    return extra[0] > extra[1] and confidence(second) > SMUDGED
+
+
+def _by_evidence(first: Reading, second: Reading, third: Reading, piece: Gray) -> Reading:
+    """Check digits decide. Then the ink does, where readings differ only in how often they repeat."""
+    readings = [third or second, first, second]
+    for reading in readings:
+        if any(has_right_check_digits(word.text) for word in reading):
+            return reading
+    alike = [one for one in readings if _squeezed(one) == _squeezed(readings[0])]
+    if len({_letters(one) for one in alike}) > 1:
+        glyphs = len(glyph_widths(piece))
+        exact = [one for one in alike if len(_letters(one)) == glyphs]
+        # CTC drops a repeat far more often than it adds one.
+        return exact[0] if exact else max(alike, key=lambda one: len(_letters(one)))
+    if _letters(third) in (_letters(first), _letters(second)):
+        return third
+    best = max(readings[0], second, key=confidence)
+    return best if confidence(best) > confidence(first) - SECOND_MARGIN else first
+
+
+def reconciled(chosen: Reading, first: Reading, native: str) -> Reading:
+    """Mend PP-OCR's known slips from Tesseract's reading. `native` holds its language's accents."""
+    mended = []
+    for word in chosen:
+        other = next((one for one in first if overlap(word, one)), None)
+        text = word.text if other is None else _reconciled(word.text, other, native)
+        mended.append(replace(word, text=text))
+    return mended
+
+
+def _reconciled(text: str, other: Word, native: str) -> str:
+    whole = PERCENT.match(other.text)
+    fraction = whole and text.startswith(whole[1]) and SPELT_FRACTION.match(text, whole.end(1))
+    if whole and fraction:
+        sign = FRACTIONS["34" if fraction[0] in ("34", "3/4") else fraction[2]]
+        text = whole[1] + sign + text[fraction.end() :]
+    if (
+        "§" in text + other.text
+        and LIKE_SECTION.fullmatch(text)
+        and LIKE_SECTION.fullmatch(other.text)
+    ):
+        text = "§" * len(text)
+    text = text.replace("℃", "°C")
+    if not re.search(r"\d", other.text.replace("1", "")):
+        text = DOTLESS_I.sub("ı", text)
+    if (
+        accents.accented(text[:1])
+        and (other.text[:1].isupper() or other.text[:1] in "$§")
+        and text[1:].islower()
+    ):
+        text = text[0].upper() + text[1:]  # PP-OCR takes a capital with an accent for a small one
+    ours, theirs = accents.accented(text), accents.accented(other.text)
+    is_native = set(ours) <= set(native + native.upper())
+    needed = NATIVE_ACCENTS if is_native else 1 - SECOND_MARGIN
+    knows_better = native and theirs and len(theirs) >= len(ours) and other.confidence > needed
+    return other.text if knows_better and _is_alike(text, other.text) else text
+
+
+def _is_alike(text: str, other: str) -> bool:
+    """Whether `text` is `other` with its accented letters misread or left out."""
+    pattern = "".join(".?" if accents.accented(one) else re.escape(_bare(one)) for one in other)
+    return bool(re.fullmatch(pattern, _bare(text), re.IGNORECASE))
+
+
+def _bare(text: str) -> str:
+    return "".join(unicodedata.normalize("NFD", letter)[0] for letter in text)
+
+
+def with_right_o(word: Word, crop: Gray) -> Word:
+    """In a reference such as PO-1042, tell O from 0 by its width beside the digits'."""
+    prefix = ZERO_IN_PREFIX.match(word.text)
+    if not prefix:
+        return word
+    widths = glyph_widths(crop[:, max(0, round(word.start) - 2) : round(word.end) + 2])
+    if len(widths) != len(word.text):
+        return word
+    at = prefix.end() - 1
+    digits = [
+        w for w, one in list(zip(widths, word.text, strict=True))[at + 1 :] if one in "023456789"
+    ]
+    if digits and widths[at] > WIDE_O * np.median(digits):
+        return replace(word, text=f"{word.text[:at]}O{word.text[at + 1 :]}")
+    return word
+
+
+def glyph_widths(piece: Gray) -> list[int]:
+    """Return the width of each character's ink, from the left. Blobs above each other are one."""
+    height = len(piece)
+    if not piece.size:
+        return []
+    stats = np.asarray(cv2.connectedComponentsWithStats(crops.inked(piece))[2][1:], np.int32)
+    spans: list[list[int]] = []
+    for left, top, width, tall, _ in sorted(stats.tolist()):
+        is_inside = top + tall > height / 4 and top < 0.8 * height
+        if is_inside and max(width, tall) > SPECK * height:
+            if spans and left + width / 2 < spans[-1][1]:
+                spans[-1][1] = max(spans[-1][1], left + width)
+            else:
+                spans.append([left, left + width])
+    return [right - left for left, right in spans]
+
+
+SAME_PLACE = 0.4  # of the shorter word; two that overlap by more are readings of the same ink
+
+
+def overlap(one: Word, other: Word) -> bool:
+    """Whether two words are readings of the same ink."""
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared > SAME_PLACE * min(one.end - one.start, other.end - other.start)
+
+
+def _letters(reading: Sequence[Word]) -> str:
+    return joined(reading).replace(" ", "")
+
+
+def _squeezed(reading: Sequence[Word]) -> str:
+    return REPEATS.sub(r"\1", _letters(reading))
+
+
+def _differ_in_numbers(one: Reading, other: Reading) -> bool:
+    digits = [re.sub(r"\D", "", _letters(reading)) for reading in (one, other)]
+    return digits[0] != digits[1] and min(map(len, digits)) > 2
+
+
+def _has_gaps(second: str, first: str) -> bool:
+    """Where a letter is smudged, PP-OCR puts a space and stays sure of the rest."""
+    pattern = r"\w{1,3}".join(map(re.escape, second.split()))
+    return " " in second and " " not in first and bool(re.fullmatch(pattern, first))

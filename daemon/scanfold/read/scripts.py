@@ -1,0 +1,66 @@
+"""Which script is a page in, when no reader for it is installed?
+
+PP-OCR cannot read it, but it takes each script for other characters in a way of its own. So the
+unread lines are compared with a sentence in each script, typeset here and misread in the same way.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import numpy.typing as npt
+import pymupdf
+
+from scanfold.languages import SCRIPT_OF, installed
+from scanfold.read import crops, ppocr
+from scanfold.read.lines import Gray
+from scanfold.read.raster import pixels
+
+SAMPLES = 6  # unread lines that are compared
+LEAST_ASPECT = 4  # a shorter line tells too little
+LEAST_LIKENESS = 0.45  # handwriting and noise are less like any script
+SENTENCES = {
+    "eng": "We have received your letter and will send the goods with the invoice next week.",
+    "kor": "보내 주신 편지를 잘 받았습니다 다음 주에 물품과 청구서를 함께 보내 드리겠습니다",
+    "rus": "Мы получили ваше письмо и на следующей неделе отправим товар вместе со счётом.",
+    "ell": "Λάβαμε την επιστολή σας και θα στείλουμε τα προϊόντα με το τιμολόγιο σύντομα.",
+    "ara": "لقد استلمنا رسالتكم وسوف نرسل البضاعة مع الفاتورة في الأسبوع القادم إلى عنوانكم",
+    "heb": "קיבלנו את מכתבכם ונשלח את הסחורה יחד עם החשבונית בשבוע הבא לכתובת של המשרד",
+    "tha": "เราได้รับจดหมายของท่านแล้ว และจะจัดส่งสินค้าพร้อมใบแจ้งหนี้ในสัปดาห์หน้า",
+    "hin": "हमें आपका पत्र मिल गया है और हम अगले सप्ताह बिल के साथ सामान भेज देंगे",
+}
+
+Profile = npt.NDArray[np.float32]
+
+
+def missing_script(unread: Sequence[Gray]) -> str | None:
+    """Return the language whose data would read these lines, or None if that is not clear."""
+    have = {SCRIPT_OF[language] for language in installed()}
+    lines = [crop for crop in unread if crop.shape[1] > LEAST_ASPECT * len(crop)][:SAMPLES]
+    if not lines:
+        return None
+    seen = _profile(lines)
+    likeness = {language: float(seen @ _model_profile(language)) for language in SENTENCES}
+    best = max(likeness, key=likeness.__getitem__)
+    is_missing = best != "eng" and SCRIPT_OF[best] not in have
+    return best if is_missing and likeness[best] > LEAST_LIKENESS else None
+
+
+def _profile(lines: Sequence[Gray]) -> Profile:
+    """Return how much PP-OCR sees of each character in some lines, as a vector of length 1."""
+    profile = np.sqrt(sum(map(ppocr.character_scores, lines)))
+    return np.asarray(profile / max(float(np.linalg.norm(profile)), 1e-9), np.float32)
+
+
+@cache
+def _model_profile(language: str) -> Profile:
+    lines = []
+    for face in ("serif", "sans-serif"):
+        with pymupdf.open() as document:
+            page = document.new_page(width=560, height=20)
+            css = f"* {{ font: 12px {face}; margin: 0 }}"
+            page.insert_htmlbox(page.rect + (4, 2, 0, 20), SENTENCES[language], css=css)
+            crop = pixels(page, 200)
+        start, end = crops.ink_span(crop, margin=0.2)
+        lines.append(crop[:, start:end])
+    return _profile(lines)
