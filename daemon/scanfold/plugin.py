@@ -134,9 +134,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(output_type="pdf")  # on the way to PDF/A, Ghostscript may split our words
 
 
-@hookimpl(trylast=True)  # another plugin's engine comes first, and keeps its own renderer
-def get_ocr_engine(options: OcrOptions | None) -> OcrEngine:
-    """Offer the engine."""
+@hookimpl
+def get_ocr_engine(options: OcrOptions | None) -> OcrEngine | None:
+    """Offer the engine. A plugin that is named after ours comes first, and keeps its renderer."""
+    if options and options.ocr_engine == "none":
+        return None
     if options:
         options.pdf_renderer = "sandwich"
     return Engine()

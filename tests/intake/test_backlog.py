@@ -66,3 +66,15 @@ def test_a_live_file_is_taken_between_two_listings(office):
         office.now += SETTLE
     office.run(scheduler.actions.finish())
     assert office.journal()[0].name == "Scan.pdf"
+
+
+def test_a_scan_is_live_although_it_comes_while_a_backlog_is_being_copied_into_its_folder():
+    sightings, files, now, long_ago = Sightings(), {}, 18 * 10**17, 10**18
+    for look in range(20):  # the copy keeps old dates, but the file in flight is dated now
+        files = {path: Stamp(stamp.inode, 9, long_ago, 0) for path, stamp in files.items()}
+        for number in range(100 * look, 100 * look + 100):
+            files[f"old{number}.pdf"] = Stamp(number, 9, long_ago if number % 100 else now, 0)
+        sightings.observe_all(files, look / 4)
+    sightings.observe_all(files | {"Scan.pdf": Stamp(10**6, 9, now, 0)}, 5)
+    assert not is_backlog(sightings.get("Scan.pdf").rank)
+    assert is_backlog(sightings.get("old1500.pdf").rank)

@@ -1,7 +1,9 @@
 """Damaged state is set aside and named, and stops nothing."""
 
+import errno
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -137,3 +139,23 @@ def test_a_move_that_the_table_lacks_is_refused(office):
         office.core.store.arrivals.move(one, arrival.ArrivalState.TAKEN)
     office.wait(LINGER)
     assert office.debris() == []
+
+
+def test_a_record_that_the_disk_cannot_read_is_set_aside_at_the_start(office, monkeypatch):
+    def read_bytes(path, real=Path.read_bytes):
+        if path.name == "arrival.json":
+            raise OSError(errno.EIO, "Input/output error")
+        return real(path)
+
+    office.process(text_pdf("A letter"), "a.pdf")
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "read_bytes", read_bytes)
+        office.restart()
+    assert list((office.root / ".scanfold/damaged").glob("*/source"))
+
+
+def test_a_lingering_file_keeps_its_name_when_its_record_is_deleted(office):
+    office.process(text_pdf("A letter"), "invoice.pdf")
+    shutil.rmtree(office.root / ".scanfold/arrivals")
+    office.drain()
+    assert all(name.startswith("invoice") for name in office.holds("text"))

@@ -123,7 +123,7 @@ class OutputFolders:
 
     def _learn_mounts(self, top: Path) -> None:
         real = top.resolve()
-        for point in mount_points() | {real}:
+        for point in mount_points().keys() | {real}:
             if point.is_relative_to(real):
                 with suppress(TroubleError):  # a delivery that needs it will say so
                     self._mounts.check(top, point.relative_to(real).parts)

@@ -112,6 +112,8 @@ class Publisher:
 
     def undo(self, document: Document) -> None:
         """Take back an attempt that did not get through."""
+        if document.state is DocumentState.DELIVERED:
+            return  # a step that hung has got through after all
         delivery = _delivery(document)
         # First, since the record may say "staged" although saving it failed.
         self._store.documents.move(document, DocumentState.STAGING)

@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Container, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TypeVar
 
 import structlog
@@ -18,9 +19,17 @@ from scanfold.threads import in_thread
 from scanfold.troubles import explain, next_wait
 
 T = TypeVar("T")
-AT_ONCE = 4  # for live files, and as many again for a backlog
+AT_ONCE = 4  # in each lane
 FIRST, LAST = -1, 2**62  # ranks
 log = structlog.get_logger()
+
+
+class Lane(Enum):
+    """Actions in one lane never wait for those in another."""
+
+    MOVES = auto()
+    LIVE = auto()
+    BACKLOG = auto()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,6 +47,13 @@ class Action:
         """All the paths that it works on."""
         return [self.path] if self.other_path is None else [self.path, self.other_path]
 
+    @property
+    def lane(self) -> Lane:
+        """The queue that it waits in."""
+        if self.rank == FIRST:
+            return Lane.MOVES
+        return Lane.BACKLOG if is_backlog(self.rank) else Lane.LIVE
+
 
 @dataclass(frozen=True, slots=True)
 class Delay:
@@ -46,7 +62,8 @@ class Delay:
     until: float
     seconds: float
     why: str
-    is_trouble: bool = False
+    is_trouble: bool
+    doing: str  # the step that failed; others on the path go ahead
 
 
 _current: ContextVar[Action] = ContextVar("action")
@@ -58,7 +75,7 @@ class Actions:
     def __init__(self, clock: Callable[[], float], on_change: Callable[[], None]) -> None:
         self._clock = clock
         self._on_change = on_change
-        self._queues: dict[bool, deque[Action]] = {False: deque(), True: deque()}  # by is_backlog
+        self._queues: dict[Lane, deque[Action]] = {lane: deque() for lane in Lane}
         self._running: dict[Action, asyncio.Task[None]] = {}
         self._hanging: set[Action] = set()
         self._busy: set[str] = set()
@@ -89,25 +106,28 @@ class Actions:
         """Put a look's actions in the place of the last look's. Delays stay only for `paths`."""
         self.delays = {path: delay for path, delay in self.delays.items() if path in paths}
         self._outdated = set(self._outdated_next)
-        self._queues = {False: deque(), True: deque()}
+        self._queues = {lane: deque() for lane in Lane}
         for action in sorted(actions, key=lambda action: action.rank):
-            self._queues[is_backlog(action.rank)].append(action)
+            self._queues[action.lane].append(action)
         self._start_next()
 
     def add(self, actions: Iterable[Action]) -> None:
         """Put the actions from a look at a few files at the head of the queue."""
         for action in actions:
             self._outdated.discard(action.path)
-            self._queues[False].appendleft(action)
+            self._queues[action.lane].appendleft(action)
         self._start_next()
 
     def delay(self, path: str, seconds: float, why: str) -> None:
-        """Have a path wait, for a reason that is no trouble."""
-        self.delays[path] = Delay(self._clock() + seconds, seconds, why)
+        """Have the current action's step wait on a path, for a reason that is no trouble."""
+        self.delays[path] = Delay(
+            self._clock() + seconds, seconds, why, False, _current.get().doing
+        )
 
-    def not_before(self, path: str) -> float:
-        """Return the time until which a path has to wait."""
-        return self.delays[path].until if path in self.delays else -math.inf
+    def not_before(self, path: str, doing: str) -> float:
+        """Return the time until which a step on a path has to wait."""
+        delay = self.delays.get(path)
+        return delay.until if delay and delay.doing == doing else -math.inf
 
     async def blocking(self, function: Callable[[], T]) -> T:
         """Run a step of the current action in a thread. If it hangs, other actions go past it."""
@@ -128,7 +148,7 @@ class Actions:
 
     async def stop(self) -> None:
         """Start nothing more, and stop waiting for what runs."""
-        self._queues = {False: deque(), True: deque()}
+        self._queues = {lane: deque() for lane in Lane}
         running = list(self._running.values())
         for task in running:
             task.cancel()
@@ -136,18 +156,17 @@ class Actions:
 
     def _start_next(self) -> None:
         self._ended.set()
-        active = Counter(is_backlog(one.rank) for one in self._running if one not in self._hanging)
-        for kind, queue in self._queues.items():
-            while queue and active[kind] < AT_ONCE:
+        active = Counter(one.lane for one in self._running if one not in self._hanging)
+        for lane, queue in self._queues.items():
+            while queue and active[lane] < AT_ONCE:
                 action = queue.popleft()
-                delay = self.delays.get(action.path)
-                is_waiting = delay and delay.is_trouble and delay.until > self._clock()
+                is_waiting = self.not_before(action.path, action.doing) > self._clock()
                 if is_waiting or any(p in self._outdated or p in self._busy for p in action.paths):
                     continue
                 for paths in (self._busy, self._outdated, self._outdated_next):
                     paths.update(action.paths)
                 self._running[action] = asyncio.create_task(self._run(action))
-                active[kind] += 1
+                active[lane] += 1
 
     async def _run(self, action: Action) -> None:
         _current.set(action)
@@ -171,7 +190,7 @@ class Actions:
 
     def _back_off(self, action: Action, before: Delay | None, why: str, is_trouble: bool) -> None:
         wait = next_wait(before.seconds if before else 0)
-        self.delays[action.path] = Delay(self._clock() + wait, wait, why, is_trouble)
+        self.delays[action.path] = Delay(self._clock() + wait, wait, why, is_trouble, action.doing)
 
 
 def _explained(action: Action, error: OSError | TroubleError) -> tuple[str, bool]:

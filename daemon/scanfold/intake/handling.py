@@ -45,17 +45,15 @@ class Handler:
         self.changed: set[str] = set()  # paths whose file differs, although its stamp may not
         self.strangers: dict[str, Stamp] = {}  # files that only look like an arrival's
 
-    async def take(self, path: str, stamp: Stamp, rank: int, vanished: Sequence[Arrival]) -> None:
-        """Copy a quiet file, or find that we have it. It may be one of `vanished`, copied here."""
+    async def take(self, path: str, stamp: Stamp, rank: int) -> None:
+        """Copy a quiet file, or find that we have it."""
         latest = self._arrivals.latest(path)
-        known = [one for one in vanished if one.needs_work and one.gone_since is not None]
-        if latest and latest.state is not ArrivalState.RELEASED:
-            known.insert(0, latest)
+        known = latest if latest and latest.state is not ArrivalState.RELEASED else None
         async with self._guarding(latest):
             arrival = await self._blocking(partial(self._inbox.take, path, stamp, rank, known))
             self.changed.discard(path)
-            if arrival in known and arrival and await self._is_owed_again(arrival):
-                arrival = await self._blocking(partial(self._inbox.take, path, stamp, rank, ()))
+            if arrival and arrival is known and await self._is_owed_again(arrival):
+                arrival = await self._blocking(partial(self._inbox.take, path, stamp, rank, None))
             if arrival:
                 await self._start(arrival)
 
@@ -99,7 +97,7 @@ class Handler:
 
     async def _take_again(self, arrival: Arrival) -> None:
         """Make a new arrival of a file that has one."""
-        take = partial(self._inbox.take, arrival.path, arrival.stamp, arrival.rank, ())
+        take = partial(self._inbox.take, arrival.path, arrival.stamp, arrival.rank, None)
         again = await self._blocking(take)
         if again:
             await self._start(again)
@@ -131,12 +129,19 @@ class Handler:
                 if arrival.is_unfinished:
                     entry = self._store.entry(arrival, Event.DROPPED, why=why)
                     await self._blocking(partial(self._store.journal.append, entry))
+                elif rules.was_overwritten(arrival):
+                    await self._keep_spare_if_in_doubt(arrival)
                 await self._blocking(partial(self._arrivals.drop, arrival))
 
     async def note_gone(self, arrival: Arrival, now: float) -> None:
         """Record that an arrival's file has left the inbox without our doing."""
         async with self._guarding(arrival):
             await self._blocking(partial(self._arrivals.update, arrival, gone_since=now))
+
+    async def note_emptied(self, arrival: Arrival) -> None:
+        """Record that an unfinished version is now only in our snapshot."""
+        async with self._guarding(arrival):
+            await self._blocking(partial(self._arrivals.update, arrival, was_emptied=True))
 
     async def trim(self, arrival: Arrival) -> None:
         """Free the space of an arrival that is only remembered."""
@@ -164,11 +169,13 @@ class Handler:
 
     async def _keep_spare_if_in_doubt(self, arrival: Arrival) -> None:
         has_failed_again = arrival.has_failed and arrival.replaces is not None
-        if (arrival.touch is Touch.NONE and not has_failed_again) or arrival.unremovable:
+        if arrival.touch is Touch.NONE and not has_failed_again:
             return
         for delivery in arrival.deliveries:
             if delivery.sha256 == arrival.sha256 and await self._deliverer.is_in_place(delivery):
                 return
+        if arrival.unremovable:
+            await self._blocking(partial(self._inbox.restore_snapshot, arrival))
         await self._deliverer.keep_original(arrival, rules.is_delivered_unchanged(arrival))
 
     async def _drop_earlier(self, released: Arrival) -> None:

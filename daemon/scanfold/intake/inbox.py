@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from scanfold.config import Config
+from scanfold.errors import DamageError
 from scanfold.intake import rules
 from scanfold.intake.writers import has_writer
 from scanfold.records.arrival import Arrival, ArrivalState, Delivery, FolderId, Place, Stamp, Touch
@@ -59,30 +60,31 @@ class Inbox:
         self._above = layout.unshared_parents(config)["inbox"]
         self.largest_waiting = 0  # bytes; the scheduler keeps it up to date
 
-    def take(self, path: str, stamp: Stamp, rank: int, known: Sequence[Arrival]) -> Arrival | None:
-        """Return the arrival for a quiet file: one of `known` if it holds that, else a new one.
+    def take(self, path: str, stamp: Stamp, rank: int, known: Arrival | None) -> Arrival | None:
+        """Return the arrival for a quiet file: `known` if it holds that, else a new one.
 
         None means that the file has changed meanwhile.
         """
         with self._opened(path) as opened:
             if not opened.stamp().has_contents_of(stamp):
                 return None
-            known = [one for one in known if one.stamp.size == stamp.size]
-            sha256 = opened.sha256() if known else None
-            same = next((one for one in known if one.sha256 == sha256), None)
+            is_same = known and known.stamp.size == stamp.size and known.sha256 == opened.sha256()
+            same = known if is_same else None
             if same and self._adopt(same, opened, stamp):
                 return same
             failure = same.deliveries[-1] if same and same.has_failed else None
             return self._copy(opened, stamp, rank, failure)
 
-    def follow(self, arrival: Arrival, path: str) -> bool:
+    def follow(self, arrival: Arrival, path: str, by_us: bool = False) -> bool:
         """Take note that an arrival's file lies under another path. Return False if it does not."""
         with self._opened(path) as opened:
             stamp = opened.stamp()
-            if stamp.file_id != arrival.stamp.file_id:
-                return False
-            if stamp.changed != arrival.stamp.changed and opened.sha256() != arrival.sha256:
-                return False  # a new file has got a deleted one's inode
+            is_copy = stamp.file_id != arrival.stamp.file_id
+            if is_copy or stamp.changed != arrival.stamp.changed:
+                if opened.sha256() != arrival.sha256:
+                    return False  # only its size is the same, or it has a deleted file's inode
+                if arrival.is_delivered and not by_us:  # a rename hides a `cp -p` before it
+                    self._touch(arrival, Touch.REWRITTEN if is_copy else Touch.ATTRIBUTES)
             self._relocate(arrival, opened, stamp)
         return True
 
@@ -108,6 +110,23 @@ class Inbox:
             pass
         self.set_access(arrival, place, access)
         return is_there
+
+    def narrow_to(self, arrival: Arrival, path: str) -> None:
+        """Let nobody read an arrival who cannot read the file at `path`."""
+        place = arrival.place
+        try:
+            with self._opened(path) as opened:
+                other = self._access(opened)
+        except OSError:
+            other = Access(others=(CLOSED,))
+        self.set_access(arrival, place, place.access.narrowed_by(other))
+
+    def restore_snapshot(self, arrival: Arrival) -> None:
+        """Copy an arrival's file again, after its snapshot was trimmed away."""
+        snapshot = self._arrivals.snapshot(arrival)
+        with self._opened(arrival.path) as opened, durable.opened_folder(snapshot.parent) as folder:
+            durable.remove(folder, snapshot.name)
+            durable.create(folder, snapshot.name, durable.chunks(opened.file))
 
     def set_access(self, arrival: Arrival, place: Place, access: Access) -> None:
         """Change who may read an arrival, unless it has left `place` meanwhile."""
@@ -142,7 +161,11 @@ class Inbox:
                 _put_back(folder, private, name)
                 return found
             if not has_other_name:
-                self._arrivals.move(arrival, ArrivalState.RELEASED)
+                try:
+                    self._arrivals.move(arrival, ArrivalState.RELEASED)
+                except DamageError:  # without the record, nothing would know its name
+                    _put_back(folder, private, name)
+                    raise
             durable.remove(folder, private)
             durable.sync(folder)
         if not has_other_name:
@@ -158,8 +181,8 @@ class Inbox:
                 durable.sync(folders[-1])
             elif arrival:
                 name = _put_back(folders[-1], private, PurePosixPath(arrival.path).name)
-                with suppress(FileNotFoundError):  # our own renames are nobody's touch
-                    self.follow(arrival, "/".join([*parents, name]))
+                with suppress(FileNotFoundError):
+                    self.follow(arrival, "/".join([*parents, name]), by_us=True)
             else:
                 _put_back(folders[-1], private, "recovered.pdf")
 
@@ -170,11 +193,14 @@ class Inbox:
         is_requested = self._store.retries.is_requested(opened.path, arrival.sha256)
         if touch is None or (is_requested and not is_being_redone):
             return False
-        if touch is not Touch.NONE and arrival.touch is not Touch.REWRITTEN:
-            self._arrivals.update(arrival, touch=touch)
+        self._touch(arrival, touch)
         self._relocate(arrival, opened, stamp)
         self._store.retries.remove(opened.path, arrival.sha256)
         return True
+
+    def _touch(self, arrival: Arrival, touch: Touch) -> None:
+        if touch is not Touch.NONE and arrival.touch is not Touch.REWRITTEN:
+            self._arrivals.update(arrival, touch=touch)
 
     def _relocate(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> None:
         """The earlier versions come along, since this one may continue them. They only narrow."""
@@ -232,7 +258,8 @@ class Inbox:
 
     def _check_room(self, path: str, size: int) -> None:
         """Snapshots must not take the room that delivering them needs, or none would ever leave."""
-        needed = size + 2 * max(size, self.largest_waiting) + RESERVE
+        stale = sum(one.stamp.size for one in self._arrivals.versions(path) if one.is_unfinished)
+        needed = size + max(0, 2 * max(size, self.largest_waiting) - stale) + RESERVE
         if shutil.disk_usage(self._config.folder("state")).free < needed:
             message = os.strerror(errno.ENOSPC)
             if size > self._config.limits.file_mb * 2**20:

@@ -85,11 +85,24 @@ def may_have_moved(arrival: Arrival, stamp: Stamp) -> bool:
     return not (arrival.is_delivered and came_again)
 
 
+def may_have_been_copied(arrival: Arrival) -> bool:
+    """Whether a new file with the bytes of a missing one is that one, and no second drop."""
+    if arrival.state is ArrivalState.DELIVERED:
+        return arrival.gone_since is None and not arrival.has_failed
+    return arrival.needs_work
+
+
 def spent(versions: Sequence[Arrival]) -> list[Arrival]:
     """Return the earlier versions of a path that nothing will be compared with any more."""
     settled = list(takewhile(lambda one: one.is_delivered, versions))
     released = [one for one in versions[:-1] if one.state is ArrivalState.RELEASED]
     return list(dict.fromkeys([*settled[:-1], *released]))
+
+
+def was_overwritten(arrival: Arrival) -> bool:
+    """Of a version that is being forgotten: whether only our snapshot is left of its file."""
+    is_lingering = arrival.state is ArrivalState.DELIVERED and arrival.gone_since is None
+    return is_lingering and not arrival.unremovable
 
 
 def overtaken(versions: Sequence[Arrival], is_gone: bool) -> list[Arrival]:

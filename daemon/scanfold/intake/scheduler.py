@@ -29,6 +29,12 @@ from scanfold.troubles import Troubles
 
 GONE_LOOKS = 2  # one listing can miss a file that is moved while it is made
 LIVE_PATHS = 32  # so many are looked at between the listings of a crowded inbox
+DOING = {  # completes "Cannot ..."
+    Step.TAKE: "copy from the inbox",
+    Step.AWAIT_WRITER: "read the inbox",
+    Step.GIVE_UP: "read the inbox",
+    Step.RELEASE: "remove from the inbox",
+}
 OTHER_NAME = "another name of a file that is in the inbox already"
 log = structlog.get_logger()
 
@@ -58,7 +64,6 @@ class InboxScheduler:
         self._looks = 0
         self._next_due = math.inf
         self._absent: dict[str, int] = {}  # in how many listings in a row, by arrivals' paths
-        self._vanished: dict[int, list[Arrival]] = {}  # by size: undelivered, and their files gone
         # Hard links that wait for their file's first name.
         self._other_names: dict[str, FileId] = {}
         self._trimmed: set[Arrival] = set()
@@ -102,6 +107,9 @@ class InboxScheduler:
             if self._absent.get(arrival.path, 0) >= GONE_LOOKS:
                 break
             await self._look_again()
+        for path, stamp in self.listing.files.items():
+            if stamp.inode == arrival.stamp.inode:  # it may have grown before it was moved
+                await in_thread(partial(self._inbox.narrow_to, arrival, path))
         if self.listing.has_closed_folder:  # it may have been moved into that
             place = arrival.place
             access = place.access.narrowed_by(Access(others=(CLOSED,)))
@@ -155,6 +163,7 @@ class InboxScheduler:
         self._take_stock()
 
         actions = [*map(self._recovery, listing.strays), *self._moves(listing.files)]
+        actions += self._moves_by_copy({path for action in actions for path in action.paths})
         claimed = {path for action in actions for path in action.paths} | self._other_names.keys()
         for path in dict.fromkeys([*listing.files, *self._arrivals.paths()]):
             if path not in claimed and self.actions.is_free(path) and listing.could_see(path):
@@ -183,10 +192,6 @@ class InboxScheduler:
         }
         waiting = [arrival for arrival in self._arrivals if not arrival.is_delivered]
         self._inbox.largest_waiting = max((one.stamp.size for one in waiting), default=0)
-        self._vanished = defaultdict(list)
-        for arrival in waiting:
-            if arrival.gone_since is not None and arrival.path in self._absent:
-                self._vanished[arrival.stamp.size].append(arrival)
         self._trimmed = {one for one in self._trimmed if one in self._arrivals}
         handler.changed &= listing.files.keys()
         handler.strangers = {
@@ -219,6 +224,23 @@ class InboxScheduler:
                     self._other_names[path] = stamp.file_id
                 first_names[stamp.file_id] += 1
 
+    def _moves_by_copy(self, claimed: set[str]) -> Iterator[Action]:
+        """Between shares, a move is a copy and a deletion: a new file has a missing one's size."""
+        missing = defaultdict(list)
+        for arrival in map(self._arrivals.latest, self._absent.keys() - claimed):
+            if arrival and rules.may_have_been_copied(arrival):
+                missing[arrival.stamp.size].append(arrival)
+        if not missing:
+            return
+        for path, stamp in self.listing.files.items():
+            is_new = path not in claimed and self._arrivals.of_file(stamp.file_id) is None
+            if is_new and missing.get(stamp.size) and self._handler.strangers.get(path) != stamp:
+                name, candidates = PurePosixPath(path).name, missing[stamp.size]
+                known = max(candidates, key=lambda one: PurePosixPath(one.path).name == name)
+                candidates.remove(known)
+                follow = partial(self._handler.follow, known, path, stamp)
+                yield Action(path, "read the inbox", follow, FIRST, known.path)
+
     def _is_plain(self, path: str, stamp: Stamp) -> bool:
         """Whether a file can be judged by its own path alone."""
         known = self._arrivals.of_file(stamp.file_id)
@@ -236,6 +258,8 @@ class InboxScheduler:
         overtaken, spent = rules.overtaken(versions, is_gone), rules.spent(versions)
         if overtaken:
             return Action(path, "keep records", partial(self._handler.resolve, overtaken))
+        if stamp and not stamp.size and versions[-1].is_unfinished:
+            return self._action_for_emptied(versions[-1])
         if spent:
             return Action(path, "keep records", partial(self._handler.drop, spent))
         if any(one.is_unexamined for one in versions[:-1]):
@@ -250,37 +274,43 @@ class InboxScheduler:
             return None
         if delay and due.step is Step.TAKE and not delay.is_trouble:
             del self.actions.delays[path]  # it was about the file as it was before
-        when = max(sighting.since + due.quiet_seconds, self.actions.not_before(path))
+        doing = DOING[due.step]
+        when = max(sighting.since + due.quiet_seconds, self.actions.not_before(path, doing))
         if when > self._clock():
             self._next_due = min(self._next_due, when)
             return None
         if due.step is Step.TAKE or latest is None:
             if not is_backlog(sighting.rank):
                 self.hint(path)
-            take = partial(
-                handler.take, path, stamp, sighting.rank, self._vanished.get(stamp.size, ())
-            )
-            return Action(path, "copy from the inbox", take, sighting.rank)
+            take = partial(handler.take, path, stamp, sighting.rank)
+            return Action(path, doing, take, sighting.rank)
         if due.step is Step.AWAIT_WRITER:
             has_stalled = rules.has_stalled_open(self._clock() - sighting.since, times)
-            return Action(
-                path,
-                "read the inbox",
-                partial(handler.await_writer, latest, has_stalled),
-                sighting.rank,
-            )
+            await_writer = partial(handler.await_writer, latest, has_stalled)
+            return Action(path, doing, await_writer, sighting.rank)
         if due.step is Step.GIVE_UP:
-            return Action(path, "read the inbox", partial(handler.give_up, latest))
+            return Action(path, doing, partial(handler.give_up, latest))
         has_other_name = stamp.links > 1 and stamp.file_id in self._other_names.values()
-        return Action(
-            path, "remove from the inbox", partial(handler.release, latest, has_other_name)
-        )
+        return Action(path, doing, partial(handler.release, latest, has_other_name))
+
+    def _action_for_emptied(self, arrival: Arrival) -> Action | None:
+        """An upload has started again, or another scan's placeholder has taken the name."""
+        sighting = self._sightings.get(arrival.path)
+        if not arrival.was_emptied:
+            return Action(
+                arrival.path, "keep records", partial(self._handler.note_emptied, arrival)
+            )
+        if sighting and self._clock() - sighting.since >= self._config.intake.give_up_seconds:
+            return Action(arrival.path, "keep records", partial(self._handler.resolve, [arrival]))
+        return None
 
     def _action_for_gone(self, versions: tuple[Arrival, ...]) -> Action | None:
         latest, now, times = versions[-1], self._calendar(), self._config.intake
         age = 0 if latest.gone_since is None else now - latest.gone_since
         is_over = age >= rules.remembered_for(latest, self.listing.inbox, times)
-        if latest.is_unfinished or (latest.is_delivered and is_over):
+        if latest.is_unfinished and latest.was_emptied:  # what was deleted was not this version
+            run = partial(self._handler.resolve, [latest])
+        elif latest.is_unfinished or (latest.is_delivered and is_over):
             run = partial(self._handler.drop, [latest])
         elif latest.gone_since is None:
             run = partial(self._handler.note_gone, latest, now)

@@ -3,15 +3,17 @@
 Quiet is measured on our own clock, since a file server's may be wrong.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import median_low
 
 from scanfold.records.arrival import Stamp
 
 LIVE_RANKS = 8  # so many files may come at once, and still be treated as somebody's live scans
 BURST_GAP = 2.0  # seconds; files that follow each other more closely are being copied in
 FRESH = 60 * 10**9  # nanoseconds; a file that is so much newer than its burst is no part of it
+LIVE_NAMES = 256  # so many names of past live scans are remembered, since scanners reuse them
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ class Burst:
 
     last_seen: float
     looks: int  # that have found new files
-    newest: int  # modification time
+    newest: int  # modification time, leaving aside the file in flight, which is dated now
 
 
 class Sightings:
@@ -38,6 +40,7 @@ class Sightings:
     def __init__(self) -> None:
         self._seen: dict[str, Sighting] = {}
         self._bursts: dict[str, Burst] = {}
+        self._live_names: deque[str] = deque(maxlen=LIVE_NAMES)
 
     def get(self, path: str) -> Sighting | None:
         """Return what the last look saw."""
@@ -49,19 +52,24 @@ class Sightings:
 
     def observe_all(self, files: Mapping[str, Stamp], now: float) -> None:
         """Take in a whole listing."""
-        self._seen = {path: seen for path, seen in self._seen.items() if path in files}
+        for path in self._seen.keys() - files.keys():
+            if not is_backlog(self._seen.pop(path).rank):
+                self._live_names.append(path)
         self.observe(files, now)
 
     def observe(self, files: Mapping[str, Stamp], now: float) -> None:
         """Take in some files. The changed ones are ranked so that a scanner's comes first."""
         self._bursts = {top: b for top, b in self._bursts.items() if now - b.last_seen < BURST_GAP}
-        reused, new = [], []
+        reused: list[str] = []
+        new: list[str] = []
         for path, stamp in files.items():
             before = self._seen.get(path)
             if before is None:
-                new.append(path)
+                (reused if path in self._live_names else new).append(path)
             elif before.stamp != stamp:
-                self._seen[path] = Sighting(stamp, now, before.rank)
+                is_backdated = before.stamp.modified - stamp.modified > FRESH  # as a copy ends
+                rank = before.rank + (self._looks_before(path, stamp) if is_backdated else 0)
+                self._seen[path] = Sighting(stamp, now, rank)
                 if now - before.since >= BURST_GAP and not stamp.has_contents_of(before.stamp):
                     reused.append(path)  # as scanners do, and the copy of a backlog does not
         for rank, path in enumerate(reused):
@@ -74,13 +82,16 @@ class Sightings:
 
     def _looks_before(self, path: str, stamp: Stamp) -> int:
         burst = self._bursts.get(_top(path))
-        return burst.looks if burst and stamp.modified - burst.newest < FRESH else 0
+        if burst is None or stamp.modified - burst.newest >= FRESH:
+            return 0
+        return min(burst.looks, LIVE_RANKS)  # a scan that is taken for backlog still goes early
 
     def _extend_bursts(self, new: list[str], files: Mapping[str, Stamp], now: float) -> None:
-        newest: dict[str, int] = {}
+        dates = defaultdict(list)
         for path in new:
-            newest[_top(path)] = max(files[path].modified, newest.get(_top(path), 0))
-        for top, modified in newest.items():
+            dates[_top(path)].append(files[path].modified)
+        for top in dates:
+            modified = median_low(dates[top])
             burst = self._bursts.get(top, Burst(now, 0, modified))
             self._bursts[top] = Burst(now, burst.looks + 1, max(modified, burst.newest))
 

@@ -139,6 +139,7 @@ class Arrival(Record):
     rank: int = 0  # among the files that came with it; a backlog has the high ones
     journal_offset: int = 0  # no entry about it stands before this byte of the journal
     was_open: bool = False  # it went to work although its writer never closed it
+    was_emptied: bool = False  # its file was cut to nothing while it was unfinished
     replaces: Delivery | None = None  # the result that this is a new attempt at
     plan: Plan | None = None
     deaths: dict[str, int] = {}  # noqa: RUF012 (pydantic copies it); of workers, by step and page

@@ -89,7 +89,7 @@ class Arrivals:
         for folder in sorted(self._top.glob("*")):
             try:
                 arrival = read_arrival(folder)
-            except DamageError as error:
+            except (DamageError, OSError) as error:
                 damaged.set_aside(self._state, folder, str(error))
                 continue
             if arrival is None or arrival.state is ArrivalState.DROPPED:

@@ -101,7 +101,7 @@ class Claim:
     def __init__(self, config: Config) -> None:
         self._path = config.folder("state") / "lock"
         self._inbox = config.folder("inbox")
-        self._mounts = mount_points() & set(self._path.resolve().parents)
+        self._mounts = mount_points().keys() & set(self._path.resolve().parents)
         try:
             self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         except OSError as error:
@@ -123,7 +123,7 @@ class Claim:
     def can_be_renewed(self) -> bool:
         """Whether the folders' own disk is there, so that no new state folder is made under it."""
         with suppress(OSError):
-            return self._inbox.is_dir() and self._mounts <= mount_points()
+            return self._inbox.is_dir() and self._mounts <= mount_points().keys()
         return False
 
     def close(self) -> None:

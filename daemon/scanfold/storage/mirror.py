@@ -110,7 +110,8 @@ def _restrict(folder: int, source: Permissions) -> None:
         shared = 0o077
     else:
         shared = 0o007 & source.mode >> 3  # the source's group are mere others here
-    unix.set_mode(folder, stat.S_ISGID | 0o700 | source.mode & shared)
+    blind_writers = (~source.mode & 0o044) >> 1  # a drop box's; they could replace deliveries
+    unix.set_mode(folder, stat.S_ISGID | 0o700 | source.mode & shared & ~blind_writers)
 
 
 def _acl_for(source: Permissions, same_group: bool) -> list[AclEntry]:

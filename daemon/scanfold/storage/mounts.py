@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,7 +14,23 @@ from scanfold.errors import TroubleError
 from scanfold.storage import durable
 
 MOUNTED, FSTAB = Path("/proc/self/mountinfo"), Path("/etc/fstab")
-Remembered = TypeAdapter(dict[str, int])  # the inode that each mount point showed while mounted
+
+
+class Mount(NamedTuple):
+    """What is mounted at a mount point."""
+
+    kind: str  # of file system
+    is_bound: bool  # it shows a folder of a file system, and not its top
+
+
+class Seen(NamedTuple):
+    """What a mount point showed while it was mounted."""
+
+    inode: int
+    kind: str
+
+
+Remembered = TypeAdapter(dict[str, Seen])
 
 
 class Mounts:
@@ -40,14 +57,16 @@ class Mounts:
         inodes = {path: _inode(path) for path in way}  # first, since a look wakes an automount
         mounted = mount_points()
         for path, inode in inodes.items():
-            remembered = self._seen.get(str(path))
-            if path in mounted and inode is not None:
-                if remembered != inode and self._may_learn:
-                    self._remember(path, inode)
+            remembered, mount = self._seen.get(str(path)), mounted.get(path)
+            # systemd and containers bind the bare folder, which shows when the share on it goes.
+            is_bare = mount and remembered and mount.is_bound and mount.kind != remembered.kind
+            if mount and inode is not None and not is_bare:
+                if remembered != (inode, mount.kind) and self._may_learn:
+                    self._remember(path, Seen(inode, mount.kind))
             elif path in self._listed and path not in mounted:
                 raise TroubleError(f"{path} is not mounted. Mount it, or take it out of {FSTAB}.")
             # systemd mounts a folder on itself. Outside the unit it is the same, but no mount.
-            elif remembered is not None and remembered != inode:
+            elif remembered is not None and (is_bare or remembered.inode != inode):
                 remedy = f"If it is no longer to be a mount, delete {self._file} and restart"
                 raise TroubleError(f"{path} is not mounted. Mount it again. {remedy}.")
 
@@ -60,17 +79,21 @@ class Mounts:
                 found = top
         return found
 
-    def _remember(self, path: Path, inode: int) -> None:
+    def _remember(self, path: Path, found: Seen) -> None:
         with self._lock:
-            seen = self._seen | {str(path): inode}
+            seen = self._seen | {str(path): found}
             with suppress(OSError, ValueError):  # it then holds for this run alone
                 durable.write(self._file, Remembered.dump_json(seen))
             self._seen = seen
 
 
-def mount_points() -> set[Path]:
-    """Return where something is mounted now."""
-    return {_unescaped(line.split()[4]) for line in MOUNTED.read_bytes().splitlines()}
+def mount_points() -> dict[Path, Mount]:
+    """Return what is mounted now. Of several at one point, the last is on top."""
+    rows = (line.split() for line in MOUNTED.read_bytes().splitlines())
+    return {
+        _unescaped(row[4]): Mount(os.fsdecode(row[row.index(b"-") + 1]), row[3] != b"/")
+        for row in rows
+    }
 
 
 def _listed_in_fstab() -> set[Path]:
