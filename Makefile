@@ -1,6 +1,7 @@
 PYTHON ?= python3
 ROOT ?= ./scans
 BIN = .venv/bin
+LOWEST = .venv-lowest
 
 LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra spa por ita swe dan fin pol ces slk hun ron tur hrv lit kor rus ara heb)
 TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl bindfs fuse3
@@ -15,7 +16,7 @@ missing=$$(for name in $(1); do dpkg-query -Wf '$${Status}' $$name 2>/dev/null |
 	$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing >/dev/null; }
 endef
 
-.PHONY: run test lint schema languages
+.PHONY: run test test-lowest lint schema languages
 
 run: .venv/.run languages
 	@[ -e sample.pdf ] || $(BIN)/scanfold sample sample.pdf
@@ -27,6 +28,10 @@ run: .venv/.run languages
 test: .venv/.dev languages
 	@$(call apt_install,$(TEST_TOOLS)) || echo 'Could not install $(TEST_TOOLS). Tests that need them are skipped.'
 	$(BIN)/pytest -q -n auto
+
+test-lowest: $(LOWEST)/.dev languages
+	@$(call apt_install,$(TEST_TOOLS)) || echo 'Could not install $(TEST_TOOLS). Tests that need them are skipped.'
+	$(LOWEST)/bin/pytest -q -n auto
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -55,3 +60,12 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q --disable-pip-version-check -e '.[dev]'
 	@touch $@ .venv/.run
+
+# Only what users install is held to its floor. The tools for development are current.
+$(LOWEST)/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install -q --disable-pip-version-check uv
+	$(LOWEST)/bin/uv pip compile -q --python $(LOWEST) --resolution lowest-direct --extra notify \
+		pyproject.toml -o $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) -c $(LOWEST)/versions.txt -e '.[dev]'
+	@touch $@
