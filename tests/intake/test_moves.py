@@ -66,7 +66,8 @@ def test_a_move_is_followed_while_large_files_are_being_copied(office, payroll, 
         await scheduler.look()
         (office.inbox / "a.pdf").rename(payroll / "a.pdf")
         arrival = next(iter(office.core.store.arrivals))
-        await asyncio.wait_for(scheduler.locate(arrival), 5)
+        async with asyncio.timeout(5):
+            await scheduler.locate(arrival)
         gate.set()
         return arrival.place.name
 

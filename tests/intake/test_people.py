@@ -82,7 +82,7 @@ def test_a_link_from_outside_the_inbox_changes_nothing(office, tmp_path):
 
 @pytest.mark.parametrize("restart", [False, True])
 def test_a_lingering_file_that_is_dragged_to_another_folder_is_delivered_once(office, restart):
-    office.process(LETTER, "post/a.pdf").path.unlink()
+    office.process(LETTER, "post/a.pdf")
     (office.inbox / "sales").mkdir()
     (office.inbox / "post/a.pdf").rename(office.inbox / "sales/a.pdf")
     if restart:

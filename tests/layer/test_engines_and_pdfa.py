@@ -95,7 +95,11 @@ def test_a_file_that_will_not_convert_is_delivered_plain_with_review(archive, mo
 
 
 def test_a_conversion_that_harms_the_text_is_not_delivered(archive, monkeypatch):
-    monkeypatch.setattr(pdfa, "call", lambda source, target, *_, **__: target.write_bytes(scan()))
+    def convert_without_the_text(source, *arguments, call=pdfa.call, **options):
+        source.write_bytes(scan())
+        call(source, *arguments, **options)
+
+    monkeypatch.setattr(pdfa, "call", convert_without_the_text)
     delivery = archive.process(scan())
     assert "harmed the text of page 1" in delivery.report["review"][0]["message"]
     assert recall(ENGLISH, mupdf_text(delivery.path)) > 0.95

@@ -33,10 +33,10 @@ def in_columns(text):
 
 @pytest.fixture
 def installed(monkeypatch):
-    from scanfold.read import assess, readers
+    from scanfold.read import page_reader, readers, scripts
 
     def only(*names):
-        for module in (assess, readers):
+        for module in (page_reader, readers, scripts):
             monkeypatch.setattr(module, "installed", lambda: names)
 
     return only

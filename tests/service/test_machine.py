@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from scanfold.errors import TroubleError
 from scanfold.storage import mounts
 from scanfold.workers import capacity
 from tests.support.faults import fuse_mount
@@ -157,3 +158,16 @@ def test_control_groups_of_either_version_limit_the_workers(
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(4))
     monkeypatch.setattr(os, "sysconf", lambda name: 2**20)
     assert capacity.default_workers() == workers
+
+
+def test_a_share_is_missed_although_the_bare_folder_below_it_is_a_mount_too(tmp_path, monkeypatch):
+    text, table = tmp_path / "text", tmp_path / "mountinfo"
+    text.mkdir()
+    bare = f"40 1 8:1 /srv/text {text} rw - ext4 /dev/sda1 rw\n"
+    monkeypatch.setattr(mounts, "MOUNTED", table)
+    known = mounts.Mounts(tmp_path / "state")
+    table.write_text(f"{bare}41 40 0:50 / {text} rw - cifs //nas/text rw\n")
+    known.check(text)
+    table.write_text(bare)
+    with pytest.raises(TroubleError, match="is not mounted"):
+        known.check(text)

@@ -30,6 +30,16 @@ POLISH = (
     "przyszłym miesiącu. Proszę sprawdzić, czy wszystkie załączniki są właściwe, oraz potwierdzić "
     "termin płatności."
 )
+TURKISH = (
+    "Gönderdiğiniz sözleşme taslağı için teşekkür ederiz. Bütün koşulları dikkatle okuduk ve yeni "
+    "kirayı kabul ediyoruz. Deponun çatısı hâlâ akıyor, kış gelmeden önce onarılmasını istiyoruz. "
+    "İmzalı belgeleri bir hafta içinde şirketinize göndereceğiz."
+)
+SWEDISH = (
+    "Tack för ert förslag till hyresavtal. Vi har läst alla villkor och godkänner den nya hyran "
+    "från och med våren. Taket läcker fortfarande över lastkajen, så vi önskar att det åtgärdas "
+    "före vintern. Båda handlingarna återsänds inom en vecka."
+)
 CHINESE = (
     "感谢贵公司寄来的合同草案。我们已经仔细阅读了全部条款，同意从三月一日起按照新的价格付款。"
     "仓库的屋顶仍然漏水，请在冬季到来之前安排维修。签字以后的文件将在一个星期之内寄回。"

@@ -204,7 +204,7 @@ def compare(page: pymupdf.Page, run: Run) -> Comparison:
 
 
 def _surely_latin(crop: Gray, native: readers.Reader) -> str | None:
-    """Return the Latin text of a crop, if that reads far better than the layer's own script does."""
+    """Return the Latin text of a crop, if that reads far better than the layer's script."""
     words = readers.PPOCR.glance(crop)
     margin = readers.merit(words, crop) - readers.merit(native.glance(crop), crop)
     is_latin = _main_script(joined(words)) == LATIN and REAL_WORD.search(joined(words))

@@ -168,6 +168,12 @@ def _language_data(config: Config) -> Iterator[Finding]:
             yield warn(
                 f"{script.title()} pages cannot be read, and go to review. Install {package}."
             )
+    absent = [one for one in languages.ADVISED[1:] if one not in have]
+    latin = [
+        languages.package(one) for one in absent if languages.SCRIPT_OF[one] == languages.LATIN
+    ]
+    if latin:
+        yield warn(f"Accents in these languages are read less exactly. Install {' '.join(latin)}.")
 
 
 def _one_page(config: Config) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ MOST_POINTS = 14400  # of a side of a PDF page
 
 
 def frames(path: Path) -> Iterator[Image.Image]:
-    """Yield each page of a TIFF, or the main picture of any other file. One is in memory at a time."""
+    """Yield each page of a TIFF, or the main picture of any other file, one at a time."""
     with Image.open(path) as image:
         if image.format != "TIFF":
             yield image

@@ -62,7 +62,7 @@ def _save(document: pymupdf.Document, path: Path) -> None:
 
 
 def _page_of(frame: Image.Image, source: Path, number: int) -> bytes:
-    """Pass the frame's own data through if that shows the same picture, and else pack its pixels."""
+    """Pass the frame's own data through if that shows the same picture, else pack its pixels."""
     orientation, dpi = frames.orientation_of(frame), frames.resolution_of(frame)
     is_tiff = frame.format == "TIFF"  # Pillow carries one frame's profile on to the next
     profile = (

@@ -1,4 +1,4 @@
-"""A frame's pixels as a PDF stores them: its own JPEG or PNG data if possible, else without loss."""
+"""A frame's pixels as a PDF stores them: its own JPEG or PNG data, or else packed without loss."""
 
 import io
 import struct

@@ -10,7 +10,7 @@ from scanfold.read import crops
 from scanfold.read.lines import Gray, Word
 
 DOTTED = "ij:;!?%="  # plain characters with a part that floats above the rest
-MISREAD = re.compile(r"[a-z](B|ii)")  # what English makes of ß and ü
+MISREAD = re.compile(r"[a-z]B|[A-Za-z]ii")  # what English makes of ß and ü
 
 # Sizes in line heights.
 MARK_HEIGHT, MARK_WIDTH = 0.2, 0.4  # an accent or a dot is smaller; a letter or a rule is not

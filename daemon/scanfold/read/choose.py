@@ -1,4 +1,4 @@
-"""Choosing among readings of the same ink. Nothing is made up: each character comes from a reader."""
+"""Choosing among readings of the same ink. Each character comes from one of the readers."""
 
 import re
 import unicodedata
@@ -46,13 +46,13 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
 
 
 def _has_more_letters(second: Reading, first: Reading) -> bool:
-    """Whether PP-OCR sees an accent or a fraction, where Tesseract has only what its language has."""
+    """Whether PP-OCR sees an accent or a fraction, which Tesseract's language may lack."""
     extra = [len(BEYOND_ASCII.findall(joined(reading))) for reading in (second, first)]
     return extra[0] > extra[1] and confidence(second) > SMUDGED
 
 
 def _by_evidence(first: Reading, second: Reading, third: Reading, piece: Gray) -> Reading:
-    """Check digits decide. Then the ink does, where readings differ only in how often they repeat."""
+    """Check digits decide. Then the ink does, where readings differ only in their repeats."""
     readings = [third or second, first, second]
     for reading in readings:
         if any(has_right_check_digits(word.text) for word in reading):

@@ -22,6 +22,7 @@ HALFTONE_SPECKS = 25  # for each square of the crop; dust and a fax's noise leav
 DESCREEN = 0.025  # line heights of blur that melt the dots, and leave the letters
 LEADER_DOTS = 5  # fewer are an ellipsis
 ONLY_LEADERS = 0.9  # of the ink; the rest is dots that the edge of the crop has cut
+SOLID_DOT = 0.65  # of its box; no letter is both as wide as it is tall, and so solid
 COMB_WALLS = 4  # fewer are a table's rules
 WALL_SHARE = 0.7  # of a frame's height, that a column must fill to be one of its walls
 ABOVE_LETTERS = 1.2  # a frame is so many times as tall as the letters in it
@@ -46,7 +47,7 @@ def cleaned(crop: Gray) -> Cleaned:
         crop = _descreened(crop)
         labels, stats = _blobs(crop)
     leaders = _leaders(stats, height)
-    if leaders and stats[leaders, 4].sum() > ONLY_LEADERS * stats[:, 4].sum():
+    if _is_only_dots(stats) or stats[leaders, 4].sum() > ONLY_LEADERS * stats[:, 4].sum():
         return Cleaned(np.full_like(crop, crops.paper(crop)))
     if leaders:
         crop = _erased(crop, np.isin(labels, np.array(leaders) + 1))
@@ -63,6 +64,16 @@ def _descreened(crop: Gray) -> Gray:
     blurred = cv2.GaussianBlur(crop, (0, 0), DESCREEN * len(crop)).astype(np.float32)
     ground = 0.9 * float(np.median(blurred))
     return np.asarray(np.clip(blurred * 255 / max(ground, 1), 0, 255), np.uint8)
+
+
+def _is_only_dots(stats: Stats) -> bool:
+    """A strip around a leader alone is as low as its dots, so their shape has to tell."""
+    if len(stats) < LEADER_DOTS:
+        return False
+    left, _, width, tall, area = stats.T
+    is_dot = (area > SOLID_DOT * width * tall) & (width < 2 * tall) & (tall < 2 * width)
+    stand_apart = np.median(np.diff(np.sort(left))) > 1.5 * np.median(width)
+    return bool(stand_apart and area[is_dot].sum() > ONLY_LEADERS * area.sum())
 
 
 def _leaders(stats: Stats, height: int) -> list[int]:

@@ -126,7 +126,7 @@ def _flipped(samples: list[Gray]) -> list[Gray]:
 def _trials(samples: list[Gray], readers: Sequence[Reader], is_sideways: bool) -> list[Trial]:
     """Try the likelier direction first, and stop at the first reader that convinces.
 
-    A level page stays as it lies unless it reads much better turned. A sideways one has no such side.
+    A level page stays as it lies unless it reads much better turned. A sideways one has no bias.
     """
     hint = fmean(map(ppocr.upside_down, samples)) > LIKELY_FLIPPED
     trials = []

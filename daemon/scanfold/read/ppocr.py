@@ -55,7 +55,7 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
 
 
 def character_scores(crop: Gray) -> npt.NDArray[np.float32]:
-    """Return how much of each character of the alphabet the model sees in a line, however unsure."""
+    """Return how much of each of its characters the model sees in a line, however unsure."""
     width = min(max(round(crop.shape[1] * USUAL / crop.shape[0]), 2 * STEP), LONGEST)
     scores = models.infer(models.RECOGNISER, ink.resized(crop, width, QUICK))
     return np.asarray(scores[:, 1:-1].sum(axis=0), np.float32)  # without the blank and the space

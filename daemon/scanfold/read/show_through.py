@@ -28,7 +28,7 @@ def without_show_through(image: Gray, strips: Sequence[Strip]) -> Gray | None:
 
 
 def is_on_the_back(image: Gray, strips: Sequence[Strip]) -> bool:
-    """Whether the longest of these lines read better in a mirror, or are too faint to read at all."""
+    """Whether the longest of these lines read better in a mirror, or are too faint to read."""
     longest = _longest(strips)[:SAMPLES]
     if not longest:
         return False

@@ -1,4 +1,4 @@
-"""Words under an opaque box. Somebody covered them on purpose, so no text that we export has them."""
+"""Words under an opaque box. They were covered on purpose, so no text that we export has them."""
 
 from collections.abc import Callable
 
