@@ -36,6 +36,13 @@ ocr:
   plugins: []               # OCRmyPDF plugins, as dotted modules or absolute paths
   turn_pages: true          # set /Rotate on sideways and upside-down scans
 
+pages:
+  separators: [SCANFOLD]    # the codes that mark a separator sheet; add PATCHT for Patch T sheets
+  split_every: null         # start a new document every so many pages
+  drop_blank: false
+  collate: false            # two files in a folder are a stack's fronts, then its backs in reverse
+  collate_seconds: 1800     # how long fronts wait for their backs
+
 output:
   text_file: false          # write X.txt beside each delivery, unless it is encrypted
   pdfa: false               # deliver PDF/A-2b to processed/; this rewrites the file
@@ -61,3 +68,5 @@ metrics:
   enabled: false
   address: 127.0.0.1
   port: 9742
+
+profiles: {}                # by sub-folder of the inbox, such as {post: {pages: {drop_blank: true}}}

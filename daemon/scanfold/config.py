@@ -1,6 +1,9 @@
 """The config file: its keys, their defaults, and one clear message when it is wrong."""
 
 import difflib
+import unicodedata
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,7 +22,7 @@ from pydantic_core import ErrorDetails
 
 from scanfold.errors import UsageError
 from scanfold.languages import SCRIPT_OF
-from scanfold.types import Method
+from scanfold.types import OUR_SEPARATOR, Method
 
 
 def _no_yes_or_no(value: object) -> object:
@@ -39,6 +42,15 @@ Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(le=1)]
 Count = Annotated[int, BeforeValidator(_no_yes_or_no), Field(ge=1)]
 Place = Annotated[Path, AfterValidator(_expanded)]
+PROFILE_KEYS = (
+    "classify",
+    "ocr",
+    "pages",
+    "output",
+    "passwords_file",
+    "notify",
+    "after_delivery",
+)
 
 
 class Section(BaseModel):
@@ -122,6 +134,16 @@ class Ocr(Section):
         return self
 
 
+class Pages(Section):
+    """How a stack is split, whether its blank pages go, and whether two files are its two sides."""
+
+    separators: tuple[Annotated[str, Field(min_length=1)], ...] = (OUR_SEPARATOR,)
+    split_every: Count | None = None
+    drop_blank: bool = False
+    collate: bool = False
+    collate_seconds: Number = 1800
+
+
 class Output(Section):
     """What is delivered, who may read it, and how long originals are kept."""
 
@@ -173,16 +195,71 @@ class Config(Section):
     intake: Intake = Intake()
     classify: Classify = Classify()
     ocr: Ocr = Ocr()
+    pages: Pages = Pages()
     output: Output = Output()
     limits: Limits = Limits()
     notify: Notify = Notify()
     after_delivery: AfterDelivery = AfterDelivery()
     metrics: Metrics = Metrics()
+    profiles: dict[str, dict[str, Any] | None] = {}
+    _profile: str | None = None
+
+    @property
+    def profile(self) -> str | None:
+        """The profile that has been applied to these settings."""
+        return self._profile
+
+    def profile_of(self, path: str) -> str | None:
+        """Name the deepest profile that applies to a file below the inbox."""
+        if not self.profiles:
+            return None
+        return next(reversed(self._profiles_above(folder_key(path)[:-1])), None)
+
+    def for_path(self, path: str) -> "Config":
+        """Return the settings for a file below the inbox."""
+        return self.in_profile(self.profile_of(path))
+
+    def in_profile(self, name: str | None) -> "Config":
+        """Return the settings under a profile, or the general ones if there is none such."""
+        return self.resolved.get(name) or self.resolved[None]
+
+    @cached_property
+    def resolved(self) -> dict[str | None, "Config"]:
+        """The general settings under None, and each profile's. None of them holds profiles."""
+        return {name: self.applying(name) for name in (None, *self.profiles)}
+
+    def applying(self, name: str | None) -> "Config":
+        """Lay a profile, and those above it, over the general settings key by key."""
+        values = self.model_dump(exclude={"profiles"})
+        for above in self._profiles_above(folder_key(name)) if name else ():
+            for key, value in (self.profiles[above] or {}).items():
+                is_section = isinstance(values.get(key), dict) and isinstance(value, dict | None)
+                values[key] = values[key] | (value or {}) if is_section else value
+        config = Config.model_validate(values)
+        config._profile = name
+        return config
+
+    def _profiles_above(self, folder: tuple[str, ...]) -> list[str]:
+        keys = {name: folder_key(name) for name in self.profiles}
+        above = (name for name, key in keys.items() if folder[: len(key)] == key)
+        return sorted(above, key=lambda name: len(keys[name]))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Copy, and leave behind what was resolved from the old values."""
+        copy = super().model_copy(update=update, deep=deep)
+        vars(copy).pop("resolved", None)
+        return copy
 
     def folder(self, name: str) -> Path:
         """Return the path of a folder, given its key under `folders`."""
         place: Path = getattr(self.folders, name)
         return self.root / place
+
+
+def folder_key(path: str) -> tuple[str, ...]:
+    """Return a path's parts in a form that is the same whatever its letter case or Unicode form."""
+    folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", path).casefold())
+    return tuple(part for part in folded.split("/") if part not in ("", "."))
 
 
 class _Loader(yaml.SafeLoader):
@@ -209,7 +286,37 @@ def load(path: Path | None = None, root: Path | None = None) -> Config:
     if root is None:
         root = base / config.root if "root" in config.model_fields_set else config.root
     passwords = base / config.passwords_file if config.passwords_file else None
-    return config.model_copy(update={"root": root.absolute(), "passwords_file": passwords})
+    profiles = {name: _checked_profile(config, name, path) for name in config.profiles}
+    for name, profile in profiles.items():
+        if profile.get("passwords_file"):
+            profiles[name] = profile | {
+                "passwords_file": base / _expanded(Path(profile["passwords_file"]))
+            }
+    changes = {"root": root.absolute(), "passwords_file": passwords, "profiles": profiles}
+    config = config.model_copy(update=changes)
+    try:
+        config.in_profile(None)
+    except ValidationError as error:
+        raise UsageError(f"{path}: profiles: " + "; ".join(map(_explain, error.errors()))) from None
+    return config
+
+
+def _checked_profile(config: Config, name: str, path: Path | None) -> dict[str, Any]:
+    profile, key, where = config.profiles[name] or {}, folder_key(name), f"{path}: profiles.{name}"
+    if not key or ".." in key or "\\" in name or name.startswith("/"):
+        raise UsageError(
+            f"{where} should name a folder below the inbox, such as post or post/anna."
+        )
+    if any(other != name and folder_key(other) == key for other in config.profiles):
+        raise UsageError(f"{where} is set twice, in two spellings; keep one.")
+    for setting in sorted((profile.keys() & Config.model_fields.keys()) - set(PROFILE_KEYS)):
+        allowed = ", ".join(PROFILE_KEYS)
+        raise UsageError(f"{where}: a profile cannot set {setting}, only {allowed}.")
+    try:  # by itself first, so that a mistake is named where it stands
+        config.model_copy(update={"profiles": {name: profile}}).applying(name)
+    except ValidationError as error:
+        raise UsageError(f"{where}: " + "; ".join(map(_explain, error.errors()))) from None
+    return profile
 
 
 def _parse(path: Path) -> object:
@@ -241,14 +348,14 @@ def _explain(error: ErrorDetails) -> str:
             if close:
                 return f"unknown key {key} (did you mean {known[close[0]]}?)"
             return f"unknown key {key} (see config.example.yaml)"
-        case "model_type":
+        case "model_type" | "dict_type":
             return f"{key or 'the file'} should hold lines of the form `key: value`"
         case "tuple_type":
             return f"{key} should be a list, such as [first, second]"
         case "path_type":
             return f"{key} should be a path"
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    secret = key.startswith("notify") or isinstance(error["input"], dict)
+    secret = "notify" in key or isinstance(error["input"], dict)
     return f"{key} {message}" if secret else f"{key} {message} (found {error['input']!r})"
 
 

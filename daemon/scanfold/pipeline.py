@@ -1,30 +1,33 @@
-"""An arrival's whole way: examine, plan, read, assemble, text, PDF/A, describe, deliver."""
+"""An arrival's whole way: examine, wait for backs, plan, make each document, deliver it."""
 
 import asyncio
 import time
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 import structlog
 
-from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
-from scanfold.deliver.deliverer import Deliverer
+from scanfold.deliver.deliverer import Deliverer, Earlier
 from scanfold.deliver.parcel import Parcel
-from scanfold.errors import DocumentError, ErrorCode
-from scanfold.records.arrival import Arrival, ArrivalState
+from scanfold.errors import DamageError, DocumentError, ErrorCode
+from scanfold.records.arrival import Arrival, ArrivalState, Delivery, Half, Pairing
 from scanfold.records.arrivals import SNAPSHOT
 from scanfold.records.documents import Document, DocumentState
-from scanfold.records.plan import make_plan
+from scanfold.records.journal import Event
+from scanfold.records.plan import Part, Plan
 from scanfold.records.store import Store
-from scanfold.steps.assemble import assemble
+from scanfold.report import Concern, ReviewCode
+from scanfold.stack.planning import continuing
 from scanfold.steps.continued import continues
-from scanfold.steps.describe import describe, describe_failure
-from scanfold.steps.examine import classify, inspect
-from scanfold.steps.extras import as_pdfa, with_text
-from scanfold.steps.read import read_pages
+from scanfold.steps.describe import describe_failure
+from scanfold.steps.examine import classify_stack, inspect
+from scanfold.steps.make import make
+from scanfold.steps.plan import Examined, Stack, plan
 from scanfold.steps.work import CONVERTED, PAGES, Progress, Work, WorkFiles
 from scanfold.storage import durable
 from scanfold.storage.names import spelt
@@ -32,6 +35,8 @@ from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.tasks import Executor, Inspection
 
+NOT_COLLATED = "It was not collated. {} Scan the fronts and the backs again, one after the other."
+GREW_LATE = "More pages came after it had been dealt with."
 log = structlog.get_logger()
 
 
@@ -41,7 +46,7 @@ class Examination:
 
     began: float = field(default_factory=time.monotonic)
     found: Inspection | None = None
-    verdicts: list[Verdict] = field(default_factory=list)
+    stack: Stack | None = None
     earlier: Arrival | None = None  # the delivered version that this one continues
     error: DocumentError | None = None
 
@@ -65,6 +70,7 @@ class Pipeline:
         executor: Executor,
         troubles: Troubles,
         scratch: Path,
+        calendar: Callable[[], float],
     ) -> None:
         self._config = config
         self._store = store
@@ -73,10 +79,11 @@ class Pipeline:
         self._executor = executor
         self._troubles = troubles
         self._scratch = scratch
+        self._calendar = calendar
         self._running: dict[Arrival, Milestones] = {}
 
     async def process(self, arrival: Arrival, progress: Progress) -> None:
-        """Deliver an arrival's documents, or find that it is not whole yet."""
+        """Take an arrival as far as it can go. If it still needs work then, it has to start anew."""
         milestones = self._running[arrival] = Milestones()
         try:
             await self._process(self._work_on(arrival, progress), arrival)
@@ -89,64 +96,167 @@ class Pipeline:
         documents = await self._documents(work, arrival)
         for document in documents:
             await self._deliverer.resume(arrival, document, work.progress.on_waiting)
+        if arrival.plan and self._is_outdated(arrival, documents):
+            await self._move(work, arrival, ArrivalState.TAKEN, plan=None)
 
-        if not documents or not all(map(_is_delivered, documents)):
+        if not arrival.plan or _undelivered(arrival.plan, documents):
             examination = await self._examine(work, arrival)
             if _may_yet_be_completed(arrival, examination):
                 await self._move(work, arrival, ArrivalState.INCOMPLETE)
-                return
-            if not documents:
-                plan = make_plan(arrival.id, len(examination.verdicts))
-                await self._move(work, arrival, ArrivalState.PLANNED, plan=plan)
+            elif not arrival.plan and arrival.needs_work:
+                await self._plan(work, arrival, examination)
                 documents = await self._documents(work, arrival)
-            for document in documents:
-                if not _is_delivered(document):
-                    parcel = await self._make(work, arrival, examination)
-                    work.progress.step = "delivering"
-                    await self._deliverer.deliver(
-                        arrival, document, parcel, examination.earlier, work.progress.on_waiting
-                    )
+            if not arrival.plan or not await self._deliver(work, arrival, examination, documents):
+                return
+        await self._conclude(work, arrival, documents)
 
-        deliveries = tuple(document.delivery for document in documents)
-        await self._move(work, arrival, ArrivalState.DELIVERED, deliveries=deliveries)
-        with suppress(OSError):
-            await in_thread(partial(self._remove_work_files, work, arrival))
+    def _is_outdated(self, arrival: Arrival, documents: list[Document]) -> bool:
+        """A file that was moved to another profile is planned anew, if nothing of it is out."""
+        assert arrival.plan
+        has_moved = arrival.plan.profile != self._config.profile_of(arrival.place.name)
+        return has_moved and not any(map(_is_delivered, documents))
 
     async def _examine(self, work: Work, arrival: Arrival) -> Examination:
         examination = Examination()
         await work.on_disk("read a work file", partial(self._arrivals.check_snapshot, arrival))
         try:
-            examination.found = await inspect(work)
+            found = examination.found = await inspect(work)
             self._running[arrival].inspected.set()
-            examination.earlier = await self._continued(work, arrival, examination.found)
-            examination.verdicts = await classify(work, examination.found)
+            earlier = await self._continued(work, arrival, found)
+            if earlier and earlier.is_delivered and not earlier.is_merged:
+                examination.earlier = earlier
+            if _awaits_pairing(arrival, work.config):
+                await self._become_half(work, arrival, found, earlier)
+            if arrival.needs_work:
+                sources = [Examined(arrival, work, found), *await self._backs(work, arrival)]
+                for one in sources:
+                    one.verdicts, one.sheets = await classify_stack(one.work, one.found)
+                examination.stack = Stack(sources)
         except DocumentError as error:
             examination.error = error
         return examination
 
-    async def _make(self, work: Work, arrival: Arrival, examination: Examination) -> Parcel:
-        """Make a document searchable and describe it, or describe why that failed."""
-        found, error, output = examination.found, examination.error, work.config.output
-        if found and not error:
-            earlier = None
-            if examination.earlier:
-                earlier = self._files(examination.earlier).saved_pages(found.encrypted)
-            try:
-                results = await read_pages(work, found, examination.verdicts, earlier)
-                draft = await assemble(work, found, examination.verdicts, results)
-                work.progress.step = "finishing"
-                if output.text_file:
-                    draft = await with_text(work, draft)
-                if output.pdfa and draft.route == "processed":
-                    draft = await as_pdfa(work, draft)
-                return await describe(work, arrival, draft, time.monotonic() - examination.began)
-            except DocumentError as failure:
-                error = failure
-        assert error
-        return describe_failure(work, arrival, found, error, time.monotonic() - examination.began)
+    async def _become_half(
+        self, work: Work, arrival: Arrival, found: Inspection, earlier: Arrival | None
+    ) -> None:
+        """Wait for the other side, in the place of an earlier version that was waiting."""
+        if earlier and earlier.is_delivered:
+            pairing = Pairing(why_not=GREW_LATE)
+            await work.on_disk(
+                "keep records", partial(self._arrivals.update, arrival, pairing=pairing)
+            )
+            return
+        if earlier:
+            keep = partial(self._deliverer.keep_superseded, earlier, arrival)
+            original = await self._troubles.persist("deliver", keep, work.progress.on_waiting)
+            why = f"The scan was continued. This version is kept as originals/{original}."
+            entry = self._store.entry(earlier, Event.DROPPED, why=why)
+            for step in (
+                partial(self._arrivals.update, arrival, seen=earlier.seen),
+                partial(self._store.journal.append, entry),
+                partial(self._arrivals.drop, earlier),
+            ):
+                await work.on_disk("keep records", step)
+        is_plain = not (found.encrypted or found.signed or found.portfolio)
+        half = Half(found.pages, self._calendar(), is_plain)
+        await self._move(work, arrival, ArrivalState.HALF, half=half)
+
+    async def _backs(self, work: Work, arrival: Arrival) -> list[Examined]:
+        backs = self._arrivals.backs_of(arrival)
+        if backs is None:
+            if arrival.pairing and not arrival.pairing.why_not:
+                await self._part_from_backs(work, arrival, "The copy of its backs was damaged.")
+            return []
+        try:
+            await work.on_disk("read a work file", partial(self._arrivals.check_snapshot, backs))
+        except DamageError as error:
+            await work.on_disk("keep records", partial(self._arrivals.set_aside, backs, str(error)))
+            return await self._backs(work, arrival)
+        own = replace(self._work_on(backs, work.progress), config=work.config)
+        return [Examined(backs, own, await inspect(own))]
+
+    async def _part_from_backs(self, work: Work, arrival: Arrival, why_not: str) -> None:
+        assert arrival.pairing
+        pairing = replace(arrival.pairing, why_not=why_not)
+        await self._move(work, arrival, ArrivalState.TAKEN, pairing=pairing, plan=None)
+
+    async def _plan(self, work: Work, arrival: Arrival, examination: Examination) -> None:
+        made = Plan((Part(arrival.id, ()),))
+        try:
+            if examination.stack:
+                made = await plan(examination.stack)
+        except DocumentError as error:
+            examination.error = error
+        if examination.error and self._arrivals.backs_of(arrival):  # then each goes its own way
+            await self._part_from_backs(work, arrival, examination.error.message)
+            return
+        if arrival.pairing and arrival.pairing.why_not:
+            message = NOT_COLLATED.format(arrival.pairing.why_not)
+            concern = Concern(code=ReviewCode.NOT_COLLATED, message=message)
+            made = Plan(tuple(replace(p, concerns=(concern, *p.concerns)) for p in made.parts))
+        earlier = examination.earlier
+        if earlier and not examination.error:
+            made = continuing(made, earlier.plan or Plan((Part(earlier.id, ()),)))
+        made = replace(made, profile=work.config.profile)
+        await self._move(work, arrival, ArrivalState.PLANNED, plan=made)
+
+    async def _deliver(
+        self, work: Work, arrival: Arrival, examination: Examination, documents: list[Document]
+    ) -> bool:
+        """Deliver in order, while the next few documents are being made. False means: start anew."""
+        assert arrival.plan
+        waiting, making = (
+            deque(_undelivered(arrival.plan, documents)),
+            deque[asyncio.Task[Parcel]](),
+        )
+        try:
+            while waiting:
+                for part, _ in list(waiting)[len(making) : self._executor.size + 1]:
+                    making.append(asyncio.create_task(self._make(work, arrival, examination, part)))
+                part, document = waiting.popleft()
+                parcel = await making.popleft()
+                if not waiting:
+                    work.progress.step = "delivering"
+                earlier = _earlier(examination.earlier, part)
+                on_waiting = work.progress.on_waiting
+                await self._deliverer.deliver(arrival, document, parcel, earlier, on_waiting)
+                if not _is_delivered(document):
+                    return False
+        finally:
+            for task in making:
+                task.cancel()
+            await asyncio.gather(*making, return_exceptions=True)
+        return True
+
+    async def _make(
+        self, work: Work, arrival: Arrival, examination: Examination, part: Part
+    ) -> Parcel:
+        if examination.error or not examination.stack:
+            assert examination.error
+            seconds = time.monotonic() - examination.began
+            return describe_failure(work, arrival, examination.found, examination.error, seconds)
+        earlier = self._files(examination.earlier) if examination.earlier else None
+        return await make(examination.stack, part, earlier, examination.began)
+
+    async def _conclude(self, work: Work, arrival: Arrival, documents: list[Document]) -> None:
+        assert arrival.plan
+        before = (one for one in reversed(self._arrivals.before(arrival)) if one.is_delivered)
+        version = next(before, None)
+        deliveries: list[Delivery] = []
+        for part, document in zip(arrival.plan.parts, documents, strict=True):
+            earlier = _earlier(version, part)
+            deliveries += filter(None, [document.delivery or (earlier and earlier.delivery)])
+        for one in filter(None, [self._arrivals.backs_of(arrival), arrival]):
+            if not one.is_delivered:
+                await self._move(work, one, ArrivalState.DELIVERED, deliveries=tuple(deliveries))
+            with suppress(OSError):
+                await in_thread(partial(self._remove_work_files, one))
 
     async def _continued(self, work: Work, arrival: Arrival, found: Inspection) -> Arrival | None:
-        """Return the delivered version, if any, of which this one is the same scan continued."""
+        """Return the version, if any, of which this one is the same scan continued.
+
+        That version is delivered, or is a half that still waits.
+        """
         for earlier in reversed(self._arrivals.before(arrival)):
             if earlier in self._running:
                 work.progress.on_waiting()
@@ -157,9 +267,12 @@ class Pipeline:
                 return None
             if not await continues(work, found, earlier, self._files(earlier)):
                 return None
-            if earlier in self._running:
-                await self._running[earlier].ended.wait()
-            return earlier if earlier.is_delivered else None
+            while busy := self._running.get(self._arrivals.fronts_of(earlier) or earlier):
+                await busy.ended.wait()
+            is_waiting = earlier.state is ArrivalState.HALF and not self._arrivals.fronts_of(
+                earlier
+            )
+            return earlier if earlier.is_delivered or is_waiting else None
         return None
 
     async def _documents(self, work: Work, arrival: Arrival) -> list[Document]:
@@ -181,21 +294,37 @@ class Pipeline:
                 await in_thread(partial(self._arrivals.update, arrival, deaths=dict(deaths)))
 
         services = self._executor, self._troubles
-        files = self._files(arrival)
-        return Work(arrival.id, self._config, files, *services, progress, deaths, on_death)
+        config, files = self._config.for_path(arrival.place.name), self._files(arrival)
+        return Work(arrival.id, config, files, *services, progress, deaths, on_death)
 
     def _files(self, arrival: Arrival) -> WorkFiles:
         folder = self._arrivals.folder(arrival)
         return WorkFiles(self._arrivals.snapshot(arrival), folder, self._scratch / arrival.id)
 
-    def _remove_work_files(self, work: Work, arrival: Arrival) -> None:
+    def _remove_work_files(self, arrival: Arrival) -> None:
         """What a fuller version may need stays until the file has left the inbox."""
-        durable.remove_tree(work.files.scratch)
+        durable.remove_tree(self._files(arrival).scratch)
         self._arrivals.trim(arrival, keep=(SNAPSHOT, CONVERTED, PAGES))
 
 
 def _is_delivered(document: Document) -> bool:
     return document.state is DocumentState.DELIVERED
+
+
+def _undelivered(made: Plan, documents: list[Document]) -> list[tuple[Part, Document]]:
+    pairs = zip(made.parts, documents, strict=True)
+    return [(part, one) for part, one in pairs if not part.is_out and not _is_delivered(one)]
+
+
+def _earlier(version: Arrival | None, part: Part) -> Earlier | None:
+    if version is None or part.earlier is None or part.earlier >= len(version.deliveries):
+        return None
+    return Earlier(version, version.deliveries[part.earlier])
+
+
+def _awaits_pairing(arrival: Arrival, config: Config) -> bool:
+    collates = arrival.redo.is_merged if arrival.redo else config.pages.collate
+    return collates and arrival.is_unexamined and not arrival.pairing
 
 
 def _may_yet_be_completed(arrival: Arrival, examination: Examination) -> bool:

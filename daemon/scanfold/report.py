@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from scanfold.errors import ErrorCode
-from scanfold.types import Format, Route, Status
+from scanfold.types import Format, Route, Status, WhyRemoved
 
 Classification = Literal["text", "scanned", "mixed"]
 Signals = dict[str, bool | int | float | str]
@@ -52,6 +52,9 @@ class ReviewCode(StrEnum):
     ALL_BLANK = "all_blank"
     PORTFOLIO = "portfolio"
     NEVER_CLOSED = "never_closed"
+    SEPARATOR_UNREAD = "separator_unread"
+    NOT_COLLATED = "not_collated"
+    NOT_SPLIT = "not_split"
 
 
 class Part(BaseModel):
@@ -108,10 +111,24 @@ class PageOcr(Part):
     seconds: float = 0
 
 
+class Origin(Part):
+    """One page of a source."""
+
+    source: int = Field(ge=0, description="0 is `source`, and 1 the first of `other_sources`")
+    page: int = Field(ge=1)
+
+
+class Removed(Origin):
+    """A page of a source that is in no delivery."""
+
+    why: WhyRemoved
+
+
 class Page(Part):
     """One page: its kind, the evidence for that, and the result of any OCR."""
 
     number: int
+    origin: Origin | None = Field(default=None, description="Null only outside a delivery")
     kind: Kind
     needs_ocr: bool
     reason: str
@@ -144,14 +161,16 @@ class Superseded(Part):
 
 
 class Report(Part):
-    """What scanfold did with one file."""
+    """What scanfold did to make one delivery."""
 
     schema_version: Literal[1] = 1
     status: Status
     classification: Classification | None = Field(
         description="Null if the file failed before it was classified"
     )
+    profile: str | None = Field(default=None, description="The one whose settings applied")
     source: Source
+    other_sources: tuple[Source, ...] = Field(default=(), description="The backs, if collated")
     output: Output
     error: Error | None = None
     review: tuple[Concern, ...] = Field(default=(), description="Why the status is review")
@@ -159,6 +178,7 @@ class Report(Part):
     supersedes: Superseded | None = None
     doubtful_numbers: tuple[DoubtfulNumber, ...] = ()
     pages: tuple[Page, ...] = ()
+    removed: tuple[Removed, ...] = ()
     method: str = Field(description="The classifier's method")
     finished: str = Field(description="ISO 8601, UTC")
     seconds: float = Field(description="From the start of work to this report")

@@ -16,3 +16,6 @@ Route = Literal["text", "processed", "failed"]
 
 Status = Literal["ok", "review", "failed"]
 """Whether a person has to look at a delivery."""
+WhyRemoved = Literal["blank", "separator"]
+
+OUR_SEPARATOR = "SCANFOLD"  # the value of the codes on our separator sheet

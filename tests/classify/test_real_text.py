@@ -22,7 +22,8 @@ def test_words_under_an_opaque_box_stay_out_of_the_text_file(make_office):
     page.draw_rect(page.search_for("91500")[0] + (-1, -1, 1, 1), fill=0)
     delivery = make_office(output={"text_file": True}).process(page.parent.tobytes())
     text = delivery.path.with_suffix(".txt").read_text()
-    assert "salary" in text and "91500" not in text
+    assert "salary" in text
+    assert "91500" not in text
 
 
 def test_a_portfolio_of_scans_gets_review(office):

@@ -198,6 +198,21 @@ def sample(
         target.write(data)
 
 
+@app.command()
+def separator(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("separator.pdf"),
+    config: ConfigFile = None,
+) -> None:
+    """Write the sheet that splits a stack into documents."""
+    from scanfold.cli.terminal import printable
+    from scanfold.stack.sheet import separator_pdf
+
+    data = separator_pdf()
+    with file.open("xb") as target:
+        target.write(data)
+    print(f"Wrote {printable(str(file))}. Print it on both sides, and put one between documents.")
+
+
 def main() -> None:
     """Run a command, and turn a foreseen error into one message and an exit status."""
     try:

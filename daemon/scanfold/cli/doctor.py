@@ -1,6 +1,7 @@
 """`scanfold doctor`. It changes nothing, and needs no daemon to be running or stopped."""
 
 import asyncio
+import json
 import os
 import shutil
 import stat
@@ -16,7 +17,7 @@ from typing import Literal, NamedTuple
 from scanfold import languages
 from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import printable
-from scanfold.config import Config, Folders
+from scanfold.config import Config, Folders, Section, folder_key
 from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.intake.survey import Surveyor
 from scanfold.service import notices
@@ -63,7 +64,7 @@ def _findings(load: Callable[[], Config]) -> Iterator[Finding]:
         return
     silent = [path for path in map(config.folder, Folders.model_fields) if _hangs(path)]
     yield from (fail(str(HangError(path))) for path in silent)
-    on_folders = () if silent else (_folders, _inbox, _space)
+    on_folders = () if silent else (_folders, _inbox, _profiles, _space)
     for check in (_settings, *on_folders, _language_data, _one_page):
         try:
             yield from check(config)
@@ -77,12 +78,15 @@ def _hangs(path: Path) -> bool:
 
 def _settings(config: Config) -> Iterator[Finding]:
     check_settings(config)
-    if config.notify.urls:
-        notices.senders(config)
+    each = config.resolved.values()
+    for settings in each:
+        if settings.notify.urls:
+            notices.senders(settings)
     yield ok("The config is valid.")
-    if config.passwords_file and config.passwords_file.stat().st_mode & stat.S_IROTH:
-        yield warn(f"Everybody can read the passwords. Run: chmod o-r {config.passwords_file}")
-    if config.output.pdfa and not shutil.which("gs"):
+    for path in {one.passwords_file for one in each if one.passwords_file}:
+        if path.stat().st_mode & stat.S_IROTH:
+            yield warn(f"Everybody can read the passwords. Run: chmod o-r {path}")
+    if any(one.output.pdfa for one in each) and not shutil.which("gs"):
         yield warn("Some files convert to PDF/A only through Ghostscript. Install 10.03 or later.")
 
 
@@ -134,6 +138,37 @@ def _inbox(config: Config) -> Iterator[Finding]:
                 )
                 return
     yield ok(f"A delivery is for those who could read its source. {ACCESS_REMEDY}")
+
+
+def _profiles(config: Config) -> Iterator[Finding]:
+    general = _flat(config.in_profile(None))
+    for name in config.profiles:
+        own = _flat(config.in_profile(name)).items()
+        changed = [f"{key}: {_shown(key, value)}" for key, value in own if value != general[key]]
+        yield ok(f"In {name}/ and below: {'; '.join(changed) or 'the general settings'}.")
+        if not _has_folder(config.folder("inbox"), folder_key(name)):
+            yield warn(f"The inbox has no folder {name}. Make it, or correct profiles.{name}.")
+
+
+def _flat(config: Config) -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for key, value in config.model_dump(mode="json").items():
+        is_section = isinstance(getattr(config, key), Section)
+        flat |= {f"{key}.{one}": value[one] for one in value} if is_section else {key: value}
+    return flat
+
+
+def _shown(key: str, value: object) -> str:
+    is_secret = key == "notify.urls" and value  # they hold passwords
+    return "its own" if is_secret else json.dumps(value, ensure_ascii=False)
+
+
+def _has_folder(top: Path, key: tuple[str, ...]) -> bool:
+    if not key or not top.is_dir():
+        return top.is_dir()
+    return any(
+        _has_folder(one, key[1:]) for one in top.iterdir() if folder_key(one.name) == key[:1]
+    )
 
 
 def _space(config: Config) -> Iterator[Finding]:

@@ -13,8 +13,8 @@ from scanfold.cli.terminal import counted, printable
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.errors import TroubleError, UsageError
-from scanfold.records.arrival import Delivery
-from scanfold.records.retries import Retries
+from scanfold.records.arrival import Delivery, Redo
+from scanfold.records.retries import Retries, Retry
 from scanfold.report import Report
 from scanfold.storage import durable, layout, names
 from scanfold.storage import permissions as unix
@@ -71,7 +71,8 @@ def _retry(config: Config, name: str) -> str:
     top, (*parents, own) = config.folder("failed"), name.split("/")
     with durable.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
         sha256 = durable.content_of(file).sha256
-    return _copy_to_inbox(config, top, name, name, sha256, Delivery("failed", name, sha256))
+    retry = Retry(replaces=Delivery("failed", name, sha256))
+    return _copy_to_inbox(config, top, name, name, sha256, retry)
 
 
 def _redo(config: Config, name: str) -> str:
@@ -80,21 +81,26 @@ def _redo(config: Config, name: str) -> str:
         report = Report.model_validate(delivered.report_of(config.folder("processed"), name))
     except ValidationError:
         raise TroubleError("its report is damaged.") from None
-    top, source = "processed", name
-    if report.source.original:
-        top, source = "originals", report.source.original
-    if PurePosixPath(report.output.name).parent != PurePosixPath(name).parent or not _is_beside(
-        source, name
-    ):
+    sources = (report.source, *report.other_sources)
+    places = [
+        ("originals", one.original) if one.original else ("processed", name) for one in sources
+    ]
+    is_in_place = PurePosixPath(report.output.name).parent == PurePosixPath(name).parent
+    if not is_in_place or not all(_is_beside(source, name) for _, source in places):
         raise TroubleError("it is no longer in the folder that it was delivered to.")
-    target = str(PurePosixPath(name).with_suffix(PurePosixPath(source).suffix))
+    for top, source in places:
+        if not (config.folder(top) / source).exists():
+            raise TroubleError(f"its original is no longer in {top}/.")
     replaces = Delivery("processed", name, report.output.sha256)
-    try:
-        return _copy_to_inbox(
-            config, config.folder(top), source, target, report.source.sha256, replaces
-        )
-    except FileNotFoundError:
-        raise TroubleError(f"its original is no longer in {top}/.") from None
+    pages = tuple(page.origin for page in report.pages if page.origin)
+    paths = []
+    for index, (top, source) in enumerate(places):
+        redo = Redo(pages, report.removed, index, len(sources) > 1)
+        retry = Retry(replaces=replaces, redo=redo)
+        target = str(PurePosixPath(name).with_suffix(PurePosixPath(source).suffix))
+        sha256 = sources[index].sha256
+        paths.append(_copy_to_inbox(config, config.folder(top), source, target, sha256, retry))
+    return ", ".join(paths)
 
 
 def _is_beside(source: str, name: str) -> bool:
@@ -104,7 +110,7 @@ def _is_beside(source: str, name: str) -> bool:
 
 
 def _copy_to_inbox(
-    config: Config, top: Path, name: str, target: str, sha256: str, replaces: Delivery
+    config: Config, top: Path, name: str, target: str, sha256: str, retry: Retry
 ) -> str:
     parents, stem, extension = names.split(target)
     *source_parents, own = name.split("/")
@@ -131,7 +137,7 @@ def _copy_to_inbox(
                 if is_lingering or not durable.exists(folder, candidate):
                     break
             path = mirror.path_of(candidate)
-            Retries(config.folder("state")).request(path, sha256, replaces)
+            Retries(config.folder("state")).request(path, sha256, retry)
             durable.rename(folder, private, folder, candidate, replace=is_lingering)
             durable.sync(folder)
         finally:

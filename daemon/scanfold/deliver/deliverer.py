@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import structlog
 
+from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.originals import Originals
 from scanfold.deliver.parcel import Parcel
@@ -17,12 +18,20 @@ from scanfold.records.documents import Document, DocumentState
 from scanfold.records.store import Store
 from scanfold.report import Report, Superseded
 from scanfold.storage.names import spelt
+from scanfold.threads import in_thread
 from scanfold.troubles import Troubles, explain
 
 T = TypeVar("T")
 TRIES = 5  # in a row, against somebody who takes our staged files; then it is a trouble
 DOUBT = "A crash leaves it open whether this arrived, so its source is kept as originals/{}."
 log = structlog.get_logger()
+
+
+class Earlier(NamedTuple):
+    """A shorter version of a scan, and the one of its deliveries that gives way."""
+
+    arrival: Arrival
+    delivery: Delivery
 
 
 async def _stay(arrival: Arrival) -> None:
@@ -32,7 +41,11 @@ async def _stay(arrival: Arrival) -> None:
 class Deliverer:
     """Gets documents into the output folders, and waits out any trouble with them."""
 
-    def __init__(self, store: Store, folders: OutputFolders, troubles: Troubles) -> None:
+    def __init__(
+        self, config: Config, store: Store, folders: OutputFolders, troubles: Troubles
+    ) -> None:
+        self._config = config
+        self._arrivals = store.arrivals
         self._folders = folders
         self._troubles = troubles
         self._publisher = Publisher(store, folders)
@@ -45,17 +58,19 @@ class Deliverer:
         arrival: Arrival,
         document: Document,
         parcel: Parcel,
-        earlier: Arrival | None,
+        earlier: Earlier | None,
         on_waiting: Callable[[], None],
     ) -> None:
-        """Deliver a document, in the place of `earlier`'s delivery if that is given."""
+        """Deliver a document, unless its file has been moved to a folder with another profile."""
         route = parcel.report.output.folder
 
         async def attempt() -> None:
             for _ in range(TRIES):
-                await self.locate(arrival)
+                await self._locate(arrival)
                 await self._settle(arrival, document)
                 if document.state is not DocumentState.DELIVERED:
+                    if parcel.report.profile != self._config.profile_of(arrival.place.name):
+                        return
                     await self._try(arrival, document, parcel, earlier)
                 if document.state is DocumentState.DELIVERED:
                     return
@@ -66,7 +81,8 @@ class Deliverer:
             )
 
         await self._troubles.persist("deliver", attempt, on_waiting)
-        await self._finish(document, on_waiting)
+        if document.state is DocumentState.DELIVERED:
+            await self._finish(document, on_waiting)
 
     async def resume(
         self, arrival: Arrival, document: Document, on_waiting: Callable[[], None]
@@ -74,7 +90,7 @@ class Deliverer:
         """Finish or undo a delivery that a crash cut short."""
 
         async def attempt() -> None:
-            await self.locate(arrival)
+            await self._locate(arrival)
             await self._settle(arrival, document)
 
         if document.state is not DocumentState.PLANNED:
@@ -98,15 +114,43 @@ class Deliverer:
         keep = partial(self._originals.keep, arrival, place, for_good)
         return await self._in("originals", place.name, keep, arrival.id)
 
+    async def keep_superseded(self, earlier: Arrival, later: Arrival) -> str:
+        """Keep an earlier version's bytes, for no more people than can read the later one."""
+        access = later.place.access.narrowed_by(earlier.place.access)
+        return await self.keep_original(earlier, False, Place(later.place.name, access))
+
+    async def _locate(self, arrival: Arrival) -> None:
+        """What is made of two files is for those who can read both."""
+        await self.locate(arrival)
+        backs = self._arrivals.backs_of(arrival)
+        if backs:
+            await self.locate(backs)
+            place = arrival.place
+            narrower = replace(place, access=place.access.narrowed_by(backs.place.access))
+            if narrower != place:
+                await in_thread(partial(self._arrivals.change_place, arrival, place, narrower))
+
     async def _try(
-        self, arrival: Arrival, document: Document, parcel: Parcel, earlier: Arrival | None
+        self, arrival: Arrival, document: Document, parcel: Parcel, earlier: Earlier | None
     ) -> None:
-        place, report, replaces = arrival.place, parcel.report, arrival.replaces
+        place, report = arrival.place, parcel.report
+        is_first = arrival.plan is None or arrival.plan.parts[0].id == document.id
+        replaces = arrival.replaces if is_first else None
+        backs = self._arrivals.backs_of(arrival)
+        if backs:
+            kept = {
+                "original": await self.keep_original(backs, False),
+                "name": spelt(backs.place.name),
+            }
+            others = tuple(one.model_copy(update=kept) for one in report.other_sources)
+            report = report.model_copy(update={"other_sources": others})
         if parcel.is_changed:
             original = await self.keep_original(arrival, report.source.signed, place)
             source = report.source.model_copy(update={"original": original})
             report = report.model_copy(update={"source": source})
-        superseded = await self._supersede(earlier, place) if earlier and not report.error else None
+        superseded = (
+            await self._supersede(earlier, arrival) if earlier and not report.error else None
+        )
         if superseded:
             report = report.model_copy(update={"supersedes": superseded})
             replaces = Delivery(superseded.folder, superseded.name, superseded.sha256)
@@ -116,14 +160,12 @@ class Deliverer:
         deliver = partial(self._publisher.deliver, arrival, document, parcel, place, replaces)
         await self._in(report.output.folder, place.name, deliver, document.id)
 
-    async def _supersede(self, earlier: Arrival, place: Place) -> Superseded | None:
-        """Keep the earlier version's bytes, for no more people than can read the later one."""
-        narrower = Place(place.name, place.access.narrowed_by(earlier.place.access))
+    async def _supersede(self, earlier: Earlier, arrival: Arrival) -> Superseded | None:
         try:
-            original = await self.keep_original(earlier, False, narrower)
+            original = await self.keep_superseded(earlier.arrival, arrival)
         except DamageError:
             return None  # then its delivery stays
-        old = earlier.deliveries[-1]
+        old = earlier.delivery
         return Superseded(name=old.name, folder=old.folder, sha256=old.sha256, original=original)
 
     async def _settle(self, arrival: Arrival, document: Document) -> None:

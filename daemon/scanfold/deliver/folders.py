@@ -88,7 +88,7 @@ class OutputFolders:
         """Open the mirror of a source's folder, making it as needed. This blocks."""
         top, folders = self._config.folder(output), names.split(place.name).folders
         access = place.access
-        if self._config.output.access == "folder":
+        if self._config.for_path(place.name).output.access == "folder":
             access = access.of_folders()
         self._mounts.check(top, folders)
         with mirrored(top, folders, access.folders) as mirror:

@@ -8,17 +8,18 @@ import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
+from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
 from scanfold.records.journal import Entry, Event, Journal
 from scanfold.storage import durable
 from scanfold.threads import in_thread
 
+DAY = 86400
 SIGNATURE = b"/ByteRange"  # a signature's dictionary is never compressed or encrypted
 
 
@@ -29,16 +30,19 @@ class Kept:
     since: float
     sha256: str  # empty for one that is older than the journal
     for_good: bool = False
+    source: str = ""  # its name below the inbox
 
 
-async def prune(journal: Journal, folders: OutputFolders, days: float) -> int:
+async def prune(journal: Journal, folders: OutputFolders, config: Config) -> int:
     """Delete what is due, and return how many files that was."""
-    offset = await in_thread(journal.end)
-    cut = (journal.now() - timedelta(days=min(days, 365 * 1000))).timestamp()
+    if not any(one.output.keep_originals_days for one in config.resolved.values()):
+        return 0
+    offset, now = await in_thread(journal.end), journal.now().timestamp()
     known = await in_thread(partial(_known, journal, folders))
     removed = 0
     for name, kept in known.items():
-        if kept.since < cut and not kept.for_good:
+        days = config.for_path(kept.source or name).output.keep_originals_days
+        if days and kept.since < now - days * DAY and not kept.for_good:
             remove = partial(_remove, journal, folders, name, kept, offset)
             removed += await folders.run("originals", name, remove)
     return removed
@@ -51,7 +55,7 @@ def _known(journal: Journal, folders: OutputFolders) -> dict[str, Kept]:
         if entry.event is Event.KEPT:
             stays = before is not None and before.for_good and before.sha256 == entry.sha256
             known[entry.original] = Kept(
-                entry.time.timestamp(), entry.sha256, entry.for_good or stays
+                entry.time.timestamp(), entry.sha256, entry.for_good or stays, entry.name
             )
     for upgrade, _ in journal.entries(holding=Event.UPGRADED):
         if upgrade.event is Event.UPGRADED:

@@ -124,6 +124,10 @@ class Actions:
             self._clock() + seconds, seconds, why, False, _current.get().doing
         )
 
+    def is_in_trouble(self, path: str) -> bool:
+        """Whether the last step on a path failed."""
+        return path in self.delays and self.delays[path].is_trouble
+
     def not_before(self, path: str, doing: str) -> float:
         """Return the time until which a step on a path has to wait."""
         delay = self.delays.get(path)

@@ -11,7 +11,7 @@ from scanfold.deliver.deliverer import Deliverer
 from scanfold.errors import DamageError
 from scanfold.intake import rules
 from scanfold.intake.actions import Actions
-from scanfold.intake.inbox import Found, Inbox
+from scanfold.intake.inbox import Found, Inbox, Turn
 from scanfold.records.arrival import Arrival, ArrivalState, Stamp, Touch
 from scanfold.records.journal import Event
 from scanfold.records.store import Store
@@ -45,15 +45,15 @@ class Handler:
         self.changed: set[str] = set()  # paths whose file differs, although its stamp may not
         self.strangers: dict[str, Stamp] = {}  # files that only look like an arrival's
 
-    async def take(self, path: str, stamp: Stamp, rank: int) -> None:
+    async def take(self, path: str, stamp: Stamp, turn: Turn) -> None:
         """Copy a quiet file, or find that we have it."""
         latest = self._arrivals.latest(path)
         known = latest if latest and latest.state is not ArrivalState.RELEASED else None
         async with self._guarding(latest):
-            arrival = await self._blocking(partial(self._inbox.take, path, stamp, rank, known))
+            arrival = await self._blocking(partial(self._inbox.take, path, stamp, turn, known))
             self.changed.discard(path)
             if arrival and arrival is known and await self._is_owed_again(arrival):
-                arrival = await self._blocking(partial(self._inbox.take, path, stamp, rank, None))
+                arrival = await self._blocking(partial(self._inbox.take, path, stamp, turn, None))
             if arrival:
                 await self._start(arrival)
 
@@ -97,7 +97,8 @@ class Handler:
 
     async def _take_again(self, arrival: Arrival) -> None:
         """Make a new arrival of a file that has one."""
-        take = partial(self._inbox.take, arrival.path, arrival.stamp, arrival.rank, None)
+        turn = Turn(arrival.rank, arrival.seen)
+        take = partial(self._inbox.take, arrival.path, arrival.stamp, turn, None)
         again = await self._blocking(take)
         if again:
             await self._start(again)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from scanfold.config import Config
 from scanfold.errors import DamageError
@@ -22,6 +22,13 @@ from scanfold.storage.access import Access, access_of
 from scanfold.storage.permissions import CLOSED
 
 RESERVE = 2**20  # bytes, for records and reports
+
+
+class Turn(NamedTuple):
+    """Where a file stands among the others: the fields of these names in its arrival."""
+
+    rank: int
+    seen: float
 
 
 class Found(Enum):
@@ -60,7 +67,7 @@ class Inbox:
         self._above = layout.unshared_parents(config)["inbox"]
         self.largest_waiting = 0  # bytes; the scheduler keeps it up to date
 
-    def take(self, path: str, stamp: Stamp, rank: int, known: Arrival | None) -> Arrival | None:
+    def take(self, path: str, stamp: Stamp, turn: Turn, known: Arrival | None) -> Arrival | None:
         """Return the arrival for a quiet file: `known` if it holds that, else a new one.
 
         None means that the file has changed meanwhile.
@@ -73,7 +80,7 @@ class Inbox:
             if same and self._adopt(same, opened, stamp):
                 return same
             failure = same.deliveries[-1] if same and same.has_failed else None
-            return self._copy(opened, stamp, rank, failure)
+            return self._copy(opened, stamp, turn, failure)
 
     def follow(self, arrival: Arrival, path: str, by_us: bool = False) -> bool:
         """Take note that an arrival's file lies under another path. Return False if it does not."""
@@ -218,7 +225,7 @@ class Inbox:
         arrivals.update(arrival, stamp=stamp, place=place, gone_since=None, **changes)
 
     def _copy(
-        self, opened: OpenFile, stamp: Stamp, rank: int, failure: Delivery | None
+        self, opened: OpenFile, stamp: Stamp, turn: Turn, failure: Delivery | None
     ) -> Arrival | None:
         path, store = opened.path, self._store
         self._check_room(path, stamp.size)
@@ -242,7 +249,10 @@ class Inbox:
                 order=self._arrivals.next_order(),
                 place=place,
                 inbox=None if is_on_own_mount else FolderId.of(inbox),
-                rank=rank,
+                rank=turn.rank,
+                seen=turn.seen,
+                owner=os.fstat(opened.file.fileno()).st_uid,
+                redo=retry.redo if retry else None,
                 journal_offset=offset,
                 replaces=replaces,
             )

@@ -89,7 +89,7 @@ def may_have_been_copied(arrival: Arrival) -> bool:
     """Whether a new file with the bytes of a missing one is that one, and no second drop."""
     if arrival.state is ArrivalState.DELIVERED:
         return arrival.gone_since is None and not arrival.has_failed
-    return arrival.needs_work
+    return arrival.needs_work or arrival.state is ArrivalState.HALF
 
 
 def spent(versions: Sequence[Arrival]) -> list[Arrival]:

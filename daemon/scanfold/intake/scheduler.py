@@ -12,10 +12,12 @@ import structlog
 
 from scanfold.config import Config
 from scanfold.deliver.deliverer import Deliverer
+from scanfold.errors import TroubleError
 from scanfold.intake import rules
 from scanfold.intake.actions import FIRST, LAST, Action, Actions
+from scanfold.intake.collating import Collator
 from scanfold.intake.handling import Handler
-from scanfold.intake.inbox import Inbox
+from scanfold.intake.inbox import Inbox, Turn
 from scanfold.intake.rules import Step
 from scanfold.intake.sightings import Sightings, is_backlog
 from scanfold.intake.survey import Listing, Surveyor
@@ -25,7 +27,7 @@ from scanfold.storage.access import Access
 from scanfold.storage.names import PRIVATE, spelt
 from scanfold.storage.permissions import CLOSED
 from scanfold.threads import Call, in_thread
-from scanfold.troubles import Troubles
+from scanfold.troubles import Troubles, explain
 
 GONE_LOOKS = 2  # one listing can miss a file that is moved while it is made
 LIVE_PATHS = 32  # so many are looked at between the listings of a crowded inbox
@@ -51,12 +53,15 @@ class InboxScheduler:
         submit: Callable[[Arrival], None],
         clock: Callable[[], float] = time.monotonic,
         calendar: Callable[[], float] = time.time,
+        may_wait: bool = True,
     ) -> None:
         self._config = config
         self._arrivals = store.arrivals
         self._troubles = troubles
         self._clock = clock
         self._calendar = calendar
+        self._epoch = calendar() - clock()
+        self.collator = Collator(config, store.arrivals, submit, calendar, may_wait)
         self._surveyor = Surveyor(config.folder("inbox"))
         self._inbox = Inbox(config, store)
         self._sightings = Sightings()
@@ -77,6 +82,11 @@ class InboxScheduler:
         """Start what is due, and return the time at which the next thing is."""
         async with self._looking:
             await self._look()
+            try:
+                await self.collator.pair(self._untaken)
+                self._troubles.update("collating", [])
+            except (OSError, TroubleError) as error:
+                self._troubles.update("collating", [explain("keep records", error)])
         return self._next_due
 
     def hint(self, path: str) -> None:
@@ -143,6 +153,16 @@ class InboxScheduler:
         paths = (path for path, stamp in self.listing.files.items() if stamp.size)
         sightings = (self._sightings.get(path) for path in paths if not self.is_lingering(path))
         return max((self._clock() - one.since for one in sightings if one), default=0)
+
+    def _untaken(self) -> list[str]:
+        """Return the files that are about to become arrivals."""
+        untaken = []
+        for path, stamp in self.listing.files.items():
+            due = rules.next_step(stamp, self._arrivals.latest(path), self._config.intake)
+            is_stuck = path in self._other_names or self.actions.is_in_trouble(path)
+            if due and due.step is Step.TAKE and not is_stuck:
+                untaken.append(path)
+        return untaken
 
     async def _look_again(self) -> None:
         """Wait for a listing that begins from now on, and for the moves that it finds."""
@@ -282,7 +302,9 @@ class InboxScheduler:
         if due.step is Step.TAKE or latest is None:
             if not is_backlog(sighting.rank):
                 self.hint(path)
-            take = partial(handler.take, path, stamp, sighting.rank)
+            take = partial(
+                handler.take, path, stamp, Turn(sighting.rank, self._epoch + sighting.since)
+            )
             return Action(path, doing, take, sighting.rank)
         if due.step is Step.AWAIT_WRITER:
             has_stalled = rules.has_stalled_open(self._clock() - sighting.since, times)

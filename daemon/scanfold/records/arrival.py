@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 
 from scanfold.records.plan import Plan
 from scanfold.records.record import Record
+from scanfold.report import Origin, Removed
 from scanfold.storage.access import Access, shared
 from scanfold.types import Route
 
@@ -20,6 +21,7 @@ class ArrivalState(StrEnum):
     TAKEN = "taken"  # copied, and to be examined
     INCOMPLETE = "incomplete"  # cut short; the rest may still come
     GIVEN_UP = "given_up"  # cut short, and no more will come
+    HALF = "half"  # one side of a stack: it waits for the other, or is delivered with its fronts
     PLANNED = "planned"  # its documents are on their way
     DELIVERED = "delivered"  # each of them was seen to arrive, so the file may leave the inbox
     RELEASED = "released"  # the file was found unchanged, and is being removed
@@ -29,10 +31,11 @@ class ArrivalState(StrEnum):
 _S = ArrivalState
 MOVES: dict[ArrivalState, set[ArrivalState]] = {
     _S.OPEN: {_S.TAKEN, _S.DROPPED},
-    _S.TAKEN: {_S.INCOMPLETE, _S.PLANNED},
+    _S.TAKEN: {_S.TAKEN, _S.INCOMPLETE, _S.HALF, _S.PLANNED},
     _S.INCOMPLETE: {_S.GIVEN_UP, _S.DROPPED},
     _S.GIVEN_UP: {_S.PLANNED},
-    _S.PLANNED: {_S.DELIVERED},
+    _S.HALF: {_S.TAKEN, _S.DELIVERED, _S.DROPPED},
+    _S.PLANNED: {_S.TAKEN, _S.DELIVERED},
     _S.DELIVERED: {_S.RELEASED, _S.DROPPED},
     _S.RELEASED: {_S.DROPPED},
     _S.DROPPED: set(),
@@ -125,6 +128,33 @@ class Original:
     place: Place  # the one that it was made for
 
 
+@dataclass(frozen=True, slots=True)
+class Half:
+    """What pairing needs to know of one side of a stack."""
+
+    pages: int
+    since: float
+    is_plain: bool  # it is not signed or encrypted, and so can be merged
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    """What was decided for a half."""
+
+    partner: str | None = None  # the id of its backs
+    why_not: str = ""  # they are merged
+
+
+@dataclass(frozen=True, slots=True)
+class Redo:
+    """The one document that `retry --review` wants made again, as its report has it."""
+
+    pages: tuple[Origin, ...]
+    removed: tuple[Removed, ...]
+    source: int  # which of the report's sources this file is
+    is_merged: bool
+
+
 class Arrival(Record):
     """One version of one inbox file. Only `Arrivals` changes one."""
 
@@ -141,6 +171,11 @@ class Arrival(Record):
     was_open: bool = False  # it went to work although its writer never closed it
     was_emptied: bool = False  # its file was cut to nothing while it was unfinished
     replaces: Delivery | None = None  # the result that this is a new attempt at
+    redo: Redo | None = None
+    seen: float = 0  # when the file was first seen as it is; the same for files of one listing
+    owner: int | None = None
+    half: Half | None = None
+    pairing: Pairing | None = None
     plan: Plan | None = None
     deaths: dict[str, int] = {}  # noqa: RUF012 (pydantic copies it); of workers, by step and page
     original: Original | None = None
@@ -173,6 +208,11 @@ class Arrival(Record):
     def is_delivered(self) -> bool:
         """Whether all its documents are out."""
         return self.state in (_S.DELIVERED, _S.RELEASED)
+
+    @property
+    def is_merged(self) -> bool:
+        """Of a delivered one: whether it was one side of a stack that was collated."""
+        return not self.pairing.why_not if self.pairing else self.half is not None and not self.plan
 
     @property
     def has_failed(self) -> bool:

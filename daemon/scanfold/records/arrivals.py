@@ -72,6 +72,17 @@ class Arrivals:
         found = self._by_file.get(file_id)
         return found[-1] if found else None
 
+    def backs_of(self, fronts: Arrival) -> Arrival | None:
+        """Return the arrival that is to be merged into this one's documents."""
+        pairing = fronts.pairing
+        return self.get(pairing.partner or "") if pairing and not pairing.why_not else None
+
+    def fronts_of(self, backs: Arrival) -> Arrival | None:
+        """Return the arrival into whose documents this one is to be merged."""
+        return (
+            next((one for one in self if self.backs_of(one) is backs), None) if backs.half else None
+        )
+
     def folder(self, arrival: Arrival) -> Path:
         """Return the folder that holds an arrival's snapshot, records and work files."""
         return self._top / arrival.id

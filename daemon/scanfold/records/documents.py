@@ -9,7 +9,7 @@ from scanfold.records import damaged
 from scanfold.records.arrival import Arrival, Delivery, Place
 from scanfold.records.arrivals import Arrivals
 from scanfold.records.journal import Entry
-from scanfold.records.plan import PageRef, Part
+from scanfold.records.plan import Part
 from scanfold.records.record import Record, check_move
 
 
@@ -32,11 +32,10 @@ MOVES: dict[DocumentState, set[DocumentState]] = {
 
 
 class Document(Record):
-    """Pages of arrivals that are worked on and delivered together. Only `Documents` changes one."""
+    """One part of a plan, on its way out. Only `Documents` changes one."""
 
     id: str
     arrival: str  # the one whose plan it stands in, and whose folder holds its files
-    pages: tuple[PageRef, ...]
     state: DocumentState = DocumentState.PLANNED
     delivery: Delivery | None = None  # from STAGING on
     place: Place | None = None  # the one that it was staged for
@@ -75,7 +74,7 @@ class Documents:
             damaged.set_aside(self._state, path, str(error), arrival.place.name)
         except FileNotFoundError:
             pass
-        return Document(id=part.id, arrival=arrival.id, pages=part.pages)
+        return Document(id=part.id, arrival=arrival.id)
 
 
 def record_path(folder: Path, identifier: str) -> Path:

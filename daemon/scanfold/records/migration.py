@@ -182,7 +182,6 @@ def _document(job: Job, arrival: Arrival) -> Document | None:
     return Document(
         id=job.id,
         arrival=job.id,
-        pages=(),
         state=DocumentState.STAGED,
         delivery=delivery,
         replaces=arrival.replaces,

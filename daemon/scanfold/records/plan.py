@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from scanfold.report import Concern
+from scanfold.types import WhyRemoved
+
 
 @dataclass(frozen=True, slots=True)
 class PageRef:
@@ -12,21 +15,29 @@ class PageRef:
 
 
 @dataclass(frozen=True, slots=True)
+class Removal:
+    """A page that is in no document."""
+
+    page: PageRef
+    why: WhyRemoved
+
+
+@dataclass(frozen=True, slots=True)
 class Part:
-    """What one document consists of."""
+    """What one document consists of, and what its report is to say of that."""
 
     id: str
     pages: tuple[PageRef, ...]  # none stands for all of a file that did not open
+    removed: tuple[Removal, ...] = ()
+    concerns: tuple[Concern, ...] = ()
+    notes: tuple[str, ...] = ()
+    earlier: int | None = None  # which of a shorter version's deliveries it corresponds to
+    is_out: bool = False  # that delivery has all its pages, so it is not made again
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """Each page of the arrival stands in it exactly once."""
+    """Each page of the arrival, and of its backs, stands in it exactly once."""
 
     parts: tuple[Part, ...]
-
-
-def make_plan(arrival: str, page_count: int) -> Plan:
-    """Plan an arrival. One that does not open has no pages to count."""
-    pages = tuple(PageRef(arrival, number) for number in range(1, page_count + 1))
-    return Plan((Part(arrival, pages),))
+    profile: str | None = None  # that it was made under

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scanfold.errors import DamageError
 from scanfold.records import damaged
-from scanfold.records.arrival import Delivery
+from scanfold.records.arrival import Delivery, Redo
 from scanfold.records.record import Record
 
 
@@ -14,6 +14,7 @@ class Retry(Record):
     """One request."""
 
     replaces: Delivery | None
+    redo: Redo | None = None
 
 
 class Retries:
@@ -22,10 +23,10 @@ class Retries:
     def __init__(self, state: Path) -> None:
         self._state = state
 
-    def request(self, name: str, sha256: str, replaces: Delivery) -> None:
+    def request(self, name: str, sha256: str, retry: Retry) -> None:
         """Leave a request, before the file itself is put in the inbox."""
         path = self._path(name, sha256)
-        Retry(replaces=replaces).write(path)
+        retry.write(path)
         path.chmod(0o644)  # root may write it for the daemon's user; the folder keeps it private
 
     def is_requested(self, name: str, sha256: str) -> bool:

@@ -10,6 +10,14 @@ from scanfold.passwords import read_passwords
 
 def check_settings(config: Config) -> None:
     """Check the files, programs and language data that the settings name."""
+    for name, settings in config.resolved.items():
+        try:
+            _check(settings)
+        except UsageError as error:
+            raise UsageError(f"profiles.{name}: {error}" if name else str(error)) from None
+
+
+def _check(config: Config) -> None:
     try:
         read_passwords(config.passwords_file)
     except TroubleError as error:

@@ -27,6 +27,7 @@ from scanfold.troubles import Troubles, explain
 from scanfold.workers.tasks import Executor
 
 STOP_SECONDS = 5  # for a delivery that is under way to end
+WAITING_FOR_BACKS = "waiting for its backs"
 log = structlog.get_logger()
 
 
@@ -41,16 +42,24 @@ class Core:
         scratch: Path,
         clock: Callable[[], float] = time.monotonic,
         calendar: Callable[[], float] = time.time,
+        once: bool = False,
     ) -> None:
         self.config = config
         self.troubles = troubles
         self.store = store = Store(config.folder("state"), calendar)
         self._folders = OutputFolders(config)
-        self.deliverer = deliverer = Deliverer(store, self._folders, troubles)
-        pipeline = Pipeline(config, store, deliverer, executor, troubles, scratch)
+        self.deliverer = deliverer = Deliverer(config, store, self._folders, troubles)
+        pipeline = Pipeline(config, store, deliverer, executor, troubles, scratch, calendar)
         self.queue = WorkQueue(store.arrivals, pipeline, troubles, executor.size)
         self.scheduler = InboxScheduler(
-            config, store, deliverer, troubles, self.queue.submit, clock, calendar
+            config,
+            store,
+            deliverer,
+            troubles,
+            self.queue.submit,
+            clock,
+            calendar,
+            may_wait=not once,
         )
         deliverer.locate = self.scheduler.locate
         self._leftovers = LeftoverReports(config.folder("state"), store.journal, self._folders)
@@ -82,18 +91,20 @@ class Core:
 
     async def keep_house(self) -> None:
         """Do the hourly work."""
-        days = self.config.output.keep_originals_days
         try:
-            removed = await pruning.prune(self.store.journal, self._folders, days) if days else 0
+            removed = await pruning.prune(self.store.journal, self._folders, self.config)
         except (OSError, TroubleError) as error:
             log.warning("housekeeping failed", why=explain("prune originals", error))
             return
         if removed:
-            log.info("originals pruned", files=removed, older_than_days=days)
+            log.info("originals pruned", files=removed)
 
     def state(self) -> State:
         """Return what is going on."""
         reasons, left_alone = self.scheduler.waiting(), self.scheduler.listing.left_alone()
+        reasons |= {
+            half.place.name: WAITING_FOR_BACKS for half in self.scheduler.collator.waiting()
+        }
         lingering = set(filter(self.scheduler.is_lingering, reasons))
         waiting = sorted(reasons, key=lambda path: (path in lingering, path))[:LISTED]
         in_work = [arrival for arrival in self.store.arrivals if arrival.needs_work]

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import structlog
 
-from scanfold.config import Config
+from scanfold.config import AfterDelivery, Config
 from scanfold.report import Report
 
 BACKLOG = 100_000
@@ -21,11 +21,12 @@ class Hook:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._queue: asyncio.Queue[dict[str, str]] = asyncio.Queue(BACKLOG)
+        self._queue: asyncio.Queue[tuple[AfterDelivery, dict[str, str]]] = asyncio.Queue(BACKLOG)
 
     def add(self, report: Report) -> None:
         """Queue the call for a delivery. If the backlog is full, log that and skip it."""
-        if not self._config.after_delivery.command:
+        settings = self._config.in_profile(report.profile).after_delivery
+        if not settings.command:
             return
         # The path is absolute, so it is never taken for an option.
         path = self._config.folder(report.output.folder) / report.output.name
@@ -36,7 +37,7 @@ class Hook:
             "route": report.output.folder,
         }
         try:
-            self._queue.put_nowait(values)
+            self._queue.put_nowait((settings, values))
         except asyncio.QueueFull:
             why = f"{BACKLOG} calls are waiting already"
             log.warning("command skipped", file=values["file"], why=why)
@@ -44,8 +45,8 @@ class Hook:
     async def serve(self) -> None:
         """Make the queued calls, and log those that fail, until cancelled."""
         while True:
-            values = await self._queue.get()
-            why = await self._call(values)
+            settings, values = await self._queue.get()
+            why = await self._call(settings, values)
             if why:
                 log.warning("command failed", file=values["file"], why=why)
             self._queue.task_done()
@@ -54,9 +55,8 @@ class Hook:
         """Wait until every queued call has ended."""
         await self._queue.join()
 
-    async def _call(self, values: dict[str, str]) -> str | None:
+    async def _call(self, settings: AfterDelivery, values: dict[str, str]) -> str | None:
         """Run the command once. Return why it failed, or None."""
-        settings = self._config.after_delivery
         placeholder = re.compile(r"\{(" + "|".join(values) + r")\}")
         arguments = [
             placeholder.sub(lambda match: values[match[1]], argument)

@@ -91,6 +91,26 @@ class Notices:
             self._news.set()
 
 
+class AllNotices:
+    """Sends each delivery's notice to the addresses of its profile."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._notices = {one.notify: Notices(one) for one in config.resolved.values()}
+
+    def add(self, report: Report) -> None:
+        """Do as `Notices.add` does."""
+        self._notices[self._config.in_profile(report.profile).notify].add(report)
+
+    async def serve(self) -> None:
+        """Serve them all, until cancelled."""
+        await asyncio.gather(*(one.serve() for one in self._notices.values()))
+
+    async def flush(self, seconds: float) -> None:
+        """Flush them all at once."""
+        await asyncio.gather(*(one.flush(seconds) for one in self._notices.values()))
+
+
 def _title(counts: Counter[str]) -> str:
     words = {"failed": "failed", "review": "to review"}
     parts = [f"{count} {words[status]}" for status, count in sorted(counts.items())]

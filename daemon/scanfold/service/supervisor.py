@@ -19,7 +19,7 @@ from scanfold.report import Report
 from scanfold.service import state, systemd
 from scanfold.service.core import Core
 from scanfold.service.hook import Hook
-from scanfold.service.notices import Notices
+from scanfold.service.notices import AllNotices
 from scanfold.steps.work import check_engine
 from scanfold.storage import durable
 from scanfold.storage.layout import Claim
@@ -55,9 +55,9 @@ class Supervisor:
         self._claim = claim
         self._once = once
         self._troubles = Troubles(patient=not once)
-        self._hook, self._notices = Hook(config), Notices(config)
+        self._hook, self._notices = Hook(config), AllNotices(config)
         self._pool = Pool(config, scratch)
-        self.core = Core(config, self._pool, self._troubles, scratch)
+        self.core = Core(config, self._pool, self._troubles, scratch, once=once)
         self._wake, self._delivered = asyncio.Event(), asyncio.Event()
         self._beside: list[asyncio.Task[None]] = []
         self.core.scheduler.on_change = self.core.queue.on_change = self._wake.set
@@ -113,18 +113,21 @@ class Supervisor:
 
         Ours is tested beside the work: while it is broken scans wait, and other files go on.
         """
-        ocr, check = self._config.ocr, partial(check_engine, self._config, self._pool)
-        is_ours = ocr.engine == "scanfold" and not ocr.plugins
-        if not is_ours:
+        by_engine = {one.ocr: one for one in self._config.resolved.values()}
+        ours = [
+            one for ocr, one in by_engine.items() if ocr.engine == "scanfold" and not ocr.plugins
+        ]
+        for config in (one for one in by_engine.values() if one not in ours):
             try:
-                await check()
+                await check_engine(config, self._pool)
             except TroubleError as error:
                 message = f"The engine in ocr.engine and ocr.plugins does not work. {error}"
                 raise UsageError(message) from None
 
         async def check_ours() -> None:
-            if is_ours:
+            if ours:
                 with suppress(TroubleError):
+                    check = partial(check_engine, ours[0], self._pool)
                     await self._troubles.persist("start a worker", check)
 
         return self._alongside(check_ours())

@@ -100,7 +100,7 @@ class WorkQueue:
         name, is_due_again = spelt(arrival.place.name), False
         try:
             await self._process(arrival)
-            is_due_again = arrival.needs_work and arrival in self._arrivals  # given up meanwhile
+            is_due_again = arrival.needs_work and arrival in self._arrivals
         except TroubleError:  # only --once gives up; the arrival waits for the next run
             log.warning("not delivered", name=name)
         except Exception:
@@ -119,6 +119,7 @@ class WorkQueue:
     async def _process(self, arrival: Arrival) -> None:
         """Damaged work files are made anew, once. If that does not help, it is the snapshot."""
         for is_last_try in (False, True):
+            self.progress[arrival].pages_read = self.progress[arrival].pages_to_read = 0
             try:
                 await self._pipeline.process(arrival, self.progress[arrival])
                 return

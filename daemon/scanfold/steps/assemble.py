@@ -21,7 +21,7 @@ async def assemble(
     work: Work, found: Inspection, verdicts: Sequence[Verdict], read: Mapping[int, PageResult]
 ) -> Draft:
     """Lay each layer on its page. A file that gains no text stays as it is."""
-    results, output = dict(read), work.files.folder / "searchable.pdf"
+    results, output = dict(read), work.files.made("searchable")
     saved, assembly = work.files.saved_pages(found.encrypted), None
     by_number = {verdict.page.number: verdict for verdict in verdicts}
     while assembly is None:

@@ -1,5 +1,6 @@
 """Writing a document's report, and packing all that is to be delivered."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -27,14 +28,17 @@ WAS_OPEN = (
 LIBRARIES = ("ocrmypdf", "pymupdf", "rapidocr", "tesserocr")
 
 
-async def describe(work: Work, arrival: Arrival, draft: Draft, seconds: float) -> Parcel:
+async def describe(
+    work: Work, sources: Sequence[tuple[Arrival, Inspection]], draft: Draft, seconds: float
+) -> Parcel:
     """Pack a document. Its names are left open, since only the delivery decides them."""
+    arrival = sources[0][0]
     content = durable.Content(arrival.sha256, arrival.stamp.size)
     if draft.pdf != work.files.source:
         content = await work.on_disk("read a work file", partial(_content_of, draft.pdf))
         if draft.found.signed:
             draft = draft.with_concern(ReviewCode.SIGNED, SIGNED)
-    if arrival.was_open:
+    if any(one.was_open for one, _ in sources):
         draft = draft.with_concern(ReviewCode.NEVER_CLOSED, WAS_OPEN)
     output = Output(
         name="", folder=draft.route, sha256=content.sha256, bytes=content.size, pdfa=draft.pdfa
@@ -42,12 +46,15 @@ async def describe(work: Work, arrival: Arrival, draft: Draft, seconds: float) -
     report = Report(
         status="review" if draft.concerns else "ok",
         classification=draft.classification,
-        source=_source(arrival, draft.found),
+        profile=work.config.profile,
+        source=_source(*sources[0]),
+        other_sources=tuple(_source(*one) for one in sources[1:]),
         output=output,
         review=draft.concerns,
         notes=draft.notes,
         doubtful_numbers=draft.numbers,
         pages=draft.pages,
+        removed=draft.removed,
         method=work.config.classify.method,
         finished=_now(),
         seconds=round(seconds, 2),
@@ -66,6 +73,7 @@ def describe_failure(
     report = Report(
         status="failed",
         classification=None,
+        profile=work.config.profile,
         source=source,
         output=Output(name="", folder="failed", sha256=source.sha256, bytes=source.bytes),
         error=Error(code=error.code, message=error.message),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scanfold.report import Classification, Concern, DoubtfulNumber, Page, ReviewCode
+from scanfold.report import Classification, Concern, DoubtfulNumber, Page, Removed, ReviewCode
 from scanfold.types import Route
 from scanfold.workers.tasks import Inspection
 
@@ -19,6 +19,7 @@ class Draft:
     concerns: tuple[Concern, ...] = ()
     numbers: tuple[DoubtfulNumber, ...] = ()
     notes: tuple[str, ...] = ()
+    removed: tuple[Removed, ...] = ()
     text: str | None = None  # for the text file
     pdfa: bool = False
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from scanfold.classify.verdict import Verdict
 from scanfold.report import Kind, Page
+from scanfold.stack.facts import Sheet
 from scanfold.steps.work import PageGivenUpError, Work
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
@@ -20,24 +21,37 @@ async def inspect(work: Work) -> Inspection:
 
 async def classify(work: Work, found: Inspection) -> list[Verdict]:
     """Return a verdict for each page."""
+    return [verdict for verdict, _ in await _classified(work, found, ())]
+
+
+async def classify_stack(work: Work, found: Inspection) -> tuple[list[Verdict], dict[int, Sheet]]:
+    """Return a verdict for each page, and what each has to do with separators."""
+    pairs = await _classified(work, found, work.config.pages.separators)
+    sheets = {verdict.page.number: sheet for verdict, sheet in pairs}
+    return [verdict for verdict, _ in pairs], sheets
+
+
+async def _classified(
+    work: Work, found: Inspection, separators: tuple[str, ...]
+) -> list[tuple[Verdict, Sheet]]:
     numbers = range(1, found.pages + 1)
     size = found.pages if work.config.classify.method in WHOLE_DOCUMENT_METHODS else PAGES_A_TASK
     batches = [numbers[start : start + size] for start in range(0, found.pages, size)]
 
-    async def classify_batch(batch: Sequence[int]) -> list[Verdict]:
+    async def classify_batch(batch: Sequence[int]) -> list[tuple[Verdict, Sheet]]:
         while True:
             left = tuple(number for number in batch if number not in work.given_up)
             try:
-                verdicts = await work.run(
-                    tasks.Classify(work.config, found.pdf, left), len(batches)
+                pairs = await work.run(
+                    tasks.Classify(work.config, found.pdf, left, separators), len(batches)
                 )
             except PageGivenUpError as error:
                 work.given_up[error.page] = error.message
             else:
-                by_number = {verdict.page.number: verdict for verdict in verdicts}
-                return [by_number.get(number) or _unexamined(number) for number in batch]
+                by_number = {pair[0].page.number: pair for pair in pairs}
+                return [by_number.get(one) or (_unexamined(one), Sheet.NONE) for one in batch]
 
-    return [verdict for batch in await work.for_each(batches, classify_batch) for verdict in batch]
+    return [pair for batch in await work.for_each(batches, classify_batch) for pair in batch]
 
 
 def _unexamined(number: int) -> Verdict:

@@ -29,7 +29,7 @@ async def as_pdfa(work: Work, draft: Draft) -> Draft:
     if draft.found.encrypted or draft.found.signed:
         why = "encrypted" if draft.found.encrypted else "signed"
         return draft.with_note(f"It is not PDF/A, because the file is {why}.")
-    converted = work.files.folder / "pdfa.pdf"
+    converted = work.files.made("pdfa")
     try:
         written = await work.run(tasks.MakePdfa(work.config, draft.pdf, converted))
     except DocumentError as error:

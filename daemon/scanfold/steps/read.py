@@ -17,12 +17,13 @@ from scanfold.workers.tasks import Inspection
 
 
 async def read_pages(
-    work: Work, found: Inspection, verdicts: Sequence[Verdict], earlier: SavedPages | None = None
+    work: Work, found: Inspection, verdicts: Sequence[Verdict], earlier: Sequence[SavedPages] = ()
 ) -> dict[int, PageResult]:
     """Return the results by page. `earlier` holds the pages of a shorter version of this scan."""
     wanted = [verdict for verdict in verdicts if verdict.page.needs_ocr]
     saved, progress = work.files.saved_pages(found.encrypted), work.progress
-    progress.step, progress.pages_read, progress.pages_to_read = "reading", 0, len(wanted)
+    progress.step = "reading"
+    progress.pages_to_read += len(wanted)
     progress.on_page()
 
     async def layer_of(verdict: Verdict) -> Layer:
@@ -30,8 +31,9 @@ async def read_pages(
         layer = await work.on_disk("read a work file", partial(saved.find, number, settings))
         if layer:
             return layer
-        if earlier:
-            layer = await work.on_disk("read a work file", partial(earlier.find, number, settings))
+        for pages in earlier:
+            find = partial(pages.find, number, settings)
+            layer = layer or await work.on_disk("read a work file", find)
         if not layer:
             page = await work.run(tasks.CopyPage(work.config, found.pdf, number), len(wanted))
             layer = await work.run(tasks.Read(work.config, page, verdict), len(wanted))
@@ -42,7 +44,11 @@ async def read_pages(
         try:
             if verdict.page.number in work.given_up:
                 return unread(verdict.page, work.given_up[verdict.page.number])
-            return (await layer_of(verdict)).result
+            result = (await layer_of(verdict)).result
+            page = result.page.model_copy(
+                update={"origin": verdict.page.origin}
+            )  # 0.1.0 saved none
+            return result.model_copy(update={"page": page})
         except DocumentError as error:
             return unread(verdict.page, error.message)
         finally:

@@ -28,22 +28,31 @@ class WorkFiles:
     source: Path
     folder: Path
     scratch: Path  # on the local disk, for what holds an encrypted file's words
+    label: str = ""  # tells the parts of a stack apart
 
     @property
     def converted(self) -> Path:
         """The PDF that is made of an image."""
         return self.folder / CONVERTED
 
+    def part(self, identifier: str) -> Path:
+        """Return where a part lies once it is cut out of its stack."""
+        return self.folder / f"part-{identifier}.pdf"
+
+    def made(self, what: str) -> Path:
+        """Return the place for a PDF that a step makes."""
+        return self.folder / f"{what}{self.label}.pdf"
+
     def saved_pages(self, encrypted: bool) -> SavedPages:
         """Return the place for the pages that have been read."""
-        return SavedPages((self.scratch if encrypted else self.folder) / PAGES)
+        return SavedPages((self.scratch if encrypted else self.folder) / PAGES / self.label)
 
 
 @dataclass
 class Progress:
     """What others may know of a file in work, and be told."""
 
-    step: Literal["queued", "classifying", "reading", "finishing", "delivering"] = "queued"
+    step: Literal["queued", "classifying", "reading", "delivering"] = "queued"
     pages_read: int = 0
     pages_to_read: int = 0
     is_backlog: bool = False  # its tasks then go after all others
@@ -87,7 +96,7 @@ class Work:
                 )
             except LostError as lost:
                 page = task.verdict.page.number if isinstance(task, tasks.Read) else lost.page
-                key = f"{type(task).__name__} {page or 'all'}"
+                key = f"{type(task).__name__} {page or 'all'} {self.files.label}".strip()
                 self.deaths[key] = self.deaths.get(key, 0) + 1
                 await self.on_death()
                 if self.deaths[key] >= DEATHS:

@@ -20,6 +20,8 @@ from scanfold.pdf.render import forget_decoded
 from scanfold.pdf.single_page import single_page
 from scanfold.pdf.versions import continues
 from scanfold.report import Kind, Page
+from scanfold.stack.candidates import may_show_code
+from scanfold.stack.facts import Sheet
 from scanfold.workers import tasks
 
 T = TypeVar("T")
@@ -49,6 +51,8 @@ class Performer:
             tasks.Inspect: self._inspect,
             tasks.Continues: self._continues,
             tasks.Classify: self._classify,
+            tasks.FindBlanks: self._find_blanks,
+            tasks.Cut: self._cut,
             tasks.CopyPage: self._copy_page,
             tasks.Read: self._read,
             tasks.Assemble: self._assemble,
@@ -85,13 +89,14 @@ class Performer:
             is_signed(document),
             attachments.count_unread(document),
             attachments.is_portfolio(document),
+            document.embfile_count(),
         )
 
     def _continues(self, task: tasks.Continues) -> bool:
         with open_pdf(task.earlier, task.config.passwords_file) as earlier:
             return continues(earlier, self._document(task.later, task.config), self._tick)
 
-    def _classify(self, task: tasks.Classify) -> list[Verdict]:
+    def _classify(self, task: tasks.Classify) -> list[tuple[Verdict, Sheet]]:
         config, method = task.config, task.config.classify.method
         document = self._document(task.pdf, config)
 
@@ -108,14 +113,39 @@ class Performer:
             finding = whole_document()
             return finding and classic.verdict(page, finding)
 
-        verdicts = []
+        def sheet(entry: Page) -> Sheet:
+            page = document[entry.number - 1]
+            if not task.separators or not may_show_code(page, entry, task.separators):
+                return Sheet.NONE
+            from scanfold.stack.separators import sheet_of
+
+            return sheet_of(page, task.separators)
+
+        pairs = []
         for number in task.numbers:
             self._tick(number)
-            found = _on_one_page(partial(verdict, number))
-            verdicts.append(found or _unexamined(number))
-            if verdicts[-1].page.signals.get("pictures", 1):
+            found = _on_one_page(partial(verdict, number)) or _unexamined(number)
+            pairs.append((found, _on_one_page(partial(sheet, found.page)) or Sheet.NONE))
+            if found.page.signals.get("pictures", 1):
                 forget_decoded()
-        return verdicts
+        return pairs
+
+    def _find_blanks(self, task: tasks.FindBlanks) -> list[int]:
+        from scanfold.stack.blanks import is_blank
+
+        document, blanks = self._document(task.pdf, task.config), []
+        for number in task.numbers:
+            self._tick(number)
+            if _on_one_page(partial(lambda at: is_blank(document[at - 1]), number)):
+                blanks.append(number)
+            forget_decoded()
+        return blanks
+
+    def _cut(self, task: tasks.Cut) -> None:
+        from scanfold.stack.cut import cut
+
+        passwords = task.config.passwords_file
+        cut(task.sources, task.pages, task.output, task.is_only_part, passwords, self._tick)
 
     def _copy_page(self, task: tasks.CopyPage) -> bytes:
         self._tick(task.number)

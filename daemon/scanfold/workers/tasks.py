@@ -9,6 +9,8 @@ from scanfold.config import Config
 from scanfold.errors import ErrorCode
 from scanfold.layer.result import Assembly, Layer, Placement
 from scanfold.layer.saved import SavedPages
+from scanfold.report import Origin
+from scanfold.stack.facts import Sheet
 from scanfold.types import Format
 
 R = TypeVar("R")
@@ -58,6 +60,7 @@ class Inspection:
     signed: bool
     unread_attachments: int = 0
     portfolio: bool = False
+    attachments: int = 0
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,30 @@ class Continues(Task[bool]):
 
 
 @dataclass(frozen=True)
-class Classify(Task[list[Verdict]]):
-    """Which of these pages need OCR?"""
+class Classify(Task[list[tuple[Verdict, Sheet]]]):
+    """Which of these pages need OCR, and which have one of these separators' codes?"""
 
     pdf: Path
     numbers: tuple[int, ...]
+    separators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FindBlanks(Task[list[int]]):
+    """Which of these pages are blank?"""
+
+    pdf: Path
+    numbers: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Cut(Task[None]):
+    """Make a PDF of some of the sources' pages, and verify it."""
+
+    sources: tuple[Path, ...]
+    pages: tuple[Origin, ...]
+    output: Path
+    is_only_part: bool
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,29 @@
+"""Which pages are worth rendering in search of a separator's code? No plain born-digital one."""
+
+from collections.abc import Collection
+
+import pymupdf
+
+from scanfold.report import Kind, Page
+
+MOST_CHARACTERS = 2000  # of real text; a page with more is content, whatever code it has
+LEAST_PATHS = 20  # a drawn code has more bars or squares, or else they are all one path
+SMALLEST_CODE = 40  # points, of the longer side of such a path
+THINNEST_CODE = 10
+
+
+def may_show_code(page: pymupdf.Page, entry: Page, separators: Collection[str]) -> bool:
+    """Judge by a page's structure alone."""
+    if entry.kind is not Kind.TEXT:
+        return entry.kind is not Kind.BLANK
+    if int(entry.signals.get("visible_chars", 0)) > MOST_CHARACTERS:
+        return False
+    painted = page.get_bboxlog()
+    if any(what in ("fill-image", "fill-imgmask") for what, _ in painted):
+        return True
+    shapes = [pymupdf.Rect(box) for what, box in painted if what.endswith("-path")]
+    sides = (sorted((shape.width, shape.height)) for shape in shapes)
+    if len(shapes) >= LEAST_PATHS or any(a > THINNEST_CODE and b > SMALLEST_CODE for a, b in sides):
+        return True
+    text = page.get_text()
+    return any(f"*{value}*" in text for value in separators)  # in a font of Code 39

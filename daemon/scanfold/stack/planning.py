@@ -1,0 +1,138 @@
+"""From facts about pages to documents: collate, then split, then drop blanks. All pure."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from scanfold.config import Pages
+from scanfold.records.plan import PageRef, Part, Plan, Removal
+from scanfold.report import Concern, ReviewCode
+from scanfold.stack.facts import Sheet
+
+NOTHING_ELSE = (
+    "The file has nothing but blank pages and separator sheets. "
+    "If the paper was fed the wrong way up, scan it again."
+)
+UNDECODED = (
+    "Page {} looks like a separator sheet, but its code could not be read, so the file was not "
+    "split there. Print a new sheet, and scan these documents again."
+)
+MARKED = "Page {} has a separator's code and content of its own, so it was kept."
+
+
+def pages_of(arrival: str, count: int) -> list[PageRef]:
+    """Return all the pages of an arrival."""
+    return [PageRef(arrival, number) for number in range(1, count + 1)]
+
+
+def collated(fronts: Sequence[PageRef], backs: Sequence[PageRef]) -> list[PageRef]:
+    """Interleave the fronts of a stack with its backs, which were scanned last sheet first."""
+    return list(chain.from_iterable(zip(fronts, reversed(backs), strict=True)))
+
+
+def may_be_dropped(
+    pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet], settings: Pages
+) -> list[PageRef]:
+    """Return the pages of which the plan needs to know whether they are blank."""
+    return [
+        page
+        for before, page in zip([None, *pages], pages, strict=False)
+        if sheets.get(page, Sheet.NONE) is Sheet.NONE
+        and (settings.drop_blank or (before and sheets.get(before) is Sheet.SEPARATOR))
+    ]
+
+
+def make_plan(
+    pages: Sequence[PageRef],
+    sheets: Mapping[PageRef, Sheet],
+    blanks: Collection[PageRef],
+    settings: Pages,
+) -> Plan:
+    """Plan a stack. Each of its pages stands in the result exactly once."""
+    dropped = set(may_be_dropped(pages, sheets, settings)).intersection(blanks)
+    parts: list[Part] = []
+    removed: list[Removal] = []  # a separator goes with what follows, which may be scanned later
+    for run in _runs(pages, sheets, dropped, settings.split_every):
+        for page in run:
+            if sheets.get(page) is Sheet.SEPARATOR or page in dropped:
+                removed.append(Removal(page, "blank" if page in dropped else "separator"))
+        gone = {removal.page for removal in removed}
+        kept = [page for page in run if page not in gone]
+        if kept:
+            parts.append(with_remarks(part_of(kept, removed), sheets))
+            removed = []
+    if not parts:
+        concern = Concern(code=ReviewCode.ALL_BLANK, message=NOTHING_ELSE)
+        return Plan((replace(part_of(pages), concerns=(concern,)),))
+    parts[-1] = replace(parts[-1], removed=(*parts[-1].removed, *removed))
+    return Plan(tuple(parts))
+
+
+def part_of(pages: Sequence[PageRef], removed: Sequence[Removal] = ()) -> Part:
+    """Return a part whose id is the same only for the same pages."""
+    digest = hashlib.sha256(repr(list(pages)).encode()).hexdigest()[:8]
+    return Part(f"{pages[0].arrival}-{digest}", tuple(pages), tuple(removed))
+
+
+def _runs(
+    pages: Sequence[PageRef],
+    sheets: Mapping[PageRef, Sheet],
+    dropped: Collection[PageRef],
+    split_every: int | None,
+) -> list[list[PageRef]]:
+    """Cut before each separator, and by count. A separator and its back do not count."""
+    runs: list[list[PageRef]] = [[]]
+    count, before = 0, Sheet.NONE
+    for page in pages:
+        sheet = sheets.get(page, Sheet.NONE)
+        is_its_back = before is Sheet.SEPARATOR and page in dropped
+        is_marked_on_both_sides = sheet is before is Sheet.MARKED
+        splits = sheet in (Sheet.SEPARATOR, Sheet.MARKED) and not is_marked_on_both_sides
+        if splits or count == split_every:
+            runs.append([])
+            count = 0
+        runs[-1].append(page)
+        count += sheet is not Sheet.SEPARATOR and not is_its_back
+        before = sheet
+    return runs
+
+
+def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet | None]) -> Part:
+    """Add what a part's report is to say of the codes on its pages."""
+    found = [(number, sheets.get(page)) for number, page in enumerate(part.pages, 1)]
+    concerns = tuple(
+        Concern(code=ReviewCode.SEPARATOR_UNREAD, page=number, message=UNDECODED.format(number))
+        for number, sheet in found
+        if sheet is Sheet.UNDECODED
+    )
+    notes = tuple(MARKED.format(number) for number, sheet in found if sheet is Sheet.MARKED)
+    return replace(part, concerns=concerns, notes=notes)
+
+
+def continuing(plan: Plan, earlier: Plan) -> Plan:
+    """Plan a stack that has grown. What is out already stays, or gives way to its fuller version."""
+    starts = {_numbers(part.pages)[:1]: index for index, part in enumerate(earlier.parts)}
+    told = {removal.page.page for part in earlier.parts for removal in part.removed}
+    parts: list[Part] = []
+    untold: list[Removal] = []
+    for part in plan.parts:
+        index = starts.get(_numbers(part.pages)[:1], starts.get(()) if not parts else None)
+        before = () if index is None else _numbers(earlier.parts[index].pages)
+        untold += [removal for removal in part.removed if removal.page.page not in told]
+        is_last = part is plan.parts[-1]
+        if before and before == _numbers(part.pages) and not (is_last and untold):
+            parts.append(replace(part, earlier=index, is_out=True))
+            continue
+        accounted = {*_numbers(part.pages), *(one.page.page for one in (*part.removed, *untold))}
+        is_superseded = len(earlier.parts) == 1 or accounted.issuperset(before)
+        removed = tuple(dict.fromkeys([*untold, *part.removed]))
+        parts.append(replace(part, removed=removed, earlier=index if is_superseded else None))
+        untold = []
+    if len(earlier.parts) == 1 and all(part.earlier is None for part in parts):
+        parts[0] = replace(parts[0], earlier=0)  # such as a lone separator, delivered for review
+    return Plan(tuple(parts))
+
+
+def _numbers(pages: Sequence[PageRef]) -> tuple[int, ...]:
+    return tuple(page.page for page in pages)
