@@ -30,7 +30,10 @@ EDGE = 12 * MM  # a shadow along the paper's edge is narrower
 HOLE, HOLE_ZONE = (4 * MM, 9 * MM), 25 * MM  # a punch hole's size, and its distance from an edge
 LINE_LENGTH, LINE_WIDTH = 5 * MM, 1.6 * MM  # a fold or a streak is longer, and thinner
 LINE_WOBBLE = 0.03  # of its length; a fold may stray so far from the straight
+BULGE = 2 * MM  # no fold is so thick anywhere
 LINE_DEGREES = 8  # a line that slants more was drawn
+FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
+FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
 HAIRLINE = 0.65 * MM  # a printed 1 is wider, and a scratch is not
 
 DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or the scan noisy
@@ -53,6 +56,11 @@ class Mark:
         """Its longer side."""
         return max(self.strip.length, self.strip.height)
 
+    @property
+    def is_scratch(self) -> bool:
+        """Whether it is too narrow to be a character."""
+        return self.strip.length <= HAIRLINE
+
 
 def is_blank(image: Gray, dpi: float | None = None) -> bool:
     """Judge a raster. Models are loaded only for a sheet that is nearly blank."""
@@ -65,7 +73,7 @@ def is_blank(image: Gray, dpi: float | None = None) -> bool:
         return False
     marks, is_dirty = found
     dark = [mark for mark in marks if mark.dark_share > SOLID]
-    if any(not is_dirty or mark.size > STROKE for mark in dark):
+    if any(not is_dirty or (mark.size > STROKE and not mark.is_scratch) for mark in dark):
         return False
     if not marks and not is_dirty:
         return True
@@ -77,7 +85,7 @@ def is_blank(image: Gray, dpi: float | None = None) -> bool:
         return not any(mark.size > LARGE or not is_dirty for mark in marks)
     if not is_dirty or len(marks) > MOST_READ or any(mark.size > LARGE for mark in marks):
         return False
-    places = strips + [_around(mark.strip) for mark in marks if mark.strip.length > HAIRLINE]
+    places = strips + [_around(mark.strip) for mark in marks if not mark.is_scratch]
     return not any(_legibility(crops.cut(sheet, strip)) > LEGIBLE for strip in places)
 
 
@@ -92,16 +100,19 @@ def _marks(sheet: Gray) -> tuple[list[Mark], bool] | None:
     is_speck = (stats[:, 3] < SPECK) & (stats[:, 2] < FLAT_SPECK)
     if np.count_nonzero(~is_speck) > MANY_MARKS:
         return None
-    marks = []
+    blobs, lines = [], []
     for index in np.flatnonzero(~is_speck):
         left, top, width, height, area = stats[index].tolist()
         window = slice(top, top + height), slice(left, left + width)
         own = np.asarray(labels)[window] == index + 1
         points = np.argwhere(own)[:, ::-1] + (left, top)
-        if not (_is_edge(points, sheet) or _is_hole(points, sheet) or _is_line(points)):
+        if _is_line(points):
+            lines.append(points)
+        elif not (_is_edge(points, sheet) or _is_hole(points, sheet)):
             dark = np.count_nonzero(own & ((depth[window] > DARK_MARK) | is_shaded[window]))
             strip = Strip(left + width / 2, top + height / 2, width, height, 0.0)
-            marks.append(Mark(strip, dark / area))
+            blobs.append((points, Mark(strip, dark / area)))
+    marks = [mark for points, mark in blobs if not _is_piece_of_fold(points, lines, sheet)]
     return marks, bool(np.count_nonzero(is_speck) > DIRTY_SPECKS * sheet.size / (10 * MM) ** 2)
 
 
@@ -131,7 +142,31 @@ def _is_line(points: npt.NDArray[np.intp]) -> bool:
     is_level = abs((degrees + 45) % 90 - 45) < LINE_DEGREES
     is_thin = width < LINE_WIDTH + LINE_WOBBLE * length and len(points) < 0.75 * MM * length
     is_sliver = width < HAIRLINE and np.ptp(points[:, 1]) < SPECK
-    return bool(is_sliver or (is_level and is_thin and length > LINE_LENGTH))
+    is_line = is_level and is_thin and length > LINE_LENGTH
+    return bool(is_sliver or (is_line and not _bulges(points)))
+
+
+def _bulges(line: npt.NDArray[np.intp]) -> bool:
+    """Whether something hangs on a line, as a word does that a fold runs through."""
+    along, across = line.T if np.ptp(line[:, 0]) > np.ptp(line[:, 1]) else line.T[::-1]
+    steps = ((along - along.min()) / MM).astype(int)
+    return any(np.ptp(across[steps == step]) > BULGE for step in np.unique(steps))
+
+
+def _is_piece_of_fold(
+    points: npt.NDArray[np.intp], lines: list[npt.NDArray[np.intp]], sheet: Gray
+) -> bool:
+    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
+    axis = int(np.ptp(points[:, 1]) > np.ptp(points[:, 0]))  # along which it runs
+    level = points[:, 1 - axis].mean()
+    row = [one for one in lines if np.abs(one[:, 1 - axis] - level).max() < 4 * FOLD_REACH]
+    if sum(np.ptp(one[:, axis]) for one in row) < FOLD_SHARE * sheet.shape[1 - axis]:
+        return False
+    fold = np.concatenate(row)
+    course = np.polyfit(fold[:, axis], fold[:, 1 - axis], 1)
+    is_near = np.abs(np.polyval(course, points[:, axis]) - points[:, 1 - axis]) < FOLD_REACH
+    is_flat = np.ptp(points[:, axis]) > 2 * np.ptp(points[:, 1 - axis])
+    return bool(is_flat and is_near.all())
 
 
 def _around(box: Strip) -> Strip:
@@ -146,5 +181,8 @@ def _legibility(crop: Gray) -> float:
 def _is_on_the_front(sheet: Gray, strip: Strip) -> bool:
     """Whether a line reads clearly better as it stands than in a mirror."""
     crop = crops.cut(sheet, strip)
+    letters = "".join(filter(str.isalnum, joined(ppocr.read(crop))))
+    if len(letters) == 1 and letters.isalpha():
+        return False  # most scraps of mirrored print pass for some letter
     straight = _legibility(crop)
     return straight > max(PLAINLY_LEGIBLE, _legibility(np.ascontiguousarray(crop[:, ::-1])))
