@@ -99,3 +99,16 @@ def test_a_scan_of_nothing_but_punched_blanks_gets_review(office):
     report = office.process(scan_of(worn(sheet), worn(sheet))).report
     assert [page["kind"] for page in report["pages"]] == ["blank", "blank"]
     assert [concern["code"] for concern in report["review"]] == ["all_blank"]
+
+
+def test_a_row_of_dotted_zeros_is_not_taken_for_chinese():
+    seen = [
+        Word(letter, 20 * at, 20 * at + 20, 0.9, at == 0) for at, letter in enumerate("日日日2")
+    ]
+    assert [word.text for word in choose.reconciled(seen, [Word("0002", 0, 80, 0.7)], "")] == [
+        "0002"
+    ]
+
+
+def test_a_number_after_the_numero_sign_is_a_word_of_its_own():
+    assert [word.text for word in choose.in_cyrillic([Word("№743", 0, 90, 0.9)])] == ["№", "743"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -54,12 +54,36 @@ def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError("--out should end in .html.")
     report = _report_of(file)
-    with _opened(config, file, allow_plaintext) as (document, access), progress_bar() as bar:
+    config = config.in_profile(report.profile)
+    with ExitStack() as stack:
+        document, access = stack.enter_context(_opened(config, file, allow_plaintext))
+        originals = {}
+        for index, path in _originals(config, file, report):
+            originals[index], own = stack.enter_context(_opened(config, path, allow_plaintext))
+            access = access.narrowed_by(own)
+        bar = stack.enter_context(progress_bar())
         task = bar.add_task("", total=document.page_count)
-        html = review_page(document, report, lambda: bar.advance(task))
+        html = review_page(document, report, originals, lambda: bar.advance(task))
         _write(out, html.encode(errors="replace"), access)
     numbers = counted(len(report.doubtful_numbers), "doubtful number")
     print(f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {numbers}.")
+
+
+def _originals(config: Config, file: Path, report: Report) -> Iterator[tuple[int, Path]]:
+    """Find the sources that lost pages: under the config's root, or under the file's own."""
+    roots = config.root, *file.absolute().parents
+    for index, source in enumerate((report.source, *report.other_sources)):
+        if source.original and any(page.source == index for page in report.removed):
+            paths = (root / config.folders.originals / source.original for root in roots)
+            found = next((path for path in paths if _holds(path, source.sha256)), None)
+            if found:
+                yield index, found
+
+
+def _holds(path: Path, sha256: str) -> bool:
+    with suppress(OSError), durable.opened_folder(path.parent) as folder:
+        return durable.holds(folder, path.name, sha256)
+    return False
 
 
 def _report_of(file: Path) -> Report:

@@ -25,6 +25,8 @@ SPELT_FRACTION = re.compile(r"([13½¼¾]?)[/%½¼]?([24])(?!\d)")  # and PP-OCR
 FRACTIONS = {"2": "½", "4": "¼", "34": "¾"}
 LIKE_SECTION = re.compile(r"[§$S8]{1,2}")
 DOTLESS_I = re.compile(r"(?<=[^\W\d_])[1₁](?=[a-zçğöşü]{2})")  # PP-OCR has no such letter
+DOTTED_ZERO = "日"  # what PP-OCR makes of each in a row of zeros that have a dot or a slash
+NUMERO = re.compile(r"№\d")
 ZERO_IN_PREFIX = re.compile(r"^[A-Z]+0(?=[-/])")
 
 Reading = list[Word]
@@ -59,7 +61,7 @@ def _by_evidence(first: Reading, second: Reading, third: Reading, piece: Gray) -
             return reading
     alike = [one for one in readings if _squeezed(one) == _squeezed(readings[0])]
     if len({_letters(one) for one in alike}) > 1:
-        glyphs = len(glyph_widths(piece))
+        glyphs = _glyph_count(piece, _letters(alike[0]))
         exact = [one for one in alike if len(_letters(one)) == glyphs]
         # CTC drops a repeat far more often than it adds one.
         return exact[0] if exact else max(alike, key=lambda one: len(_letters(one)))
@@ -69,14 +71,50 @@ def _by_evidence(first: Reading, second: Reading, third: Reading, piece: Gray) -
     return best if confidence(best) > confidence(first) - SECOND_MARGIN else first
 
 
+def _glyph_count(piece: Gray, text: str) -> int:
+    """Digits are all about as wide, so a blob of twice that width is two that touch."""
+    widths = glyph_widths(piece)
+    if not widths or any(map(str.isalpha, text)):
+        return len(widths)
+    return sum(max(1, round(width / np.median(widths))) for width in widths)
+
+
+def in_cyrillic(words: Reading) -> Reading:
+    """Part № from its number, and mend Об, which Tesseract takes for 06 and PP-OCR for O6."""
+    mended = []
+    for word in words:
+        if word.text.endswith("06") and word.rival and word.rival.endswith("O6"):
+            word = replace(word, text=f"{word.text[:-2]}Об", rival=None)
+        if NUMERO.match(word.text):
+            border = word.start + 2 * (word.end - word.start) / (len(word.text) + 1)
+            mended.append(Word("№", word.start, border, word.confidence, word.spaced))
+            word = replace(word, text=word.text[1:], start=border, spaced=True)
+        mended.append(word)
+    return mended
+
+
 def reconciled(chosen: Reading, first: Reading, native: str) -> Reading:
     """Mend PP-OCR's known slips from Tesseract's reading. `native` holds its language's accents."""
+    if DOTTED_ZERO * 2 in joined(chosen) and "00" in joined(first):
+        chosen = _with_zeros(chosen)
     mended = []
     for word in chosen:
         other = next((one for one in first if overlap(word, one)), None)
         text = word.text if other is None else _reconciled(word.text, other, native)
         mended.append(replace(word, text=text))
     return mended
+
+
+def _with_zeros(words: Reading) -> Reading:
+    whole: Reading = []
+    for word in words:
+        word = replace(word, text=word.text.replace(DOTTED_ZERO, "0"))
+        if whole and not word.spaced:
+            last = whole.pop()
+            sureness = min(last.confidence, word.confidence)
+            word = Word(last.text + word.text, last.start, word.end, sureness, last.spaced)
+        whole.append(word)
+    return whole
 
 
 def _reconciled(text: str, other: Word, native: str) -> str:

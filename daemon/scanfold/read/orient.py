@@ -14,6 +14,7 @@ from scanfold.read.readers import PPOCR, Reader, merit
 
 SAMPLES = 3  # lines that each reader is tried on
 CONVINCING = 0.72  # a merit that no wrong script or direction reaches
+HOPELESS = 0.2  # a reader that does no better on the first line is not tried on the others
 TURN_MARGIN = 0.15  # how much better a page must read turned than as it lies
 TURN_SCORE = 0.5  # a page whose best trial scores less is never turned
 LIKELY_FLIPPED = 0.5  # above this estimate, the page is first tried upside down
@@ -129,11 +130,13 @@ def _trials(samples: list[Gray], readers: Sequence[Reader], is_sideways: bool) -
     A level page stays as it lies unless it reads much better turned. A sideways one has no bias.
     """
     hint = fmean(map(ppocr.upside_down, samples)) > LIKELY_FLIPPED
-    trials = []
+    trials: list[Trial] = []
     for flipped in (hint, not hint):
         pieces = _flipped(samples) if flipped else samples
         for reader in readers:
-            readings = [reader.glance(piece) for piece in pieces]
+            readings = [reader.glance(pieces[0])]
+            if not trials or merit(readings[0], pieces[0]) > HOPELESS:
+                readings += [reader.glance(piece) for piece in pieces[1:]]
             score = fmean(map(merit, readings, pieces))
             handicap = TURN_MARGIN if flipped and not is_sideways else 0.0
             trials.append(Trial(score - handicap, reader, flipped, " ".join(map(joined, readings))))

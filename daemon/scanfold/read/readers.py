@@ -121,6 +121,8 @@ def _revised(words: list[Word], crop: Gray, reader: Reader) -> list[Word]:
     for doubted, pairs in groupby(zip(words, doubts, strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
         revised += _second_opinion(run, words, crop, reader) if doubted else run
+    if reader.script == "cyrillic":
+        return choose.in_cyrillic(revised)
     return [choose.with_right_o(word, crop) for word in revised]
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,12 +12,13 @@ from PIL import Image
 
 from scanfold.classify.signals import OUR_FONT
 from scanfold.pdf.render import capped, forget_decoded
-from scanfold.report import DoubtfulNumber, Page, Report
+from scanfold.report import DoubtfulNumber, Page, Removed, Report
 from scanfold.text.extract import page_text
 from scanfold.types import Box
 
 PAGE_PIXELS = 1.2e6  # legible, at about 60 kB a page
 CROP_HEIGHT = 72  # pixels
+REMOVED_PIXELS = 3e5
 MOST_CROPS = 1000
 
 
@@ -49,8 +50,16 @@ class Number:
     crop: Picture | None
 
 
-def review_page(document: pymupdf.Document, report: Report, on_page: Callable[[], None]) -> str:
-    """Return one self-contained HTML page for a delivery. `on_page` is called after each page."""
+def review_page(
+    document: pymupdf.Document,
+    report: Report,
+    originals: Mapping[int, pymupdf.Document],
+    on_page: Callable[[], None],
+) -> str:
+    """Return one self-contained HTML page for a delivery. `on_page` is called after each page.
+
+    `originals` holds those of the report's sources that are at hand, to show the removed pages.
+    """
     sheets: list[Sheet] = []
     numbers: list[Number] = []
     for page, entry in zip(document.pages(), report.pages, strict=True):
@@ -68,6 +77,7 @@ def review_page(document: pymupdf.Document, report: Report, on_page: Callable[[]
             numbers.append(Number(number, readings, crop))
         forget_decoded()
         on_page()
+    removed = [(entry, _removed_page(entry, originals)) for entry in report.removed]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("scanfold", "review"),
         autoescape=True,
@@ -75,8 +85,17 @@ def review_page(document: pymupdf.Document, report: Report, on_page: Callable[[]
         lstrip_blocks=True,
     )
     return environment.get_template("page.html").render(
-        report=report, sheets=sheets, numbers=numbers
+        report=report, sheets=sheets, numbers=numbers, removed=removed
     )
+
+
+def _removed_page(entry: Removed, originals: Mapping[int, pymupdf.Document]) -> Picture | None:
+    if entry.source not in originals or entry.page > originals[entry.source].page_count:
+        return None
+    page = originals[entry.source][entry.page - 1]
+    picture = _picture(page, capped(150, page.rect, REMOVED_PIXELS), page.rect)
+    forget_decoded()
+    return picture
 
 
 def _picture(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Picture:
