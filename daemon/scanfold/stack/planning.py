@@ -111,24 +111,26 @@ def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet | None]) -> Part:
 
 
 def continuing(plan: Plan, earlier: Plan) -> Plan:
-    """Plan a stack that has grown. What is out already stays, or gives way to its fuller version."""
+    """Plan a stack that has grown. What is out already stays, or gives way to a fuller version."""
     starts = {_numbers(part.pages)[:1]: index for index, part in enumerate(earlier.parts)}
-    told = {removal.page.page for part in earlier.parts for removal in part.removed}
+    untold = [removal for part in plan.parts for removal in part.removed]
     parts: list[Part] = []
-    untold: list[Removal] = []
     for part in plan.parts:
         index = starts.get(_numbers(part.pages)[:1], starts.get(()) if not parts else None)
-        before = () if index is None else _numbers(earlier.parts[index].pages)
-        untold += [removal for removal in part.removed if removal.page.page not in told]
-        is_last = part is plan.parts[-1]
-        if before and before == _numbers(part.pages) and not (is_last and untold):
-            parts.append(replace(part, earlier=index, is_out=True))
-            continue
-        accounted = {*_numbers(part.pages), *(one.page.page for one in (*part.removed, *untold))}
-        is_superseded = len(earlier.parts) == 1 or accounted.issuperset(before)
-        removed = tuple(dict.fromkeys([*untold, *part.removed]))
-        parts.append(replace(part, removed=removed, earlier=index if is_superseded else None))
-        untold = []
+        old = Part("", ()) if index is None else earlier.parts[index]
+        before, is_last = _numbers(old.pages), part is plan.parts[-1]
+        told = {one.page.page for one in old.removed}
+        removed = [one for one in untold if one.page.page in told]
+        if before and before == _numbers(part.pages) and (removed == untold or not is_last):
+            parts.append(replace(part, removed=tuple(removed), earlier=index, is_out=True))
+        else:
+            end = max(_numbers(part.pages), default=0)
+            removed = [one for one in untold if one in part.removed or one.page.page < end]
+            accounted = {*_numbers(part.pages), *(one.page.page for one in removed)}
+            is_superseded = len(earlier.parts) == 1 or accounted.issuperset(before)
+            superseded = index if is_superseded else None
+            parts.append(replace(part, removed=tuple(removed), earlier=superseded))
+        untold = [one for one in untold if one not in removed]
     if len(earlier.parts) == 1 and all(part.earlier is None for part in parts):
         parts[0] = replace(parts[0], earlier=0)  # such as a lone separator, delivered for review
     return Plan(tuple(parts))
