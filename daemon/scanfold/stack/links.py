@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, OutlineItem
 
+from scanfold.stack.resources import fonts_of
+
 DEEPEST_FIELD = 32  # a damaged form's tree may run in a circle
 
 
@@ -20,7 +22,7 @@ def spell_out_destinations(pdf: pikepdf.Pdf, page: Object) -> None:
     """Make a page's links do without the file's table of names."""
     for link in annotations(page):
         target = _destination(pdf, link)
-        if target is not None:
+        if target is not None and link.get("/Subtype") == Name.Link:
             link.Dest = target
             if "/A" in link:
                 del link.A
@@ -47,7 +49,7 @@ def keep_own_bookmarks(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
                 kept += own(item.children)
         return kept
 
-    if "/Outlines" in pdf.Root:
+    if isinstance(pdf.Root.get("/Outlines"), Dictionary):
         kept = own(pdf.open_outline().root)
         del pdf.Root.Outlines
         with pdf.open_outline() as outline:
@@ -72,6 +74,8 @@ def keep_own_fields(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
         items = old.items() if isinstance(old, Dictionary) else ()
         form = {key: value for key, value in items if key not in ("/XFA", "/CO")}
         form["/Fields"] = Array(one for one in fields.values() if "/Parent" not in one)
+        if "/DR" in form:  # it may be the list that all pages share
+            form["/DR"] = fonts_of(form["/DR"])
         pdf.Root.AcroForm = Dictionary(form)
 
 

@@ -1,4 +1,4 @@
-"""Leaving a page only the resources that it uses. Scanners list all pages' pictures in one place."""
+"""Leaving a page only the resources that it uses. Scanners list all pictures in one place."""
 
 import pikepdf
 from pikepdf import Dictionary, Name, Object, Stream
@@ -17,6 +17,14 @@ def prune_resources(page: Object) -> None:
                 _prune_painted(stream, seen)
 
 
+def fonts_of(resources: Object | None) -> Dictionary:
+    """Return resources with only these ones' plain fonts, which is all that a field needs."""
+    listed = resources.get("/Font") if isinstance(resources, Dictionary) else None
+    fonts = listed.items() if isinstance(listed, Dictionary) else ()
+    plain = {key for key, one in fonts if not _is_drawing(one)}
+    return Dictionary(Font=_only(listed, plain) if isinstance(listed, Dictionary) else Dictionary())
+
+
 def _prune(owner: Object, seen: set[tuple[int, int]]) -> None:
     resources = owner.get("/Resources")
     if not isinstance(resources, Dictionary):
@@ -32,20 +40,32 @@ def _prune(owner: Object, seen: set[tuple[int, int]]) -> None:
     for kind in KINDS:
         listed = resources.get(kind)
         if isinstance(listed, Dictionary):
-            pruned[kind] = Dictionary({key: one for key, one in listed.items() if key in used})
+            pruned[kind] = _only(listed, used)
     owner.Resources = pruned
     for item in _named(pruned, used):
         mask = item.get("/SMask")
         _prune_painted(mask.get("/G") if isinstance(mask, Dictionary) else item, seen)
 
 
+def _only(listed: Dictionary, names: set[str]) -> Dictionary:
+    """Copy key by key, as the constructor refuses a name that is not UTF-8."""
+    kept = Dictionary()
+    for key, item in listed.items():
+        if key in names and item is not None:
+            kept[key] = item
+    return kept
+
+
 def _prune_painted(item: Object | None, seen: set[tuple[int, int]]) -> None:
     if item is not None and _is_drawing(item) and item.objgen not in seen:
-        seen.add(item.objgen)
+        if item.is_indirect:
+            seen.add(item.objgen)
         _prune(item, seen)
 
 
 def _is_drawing(item: Object) -> bool:
+    if isinstance(item, Dictionary):
+        return item.get("/Subtype") == Name.Type3  # a font whose letters are drawings
     return isinstance(item, Stream) and item.get("/Subtype") != Name.Image
 
 
@@ -65,6 +85,10 @@ def _values(dictionary: Object | None) -> list[Object]:
 
 
 def _names_in(owner: Object) -> set[str]:
+    if owner.get("/Subtype") == Name.Type3:
+        letters = (one for one in _values(owner.get("/CharProcs")) if isinstance(one, Stream))
+        return {name for letter in letters for name in _names_in(letter)}
     drawing = owner if isinstance(owner, Stream) else pikepdf.Page(owner)
     operands = (step.operands for step in pikepdf.parse_content_stream(drawing))
-    return {str(one) for each in operands for one in each if isinstance(one, Name)}
+    names = (one for each in operands for one in each if isinstance(one, Name))
+    return {bytes(name).decode(errors="surrogateescape") for name in names}  # as keys are spelt

@@ -1,0 +1,283 @@
+"""A part holds all of its own pages, and nothing of the others."""
+
+import io
+import zlib
+
+import pikepdf
+import pymupdf
+import pytest
+from pikepdf import Array, Dictionary, Name
+
+from scanfold.report import Origin
+from scanfold.stack.cut import cut
+from tests.stack.paper import accounted, all_pages, deliveries, documents, stack
+from tests.support.making import (
+    encoded,
+    encrypted,
+    opened,
+    photograph,
+    picture_of,
+    signed,
+    text_pdf,
+    typeset,
+)
+from tests.support.office import SETTLE
+from tests.support.seeing import holds_word
+
+THREE = text_pdf("Anna", "Arthur", "Secret")
+
+
+@pytest.fixture
+def part_of(tmp_path):
+    def part_of(sources, *pages):
+        """Cut out pages, given as (source, page) if there are two sources."""
+        sources = sources if isinstance(sources, list) else [sources]
+        paths = [tmp_path / f"{index}.pdf" for index in range(len(sources))]
+        for path, data in zip(paths, sources, strict=True):
+            path.write_bytes(data)
+        pairs = (page if isinstance(page, tuple) else (0, page) for page in pages)
+        origins = [Origin(source=source, page=page) for source, page in pairs]
+        cut(paths, origins, tmp_path / "part.pdf", False, None, lambda: None)
+        return (tmp_path / "part.pdf").read_bytes()
+
+    return part_of
+
+
+def edited(data, edit):
+    with pikepdf.open(io.BytesIO(data)) as pdf:
+        edit(pdf)
+        pdf.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def share_resources(pdf):
+    """Each page paints a form with its name, and all of them list all the forms."""
+    forms = {f"/X{index}": page.as_form_xobject() for index, page in enumerate(pdf.pages)}
+    for form in forms.values():
+        form.write(form.read_bytes())
+    shared = pdf.make_indirect(Dictionary(XObject=Dictionary(forms)))
+    for name, page in zip(forms, pdf.pages, strict=True):
+        page.Resources, page.Contents = shared, pdf.make_stream(f"{name} Do".encode())
+    return shared
+
+
+def inherit_them(pdf):
+    pdf.Root.Pages.Resources = share_resources(pdf)
+    for page in pdf.pages:
+        del page.obj.Resources
+
+
+def share_them_with_forms(pdf):
+    shared = share_resources(pdf)
+    shared.Font = shared.XObject.X0.Resources.Font
+    for _, form in shared.XObject.items():
+        form.Resources = shared
+
+
+def share_them_with_the_fields(pdf):
+    pdf.Root.AcroForm = Dictionary(Fields=[], DR=share_resources(pdf))
+
+
+def share_them_with_a_drawn_font(pdf):
+    shared = share_resources(pdf)
+    font = Dictionary(
+        Type=Name.Font,
+        Subtype=Name.Type3,
+        FontBBox=[0, 0, 1, 1],
+        FontMatrix=[1, 0, 0, 1, 0, 0],
+        CharProcs=Dictionary(a=pdf.make_stream(b"1 0 d0 0 0 1 1 re f")),
+        Encoding=Dictionary(Differences=[97, Name.a]),
+        FirstChar=97,
+        LastChar=97,
+        Widths=[1],
+        Resources=shared,
+    )
+    shared.Font = Dictionary(T3=pdf.make_indirect(font))
+    pdf.pages[0].Contents.write(b"/X0 Do BT /T3 9 Tf 50 50 Td (a) Tj ET")
+
+
+@pytest.mark.parametrize(
+    "share",
+    [
+        share_resources,
+        inherit_them,
+        share_them_with_forms,
+        share_them_with_the_fields,
+        share_them_with_a_drawn_font,
+    ],
+)
+def test_shared_resources_bring_no_other_page_along(part_of, share):
+    source = edited(THREE, share)
+    part = part_of(source, 1)
+    assert holds_word(source, "Secret")
+    assert "Anna" in opened(part)[0].get_text()
+    assert not holds_word(part, "Secret")
+
+
+def test_what_tells_of_the_whole_stack_stays_behind(part_of):
+    document = opened(THREE)
+    document.set_metadata({"title": "Secret"})
+    document.set_xml_metadata("<x>Secret</x>")
+    document.embfile_add("note.txt", b"Secret")
+    assert not holds_word(part_of(document.tobytes(), 1, 2), "Secret")
+
+
+@pytest.mark.parametrize("lock", [bytes, encrypted], ids=["plain", "encrypted"])
+@pytest.mark.parametrize("kind", ["JPEG", "Flate"])
+def test_pictures_are_copied_as_they_are_stored(part_of, kind, lock):
+    picture, document = photograph((120, 90)), opened(THREE)
+    xref = document[0].insert_image((72, 200, 300, 400), stream=encoded(picture))
+    if kind == "Flate":
+        document.update_stream(xref, zlib.compress(picture.tobytes(), 1), compress=False)
+        document.xref_set_key(xref, "Filter", "/FlateDecode")
+    part = opened(part_of(lock(document.tobytes()), 1))
+    assert part.xref_stream_raw(part[0].get_images()[0][0]) == document.xref_stream_raw(xref)
+
+
+def linked(data):
+    document = opened(data)
+    box = pymupdf.Rect(72, 72, 150, 90)
+    for target in (1, 2):
+        document[0].insert_link({"kind": pymupdf.LINK_GOTO, "from": box, "page": target})
+    document[0].insert_link({"kind": pymupdf.LINK_URI, "from": box, "uri": "mailto:a@example.org"})
+    return document.tobytes()
+
+
+def targets(page):
+    return [link.get("uri") or link["page"] for link in page.get_links()]
+
+
+def test_links_stay_unless_they_lead_to_another_part(part_of):
+    part = part_of(linked(THREE), 1, 2)
+    assert targets(opened(part)[0]) == [1, "mailto:a@example.org"]
+    assert not holds_word(part, "Secret")
+
+
+@pytest.mark.parametrize("order", [(1, 2), (2, 1)])
+def test_links_between_backs_stay(part_of, order):
+    part = part_of([THREE, linked(THREE)], (0, 1), (1, order[0]), (0, 2), (1, order[1]))
+    first, second = (1 + 2 * order.index(number) for number in (1, 2))
+    assert targets(opened(part)[first]) == [second, "mailto:a@example.org"]
+    assert not holds_word(part, "Secret")
+
+
+def test_a_link_by_name_stays(part_of):
+    def link(pdf):
+        names = pikepdf.NameTree.new(pdf)
+        names["next"], names["Secret"] = (Array([pdf.pages[n].obj, Name.Fit]) for n in (1, 2))
+        pdf.Root.Names = Dictionary(Dests=names.obj)
+        pdf.pages[0].Annots = [Dictionary(Subtype=Name.Link, Rect=[0, 0, 9, 9], Dest="next")]
+
+    part = part_of(edited(THREE, link), 1, 2)
+    assert [int(page) for page in targets(opened(part)[0])] in ([1], [2])
+    assert not holds_word(part, "Secret")
+
+
+def test_bookmarks_go_with_their_pages(part_of):
+    document = opened(THREE)
+    document.set_toc([[1, "Secret", 3], [2, "First", 1], [3, "Second", 2]])
+    part = part_of(document.tobytes(), 1, 2)
+    assert opened(part).get_toc() == [[1, "First", 1], [2, "Second", 2]]
+    assert not holds_word(part, "Secret")
+
+
+@pytest.mark.filterwarnings("ignore:.*not reachable")  # pikepdf counts the pages that are gone
+def test_notes_and_fields_go_with_their_pages(part_of):
+    document = opened(THREE)
+    for number, word in ((0, "Own"), (2, "Secret")):
+        document[number].add_text_annot((300, 300), word)
+        widget = pymupdf.Widget()
+        widget.field_type, widget.rect = pymupdf.PDF_WIDGET_TYPE_TEXT, pymupdf.Rect(9, 9, 99, 30)
+        widget.field_name = widget.field_value = word
+        document[number].add_widget(widget)
+    part = part_of(document.tobytes(), 1)
+    page = opened(part)[0]
+    assert [note.info["content"] for note in page.annots()] == ["Own"]
+    assert [widget.field_value for widget in page.widgets()] == ["Own"]
+    assert not holds_word(part, "Secret")
+
+
+def test_a_button_that_leads_to_another_part_stays_on_its_page(part_of):
+    def add_button(pdf):
+        look = pdf.make_stream(b"0 0 90 90 re f", Subtype=Name.Form, BBox=[0, 0, 90, 90])
+        jump = Dictionary(S=Name.GoTo, D=[pdf.pages[2].obj, Name.Fit])
+        button = Dictionary(Subtype=Name.Widget, FT=Name.Btn, Ff=65536, T="Next", A=jump)
+        button.Rect, button.AP = [0, 0, 90, 90], Dictionary(N=look)
+        pdf.pages[0].Annots = [pdf.make_indirect(button)]
+        pdf.Root.AcroForm = Dictionary(Fields=list(pdf.pages[0].Annots))
+
+    part = part_of(edited(THREE, add_button), 1)
+    assert len(opened(part)[0].annot_xrefs()) == 1
+    assert not holds_word(part, "Secret")
+
+
+def with_junk(path, key, value):
+    def edit(pdf):
+        (pdf.Root if path == "root" else pdf.pages[0].obj)[key] = value
+
+    return edited(THREE, edit)
+
+
+def with_a_latin_1_name(pdf):
+    forms = share_resources(pdf).XObject
+    forms[pikepdf.Object.parse(b"/Gr#f6#dfe")] = forms.X0
+    pdf.pages[0].Contents.write(b"/Gr#f6#dfe Do")
+
+
+SLOPPY = {
+    "a wrong index": lambda: THREE.replace(b"startxref\n", b"startxref\n1"),
+    "junk among annotations": lambda: with_junk("page", "/Annots", [None, 7]),
+    "junk for annotations": lambda: with_junk("page", "/Annots", 7),
+    "junk for bookmarks": lambda: with_junk("root", "/Outlines", 7),
+    "junk for a form": lambda: with_junk("root", "/AcroForm", []),
+    "a name in Latin-1": lambda: edited(THREE, with_a_latin_1_name),
+}
+
+
+@pytest.mark.parametrize("name", SLOPPY)
+def test_a_sloppy_file_is_cut_all_the_same(part_of, name):
+    part = part_of(SLOPPY[name](), 1)
+    assert [page.get_text() for page in opened(part)] == ["Anna\n"]
+    assert not holds_word(part, "Secret")
+
+
+@pytest.mark.parametrize("user", ["sesame", ""], ids=["with a password", "only its owner's"])
+def test_the_parts_of_an_encrypted_stack_stay_encrypted(make_office, tmp_path, user):
+    (tmp_path / "passwords").write_text("sesame\n")
+    office = make_office(passwords_file=tmp_path / "passwords", pages={"split_every": 2})
+    office.process(encrypted(THREE, user))
+    texts = []
+    for delivery in deliveries(office):
+        with pikepdf.open(delivery.path, password=user) as pdf:
+            assert (pdf.is_encrypted, pdf.allow.extract) == (True, False)
+        part = opened(delivery.data)
+        assert bool(part.needs_pass) == bool(user)
+        assert part.authenticate("owner secret")
+        texts.append([page.get_text().strip() for page in part])
+    assert sorted(texts) == [["Anna", "Arthur"], ["Secret"]]
+
+
+def test_a_signed_stack_is_left_whole_with_a_note(office):
+    source = signed(stack("Anna | Ben"))
+    delivery = office.process(source)
+    assert delivery.data == source
+    assert any("signed" in note and "left whole" in note for note in delivery.report["notes"])
+
+
+def test_a_stack_that_cannot_be_cut_is_left_whole_for_review(office, monkeypatch):
+    monkeypatch.setattr(
+        "scanfold.stack.cut.prune_resources", lambda page: page.__delitem__("/Contents")
+    )
+    assert office.process(stack("Anna | Ben")).concerns == [("not_split", None)]
+    assert documents(office) == ["Anna | Ben"]
+
+
+def test_a_tiff_of_several_pages_is_split(make_office):
+    office = make_office(pages={"split_every": 1})
+    first, second = (picture_of(typeset(f"<p>A letter to {name}</p>")) for name in ("Anna", "Ben"))
+    source = encoded(first, "TIFF", save_all=True, append_images=[second], compression="tiff_lzw")
+    office.drop("scan.tif", source)
+    office.wait(SETTLE)
+    assert documents(office) == ["A letter to Anna", "A letter to Ben"]
+    assert accounted(office) == all_pages(2)
+    assert office.contents("originals") == {"scan.tif": source}
