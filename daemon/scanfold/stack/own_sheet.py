@@ -15,6 +15,8 @@ Points = npt.NDArray[np.float32]
 CELL_MM = 7  # of the grid on which a page is compared with the layout
 LIKENESS = 0.7  # the correlation from which it looks like our sheet; letters stay under 0.4
 MARGIN_MM = 5  # around our print, for the paper's stretch and for show-through
+STRETCH_MM = 2.5  # around our words, for the stretch alone
+SHOW_THROUGH = 0.6  # of the paper's brightness; what is darker beside our print is somebody's ink
 
 
 def looks_like_ours(image: Gray) -> bool:
@@ -31,13 +33,24 @@ def without_our_print(image: Gray, codes: Sequence[Points]) -> Gray | None:
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     if not _has_our_layout(cv2.warpAffine(image, to_image, size, None, flags, borderValue=paper)):
         return None
-    cleared = image.copy()
-    for _, top, _, bottom in (*sheet.CODES, sheet.WORDS):
-        left, _, right, _ = sheet.WORDS
-        band = left - MARGIN_MM, top - MARGIN_MM, right + MARGIN_MM, bottom + MARGIN_MM
-        outline = cv2.transform(_corners(band)[None], to_image).round().astype(np.int32)
-        cv2.fillConvexPoly(cleared, outline[0], paper)
-    return cleared
+    left, _, right, _ = sheet.WORDS
+    bands = [(left, top, right, bottom) for _, top, _, bottom in (*sheet.CODES, sheet.WORDS)]
+    is_ours = _within(image, to_image, sheet.CODES, MARGIN_MM)
+    is_ours |= _within(image, to_image, sheet.LINES, STRETCH_MM)
+    is_ours |= _within(image, to_image, bands, MARGIN_MM) & (image > SHOW_THROUGH * paper)
+    return np.where(is_ours, np.uint8(paper), image)
+
+
+def _within(
+    image: Gray, to_image: Points, boxes: Sequence[Box], margin: float
+) -> npt.NDArray[np.bool_]:
+    """Tell the pixels that lie in some boxes of the sheet, or within a margin of them."""
+    inside = np.zeros(image.shape, np.uint8)
+    for left, top, right, bottom in boxes:
+        box = left - margin, top - margin, right + margin, bottom + margin
+        outline = cv2.transform(_corners(box)[None], to_image).round().astype(np.int32)
+        cv2.fillConvexPoly(inside, outline[0], 1)
+    return inside > 0
 
 
 def _has_our_layout(image: npt.NDArray[np.generic]) -> bool:

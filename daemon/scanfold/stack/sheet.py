@@ -21,6 +21,12 @@ CODES: tuple[Box, ...] = tuple(
     (left, top, left + CODE_SIDE, top + CODE_SIDE) for top in (24, 229) for left in (24, 83, 142)
 )
 WORDS: Box = (24, 95, 186, 202)
+LINES: tuple[Box, ...] = (  # where in that box the print comes to lie
+    (44, 93, 166, 115),
+    (27, 118, 183, 135),
+    (53, 135, 157, 187),
+    (29, 187, 181, 196),
+)
 PIXELS_A_MODULE = 12
 
 STYLE = """
