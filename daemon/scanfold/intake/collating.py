@@ -13,6 +13,7 @@ from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 
 NO_BACKS = "Its other half did not come."
+BACKS_FAILED = "The file after it could not be opened."
 
 
 class Collator:
@@ -38,7 +39,7 @@ class Collator:
         return [one for one in self._arrivals if _is_half(one) and one.id not in claimed]
 
     async def pair(self, untaken: Callable[[], Collection[str]]) -> None:
-        """Decide all that can be. `untaken` gives the paths of files that are still to be copied."""
+        """Decide all that can be. `untaken` gives the paths of files that are not yet copied."""
         if not any(map(_is_half, self._arrivals)):
             return
         for arrival, pairing in list(self._decisions({_folder(path) for path in untaken()})):
@@ -58,14 +59,40 @@ class Collator:
             claim = claims.get(arrival.id)
             if claim and claim.why_not and _is_half(arrival):
                 yield arrival, Pairing(why_not=claim.why_not)
-            elif not claim and not arrival.pairing and _may_become_half(arrival):
+            elif not claim and not arrival.pairing and _takes_a_turn(arrival):
                 queues[_folder(arrival.path), arrival.replaces].append(arrival)
         for queue in queues.values():
             queue.sort(key=_turn)
             if not self._config.for_path(queue[0].path).pages.collate and not queue[0].redo:
                 yield from ((one, None) for one in queue if _is_half(one))  # it has been moved
-            elif _folder(queue[0].path) not in busy_folders:
-                yield from self._pairs(queue)
+                continue
+            lone = dict(self._left_alone(queue))
+            yield from lone.items()
+            if _folder(queue[0].path) not in busy_folders:
+                rest = [one for one in queue if one not in lone and not _did_not_open(one)]
+                yield from self._pairs(rest)
+
+    def _left_alone(self, queue: Sequence[Arrival]) -> Iterator[tuple[Arrival, Pairing]]:
+        """Find the fronts that would otherwise be merged with those of the next stack."""
+        fronts = None
+        for arrival in queue:
+            if _did_not_open(arrival):
+                if fronts:
+                    yield fronts, Pairing(why_not=BACKS_FAILED)
+                fronts = None
+            elif not _is_half(arrival):
+                return
+            elif fronts and self._came_too_late(fronts, arrival):
+                yield fronts, Pairing(why_not=NO_BACKS)
+                fronts = arrival
+            else:
+                fronts = None if fronts else arrival
+
+    def _came_too_late(self, fronts: Arrival, later: Arrival) -> bool:
+        """Only the files' dates tell when one came while we were not running."""
+        seconds = self._config.for_path(fronts.path).pages.collate_seconds
+        apart = (later.stamp.modified - fronts.stamp.modified) / 1e9
+        return not fronts.redo and min(apart, later.seen - _half(fronts).since) > seconds
 
     def _pairs(self, queue: Sequence[Arrival]) -> Iterator[tuple[Arrival, Pairing]]:
         """While a file in the folder is unexamined, it may yet turn out to continue a half."""
@@ -115,8 +142,14 @@ def _is_half(arrival: Arrival) -> bool:
     return arrival.state is ArrivalState.HALF
 
 
-def _may_become_half(arrival: Arrival) -> bool:
-    return _is_half(arrival) or arrival.is_unexamined or arrival.is_unfinished
+def _did_not_open(arrival: Arrival) -> bool:
+    has_no_pages = arrival.plan is not None and not arrival.plan.parts[0].pages
+    return has_no_pages or arrival.state is ArrivalState.GIVEN_UP
+
+
+def _takes_a_turn(arrival: Arrival) -> bool:
+    may_become_half = arrival.is_unexamined or arrival.is_unfinished
+    return _is_half(arrival) or may_become_half or _did_not_open(arrival)
 
 
 def _turn(arrival: Arrival) -> tuple[float, ...]:

@@ -1,0 +1,183 @@
+"""`pages.collate`: which two files become one, and what happens to all others."""
+
+import os
+
+import pytest
+
+from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
+from tests.support.making import encrypted, signed
+from tests.support.office import GIVE_UP, LINGER, SETTLE
+
+FRONTS, BACKS, WHOLE = "one three", "four two", "one two three four"
+UNMERGED = {FRONTS: ["not_collated"], BACKS: ["not_collated"]}
+PATIENCE = 1800  # the default of pages.collate_seconds
+
+
+@pytest.fixture
+def office(make_office):
+    return make_office(profiles={name: {"pages": {"collate": True}} for name in ("in", "other")})
+
+
+@pytest.mark.parametrize("restarts", [False, True], ids=["in one run", "across a restart"])
+@pytest.mark.parametrize("name", ["in/a.pdf", "in/z.pdf"], ids=["two names", "one name"])
+def test_fronts_and_backs_become_one_document(office, name, restarts):
+    feed(office, "in/z.pdf", FRONTS)
+    assert (office.waiting(), documents(office)) == ({"in/z.pdf": "waiting for its backs"}, [])
+    if restarts:
+        office.restart()
+    feed(office, name, BACKS)
+    assert concerns(office) == {WHOLE: []}
+    office.drain()
+    assert accounted(office) == all_pages(2, 2)
+    assert set(office.contents("originals").values()) == {stack(FRONTS), stack(BACKS)}
+    assert (office.holds("inbox"), office.debris()) == ([], [])
+
+
+def test_one_name_serves_for_stack_after_stack(office):
+    for words in (FRONTS, BACKS, "five seven", "eight six"):
+        feed(office, "in/scan.pdf", words)
+    office.drain()
+    assert concerns(office) == {WHOLE: [], "five six seven eight": []}
+    assert (len(office.holds("originals")), office.debris()) == (4, [])
+
+
+def test_files_that_are_found_together_go_by_their_dates(office):
+    for name, words in zip("dcba", (FRONTS, BACKS, "five", "six"), strict=True):
+        office.drop(f"in/{name}.pdf", stack(words))
+    office.wait(SETTLE)
+    assert documents(office) == ["five six", WHOLE]
+
+
+def test_a_collated_stack_is_split_too(office):
+    feed(office, "in/a.pdf", "one | three")
+    feed(office, "in/b.pdf", "four _ two")
+    assert (documents(office), accounted(office)) == (["one two", "three four"], all_pages(3, 3))
+
+
+@pytest.mark.parametrize(
+    "scans",
+    [
+        [("a", "one"), ("a", FRONTS), ("b", BACKS)],
+        [("a", FRONTS), ("b", "four"), ("b", BACKS)],
+        [("a", "one"), ("a", FRONTS), ("a", "four"), ("a", BACKS)],
+    ],
+    ids=["fronts", "backs", "both under one name"],
+)
+def test_a_continued_half_takes_the_place_of_its_earlier_version(office, scans):
+    for name, words in scans:
+        feed(office, f"in/{name}.pdf", words)
+    office.drain()
+    assert (concerns(office), office.debris()) == ({WHOLE: []}, [])
+
+
+def test_a_half_that_grows_too_late_is_no_half_of_the_next_stack(office):
+    for name, words in [("a", "one"), ("b", "two"), ("b", "two more"), ("c", FRONTS), ("d", BACKS)]:
+        feed(office, f"in/{name}.pdf", words)
+    assert concerns(office) == {"one two": [], "two more": ["not_collated"], WHOLE: []}
+
+
+def test_fronts_whose_backs_never_come_are_delivered_for_review(office):
+    feed(office, "in/a.pdf", FRONTS)
+    office.wait(PATIENCE - 1)
+    assert documents(office) == []
+    office.wait(2)
+    assert concerns(office) == {FRONTS: ["not_collated"]}
+    assert "did not come" in deliveries(office)[0].report["review"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("apart", "expected"), [(60, [WHOLE]), (PATIENCE + 60, [FRONTS])], ids=["in time", "too late"]
+)
+def test_after_a_long_stop_the_dates_tell_whether_backs_came_in_time(office, apart, expected):
+    feed(office, "in/a.pdf", FRONTS)
+    office.restart()
+    scanned = (office.inbox / "in/a.pdf").stat().st_mtime + apart
+    os.utime(office.drop("in/b.pdf", stack(BACKS)), (scanned, scanned))
+    office.now += 2 * PATIENCE
+    office.wait(SETTLE)
+    assert documents(office) == expected
+
+
+def test_unequal_counts_are_not_merged_and_the_next_pair_is(office):
+    for name, words in zip("abcd", ("x y z", "v w", FRONTS, BACKS), strict=True):
+        feed(office, f"in/{name}.pdf", words)
+    assert concerns(office) == {"x y z": ["not_collated"], "v w": ["not_collated"], WHOLE: []}
+    reasons = [one["message"] for each in deliveries(office) for one in each.report["review"]]
+    assert all("3 and 2 pages" in reason for reason in reasons)
+
+
+@pytest.mark.parametrize("what", ["owner", "readers"])
+def test_files_of_different_people_are_not_merged(office, what):
+    feed(office, "in/a.pdf", FRONTS)
+    backs = office.drop("in/b.pdf", stack(BACKS))
+    if what == "readers":
+        backs.chmod(0o600)
+    elif os.geteuid() == 0:
+        os.chown(backs, 4321, -1)
+    else:
+        pytest.skip("needs root")
+    office.wait(SETTLE)
+    assert concerns(office) == UNMERGED
+
+
+@pytest.mark.parametrize("protected", [signed, encrypted])
+def test_signed_and_encrypted_files_are_not_merged(office, protected):
+    feed(office, "in/a.pdf", FRONTS)
+    office.drop("in/b.pdf", protected(stack(BACKS)))
+    office.wait(SETTLE)
+    assert concerns(office) == UNMERGED
+
+
+def test_halves_in_different_folders_are_not_merged(office):
+    feed(office, "in/a.pdf", FRONTS)
+    feed(office, "in/deeper/b.pdf", BACKS)
+    office.wait(PATIENCE + 1)
+    assert concerns(office) == UNMERGED
+
+
+def test_a_half_that_is_moved_out_stops_waiting(office):
+    feed(office, "in/a.pdf", FRONTS)
+    (office.inbox / "in/a.pdf").rename(office.inbox / "a.pdf")
+    office.wait(SETTLE)
+    assert (concerns(office), office.holds("text")) == ({FRONTS: []}, ["a.json", "a.pdf"])
+
+
+def test_a_half_that_is_moved_pairs_where_it_lies_now(office):
+    feed(office, "in/a.pdf", FRONTS)
+    (office.inbox / "other").mkdir()
+    (office.inbox / "in/a.pdf").rename(office.inbox / "other/a.pdf")
+    feed(office, "in/b.pdf", "x y")
+    feed(office, "other/b.pdf", BACKS)
+    assert documents(office) == [WHOLE]
+    assert office.waiting()["in/b.pdf"] == "waiting for its backs"
+
+
+@pytest.mark.parametrize(
+    "backs",
+    [lambda data: encrypted(data, "unknown"), lambda data: data[:300]],
+    ids=["locked", "cut short"],
+)
+def test_fronts_whose_backs_failed_are_not_merged_with_the_next_fronts(office, backs):
+    feed(office, "in/a.pdf", "x y")
+    office.drop("in/b.pdf", backs(stack("v w")))
+    office.wait(SETTLE)
+    office.wait(GIVE_UP)
+    feed(office, "in/c.pdf", FRONTS)
+    feed(office, "in/d.pdf", BACKS)
+    assert concerns(office) == {"x y": ["not_collated"], WHOLE: []}
+    assert office.holds("failed") == ["in/b.json", "in/b.pdf"]
+
+
+def test_backs_whose_copy_is_damaged_are_taken_again(office):
+    def damage(task):
+        fronts, *others = sorted(office.core.store.arrivals, key=lambda one: one.order)
+        if fronts.pairing:
+            office.core.store.arrivals.snapshot(others[0]).write_bytes(b"rot")
+            office.workers.before = lambda task: None
+
+    feed(office, "in/a.pdf", FRONTS)
+    office.workers.before = damage
+    feed(office, "in/b.pdf", BACKS)
+    for seconds in (SETTLE, PATIENCE, LINGER):
+        office.wait(seconds)
+    assert (concerns(office), office.holds("inbox")) == (UNMERGED, [])
