@@ -37,6 +37,7 @@ from scanfold.workers.tasks import Executor, Inspection
 
 NOT_COLLATED = "It was not collated. {} Scan the fronts and the backs again, one after the other."
 GREW_LATE = "More pages came after it had been dealt with."
+RETRIED_ALONE = "It was tried again by itself."
 log = structlog.get_logger()
 
 
@@ -83,7 +84,7 @@ class Pipeline:
         self._running: dict[Arrival, Milestones] = {}
 
     async def process(self, arrival: Arrival, progress: Progress) -> None:
-        """Take an arrival as far as it can go. If it still needs work then, it has to start anew."""
+        """Take an arrival as far as it can go. If it still needs work then, it starts anew."""
         milestones = self._running[arrival] = Milestones()
         try:
             await self._process(self._work_on(arrival, progress), arrival)
@@ -181,6 +182,10 @@ class Pipeline:
         await self._move(work, arrival, ArrivalState.TAKEN, pairing=pairing, plan=None)
 
     async def _plan(self, work: Work, arrival: Arrival, examination: Examination) -> None:
+        why_not = _why_not_collated(arrival, work.config)
+        if why_not and arrival.redo and arrival.redo.is_merged:  # one side cannot replace both
+            forget = partial(self._arrivals.update, arrival, redo=None, replaces=None)
+            await work.on_disk("keep records", forget)
         made = Plan((Part(arrival.id, ()),))
         try:
             if examination.stack:
@@ -190,9 +195,8 @@ class Pipeline:
         if examination.error and self._arrivals.backs_of(arrival):  # then each goes its own way
             await self._part_from_backs(work, arrival, examination.error.message)
             return
-        if arrival.pairing and arrival.pairing.why_not:
-            message = NOT_COLLATED.format(arrival.pairing.why_not)
-            concern = Concern(code=ReviewCode.NOT_COLLATED, message=message)
+        if why_not:
+            concern = Concern(code=ReviewCode.NOT_COLLATED, message=NOT_COLLATED.format(why_not))
             made = Plan(tuple(replace(p, concerns=(concern, *p.concerns)) for p in made.parts))
         earlier = examination.earlier
         if earlier and not examination.error:
@@ -203,7 +207,7 @@ class Pipeline:
     async def _deliver(
         self, work: Work, arrival: Arrival, examination: Examination, documents: list[Document]
     ) -> bool:
-        """Deliver in order, while the next few documents are being made. False means: start anew."""
+        """Deliver in order, while the next few documents are made. False means: start anew."""
         assert arrival.plan
         waiting, making = (
             deque(_undelivered(arrival.plan, documents)),
@@ -269,9 +273,8 @@ class Pipeline:
                 return None
             while busy := self._running.get(self._arrivals.fronts_of(earlier) or earlier):
                 await busy.ended.wait()
-            is_waiting = earlier.state is ArrivalState.HALF and not self._arrivals.fronts_of(
-                earlier
-            )
+            is_claimed = self._arrivals.fronts_of(earlier) is not None
+            is_waiting = earlier.state is ArrivalState.HALF and not is_claimed
             return earlier if earlier.is_delivered or is_waiting else None
         return None
 
@@ -325,6 +328,12 @@ def _earlier(version: Arrival | None, part: Part) -> Earlier | None:
 def _awaits_pairing(arrival: Arrival, config: Config) -> bool:
     collates = arrival.redo.is_merged if arrival.redo else config.pages.collate
     return collates and arrival.is_unexamined and not arrival.pairing
+
+
+def _why_not_collated(arrival: Arrival, config: Config) -> str:
+    if arrival.pairing:
+        return arrival.pairing.why_not
+    return RETRIED_ALONE if arrival.redo and config.pages.collate else ""
 
 
 def _may_yet_be_completed(arrival: Arrival, examination: Examination) -> bool:

@@ -115,6 +115,7 @@ def _copy_to_inbox(
     parents, stem, extension = names.split(target)
     *source_parents, own = name.split("/")
     private = f"{names.PRIVATE}retry-{sha256[:8]}"
+    retries = Retries(config.folder("state"))
     with (
         durable.below(top, source_parents) as sources,
         durable.open_regular(sources[-1], own) as file,
@@ -131,13 +132,15 @@ def _copy_to_inbox(
         try:
             if content.sha256 != sha256:
                 raise TroubleError("its original has been changed.")
-            # The same file may still be lingering there; then it is the one to be done again.
+            # The same file may still be lingering there; then it is the one to be done again,
+            # unless it has just been put back for another of its parts.
             for candidate in (one + extension for one in names.stems(stem)):
-                is_lingering = durable.holds(folder, candidate, sha256)
+                path = mirror.path_of(candidate)
+                is_free = retries.find(path, sha256) in (None, retry)
+                is_lingering = is_free and durable.holds(folder, candidate, sha256)
                 if is_lingering or not durable.exists(folder, candidate):
                     break
-            path = mirror.path_of(candidate)
-            Retries(config.folder("state")).request(path, sha256, retry)
+            retries.request(path, sha256, retry)
             durable.rename(folder, private, folder, candidate, replace=is_lingering)
             durable.sync(folder)
         finally:

@@ -1,0 +1,147 @@
+"""Each part is delivered once: through a crash, as its stack grows, and when it is retried."""
+
+import os
+import signal
+
+import pytest
+
+from scanfold.cli.retry import put_back
+from scanfold.errors import ErrorCode
+from scanfold.workers import tasks
+from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
+from tests.support.faults import faults, in_child
+from tests.support.making import merged, scan
+from tests.support.office import LINGER, SETTLE, Office
+
+
+def test_a_kill_between_two_parts_delivers_each_once(office):
+    def play():
+        office.core.deliverer.on_delivery.append(lambda _: os.kill(os.getpid(), signal.SIGKILL))
+        office.wait(SETTLE)
+
+    office.drop("scan.pdf", stack("Anna | Ben | Cleo"))
+    assert in_child(office, play)
+    assert documents(office) == ["Anna"]
+    office.restart()
+    office.drain()
+    assert (documents(office), accounted(office)) == (["Anna", "Ben", "Cleo"], all_pages(5))
+    assert (office.holds("originals"), office.debris()) == (["scan.pdf"], [])
+
+
+@pytest.mark.parametrize("step", range(10, 150, 23))
+def test_a_kill_while_collating_and_splitting_delivers_each_part_once(tmp_path, step):
+    office = Office(tmp_path / "scans", pages={"collate": True, "split_every": 2})
+    sources = {"a.pdf": stack("one three"), "b.pdf": stack("four two")}
+    for name, data in sources.items():
+        office.drop(name, data)
+
+    def play():
+        with faults(crash_at=step):
+            office.drain()
+
+    in_child(office, play)
+    office.restart()
+    office.drain()
+    office.close()
+    assert (documents(office), accounted(office)) == (["one two", "three four"], all_pages(2, 2))
+    assert (office.contents("originals"), office.holds("inbox")) == (sources, [])
+
+
+@pytest.mark.parametrize(
+    ("batches", "expected", "announced"),
+    [
+        (["Anna | Ben", "| Cleo"], ["Anna", "Ben", "Cleo"], 3),
+        (["Anna | Ben", "Bert", "| Cleo"], ["Anna", "Ben Bert", "Cleo"], 4),
+        (["Anna |", "Ben |", "Cleo"], ["Anna", "Ben", "Cleo"], 3),
+        (["Anna", "| Ben"], ["Anna", "Ben"], 2),
+        (["|", "Anna"], ["Anna"], 2),
+    ],
+)
+def test_a_growing_stack_delivers_only_what_is_new(office, batches, expected, announced):
+    words = ""
+    for batch in batches:
+        words += f" {batch}"
+        feed(office, "scan.pdf", words)
+    office.drain()
+    assert (documents(office), len(office.announced)) == (expected, announced)
+    assert accounted(office) == all_pages(len(words.split()))
+    assert stack(words) in office.contents("originals").values()
+
+
+def without_ocr(office, *files):
+    """Have files delivered while no page can be read."""
+
+    def die(task):
+        if isinstance(task, tasks.Read):
+            raise tasks.LostError(ErrorCode.WORKER_DIED, None)
+
+    office.workers.before = die
+    for name, data in files:
+        office.drop(name, data)
+        office.wait(SETTLE)
+    office.workers.before = lambda task: None
+    office.announced.clear()
+
+
+def retry(office):
+    assert put_back(office.config, [], review=True) == 0
+    office.wait(SETTLE)
+
+
+@pytest.mark.parametrize("later", [0, LINGER], ids=["while it lingers", "after it left"])
+def test_retry_redoes_the_doubtful_part_only(office, later):
+    without_ocr(office, ("a.pdf", merged(stack("Anna |"), scan("Dear Ben"), stack("| Cleo"))))
+    office.wait(later)
+    names = [one.path for one in deliveries(office)]
+    retry(office)
+    office.drain()
+    assert concerns(office) == {"Anna": [], "Dear Ben": [], "Cleo": []}
+    assert (len(office.announced), accounted(office)) == (1, all_pages(5))
+    assert [one.path for one in deliveries(office)] == names
+
+
+def two_doubtful_parts(make_office):
+    office = make_office(pages={"collate": True, "split_every": 2})
+    fronts = merged(scan("Dear Anna"), scan("Dear Ben"), stack("Cleo"))
+    without_ocr(office, ("a.pdf", fronts), ("b.pdf", stack("six four two")))
+    return office
+
+
+@pytest.mark.parametrize("later", [0, LINGER], ids=["while they linger", "after they left"])
+def test_retry_redoes_collated_parts(make_office, later):
+    office = two_doubtful_parts(make_office)
+    office.wait(later)
+    retry(office)
+    assert concerns(office) == {"Dear Anna two": [], "Dear Ben four": [], "Cleo six": []}
+    office.drain()
+    assert (len(office.announced), accounted(office)) == (2, all_pages(3, 3))
+    assert (office.holds("inbox"), office.debris()) == ([], [])
+
+
+def test_two_retried_parts_do_not_take_one_name_in_the_inbox(make_office):
+    office = make_office(pages={"split_every": 1})
+    without_ocr(office, ("a.pdf", scan("Dear Anna", "Dear Ben")))
+    office.wait(LINGER)
+    feed(office, "a.pdf", "Cleo")
+    retry(office)
+    assert concerns(office) == {"Dear Anna": [], "Dear Ben": [], "Cleo": []}
+
+
+def test_a_lone_half_of_a_retry_does_not_replace_the_collated_document(make_office):
+    office = make_office(pages={"collate": True})
+    without_ocr(office, ("a.pdf", scan("Dear Anna")), ("b.pdf", stack("two")))
+    office.wait(LINGER)
+    assert put_back(office.config, [], review=True) == 0
+    next(path for path in office.inbox.iterdir() if path.read_bytes() == stack("two")).unlink()
+    for _ in range(2):
+        office.drain()
+    assert concerns(office) == {"_ two": ["page_failed"], "Dear Anna": ["not_collated"]}
+
+
+def test_retry_does_not_pass_off_a_lone_half_as_whole(make_office):
+    office = make_office(pages={"collate": True, "collate_seconds": 1})
+    office.drop("a.pdf", scan("Dear Anna"))
+    office.drain()
+    retry(office)
+    assert len(office.announced) == 2
+    assert concerns(office) == {"Dear Anna": ["not_collated"]}
