@@ -1,0 +1,122 @@
+"""Who cannot be the sender: the office itself, and whoever a page is addressed to."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from scanfold.fields.labels import Meaning
+from scanfold.fields.layout import Cell, Sheet
+from scanfold.fields.spelling import SQUARE_LETTER, Phrases, squeezed
+
+ADDRESS_LINES = 5  # that may follow the first line of an address
+LONGEST_LINE = 60  # characters; a longer line is no part of an address
+ALIGNED = 1.5  # font sizes by which the lines of an address may differ at the left
+WINDOW = (0.095, 0.40)  # the shares of a page's height between which an envelope's window lies
+NARROWEST_LETTER = 350  # points of text; a till's receipt is narrower, and has no addressee
+SAME_SIZE = 1.45  # a line that is larger or smaller by this factor is not part of the same block
+POSTCODE = re.compile(r"\b[0-9]{4,6}\b|\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}\b|〒")
+WEB = re.compile(r"@|www\.|https?:", re.IGNORECASE)
+
+
+class OwnNames:
+    """The office's own names and numbers."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = [squeezed(name) for name in names]
+
+    def has(self, text: str) -> bool:
+        """Whether one of them stands in a text."""
+        return bool(self._names) and any(map(Phrases(text).has, self._names))
+
+
+def named_addressees(sheet: Sheet) -> set[Cell]:
+    """Return the cells that a label such as "Bill to" or "御中" gives to the addressee."""
+    found: set[Cell] = set()
+    for cell in sheet.cells:
+        if len(cell.text) <= LONGEST_LINE and cell.labels:
+            found.update(_labelled(sheet, cell))
+    return found
+
+
+def window_addresses(sheet: Sheet) -> set[Cell]:
+    """Return the cells of postal addresses that stand where a letter's addressee does."""
+    if (
+        max(cell.right for cell in sheet.cells) - min(cell.left for cell in sheet.cells)
+        < NARROWEST_LETTER
+    ):
+        return set()
+    found: set[Cell] = set()
+    top, bottom = (share * sheet.height for share in WINDOW)
+    for cell in sheet.cells[1:]:
+        if cell in found or not top < cell.middle < bottom or len(cell.text) > LONGEST_LINE:
+            continue
+        if SQUARE_LETTER.search(cell.text) or POSTCODE.search(cell.text):
+            continue
+        lines = block(sheet, cell)
+        is_person = Meaning.HONORIFIC in cell.meanings and cell.labels[0].start == 0
+        is_postal = any(POSTCODE.search(line.text) for line in lines[1:]) and len(lines) > 2
+        if (is_person and len(lines) > 1) or (is_postal and not any(map(has_contact, lines))):
+            found.update(lines)
+    return found
+
+
+def block(sheet: Sheet, first: Cell) -> list[Cell]:
+    """Return a cell and the lines of the same size that are aligned below it."""
+    lines = [first]
+    for cell in sheet.downwards(first, ADDRESS_LINES):
+        is_alike = max(cell.size, first.size) < SAME_SIZE * min(cell.size, first.size)
+        is_aligned = abs(cell.left - first.left) < ALIGNED * first.size
+        if (
+            not (is_alike and is_aligned)
+            or len(cell.text) > LONGEST_LINE
+            or opens_with(cell, Meaning.SENDER)
+        ):
+            break
+        lines.append(cell)
+    return lines
+
+
+def has_contact(cell: Cell) -> bool:
+    """Whether a cell gives a telephone number, a tax number or an address on the internet."""
+    return Meaning.CONTACT in cell.meanings or bool(WEB.search(cell.text))
+
+
+def opens_with(cell: Cell, meaning: Meaning) -> bool:
+    """Whether a cell is such a label, or starts with one and a colon."""
+    if not cell.labels or meaning not in cell.labels[0].meanings:
+        return False
+    label = cell.labels[0]
+    before, after = cell.text[: label.start], cell.text[label.end :]
+    if any(map(str.isalnum, before)):
+        return False
+    if SQUARE_LETTER.match(cell.text, label.start) and after.startswith(" "):
+        return True
+    words, colon, _ = after.partition(":")
+    others = [one for one in cell.labels[1:2] if one.meanings & {Meaning.NAME, Meaning.STREET}]
+    return not any(map(str.isalnum, words)) or bool(colon and others)
+
+
+def _labelled(sheet: Sheet, cell: Cell) -> Iterator[Cell]:
+    last = cell.labels[-1]
+    if Meaning.ADDRESSED in last.meanings and last.end == len(cell.text):
+        yield cell
+        other = sheet.left_of(cell) if last.start == 0 else sheet.above(cell)
+        if other and Meaning.LEGAL_FORM not in cell.meanings:
+            yield other
+    if not opens_with(cell, Meaning.ADDRESSEE):
+        return
+    yield from block(sheet, cell)
+    below = sheet.below(cell)
+    beside = sheet.rightwards(cell)[:1]
+    is_heading = (
+        below
+        and not below.text.endswith(":")
+        and not below.meanings & {Meaning.DATE, Meaning.SENDER}
+    )
+    if (
+        last.end < len(cell.text.rstrip(": "))
+        or not beside
+        or opens_with(beside[0], Meaning.SENDER)
+    ):
+        return
+    if not is_heading or beside[0].left - cell.right < ADDRESS_LINES * cell.size:
+        yield from block(sheet, beside[0])
