@@ -9,6 +9,7 @@ folders:
   processed: processed      # scanned and mixed files, searchable
   originals: originals      # the untouched bytes of each file that was changed
   failed: failed            # what could not be processed, byte for byte
+  to_check: to-check        # a page for each file to look at; unset, it lies beside failed
   state: .scanfold          # work in progress; it may hold the only copy of a scan
 
 workers: null               # one a core, and at most one for each GB of memory
@@ -44,10 +45,17 @@ pages:
   collate_seconds: 1800     # how long fronts wait for their backs
 
 output:
+  name: "{name}"            # such as "{date:%Y}/{date} {sender} {number}"; also {total}
   text_file: false          # write X.txt beside each delivery, unless it is encrypted
   pdfa: false               # deliver PDF/A-2b to processed/; this rewrites the file
   keep_originals_days: null # for ever
   access: source            # nobody reads a delivery who could not read its source; or folder
+
+senders: {}                 # such as {Harbour Paper: [harbour-paper.example, GB123456789]}
+own_names: []               # the office's own names and numbers, which are never the sender
+
+search:
+  enabled: true             # keep the index for `scanfold find`
 
 limits:
   file_mb: 2048

@@ -1,7 +1,8 @@
 import pytest
 import yaml
 
-from scanfold.config import Config, load
+from scanfold.config import Config
+from scanfold.config_file import load
 from scanfold.errors import UsageError
 from tests.support.office import PROJECT
 from tests.support.program import config_file, scanfold

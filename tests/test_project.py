@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from scanfold.config import load
+from scanfold.config_file import load
 from scanfold.errors import ErrorCode
 from scanfold.report import Kind, Report, ReviewCode, schema
 from tests.support.office import PROJECT

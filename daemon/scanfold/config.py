@@ -1,27 +1,23 @@
-"""The config file: its keys, their defaults, and one clear message when it is wrong."""
+"""The settings: their keys, their defaults, and how profiles are laid over them."""
 
-import difflib
 import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
-from scanfold.errors import UsageError
 from scanfold.languages import SCRIPT_OF
+from scanfold.naming import SCANNERS_NAME, checked_pattern
 from scanfold.types import OUR_SEPARATOR, Method
 
 
@@ -31,7 +27,8 @@ def _no_yes_or_no(value: object) -> object:
     return value
 
 
-def _expanded(path: Path) -> Path:
+def expanded(path: Path) -> Path:
+    """Return a path with ~ spelt out, or raise ValueError."""
     if "\0" in str(path) or (str(path).startswith("~") and not str(path).startswith("~/")):
         raise ValueError("should be a path")
     return path.expanduser()
@@ -41,13 +38,20 @@ Number = Annotated[float, BeforeValidator(_no_yes_or_no), Field(ge=0, allow_inf_
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(le=1)]
 Count = Annotated[int, BeforeValidator(_no_yes_or_no), Field(ge=1)]
-Place = Annotated[Path, AfterValidator(_expanded)]
+Place = Annotated[Path, AfterValidator(expanded)]
+Words = Annotated[
+    tuple[Annotated[str, Field(min_length=1)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
+]
 PROFILE_KEYS = (
     "classify",
     "ocr",
     "pages",
     "output",
     "passwords_file",
+    "senders",
+    "own_names",
+    "search",
     "notify",
     "after_delivery",
 )
@@ -78,7 +82,17 @@ class Folders(Section):
     processed: Place = Path("processed")
     originals: Place = Path("originals")
     failed: Place = Path("failed")
+    to_check: Place = Path("to-check")  # unless it is set, it lies beside `failed`
     state: Place = Path(".scanfold")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _beside_failed(cls, values: object) -> object:
+        if isinstance(values, dict) and isinstance(values.get("failed"), str | Path):
+            return values | {
+                "to_check": values.get("to_check") or Path(values["failed"]).parent / "to-check"
+            }
+        return values
 
 
 class Intake(Section):
@@ -147,10 +161,17 @@ class Pages(Section):
 class Output(Section):
     """What is delivered, who may read it, and how long originals are kept."""
 
+    name: Annotated[str, AfterValidator(checked_pattern)] = SCANNERS_NAME
     text_file: bool = False
     pdfa: bool = False
     keep_originals_days: Positive | None = None
     access: Literal["source", "folder"] = "source"
+
+
+class Search(Section):
+    """Whether deliveries can be found with `scanfold find`."""
+
+    enabled: bool = True
 
 
 class Limits(Section):
@@ -197,6 +218,9 @@ class Config(Section):
     ocr: Ocr = Ocr()
     pages: Pages = Pages()
     output: Output = Output()
+    senders: dict[str, Words] = {}
+    own_names: Words = ()
+    search: Search = Search()
     limits: Limits = Limits()
     notify: Notify = Notify()
     after_delivery: AfterDelivery = AfterDelivery()
@@ -260,109 +284,3 @@ def folder_key(path: str) -> tuple[str, ...]:
     """Return a path's parts in a form that is the same whatever its letter case or Unicode form."""
     folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", path).casefold())
     return tuple(part for part in folded.split("/") if part not in ("", "."))
-
-
-class _Loader(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys in silence, and with it drops a whole section."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen: set[str] = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value} is set twice; keep one", problem_mark=key.start_mark
-                )
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def load(path: Path | None = None, root: Path | None = None) -> Config:
-    """Read a config. Paths in it count from its own folder, and `root` overrules its root."""
-    try:
-        config = Config.model_validate(_parse(path) if path else {})
-    except ValidationError as error:
-        raise UsageError(f"{path}: " + "; ".join(map(_explain, error.errors()))) from None
-    base = path.absolute().parent if path else Path.cwd()
-    if root is None:
-        root = base / config.root if "root" in config.model_fields_set else config.root
-    passwords = base / config.passwords_file if config.passwords_file else None
-    profiles = {name: _checked_profile(config, name, path) for name in config.profiles}
-    for name, profile in profiles.items():
-        if profile.get("passwords_file"):
-            profiles[name] = profile | {
-                "passwords_file": base / _expanded(Path(profile["passwords_file"]))
-            }
-    changes = {"root": root.absolute(), "passwords_file": passwords, "profiles": profiles}
-    config = config.model_copy(update=changes)
-    try:
-        config.in_profile(None)
-    except ValidationError as error:
-        raise UsageError(f"{path}: profiles: " + "; ".join(map(_explain, error.errors()))) from None
-    return config
-
-
-def _checked_profile(config: Config, name: str, path: Path | None) -> dict[str, Any]:
-    profile, key, where = config.profiles[name] or {}, folder_key(name), f"{path}: profiles.{name}"
-    if not key or ".." in key or "\\" in name or name.startswith("/"):
-        raise UsageError(
-            f"{where} should name a folder below the inbox, such as post or post/anna."
-        )
-    if any(other != name and folder_key(other) == key for other in config.profiles):
-        raise UsageError(f"{where} is set twice, in two spellings; keep one.")
-    for setting in sorted((profile.keys() & Config.model_fields.keys()) - set(PROFILE_KEYS)):
-        allowed = ", ".join(PROFILE_KEYS)
-        raise UsageError(f"{where}: a profile cannot set {setting}, only {allowed}.")
-    try:  # by itself first, so that a mistake is named where it stands
-        config.model_copy(update={"profiles": {name: profile}}).applying(name)
-    except ValidationError as error:
-        raise UsageError(f"{where}: " + "; ".join(map(_explain, error.errors()))) from None
-    return profile
-
-
-def _parse(path: Path) -> object:
-    try:
-        values = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise UsageError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
-        if "\xa0".encode() in path.read_bytes():
-            hint += (
-                " The file has no-break spaces, as text from a web page does."
-                " Type ordinary ones in their place."
-            )
-        raise UsageError(f"{path}{line}: {error.problem}.{hint}") from None
-    except yaml.YAMLError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return {} if values is None else values
-
-
-def _explain(error: ErrorDetails) -> str:
-    key = ".".join(map(str, error["loc"]))
-    match error["type"]:
-        case "extra_forbidden":
-            leaf = str(error["loc"][-1]).lower()
-            known = {name.rpartition(".")[2]: name for name in _keys(Config)}
-            close = difflib.get_close_matches(leaf, known, 1)
-            if close:
-                return f"unknown key {key} (did you mean {known[close[0]]}?)"
-            return f"unknown key {key} (see config.example.yaml)"
-        case "model_type" | "dict_type":
-            return f"{key or 'the file'} should hold lines of the form `key: value`"
-        case "tuple_type":
-            return f"{key} should be a list, such as [first, second]"
-        case "path_type":
-            return f"{key} should be a path"
-    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    secret = "notify" in key or isinstance(error["input"], dict)
-    return f"{key} {message}" if secret else f"{key} {message} (found {error['input']!r})"
-
-
-def _keys(section: type[Section]) -> list[str]:
-    keys = []
-    for name, field in section.model_fields.items():
-        keys.append(name)
-        if isinstance(field.default, Section):
-            keys += [f"{name}.{key}" for key in _keys(type(field.default))]
-    return keys

@@ -151,7 +151,7 @@ class Pipeline:
             keep = partial(self._deliverer.keep_superseded, earlier, arrival)
             original = await self._troubles.persist("deliver", keep, work.progress.on_waiting)
             why = f"The scan was continued. This version is kept as originals/{original}."
-            entry = self._store.entry(earlier, Event.DROPPED, why=why)
+            entry = self._store.entry(earlier, Event.DROPPED, why=why, related=(arrival.sha256,))
             for step in (
                 partial(self._arrivals.update, arrival, seen=earlier.seen),
                 partial(self._store.journal.append, entry),
@@ -201,7 +201,9 @@ class Pipeline:
         earlier = examination.earlier
         if earlier and not examination.error:
             made = continuing(made, earlier.plan or Plan((Part(earlier.id, ()),)))
-        made = replace(made, profile=work.config.profile)
+        made = replace(
+            made, profile=work.config.profile, continues=earlier.sha256 if earlier else ""
+        )
         await self._move(work, arrival, ArrivalState.PLANNED, plan=made)
 
     async def _deliver(

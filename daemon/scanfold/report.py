@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from scanfold.errors import ErrorCode
+from scanfold.field_values import Fields
 from scanfold.types import Format, Route, Status, WhyRemoved
 
 Classification = Literal["text", "scanned", "mixed"]
@@ -55,6 +56,7 @@ class ReviewCode(StrEnum):
     SEPARATOR_UNREAD = "separator_unread"
     NOT_COLLATED = "not_collated"
     NOT_SPLIT = "not_split"
+    TOTALS_DISAGREE = "totals_disagree"
 
 
 class Part(BaseModel):
@@ -176,6 +178,7 @@ class Report(Part):
     review: tuple[Concern, ...] = Field(default=(), description="Why the status is review")
     notes: tuple[str, ...] = Field(default=(), description="Worth knowing; no action is needed")
     supersedes: Superseded | None = None
+    fields: Fields = Fields()
     doubtful_numbers: tuple[DoubtfulNumber, ...] = ()
     pages: tuple[Page, ...] = ()
     removed: tuple[Removed, ...] = ()

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from scanfold.config import load
+from scanfold.config_file import load
 from scanfold.errors import UsageError
 from scanfold.service import notices
 from scanfold.service.checks import check_settings

@@ -1,6 +1,7 @@
 """The command line. A command imports its module only when it runs, so --help answers at once."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,7 +34,18 @@ ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", envvar="SCANFOLD_CONFIG", help="A YAML config."),
 ]
-File = Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)]
+File = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", dir_okay=False, help="A path, or a name as `status` shows it."),
+]
+RootOption = Annotated[
+    Path | None,
+    typer.Option("--root", metavar="DIR", help="Default: the config's root, else ./scans."),
+]
+Since = Annotated[
+    datetime | None,
+    typer.Option(metavar="DATE", formats=["%Y-%m-%d"], help="From this day on, as in 2026-12-28."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Plaintext = Annotated[
     bool, typer.Option("--allow-plaintext", help="Write an encrypted file's pages out unencrypted.")
@@ -41,10 +53,17 @@ Plaintext = Annotated[
 
 
 def _load(path: Path | None, root: Path | None = None) -> "Config":
-    from scanfold import config, logs
+    from scanfold import config_file, logs
 
     logs.configure()
-    return config.load(path, root)
+    return config_file.load(path, root)
+
+
+def _load_for(file: Path, path: Path | None, root: Path | None) -> tuple["Config", Path]:
+    from scanfold.cli.named import named_file
+
+    config = _load(path, root)
+    return config, named_file(config, file)
 
 
 def _show_version(wanted: bool) -> None:
@@ -85,28 +104,90 @@ def classify(
     method: Annotated[
         Method | None, typer.Option(help="Default: the config's classify.method.")
     ] = None,
+    fields: Annotated[
+        bool, typer.Option("--fields", help="Read each file, and show its fields and its name.")
+    ] = False,
+    root: RootOption = None,
     config: ConfigFile = None,
 ) -> None:
     """Say which pages need OCR, and why. Changes nothing."""
     from scanfold.cli.classify import classify_paths
 
-    raise typer.Exit(classify_paths(_load(config), paths, method, pages, as_json))
+    raise typer.Exit(classify_paths(_load(config, root), paths, method, pages, as_json, fields))
 
 
 @app.command()
-def status(root: Root = None, as_json: Json = False, config: ConfigFile = None) -> None:
+def status(
+    root: Root = None,
+    as_json: Json = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if the daemon is down, stuck or in trouble.")
+    ] = False,
+    config: ConfigFile = None,
+) -> None:
     """Show what is waiting, in work, to review and failed."""
     from scanfold.cli.status import show_status
 
-    show_status(_load(config, root), as_json)
+    is_well = show_status(_load(config, root), as_json)
+    raise typer.Exit(int(check and not is_well))
 
 
 @app.command()
-def doctor(root: Root = None, config: ConfigFile = None) -> None:
+def doctor(
+    root: Root = None,
+    notify: Annotated[bool, typer.Option("--notify", help="Also send a test notice.")] = False,
+    config: ConfigFile = None,
+) -> None:
     """Check the set-up, and read one page for real."""
     from scanfold.cli.doctor import examine
 
-    raise typer.Exit(examine(lambda: _load(config, root)))
+    raise typer.Exit(examine(lambda: _load(config, root), notify))
+
+
+@app.command()
+def find(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="In quotes, a phrase.")],
+    root: RootOption = None,
+    since: Since = None,
+    within: Annotated[str, typer.Option("--in", metavar="FOLDER", help="Only in this one.")] = "",
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Show at most so many.")] = 100,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Find the deliveries that hold all of some words."""
+    from scanfold.cli.find import find
+
+    raise typer.Exit(find(_load(config, root), words, since, within, limit, as_json))
+
+
+@app.command()
+def log(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Of a scan or a delivery. Default: all.")
+    ] = None,
+    root: RootOption = None,
+    since: Since = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Tell what arrived, what became of it, and where it is now."""
+    from scanfold.cli.log import show_log
+
+    raise typer.Exit(show_log(_load(config, root), name, since, as_json))
+
+
+@app.command()
+def forget(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Delivered documents.")],
+    root: RootOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the copies.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Remove every copy of a document, and its words."""
+    from scanfold.cli.forget import forget
+
+    raise typer.Exit(forget(_load(config, root), files, dry_run, yes))
 
 
 @app.command()
@@ -118,9 +199,7 @@ def retry(
     review: Annotated[
         bool, typer.Option("--review", help="Redo files with the status review, not failed ones.")
     ] = False,
-    root: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: the config's root, else ./scans.")
-    ] = None,
+    root: RootOption = None,
     config: ConfigFile = None,
 ) -> None:
     """Put failed or doubtful files back in the inbox."""
@@ -134,12 +213,13 @@ def review(
     file: File,
     out: Annotated[Path, typer.Option(metavar="X.html", dir_okay=False, help="The page to write.")],
     allow_plaintext: Plaintext = False,
+    root: RootOption = None,
     config: ConfigFile = None,
 ) -> None:
     """Make a web page for checking a delivered PDF."""
     from scanfold.cli.pictures import write_review
 
-    write_review(_load(config), file, out, allow_plaintext)
+    write_review(*_load_for(file, config, root), out, allow_plaintext)
 
 
 @app.command()
@@ -154,6 +234,7 @@ def text(
     rejoin: Annotated[
         bool, typer.Option("--rejoin", help="Join hyphenated words and broken lines.")
     ] = False,
+    root: RootOption = None,
     config: ConfigFile = None,
 ) -> None:
     """Print a file's text, with OCR where it is needed."""
@@ -161,7 +242,10 @@ def text(
 
     raise typer.Exit(
         print_text(
-            _load(config), file, markers=not no_markers, headers=not strip_headers, rejoin=rejoin
+            *_load_for(file, config, root),
+            markers=not no_markers,
+            headers=not strip_headers,
+            rejoin=rejoin,
         )
     )
 
@@ -177,12 +261,13 @@ def render(
         str | None, typer.Option(metavar="1,3-5", help="Default: the scanned pages.")
     ] = None,
     allow_plaintext: Plaintext = False,
+    root: RootOption = None,
     config: ConfigFile = None,
 ) -> None:
     """Write pages as PNG files."""
     from scanfold.cli.pictures import write_pngs
 
-    write_pngs(_load(config), file, out, dpi, pages, allow_plaintext)
+    write_pngs(*_load_for(file, config, root), out, dpi, pages, allow_plaintext)
 
 
 @app.command()

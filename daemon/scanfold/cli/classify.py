@@ -5,18 +5,25 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rich import box
 from rich.table import Table
 
 from scanfold.cli.local_runner import LocalRunner, run_locally
+from scanfold.cli.named import named_file
 from scanfold.cli.terminal import console, counted, printable, progress_bar
 from scanfold.config import Config
-from scanfold.errors import DocumentError, ErrorCode, TroubleError
+from scanfold.errors import DocumentError, ErrorCode, TroubleError, UsageError
+from scanfold.field_values import Fields
+from scanfold.naming import name_for
 from scanfold.report import Error, Kind, Page, classification_of
+from scanfold.steps import extras
+from scanfold.steps.assemble import assemble
 from scanfold.steps.examine import classify, inspect
+from scanfold.steps.read import read_pages
 from scanfold.storage.names import is_document, spelt
 from scanfold.types import Method
 
@@ -28,6 +35,8 @@ class Finding:
     file: Path
     pages: tuple[Page, ...] = ()
     error: Error | None = None
+    fields: Fields | None = None  # only if they were asked for
+    name: str = ""  # that `output.name` would give it
 
     @property
     def classification(self) -> str | None:
@@ -36,13 +45,18 @@ class Finding:
 
 
 def classify_paths(
-    config: Config, paths: list[Path], method: Method | None, every_page: bool, as_json: bool
+    config: Config,
+    paths: list[Path],
+    method: Method | None,
+    every_page: bool,
+    as_json: bool,
+    with_fields: bool,
 ) -> int:
     """Print the class of each file. Return the exit status: 1 if any could not be read."""
     if method:
         settings = config.classify.model_copy(update={"method": method})
         config = config.model_copy(update={"classify": settings})
-    files = list(_files(paths))
+    files = list(_files(path if path.exists() else _named(config, path) for path in paths))
     counts: Counter[str | None] = Counter()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in ("file", "class", "needs OCR", "reason"):
@@ -55,13 +69,19 @@ def classify_paths(
         else:
             _add_rows(table, finding, every_page)
 
-    run_locally(config, lambda runner: _classify_all(runner, files, show))
+    run_locally(config, lambda runner: _classify_all(runner, files, with_fields, show))
     if not as_json:
         console().print(table)
         errors = f", {counts[None]} not readable" if counts[None] else ""
         classes = ", ".join(f"{counts[name]} {name}" for name in ("text", "mixed", "scanned"))
         print(f"\n{counted(len(files), 'file')}: {classes}{errors}")
     return 1 if counts[None] else 0
+
+
+def _named(config: Config, path: Path) -> Path:
+    with suppress(UsageError):  # a file that is missing gets its line like any other
+        return named_file(config, path)
+    return path
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -80,7 +100,7 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 async def _classify_all(
-    runner: LocalRunner, files: list[Path], show: Callable[[Finding], None]
+    runner: LocalRunner, files: list[Path], with_fields: bool, show: Callable[[Finding], None]
 ) -> None:
     """Work on several files at once, and show them in the order given."""
     pending = enumerate(files)
@@ -90,7 +110,7 @@ async def _classify_all(
     async def lane() -> None:
         nonlocal shown
         for index, file in pending:
-            finished[index] = await _classify(runner, file)
+            finished[index] = await _classify(runner, file, with_fields)
             bar.update(task, advance=1, description=printable(file.name))
             while shown in finished:
                 show(finished.pop(shown))
@@ -101,28 +121,40 @@ async def _classify_all(
         await asyncio.gather(*(lane() for _ in range(2 * runner.pool.size)))
 
 
-async def _classify(runner: LocalRunner, file: Path) -> Finding:
+async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> Finding:
     try:
         if not file.is_file() or not os.access(file, os.R_OK):
             raise DocumentError(
                 ErrorCode.NOT_A_DOCUMENT, "There is no such file, or this user may not read it."
             )
         with runner.work_on(file) as work:
-            verdicts = await classify(work, await inspect(work))
+            verdicts = await classify(work, found := await inspect(work))
+            finding = Finding(file, tuple(verdict.page for verdict in verdicts))
+            if with_fields:
+                draft = await assemble(
+                    work, found, verdicts, await read_pages(work, found, verdicts)
+                )
+                fields = (await extras.with_fields(work, draft)).fields
+                name = "/".join(name_for(work.config.output.name, fields, spelt(file.stem)))
+                finding = replace(finding, fields=fields, name=f"{name}.pdf")
     except DocumentError as error:
         return Finding(file, error=Error(code=error.code, message=error.message))
     except TroubleError as error:
         return Finding(file, error=Error(code=ErrorCode.PROCESSING_FAILED, message=str(error)))
-    return Finding(file, tuple(verdict.page for verdict in verdicts))
+    return finding
 
 
 def _json_line(finding: Finding) -> str:
-    entry = {
+    entry: dict[str, object] = {
         "file": spelt(str(finding.file)),
         "classification": finding.classification,
-        "pages": [page.model_dump(mode="json", exclude={"ocr"}) for page in finding.pages],
+        "pages": [
+            page.model_dump(mode="json", exclude={"ocr", "origin"}) for page in finding.pages
+        ],
         "error": finding.error.model_dump(mode="json") if finding.error else None,
     }
+    if finding.fields:
+        entry |= {"fields": finding.fields.model_dump(mode="json"), "name": finding.name}
     return json.dumps(entry)
 
 
@@ -134,6 +166,11 @@ def _add_rows(table: Table, finding: Finding, every_page: bool) -> None:
     needing_ocr = _ranges(page.number for page in finding.pages if page.needs_ocr)
     reason = "" if every_page else _main_reason(finding.pages)
     table.add_row(name, finding.classification, needing_ocr or "none", reason)
+    if finding.fields:
+        for key, value in finding.fields:
+            shown = f"{value.value} (from the {value.from_})" if value else "open"
+            table.add_row(f"  {key}", "", "", printable(shown))
+        table.add_row("  name", "", "", printable(finding.name))
     if every_page:
         for page in finding.pages:
             needs_ocr = "yes" if page.needs_ocr else "no"

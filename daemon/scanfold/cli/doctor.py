@@ -20,7 +20,7 @@ from scanfold.cli.terminal import printable
 from scanfold.config import Config, Folders, Section, folder_key
 from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.intake.survey import Surveyor
-from scanfold.service import notices
+from scanfold.service import hook, notices
 from scanfold.service.checks import check_settings
 from scanfold.steps.draft import Draft
 from scanfold.steps.work import check_engine
@@ -45,17 +45,17 @@ class Finding(NamedTuple):
 ok, warn, fail = (partial(Finding, "ok"), partial(Finding, "warn"), partial(Finding, "FAIL"))
 
 
-def examine(load: Callable[[], Config]) -> int:
+def examine(load: Callable[[], Config], notify: bool = False) -> int:
     """Print each finding, and return the exit code."""
     failed = False
-    for level, message in _findings(load):
+    for level, message in _findings(load, notify):
         print(f"{level:<5} {printable(message)}", flush=True)
         failed |= level == "FAIL"
     print("\nscanfold cannot work until each FAIL is fixed." if failed else "\nscanfold can work.")
     return int(failed)
 
 
-def _findings(load: Callable[[], Config]) -> Iterator[Finding]:
+def _findings(load: Callable[[], Config], notify: bool) -> Iterator[Finding]:
     try:
         config = load()
         layout.check_nesting(config)
@@ -65,7 +65,7 @@ def _findings(load: Callable[[], Config]) -> Iterator[Finding]:
     silent = [path for path in map(config.folder, Folders.model_fields) if _hangs(path)]
     yield from (fail(str(HangError(path))) for path in silent)
     on_folders = () if silent else (_folders, _inbox, _profiles, _space)
-    for check in (_settings, *on_folders, _language_data, _one_page):
+    for check in (_settings, *on_folders, _language_data, _one_page, *[_test_notices] * notify):
         try:
             yield from check(config)
         except (UsageError, TroubleError, DocumentError, OSError) as error:
@@ -79,15 +79,27 @@ def _hangs(path: Path) -> bool:
 def _settings(config: Config) -> Iterator[Finding]:
     check_settings(config)
     each = config.resolved.values()
-    for settings in each:
-        if settings.notify.urls:
-            notices.senders(settings)
     yield ok("The config is valid.")
+    for unknown in {name for one in each for name in hook.unknown_placeholders(one.after_delivery)}:
+        known = ", ".join(f"{{{name}}}" for name in hook.PLACEHOLDERS)
+        yield warn(f"after_delivery.command has {unknown}, which is passed as it is. Use {known}.")
     for path in {one.passwords_file for one in each if one.passwords_file}:
         if path.stat().st_mode & stat.S_IROTH:
             yield warn(f"Everybody can read the passwords. Run: chmod o-r {path}")
     if any(one.output.pdfa for one in each) and not shutil.which("gs"):
         yield warn("Some files convert to PDF/A only through Ghostscript. Install 10.03 or later.")
+
+
+def _test_notices(config: Config) -> Iterator[Finding]:
+    addresses = list(notices.addresses(config))
+    if not addresses:
+        yield warn("No test notice was sent, since notify.urls is empty.")
+    for address in addresses:
+        service = notices.sender(address.url, address.where)
+        if service.notify("Notices will arrive here.", "scanfold: test", body_format="text"):
+            yield ok(f"A test notice went to {address.where}.")
+        else:
+            yield warn(f"The service in {address.where} did not accept a test notice. Check it.")
 
 
 def _folders(config: Config) -> Iterator[Finding]:

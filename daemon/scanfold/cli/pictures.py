@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from scanfold.classify.auto import classify_page
 from scanfold.cli.terminal import counted, printable, progress_bar
 from scanfold.config import Config
+from scanfold.deliver.whereabouts import Whereabouts
 from scanfold.errors import UsageError
 from scanfold.pdf.admit import admit
 from scanfold.pdf.opening import is_encrypted, open_pdf
@@ -53,7 +54,7 @@ def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError("--out should end in .html.")
-    report = _report_of(file)
+    report = _report_of(config, file)
     config = config.in_profile(report.profile)
     with ExitStack() as stack:
         document, access = stack.enter_context(_opened(config, file, allow_plaintext))
@@ -80,18 +81,34 @@ def _originals(config: Config, file: Path, report: Report) -> Iterator[tuple[int
                 yield index, found
 
 
+def _following(config: Config, file: Path, beside: Path) -> Path:
+    """Return the report of a file that may have been renamed or moved without it."""
+    if beside.exists():
+        return beside
+    files = Whereabouts(config.folder(name) for name in ("text", "processed"))
+    sha256 = files.checksum(file.absolute()).encode()
+    for path in files.named(".json"):
+        with suppress(OSError, ValidationError):
+            if (
+                sha256 in (data := path.read_bytes())
+                and sha256.decode() == Report.model_validate_json(data).output.sha256
+            ):
+                return path
+    return beside
+
+
 def _holds(path: Path, sha256: str) -> bool:
     with suppress(OSError), durable.opened_folder(path.parent) as folder:
         return durable.holds(folder, path.name, sha256)
     return False
 
 
-def _report_of(file: Path) -> Report:
+def _report_of(config: Config, file: Path) -> Report:
     path = file.with_suffix(".json")
     if path == file:
         raise UsageError(f"Name the PDF, {file.with_suffix('.pdf')}, and not its report.")
     try:
-        report = Report.model_validate_json(path.read_bytes())
+        report = Report.model_validate_json(_following(config, file, path).read_bytes())
     except (FileNotFoundError, ValidationError):
         remedy = "Name a PDF that scanfold delivered, with its report beside it."
         raise UsageError(f"{path} is missing, or is no report. {remedy}") from None

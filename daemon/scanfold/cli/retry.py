@@ -3,16 +3,17 @@
 import os
 import stat
 import sys
-import unicodedata
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from pydantic import ValidationError
 
+from scanfold.cli.named import is_named
 from scanfold.cli.terminal import counted, printable
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.errors import TroubleError, UsageError
+from scanfold.naming import SCANNERS_NAME
 from scanfold.records.arrival import Delivery, Redo
 from scanfold.records.retries import Retries, Retry
 from scanfold.report import Report
@@ -20,6 +21,7 @@ from scanfold.storage import durable, layout, names
 from scanfold.storage import permissions as unix
 from scanfold.storage.mirror import mirrored
 from scanfold.storage.permissions import LIST, READ, Permissions, permissions_of
+from scanfold.types import Route
 
 
 def put_back(config: Config, wanted: list[str], review: bool) -> int:
@@ -29,21 +31,22 @@ def put_back(config: Config, wanted: list[str], review: bool) -> int:
         remedy = "Name the root with --root, and run as the daemon's user."
         raise UsageError(f"Cannot write to {state}. {remedy}")
     layout.check_is_root(config)
-    top = config.folder("processed" if review else "failed")
-    found = sorted(item.name for item in delivered.documents(top))
+    routes: tuple[Route, ...] = ("processed", "text") if review else ("failed",)
+    tops = {config.folder(route): route for route in reversed(routes)}  # the two may be one folder
+    found = sorted((top, item.name) for top in tops for item in delivered.documents(top))
     if wanted:
-        found = [name for name in found if any(_is_named(top, name, one) for one in wanted)]
+        found = [file for file in found if any(is_named(*file, one) for one in wanted)]
     if review:
-        found = [name for name in found if delivered.report_of(top, name).get("status") == "review"]
+        found = [file for file in found if delivered.report_of(*file).get("status") == "review"]
     problems = [
         f"{one} is not among the {'files to review' if review else 'failed files'}."
         for one in wanted
-        if not any(_is_named(top, name, one) for name in found)
+        if not any(is_named(*file, one) for file in found)
     ]
     done = 0
-    for name in found:
+    for top, name in found:
         try:
-            path = _redo(config, name) if review else _retry(config, name)
+            path = _redo(config, tops[top], name) if review else _retry(config, name)
         except (OSError, TroubleError) as error:
             problems.append(
                 f"{name} stays where it is: {getattr(error, 'strerror', None) or error}"
@@ -60,12 +63,6 @@ def put_back(config: Config, wanted: list[str], review: bool) -> int:
     return int(bool(problems))
 
 
-def _is_named(top: Path, name: str, given: str) -> bool:
-    spellings = name, f"{top.name}/{name}", str(top / name), PurePosixPath(name).name
-    normal = partial(unicodedata.normalize, "NFC")
-    return not set(map(normal, spellings)).isdisjoint(map(normal, (given, os.path.abspath(given))))
-
-
 def _retry(config: Config, name: str) -> str:
     """The failed file stays until it has a new result: a scanner may overwrite the inbox's copy."""
     top, (*parents, own) = config.folder("failed"), name.split("/")
@@ -75,29 +72,33 @@ def _retry(config: Config, name: str) -> str:
     return _copy_to_inbox(config, top, name, name, sha256, retry)
 
 
-def _redo(config: Config, name: str) -> str:
+def _redo(config: Config, route: Route, name: str) -> str:
     """The doubtful delivery stays until the new one takes its place."""
     try:
-        report = Report.model_validate(delivered.report_of(config.folder("processed"), name))
+        report = Report.model_validate(delivered.report_of(config.folder(route), name))
     except ValidationError:
         raise TroubleError("its report is damaged.") from None
     sources = (report.source, *report.other_sources)
-    places = [
-        ("originals", one.original) if one.original else ("processed", name) for one in sources
-    ]
+    places = [("originals", one.original) if one.original else (route, name) for one in sources]
     is_in_place = PurePosixPath(report.output.name).parent == PurePosixPath(name).parent
     if not is_in_place or not all(_is_beside(source, name) for _, source in places):
         raise TroubleError("it is no longer in the folder that it was delivered to.")
     for top, source in places:
         if not (config.folder(top) / source).exists():
             raise TroubleError(f"its original is no longer in {top}/.")
-    replaces = Delivery("processed", name, report.output.sha256)
+    replaces = Delivery(report.output.folder, name, report.output.sha256)
     pages = tuple(page.origin for page in report.pages if page.origin)
     paths = []
     for index, (top, source) in enumerate(places):
         redo = Redo(pages, report.removed, index, len(sources) > 1)
         retry = Retry(replaces=replaces, redo=redo)
-        target = str(PurePosixPath(name).with_suffix(PurePosixPath(source).suffix))
+        own = PurePosixPath(sources[index].name).stem + PurePosixPath(source).suffix
+        is_renamed = config.for_path(name).output.name != SCANNERS_NAME and names.is_document(own)
+        stem = PurePosixPath(own if is_renamed else name).stem
+        folders = PurePosixPath(source if top == "originals" else sources[index].name).parent
+        target = str(folders / (stem + PurePosixPath(source).suffix))
+        if not _is_beside(target, name):
+            raise TroubleError("it is no longer in the folder that it was delivered to.")
         sha256 = sources[index].sha256
         paths.append(_copy_to_inbox(config, config.folder(top), source, target, sha256, retry))
     return ", ".join(paths)
@@ -105,8 +106,8 @@ def _redo(config: Config, name: str) -> str:
 
 def _is_beside(source: str, name: str) -> bool:
     """Anybody may have edited the report, so it must not lead to another folder's original."""
-    folders = (PurePosixPath(one).parent.parts for one in (source, name))
-    return len({tuple(map(names.portable, parts)) for parts in folders}) == 1
+    its, own = ([*map(names.portable, PurePosixPath(one).parent.parts)] for one in (source, name))
+    return its == own[: len(its)]  # `output.name` may have added folders
 
 
 def _copy_to_inbox(
@@ -161,7 +162,7 @@ def _restrictions(
 ) -> list[Permissions | None]:
     """A sub-folder that has left the inbox comes back as restricted as its mirror."""
     restrictions: list[Permissions | None] = []
-    for depth, source in enumerate(sources[1:], 1):
+    for depth, source in enumerate(sources[1 : len(parents) + 1], 1):
         permissions = permissions_of(source, LIST)
         is_there = config.folder("inbox").joinpath(*parents[:depth]).exists()
         restrictions.append(None if is_there or permissions.is_open else permissions)

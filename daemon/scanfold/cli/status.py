@@ -3,11 +3,13 @@
 import asyncio
 import json
 import os
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from scanfold.clerk import records as to_do
 from scanfold.cli.terminal import printable
 from scanfold.config import Config
 from scanfold.deliver import delivered, review_list
@@ -15,7 +17,8 @@ from scanfold.errors import DamageError, TroubleError, UsageError
 from scanfold.intake.survey import Surveyor
 from scanfold.records import arrivals, damaged, migration
 from scanfold.records.arrival import Arrival, ArrivalState, Stamp
-from scanfold.service import state
+from scanfold.service import pulse, state
+from scanfold.service.calls import SHOWN_AFTER, failed_calls
 from scanfold.service.state import LISTED, State, Working
 from scanfold.storage import layout
 from scanfold.storage.mounts import Mounts
@@ -27,8 +30,8 @@ SHOWN = 20  # names a heading, without --json
 FULL = 2**20  # bytes; with less than this free, nothing is taken or delivered
 
 
-def show_status(config: Config, as_json: bool) -> None:
-    """Print what is waiting, in work, to review and failed."""
+def show_status(config: Config, as_json: bool) -> bool:
+    """Print what is waiting, in work, to review and failed. Return whether all is well."""
     try:
         status = StatusReader(config).read()
     except PermissionError as error:
@@ -38,6 +41,7 @@ def show_status(config: Config, as_json: bool) -> None:
         print(json.dumps(status, indent=1))
     else:
         print("\n".join(map(printable, _lines(status))))
+    return bool(status["running"] and not status["troubles"])
 
 
 class StatusReader:
@@ -48,6 +52,8 @@ class StatusReader:
         self._state = config.folder("state")
         self._troubles: list[str] = []
         self._silent: set[str] = set()
+        self._done: set[tuple[str, str]] = set()  # their pages in to-check/ have been deleted
+        self._disks: dict[int, dict[str, Any]] = {}  # by device
 
     def read(self) -> dict[str, Any]:
         """Return what `status --json` prints."""
@@ -58,7 +64,11 @@ class StatusReader:
         now = self._ask("state", partial(state.load, self._state)) if running else None
         if running and now is None:
             self._troubles.append(f"The daemon cannot write its status to {self._state}.")
+        if running and self._ask("state", partial(pulse.is_stuck, self._state, time.time())):
+            self._troubles.append("The daemon is stuck. Restart it.")
         now = now or self._from_records(running)
+        self._done = self._ask("to_check", partial(to_do.done, config)) or set()
+        calls = self._ask("state", lambda: list(failed_calls(self._state))) or []
         for name in ("state", *layout.OUTPUTS):
             self._troubles += self._ask(name, partial(self._folder_troubles, name)) or []
         review = self._review()
@@ -73,6 +83,12 @@ class StatusReader:
             "review": [{"name": e.name, "folder": e.folder, "why": e.why} for e in review[:LISTED]],
             "failed_count": failed_count,
             "failed": failed,
+            "failing_calls": [
+                {"name": f"{delivery.folder}/{delivery.name}", "tries": call.tries, "why": call.why}
+                for call in calls
+                if call.tries >= SHOWN_AFTER and (delivery := call.entry.delivery)
+            ],
+            "disks": list(self._disks.values()),
             "damaged": [spelt(str(path)) for path in set_aside],
         }
 
@@ -96,7 +112,7 @@ class StatusReader:
         path = self._config.folder(name)
         try:
             Mounts(self._state, may_learn=False).check(path)
-            disk = os.statvfs(path)
+            disk, device = os.statvfs(path), path.stat().st_dev
         except TroubleError as error:
             return [str(error)]
         except FileNotFoundError:
@@ -106,6 +122,11 @@ class StatusReader:
                 if is_telling
                 else []
             )
+        sizes = {
+            "bytes": disk.f_blocks * disk.f_frsize,
+            "free_bytes": disk.f_bavail * disk.f_frsize,
+        }
+        self._disks.setdefault(device, {"folders": [], **sizes})["folders"].append(name)
         if disk.f_blocks and disk.f_bavail * disk.f_frsize < FULL:
             return [f"The disk of {path} is full."]
         return []
@@ -150,7 +171,9 @@ class StatusReader:
         doubtful = self._ask("state", partial(review_list.ever_doubtful, self._state)) or []
         standing: set[review_list.Doubtful] = set()
         for name in ("text", "processed"):
-            own = [one for one in doubtful if one.folder == name]
+            own = [
+                one for one in doubtful if one.folder == name and (name, one.name) not in self._done
+            ]
             standing.update(
                 self._ask(name, partial(review_list.still_there, self._config.folder(name), own))
                 or []
@@ -160,6 +183,7 @@ class StatusReader:
     def _failed(self) -> tuple[int, list[dict[str, str]]]:
         top = self._config.folder("failed")
         items = sorted(delivered.documents(top), key=lambda item: -item.changed)
+        items = [item for item in items if ("failed", item.name) not in self._done]
         return len(items), [_failure(top, item.name) for item in items[:LISTED]]
 
 
@@ -196,11 +220,22 @@ def _lines(status: dict[str, Any]) -> list[str]:
     lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
     lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
     lines += _section("Waiting", arriving, waiting[:arriving])
-    lines += _section("In work", status["working_count"], working)
+    in_work = status["working_count"] - status["queued_count"]
+    lines += _section("In work", in_work, working[:in_work])
+    lines += _section("Queued", status["queued_count"], working[in_work:])
     lines += _section("To review", status["review_count"], review)
     lines += _section("Failed", status["failed_count"], failed)
     lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
     lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
+    if status["failing_calls"]:
+        calls = [
+            f"{one['name']}: {one['why']} ({one['tries']} tries)" for one in status["failing_calls"]
+        ]
+        lines += _section("The command keeps failing", len(calls), calls)
+    lines += status["unsent"]
+    for disk in status["disks"]:
+        free, size = disk["free_bytes"] / 1e9, disk["bytes"] / 1e9
+        lines.append(f"Disk: {free:,.1f} of {size:,.1f} GB free for {', '.join(disk['folders'])}")
     if status["damaged"]:
         lines += _section("Damaged, and set aside", len(status["damaged"]), status["damaged"])
         lines.append(f"  {damaged.REMEDY}")

@@ -13,10 +13,13 @@ from scanfold.deliver.originals import Originals
 from scanfold.deliver.parcel import Parcel
 from scanfold.deliver.publish import Evidence, Publisher
 from scanfold.errors import DamageError, TroubleError
+from scanfold.naming import SCANNERS_NAME, name_for
 from scanfold.records.arrival import Arrival, Delivery, Place
 from scanfold.records.documents import Document, DocumentState
+from scanfold.records.journal import Entry
 from scanfold.records.store import Store
 from scanfold.report import Report, Superseded
+from scanfold.storage import names
 from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles, explain
@@ -38,6 +41,14 @@ async def _stay(arrival: Arrival) -> None:
     pass
 
 
+def _as_repeat(report: Report, first: Entry, place: Place) -> Report:
+    """Name the first, unless that would show a restricted folder's file to others."""
+    is_beside = names.split(first.name).folders == names.split(place.name).folders
+    name = f", as {first.name}" if is_beside or not first.is_restricted else ""
+    note = f"The same file arrived before{name}, and was delivered on {first.time:%Y-%m-%d}."
+    return report.model_copy(update={"notes": (*report.notes, note)})
+
+
 class Deliverer:
     """Gets documents into the output folders, and waits out any trouble with them."""
 
@@ -46,6 +57,7 @@ class Deliverer:
     ) -> None:
         self._config = config
         self._arrivals = store.arrivals
+        self._repeats = store.repeats
         self._folders = folders
         self._troubles = troubles
         self._publisher = Publisher(store, folders)
@@ -156,7 +168,13 @@ class Deliverer:
             replaces = Delivery(superseded.folder, superseded.name, superseded.sha256)
         if report.error and replaces and replaces.folder != "failed":
             replaces = None  # a failure never takes the place of a good delivery
-        parcel = replace(parcel, report=report)
+        if not replaces and not earlier:
+            first = await in_thread(partial(self._repeats.first, arrival.sha256, arrival.id))
+            report = _as_repeat(report, first, place) if first else report
+        pattern, name = self._config.for_path(place.name).output.name, []
+        if pattern != SCANNERS_NAME and not report.error:
+            name = name_for(pattern, report.fields, names.split(place.name).stem)
+        parcel = replace(parcel, report=report, name=tuple(name))
         deliver = partial(self._publisher.deliver, arrival, document, parcel, place, replaces)
         await self._in(report.output.folder, place.name, deliver, document.id)
 

@@ -1,8 +1,8 @@
 """The output folders: opening them safely, and writing files with the restrictions they need."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -84,11 +84,11 @@ class OutputFolders:
         await self._queues.finish()
 
     @contextmanager
-    def target(self, output: str, place: Place) -> Iterator[Target]:
-        """Open the mirror of a source's folder, making it as needed. This blocks."""
-        top, folders = self._config.folder(output), names.split(place.name).folders
-        access = place.access
-        if self._config.for_path(place.name).output.access == "folder":
+    def target(self, output: str, place: Place, below: Sequence[str] = ()) -> Iterator[Target]:
+        """Open the mirror of a source's folder, or folders below that, making them. This blocks."""
+        top, folders = self._config.folder(output), [*names.split(place.name).folders, *below]
+        access = replace(place.access, folders=(*place.access.folders, *(None for _ in below)))
+        if self._config.for_path(place.name).output.access == "folder" and output != "to_check":
             access = access.of_folders()
         self._mounts.check(top, folders)
         with mirrored(top, folders, access.folders) as mirror:
@@ -116,9 +116,13 @@ class OutputFolders:
         with self.holding(output, name) as folder:
             return folder is not None and durable.holds(folder, name.rpartition("/")[2], sha256)
 
+    def check_mounted(self, output: str) -> None:
+        """Raise TroubleError if a folder's share is missing. This blocks."""
+        self._mounts.check(self._config.folder(output))
+
     def learn_mounts(self) -> None:
         """Take note, in the background, of the mounts in the output folders before any can go."""
-        for output in layout.OUTPUTS:
+        for output in (*layout.OUTPUTS, "to_check"):
             Call(partial(self._learn_mounts, self._config.folder(output)))
 
     def _learn_mounts(self, top: Path) -> None:

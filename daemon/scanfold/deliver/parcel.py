@@ -8,12 +8,13 @@ from scanfold.report import Report
 
 @dataclass(frozen=True)
 class Parcel:
-    """A document, its report and its text file, before they have names."""
+    """A document, its report and its text file, before they have their place."""
 
     file: Path
     extension: str
     report: Report
     text: str | None = None
+    name: tuple[str, ...] = ()  # its folders and its stem, if they are made from its fields
 
     @property
     def is_changed(self) -> bool:

@@ -5,6 +5,7 @@ folder, and the document's record says so. Then each is renamed to its place, th
 Only a rename that we saw succeed, or the document under its name, proves a delivery.
 """
 
+import dataclasses
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import PurePosixPath
@@ -17,13 +18,14 @@ from scanfold.deliver.parcel import Parcel
 from scanfold.errors import DamageError
 from scanfold.records.arrival import Arrival, Delivery, Place
 from scanfold.records.documents import Document, DocumentState
-from scanfold.records.journal import Entry, Event
+from scanfold.records.journal import Entry, Event, page_list
 from scanfold.records.store import Store
 from scanfold.report import Report
 from scanfold.storage import durable, names
-from scanfold.storage.access import Narrowing
+from scanfold.storage.access import Narrowing, is_restricted, may_see_names
 
 DOCUMENT, REPORT, TEXT = "document", "report", "text"  # their names in the staging folder
+NOT_NAMED = "It keeps its own name, since more people can list its folder than can read it."
 NOTES = {
     Narrowing.SOURCE: (
         "Fewer people can read this than its folder allows, because its source or the inbox was "
@@ -63,7 +65,8 @@ class Publisher:
     ) -> None:
         """Stage a document and publish it. Its state then says whether that worked."""
         route, move = parcel.report.output.folder, self._store.documents.move
-        with self._folders.target(route, place) as target:
+        parcel = self._without_telling_name(parcel, place)
+        with self._folders.target(route, place, parcel.name[:-1]) as target:
             stem = _choose_stem(target, arrival, parcel, place, replaces)
             name = target.mirror.path_of(stem + parcel.extension)
             delivery = Delivery(route, name, parcel.report.output.sha256)
@@ -145,6 +148,16 @@ class Publisher:
                 durable.remove(folder, path.name)
                 durable.sync(folder)
 
+    def _without_telling_name(self, parcel: Parcel, place: Place) -> Parcel:
+        """All who can list a folder see its names, so a private file's words stay out of them."""
+        if not parcel.name or not (place.access.own or place.access.others):
+            return parcel
+        with self._folders.target(parcel.report.output.folder, place) as target:
+            if may_see_names(target.way, target.access):
+                return parcel
+        report = parcel.report.model_copy(update={"notes": (*parcel.report.notes, NOT_NAMED)})
+        return dataclasses.replace(parcel, report=report, name=())
+
     def _stage(
         self, arrival: Arrival, document: Document, parcel: Parcel, place: Place, target: Target
     ) -> Entry:
@@ -152,19 +165,30 @@ class Publisher:
         with durable.private_folder(target.mirror.folder, _staging(document)) as stage:
             modified = arrival.stamp.modified
             narrowing = target.copy(stage, DOCUMENT, parcel.file, delivery.sha256, modified)
+            text = durable.Content("", 0)
             if parcel.text is not None:
-                target.create(stage, TEXT, [parcel.text.encode(errors="replace")])
+                text, _ = target.create(stage, TEXT, [parcel.text.encode(errors="replace")])
             report = _completed(parcel, place, delivery, narrowing)
             written, _ = target.create(
                 stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"]
             )
             durable.sync(stage)
         self._staged[document.id] = report
+        related = [
+            *(one.sha256 for one in report.other_sources),
+            arrival.plan and arrival.plan.continues,
+        ]
         return self._store.entry(
             arrival,
             Event.FAILED if report.error else Event.DELIVERED,
             id=f"{document.id}-delivered",
             delivery=delivery,
+            delivery_bytes=report.output.bytes,
+            related=tuple(filter(None, related)),
+            is_restricted=is_restricted(place.access),
+            pages=page_list(report),
+            text_sha256=text.sha256,
+            text_bytes=text.size,
             status=report.status,
             why=report.why,
             report_bytes=written.size,
@@ -208,9 +232,11 @@ def _choose_stem(
     if replaces and replaces.folder == parcel.report.output.folder:
         old = PurePosixPath(replaces.name)
         fits = list(old.parent.parts) == target.mirror.names and old.suffix == parcel.extension
+        fits &= not parcel.name or old.stem.startswith(parcel.name[-1])
         if fits and _is_untouched(folder, replaces) and _may_take_text(folder, old.stem, parcel):
             return old.stem
-    stem = names.numbered(names.accepted(folder, names.split(place.name).stem, ".json"), 1)
+    wanted = parcel.name[-1] if parcel.name else names.split(place.name).stem
+    stem = names.numbered(names.accepted(folder, wanted, ".json"), 1)
     # If this is our own delivery, dragged back to the inbox, the report that it left is outdated.
     was_left = durable.exists(folder, f"{stem}.json") and not durable.exists(
         folder, stem + parcel.extension

@@ -4,7 +4,8 @@ import asyncio
 import math
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -88,6 +89,14 @@ class InboxScheduler:
             except (OSError, TroubleError) as error:
                 self._troubles.update("collating", [explain("keep records", error)])
         return self._next_due
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """Let the actions that are under way end, and start no others meanwhile."""
+        async with self._looking:
+            self.actions.replace([], self.actions.delays)
+            await self.actions.finish()
+            yield
 
     def hint(self, path: str) -> None:
         """Name a file that has just been written. Any thread may call this."""

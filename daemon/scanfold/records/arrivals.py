@@ -165,6 +165,14 @@ class Arrivals:
         self._unremoved.add(self.folder(arrival))
         self.sweep()
 
+    def forget(self, arrival: Arrival) -> None:
+        """Remove an arrival in whatever state, at the user's wish."""
+        with self._lock(arrival):
+            self._save(arrival, {"state": ArrivalState.DROPPED})
+            self._unindex(arrival)
+        self._unremoved.add(self.folder(arrival))
+        self.sweep()
+
     def set_aside(self, arrival: Arrival, why: str) -> None:
         """Give up an arrival whose files are damaged. If it is in the inbox, it is taken anew."""
         with self._lock(arrival):

@@ -1,11 +1,14 @@
 """The journal: one line for each thing that happened to an arrival or a document, for good."""
 
+import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 
 import structlog
@@ -14,10 +17,13 @@ from pydantic import ValidationError, field_serializer
 from scanfold import threads
 from scanfold.records.arrival import Delivery
 from scanfold.records.record import Record
+from scanfold.report import Report
 from scanfold.storage import durable
 from scanfold.types import Status
 
 FILE = "journal.jsonl"
+BATCH = 500  # entries that a follower holds in memory
+SOURCE_CHECKSUM = re.compile(rb'"sha256":"([0-9a-f]{64})"')  # the first in a line
 log = structlog.get_logger()
 
 
@@ -30,6 +36,7 @@ class Event(StrEnum):
     DROPPED = "dropped"  # an unfinished upload was cancelled, or went on in a later version
     KEPT = "kept"  # a source was put in originals/
     PRUNED = "pruned"  # and deleted from there, for its age
+    FORGOTTEN = "forgotten"  # all that told of some document was taken out
     UPGRADED = "upgraded"  # all before this line was done by a release that had no journal
 
 
@@ -41,7 +48,16 @@ class Entry(Record):
     event: Event
     name: str = ""  # of the source, below the inbox
     sha256: str = ""  # of the source
+    source_bytes: int = 0
+    related: tuple[str, ...] = ()  # the checksums of its backs, and of its earlier or later version
+    is_restricted: bool = (
+        False  # the source lay in a folder that is closed to some of the inbox's readers
+    )
     delivery: Delivery | None = None
+    delivery_bytes: int = 0
+    pages: str = ""  # as `page_list` gives them
+    text_sha256: str = ""  # of the delivery's text file
+    text_bytes: int = 0
     status: Status | None = None
     why: str = ""
     report_bytes: int = 0  # tells the delivery's report from a later one under its name
@@ -51,6 +67,12 @@ class Entry(Record):
     @field_serializer("time")
     def _as_text(self, moment: datetime) -> str:
         return moment.isoformat()
+
+
+def page_list(report: Report) -> str:
+    """Say which pages of its sources a delivery holds; nothing, if the report does not tell."""
+    origins = (page.origin for page in report.pages if page.origin)
+    return " ".join(f"{origin.source}:{origin.page}" for origin in origins)
 
 
 class Journal:
@@ -102,6 +124,34 @@ class Journal:
                 except ValidationError:
                     self._tell_of_damage(offset - len(line))
 
+    def checksums(self, start: int, event: Event) -> Iterator[tuple[int, str]]:
+        """Yield where each entry of one kind begins, with its source's checksum, without parsing.
+
+        The last pair is the journal's end, with no checksum.
+        """
+        needle, end, offset = f'"event":"{event}"'.encode(), self.end(), start
+        if start < end:
+            with self._path.open("rb") as file:
+                file.seek(start)
+                while offset < end and (line := file.readline()):
+                    if needle in line and (found := SOURCE_CHECKSUM.search(line)):
+                        yield offset, found[1].decode()
+                    offset += len(line)
+        yield offset, ""
+
+    def erase(self, is_meant: Callable[[Entry], bool]) -> None:
+        """Overwrite entries with spaces, so that every other one keeps its offset."""
+        with suppress(FileNotFoundError), self._path.open("r+b") as file:
+            end = self.end()
+            while file.tell() < end and (line := file.readline()):
+                threads.progress()
+                with suppress(ValidationError):
+                    if is_meant(Entry.model_validate_json(line)):
+                        file.seek(-len(line), os.SEEK_CUR)
+                        file.write(b" " * (len(line) - 1) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+
     def _tell_of_damage(self, offset: int) -> None:
         if offset not in self._told:
             self._told.add(offset)
@@ -111,15 +161,37 @@ class Journal:
 class Cursor:
     """How far one follower has read the journal. Each has its own, and so can miss nothing."""
 
-    def __init__(self, state: Path, journal: Journal, name: str) -> None:
+    def __init__(self, state: Path, journal: Journal, name: str, from_now: bool = False) -> None:
         self._path = state / f"cursor-{name}"
         self._journal = journal
         try:
             self.offset = int(self._path.read_bytes())
-        except (FileNotFoundError, ValueError):  # it reads everything again
+        except FileNotFoundError:
+            self.offset = journal.end() if from_now else 0
+            if from_now:
+                with suppress(OSError):  # the next `advance` saves it
+                    durable.write(self._path, b"%d" % self.offset)
+        except ValueError:  # it reads everything again
             self.offset = 0
         if self.offset > journal.end():
             self.offset = 0
+
+    @staticmethod
+    def names(state: Path) -> list[str]:
+        """Return the name of each cursor that has been saved."""
+        return [path.name.removeprefix("cursor-") for path in state.glob("cursor-*")]
+
+    @staticmethod
+    def drop(state: Path, name: str) -> None:
+        """Remove the cursor of a follower that is switched off."""
+        with suppress(OSError):
+            (state / f"cursor-{name}").unlink()
+
+    def batch(self) -> list[tuple[Entry | None, int]]:
+        """Return the next few entries. None stands for lines that were erased or are damaged."""
+        end = self._journal.end()
+        entries: list[tuple[Entry | None, int]] = list(islice(self.unread(), BATCH))
+        return entries or ([(None, end)] if end > self.offset else [])
 
     def unread(self) -> Iterator[tuple[Entry, int]]:
         """Yield the entries that are new to this follower."""

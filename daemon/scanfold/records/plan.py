@@ -41,3 +41,4 @@ class Plan:
 
     parts: tuple[Part, ...]
     profile: str | None = None  # that it was made under
+    continues: str = ""  # the checksum of the shorter version

@@ -9,6 +9,7 @@ from scanfold.records.arrival import Arrival
 from scanfold.records.arrivals import Arrivals
 from scanfold.records.documents import Documents
 from scanfold.records.journal import Entry, Event, Journal
+from scanfold.records.repeats import Repeats
 from scanfold.records.retries import Retries
 from scanfold.storage.names import spelt
 
@@ -18,6 +19,7 @@ class Store:
 
     def __init__(self, state: Path, calendar: Callable[[], float] = time.time) -> None:
         self.journal = Journal(state, calendar)
+        self.repeats = Repeats(self.journal)
         self.retries = Retries(state)
         self.arrivals = Arrivals(state)
         self.documents = Documents(state, self.arrivals)
@@ -27,5 +29,6 @@ class Store:
     def entry(self, arrival: Arrival, event: Event, **details: object) -> Entry:
         """Return an entry for the journal about an arrival."""
         known = {"name": spelt(arrival.place.name), "sha256": arrival.sha256}
+        details = {"source_bytes": arrival.stamp.size} | details
         identity = {"id": f"{arrival.id}-{event}", "time": self.journal.now(), "event": event}
         return Entry.model_validate(identity | known | details)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,6 +12,7 @@ from PIL import Image
 
 from scanfold.classify.signals import OUR_FONT
 from scanfold.pdf.render import capped, forget_decoded
+from scanfold.read.lines import is_wide
 from scanfold.report import DoubtfulNumber, Page, Removed, Report
 from scanfold.text.extract import page_text
 from scanfold.types import Box
@@ -60,9 +61,18 @@ def review_page(
 
     `originals` holds those of the report's sources that are at hand, to show the removed pages.
     """
+    sheets, numbers = sheets_of(document, report, range(1, document.page_count + 1), on_page)
+    removed = [(entry, _removed_page(entry, originals)) for entry in report.removed]
+    return rendered("page.html", report=report, sheets=sheets, numbers=numbers, removed=removed)
+
+
+def sheets_of(
+    document: pymupdf.Document, report: Report, wanted: Iterable[int], on_page: Callable[[], None]
+) -> tuple[list[Sheet], list[Number]]:
+    """Return some pages of a delivery as the templates show them, and their doubtful numbers."""
     sheets: list[Sheet] = []
     numbers: list[Number] = []
-    for page, entry in zip(document.pages(), report.pages, strict=True):
+    for page, entry in ((document[one - 1], report.pages[one - 1]) for one in wanted):
         own = [number for number in report.doubtful_numbers if number.page == entry.number]
         words = entry.ocr.doubtful_words if entry.ocr else ()
         boxes = list(dict.fromkeys([*words, *(number.box for number in own)]))
@@ -77,16 +87,18 @@ def review_page(
             numbers.append(Number(number, readings, crop))
         forget_decoded()
         on_page()
-    removed = [(entry, _removed_page(entry, originals)) for entry in report.removed]
+    return sheets, numbers
+
+
+def rendered(template: str, **values: object) -> str:
+    """Fill one of our templates. Every value is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("scanfold", "review"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html").render(
-        report=report, sheets=sheets, numbers=numbers, removed=removed
-    )
+    return environment.get_template(template).render(values)
 
 
 def _removed_page(entry: Removed, originals: Mapping[int, pymupdf.Document]) -> Picture | None:
@@ -141,13 +153,21 @@ def _lines(page: pymupdf.Page, boxes: list[Box]) -> Iterator[list[tuple[str, boo
         flags = []
         for word in line.split(" "):
             if layer.startswith(word, at):
-                flags += [doubt for _, doubt in letters[at : at + len(word)]]
+                flags += _evened(letters[at : at + len(word)])
                 at += len(word)
             else:  # the word is real text, which is never doubtful
                 flags += [False] * len(word)
             flags.append(False)  # for the space after it
         pairs = groupby(zip(line, flags, strict=False), key=lambda pair: pair[1])
         yield [("".join(letter for letter, _ in run), doubt) for doubt, run in pairs]
+
+
+def _evened(letters: Sequence[tuple[str, bool]]) -> list[bool]:
+    """A box may reach into the next word, so a word goes by most of its letters."""
+    flags = [doubt for _, doubt in letters]
+    if any(is_wide(letter) for letter, _ in letters):  # each of those is a word
+        return flags
+    return [2 * sum(flags) > len(flags)] * len(flags)
 
 
 def _layer_letters(page: pymupdf.Page, boxes: list[Box]) -> Iterator[tuple[str, bool]]:

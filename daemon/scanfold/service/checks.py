@@ -6,10 +6,13 @@ from scanfold import languages
 from scanfold.config import Config
 from scanfold.errors import TroubleError, UsageError
 from scanfold.passwords import read_passwords
+from scanfold.service import notices
 
 
 def check_settings(config: Config) -> None:
     """Check the files, programs and language data that the settings name."""
+    for address in notices.addresses(config):
+        notices.sender(address.url, address.where)
     for name, settings in config.resolved.items():
         try:
             _check(settings)

@@ -4,23 +4,29 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import structlog
 
+from scanfold.clerk.to_check import ToCheck
 from scanfold.config import Config
 from scanfold.deliver import pruning
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.leftovers import LeftoverReports
 from scanfold.errors import TroubleError
+from scanfold.forget import requests
 from scanfold.intake.scheduler import InboxScheduler
 from scanfold.pipeline import Pipeline
 from scanfold.records.arrival import Arrival
 from scanfold.records.store import Store
+from scanfold.service.hook import Hook
+from scanfold.service.notices import all_notices
 from scanfold.service.state import LISTED, State, Working, listed
 from scanfold.service.work_queue import WorkQueue
 from scanfold.steps.work import Progress
+from scanfold.storage import layout
 from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles, explain
@@ -63,6 +69,9 @@ class Core:
         )
         deliverer.locate = self.scheduler.locate
         self._leftovers = LeftoverReports(config.folder("state"), store.journal, self._folders)
+        self._to_check = ToCheck(config, store.journal, self._folders, executor, calendar)
+        self.hook = Hook(config, store.journal, self._folders, calendar)
+        self.notices = all_notices(config, store.journal, calendar)
 
     @property
     def is_busy(self) -> bool:
@@ -73,6 +82,8 @@ class Core:
         """Look first, so that what the last run left is delivered from where it lies now."""
         self._folders.learn_mounts()
         await self.scheduler.look()
+        with suppress(OSError):
+            await self.forget()
         self.queue.start()
 
     async def stop(self) -> None:
@@ -88,6 +99,26 @@ class Core:
         with suppress(OSError, TroubleError):
             await self._leftovers.catch_up()
         await in_thread(self.store.arrivals.sweep)
+
+    async def keep_to_check(self) -> None:
+        """Bring to-check/ up to date."""
+        try:
+            troubles = await self._to_check.catch_up(self.scheduler.listing.left_alone())
+        except (OSError, TroubleError) as error:
+            troubles = {explain(f"keep {self.config.folder('to_check')}", error)}
+        self.troubles.update("to-check", troubles)
+
+    async def forget(self) -> None:
+        """Carry out the requests that `scanfold forget` has left."""
+        state, arrivals = self.config.folder("state"), self.store.arrivals
+        folders = self.config.folder("inbox"), list(map(self.config.folder, layout.OUTPUTS))
+        for path, request in await in_thread(lambda: list(requests.waiting(state))):
+            async with self.scheduler.paused():
+                for arrival in filter(request.cancels, arrivals):
+                    await self.queue.cancel(arrival)
+                await self._folders.finish()
+                if await in_thread(partial(requests.carry_out, request, self.store, *folders)):
+                    await in_thread(path.unlink)
 
     async def keep_house(self) -> None:
         """Do the hourly work."""
@@ -118,6 +149,8 @@ class Core:
             arriving_count=len(reasons) - len(lingering),
             lingering_count=len(lingering),
             working_count=len(in_work),
+            queued_count=len(in_work) - sum(one in self.queue.progress for one in in_work),
+            unsent=[one.complaint for one in self.notices if one.complaint],
         )
 
     def _working(self, arrival: Arrival) -> Working:

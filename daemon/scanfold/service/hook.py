@@ -1,69 +1,127 @@
-"""The user's command after each delivery. It runs on the side, so it blocks and undoes no work."""
+"""The user's command after each delivery. It follows the journal, so none is missed or held up."""
 
 import asyncio
+import math
 import os
 import re
 import signal
 import subprocess
+import tempfile
+import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
 from scanfold.config import AfterDelivery, Config
-from scanfold.report import Report
+from scanfold.deliver.folders import OutputFolders
+from scanfold.errors import TroubleError
+from scanfold.records.journal import Cursor, Journal
+from scanfold.service.calls import FailedCall, failed_calls
+from scanfold.threads import in_thread
 
-BACKLOG = 100_000
+CURSOR = "command"
+PLACEHOLDERS = ("file", "report", "status", "route", "id")
+FIRST_WAIT, LONGEST_WAIT = 10.0, 3600.0  # seconds
+ERROR_BYTES = 500  # of the end of its error output
 log = structlog.get_logger()
 
 
 class Hook:
-    """Runs `after_delivery.command` for each delivery, one call at a time."""
+    """Runs `after_delivery.command` for each delivery until it has worked, one call at a time."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(
+        self,
+        config: Config,
+        journal: Journal,
+        folders: OutputFolders,
+        calendar: Callable[[], float] = time.time,
+    ) -> None:
         self._config = config
-        self._queue: asyncio.Queue[tuple[AfterDelivery, dict[str, str]]] = asyncio.Queue(BACKLOG)
+        self._state = config.folder("state")
+        self._folders = folders
+        self._calendar = calendar
+        self._next_due = 0.0
+        self._cursor: Cursor | None = None
+        if any(one.after_delivery.command for one in config.resolved.values()):
+            self._cursor = Cursor(self._state, journal, CURSOR, from_now=True)
+        else:
+            Cursor.drop(self._state, CURSOR)
 
-    def add(self, report: Report) -> None:
-        """Queue the call for a delivery. If the backlog is full, log that and skip it."""
-        settings = self._config.in_profile(report.profile).after_delivery
-        if not settings.command:
-            return
-        # The path is absolute, so it is never taken for an option.
-        path = self._config.folder(report.output.folder) / report.output.name
-        values = {
-            "file": str(path),
-            "report": str(path.with_suffix(".json")),
-            "status": report.status,
-            "route": report.output.folder,
-        }
+    async def catch_up(self, is_last_time: bool = False) -> None:
+        """Make the new calls, and repeat the failed ones that are due; at the last time, all."""
+        now = math.inf if is_last_time else self._calendar()
+        failed: list[FailedCall] = []
+        if now >= self._next_due:
+            failed = await in_thread(lambda: list(failed_calls(self._state, may_mend=True)))
+            self._next_due = min((call.due for call in failed if call.due > now), default=math.inf)
         try:
-            self._queue.put_nowait((settings, values))
-        except asyncio.QueueFull:
-            why = f"{BACKLOG} calls are waiting already"
-            log.warning("command skipped", file=values["file"], why=why)
+            await self._make_new_calls()
+            for call in (one for one in failed if one.due <= now):
+                await self._try(call)
+                await self._make_new_calls()
+        except (OSError, TroubleError):
+            self._next_due = 0
+            raise
 
-    async def serve(self) -> None:
-        """Make the queued calls, and log those that fail, until cancelled."""
-        while True:
-            settings, values = await self._queue.get()
-            why = await self._call(settings, values)
-            if why:
-                log.warning("command failed", file=values["file"], why=why)
-            self._queue.task_done()
+    async def _make_new_calls(self) -> None:
+        cursor = self._cursor
+        while cursor and (batch := await in_thread(cursor.batch)):
+            for entry, offset in batch:
+                if entry and entry.delivery and entry.delivery.sha256:
+                    await self._try(FailedCall(entry=entry))
+                    await in_thread(partial(cursor.advance, offset))
+            await in_thread(partial(cursor.advance, batch[-1][1]))
 
-    async def settle(self) -> None:
-        """Wait until every queued call has ended."""
-        await self._queue.join()
+    async def _try(self, call: FailedCall) -> None:
+        settings, delivery = (
+            self._config.for_path(call.entry.name).after_delivery,
+            call.entry.delivery,
+        )
+        assert delivery
+        # The path is absolute, so it is never taken for an option.
+        path, why = self._config.folder(delivery.folder) / delivery.name, None
+        holds = partial(self._folders.holds, delivery.folder, delivery.name, delivery.sha256)
+        try:
+            if settings.command and await self._folders.run(delivery.folder, delivery.name, holds):
+                values = (
+                    path,
+                    path.with_suffix(".json"),
+                    call.entry.status,
+                    delivery.folder,
+                    call.entry.id,
+                )
+                why = await _call(settings, dict(zip(PLACEHOLDERS, map(str, values), strict=True)))
+            elif settings.command:
+                log.warning("command dropped", file=str(path), why="The file has gone, or changed.")
+        except (OSError, TroubleError) as error:
+            why = f"Its file cannot be read: {getattr(error, 'strerror', None) or error}"
+        if why is None:
+            await in_thread(partial(call.path(self._state).unlink, missing_ok=True))
+            return
+        wait = min(FIRST_WAIT * 2 ** min(call.tries, 20), LONGEST_WAIT)
+        log.warning("command failed", file=str(path), why=why, again_in_seconds=wait)
+        again = FailedCall(
+            entry=call.entry, tries=call.tries + 1, due=self._calendar() + wait, why=why
+        )
+        await in_thread(partial(again.save, self._state))
+        self._next_due = min(self._next_due, again.due)
 
-    async def _call(self, settings: AfterDelivery, values: dict[str, str]) -> str | None:
-        """Run the command once. Return why it failed, or None."""
-        placeholder = re.compile(r"\{(" + "|".join(values) + r")\}")
-        arguments = [
-            placeholder.sub(lambda match: values[match[1]], argument)
-            for argument in settings.command
-        ]
-        environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
-        environment |= {f"SCANFOLD_{key.upper()}": value for key, value in values.items()}
+
+def unknown_placeholders(settings: AfterDelivery) -> list[str]:
+    """Return what looks like a placeholder in a command, and is none."""
+    found = re.findall(r"(?<!\$)\{(\w+)\}", " ".join(settings.command))
+    return [f"{{{name}}}" for name in found if name not in PLACEHOLDERS]
+
+
+async def _call(settings: AfterDelivery, values: dict[str, str]) -> str | None:
+    """Run the command once. Return why it failed, or None."""
+    placeholder = re.compile(r"\{(" + "|".join(values) + r")\}")
+    arguments = [placeholder.sub(lambda match: values[match[1]], one) for one in settings.command]
+    environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
+    environment |= {f"SCANFOLD_{key.upper()}": value for key, value in values.items()}
+    with tempfile.TemporaryFile() as errors:  # no pipe: a child of the command may keep that open
         try:
             process = await asyncio.create_subprocess_exec(
                 *arguments,
@@ -71,21 +129,27 @@ class Hook:
                 start_new_session=True,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=errors,
             )
         except (OSError, ValueError) as error:
             return f"It could not start: {error}."
-        try:
-            async with asyncio.timeout(settings.timeout_seconds):
-                code = await process.wait()
-        except TimeoutError:
-            return (
-                f"It ran for more than {settings.timeout_seconds:g} s "
-                "(after_delivery.timeout_seconds) and was killed."
-            )
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                await process.wait()
-        return f"It ended with status {code}." if code else None
+        why = await _outcome(process, settings.timeout_seconds)
+        errors.seek(max(0, os.fstat(errors.fileno()).st_size - ERROR_BYTES))
+        said = " ".join(errors.read(ERROR_BYTES).decode(errors="replace").split())
+    return f"{why} It said: {said}" if why and said else why
+
+
+async def _outcome(process: asyncio.subprocess.Process, seconds: float) -> str | None:
+    try:
+        async with asyncio.timeout(seconds):
+            code = await process.wait()
+    except TimeoutError:
+        return (
+            f"It ran for more than {seconds:g} s (after_delivery.timeout_seconds) and was killed."
+        )
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            await process.wait()
+    return f"It ended with status {code}." if code else None

@@ -10,7 +10,13 @@ from scanfold.report import Report
 from scanfold.service.state import State
 
 SECONDS = (0.1, 0.5, 1, 2, 5, 10, 30, 60, 300, 1800)
-OUTCOMES = (("text", "ok"), ("processed", "ok"), ("processed", "review"), ("failed", "failed"))
+OUTCOMES = (
+    ("text", "ok"),
+    ("text", "review"),
+    ("processed", "ok"),
+    ("processed", "review"),
+    ("failed", "failed"),
+)
 
 
 class Metrics:

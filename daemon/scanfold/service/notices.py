@@ -1,126 +1,187 @@
-"""Apprise notices of failed and doubtful files: the first at once, then one digest an interval."""
+"""Apprise notices of failed and doubtful files, and of troubles. Each address follows the journal."""
 
 import asyncio
+import hashlib
+import math
+import re
 import threading
+import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import structlog
 
-from scanfold.config import Config
+from scanfold.config import Config, Notify
 from scanfold.errors import UsageError
-from scanfold.report import Report
+from scanfold.records.journal import Cursor, Journal
+from scanfold.threads import in_thread
 
+CURSORS = "notices-"
 LISTED = 20  # files a notice; the rest are counted
-SENDING_SECONDS = 120
+FIRST_WAIT, LONGEST_WAIT = 10.0, 900.0  # seconds, after a notice was refused
+SHOWN_AFTER = 5  # refusals in a row; then `status` says so
+LASTING = 20.0  # seconds; a shorter trouble is not worth a notice
+FILE_NAME = re.compile(r" \(.*\)(?=: )")  # as a trouble names one
 log = structlog.get_logger()
 
 
-def senders(config: Config) -> Any:
-    """Return an Apprise object for notify.urls. Messages name no URL, as those hold passwords."""
+def sender(url: str, where: str) -> Any:
+    """Return an Apprise object for one URL. Messages name no URL, as those hold passwords."""
     try:
         import apprise
     except ImportError:
         raise UsageError(
             "notify.urls needs Apprise. Install scanfold with its extra: pip install '.[notify]'."
         ) from None
-    services = apprise.Apprise()
-    for number, url in enumerate(config.notify.urls, 1):
-        if not services.add(url):
-            raise UsageError(f"Apprise does not understand entry {number} of notify.urls.")
-    return services
+    service = apprise.Apprise()
+    if not service.add(url):
+        raise UsageError(f"Apprise does not understand {where}.")
+    return service
+
+
+@dataclass(frozen=True)
+class Address:
+    """One of `notify.urls`, in the general settings or in the first profile that has its list."""
+
+    where: str  # names it in messages
+    url: str
+    settings: Notify
+    is_general: bool  # it may be read by people who are not let into the restricted folders
+    hears_troubles: bool
+
+
+def addresses(config: Config) -> Iterator[Address]:
+    """Yield every address, once for each group of settings that it stands in."""
+    owners: dict[Notify, str | None] = {}
+    for name, settings in config.resolved.items():
+        owners.setdefault(settings.notify, name)
+    for notify, owner in owners.items():
+        key = f"profiles.{owner}.notify.urls" if owner else "notify.urls"
+        for number, url in enumerate(notify.urls, 1):
+            yield Address(
+                f"entry {number} of {key}", url, notify, url in config.notify.urls, not owner
+            )
+
+
+@dataclass
+class Digest:
+    """What is new for one address."""
+
+    offset: int
+    counts: Counter[str] = field(default_factory=Counter)
+    lines: list[str] = field(default_factory=list)
+    first: str = ""  # the id of its first entry, by which a repeat can be told
+
+    @property
+    def title(self) -> str:
+        """The counts."""
+        words = {"failed": "failed", "review": "to review"}
+        return "scanfold: " + ", ".join(
+            f"{n} {words[one]}" for one, n in sorted(self.counts.items())
+        )
+
+    @property
+    def body(self) -> str:
+        """The files."""
+        rest = self.counts.total() - len(self.lines)
+        more = [f"{'and ' * bool(self.lines)}{rest} not named here; see to-check/."] if rest else []
+        return "\n".join([*self.lines, *more, f"Notice {self.first}"])
 
 
 class Notices:
-    """Collects the deliveries that people want to hear of, and sends them as notices."""
+    """Tells one address: of the first file at once, and then in one digest an interval."""
 
     def __init__(
-        self, config: Config, sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+        self, address: Address, config: Config, cursor: Cursor, calendar: Callable[[], float]
     ) -> None:
-        self._settings = config.notify
-        self._services: Any = senders(config) if config.notify.urls else None
-        self._sleep = sleep
-        self._counts: Counter[str] = Counter()
-        self._lines: list[str] = []
-        self._news = asyncio.Event()
-        self._sending: asyncio.Task[None] | None = None
-
-    def add(self, report: Report) -> None:
-        """Put a delivery in the next notice, if its status is one of `notify.statuses`."""
-        if not self._services or report.status not in self._settings.statuses:
-            return
-        self._counts[report.status] += 1
-        if len(self._lines) < LISTED:
-            path = f"{report.output.folder}/{report.output.name}"
-            why = report.error.message if report.error else report.review[0].message
-            self._lines.append(f"{path!r}: {why}")
-        self._news.set()
-
-    async def serve(self) -> None:
-        """Send whatever is new, at most once an interval, until cancelled."""
-        while True:
-            await self._news.wait()
-            await self.flush(SENDING_SECONDS)
-            await self._sleep(max(self._settings.interval_seconds, 1))
-
-    async def flush(self, seconds: float) -> None:
-        """Send what has been collected. After `seconds`, return and let the sending go on."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                if self._sending:
-                    await asyncio.shield(self._sending)
-                if self._counts:
-                    self._sending = asyncio.create_task(self._send())
-                    await asyncio.shield(self._sending)
-
-    async def _send(self) -> None:
-        counts, lines = self._counts, self._lines
-        self._counts, self._lines = Counter(), []
-        self._news.clear()
-        title, body = _title(counts), _body(lines, counts.total())
-        if await _in_background(lambda: self._services.notify(body, title, body_format="text")):
-            return
-        why = "A service in notify.urls did not accept it."
-        log.warning("notice not sent", title=title, why=why)
-        # With several services, those that took the notice would get it again and again.
-        if len(self._services) == 1:
-            self._counts = counts + self._counts
-            self._lines = (lines + self._lines)[:LISTED]
-            self._news.set()
-
-
-class AllNotices:
-    """Sends each delivery's notice to the addresses of its profile."""
-
-    def __init__(self, config: Config) -> None:
+        self._address = address
         self._config = config
-        self._notices = {one.notify: Notices(one) for one in config.resolved.values()}
+        self._cursor = cursor
+        self._calendar = calendar
+        self._service = sender(address.url, address.where)
+        self._next_digest = self._next_try = -math.inf
+        self._refusals = 0
+        self._since: dict[str, float] = {}  # by trouble
+        self._told: set[str] = set()
 
-    def add(self, report: Report) -> None:
-        """Do as `Notices.add` does."""
-        self._notices[self._config.in_profile(report.profile).notify].add(report)
+    @property
+    def complaint(self) -> str | None:
+        """What `status` is to say, once notices keep being refused."""
+        if self._refusals < SHOWN_AFTER:
+            return None
+        return f"{self._refusals} notices in a row were not accepted by {self._address.where}."
 
-    async def serve(self) -> None:
-        """Serve them all, until cancelled."""
-        await asyncio.gather(*(one.serve() for one in self._notices.values()))
+    async def catch_up(self, troubles: Sequence[str] = (), is_last_time: bool = False) -> None:
+        """Send what is due. At the last time, nothing waits for its interval."""
+        now = self._calendar()
+        self._since = {one: self._since.get(one, now) for one in troubles}
+        if now < self._next_try and not is_last_time:
+            return
+        if self._address.hears_troubles:
+            await self._tell_of_troubles(now)
+        if now >= self._next_digest or is_last_time:
+            digest = await in_thread(self._digest)
+            if not digest.counts or await self._send(digest.title, digest.body):
+                if digest.counts:
+                    self._next_digest = now + self._address.settings.interval_seconds
+                await in_thread(partial(self._cursor.advance, digest.offset))
 
-    async def flush(self, seconds: float) -> None:
-        """Flush them all at once."""
-        await asyncio.gather(*(one.flush(seconds) for one in self._notices.values()))
+    async def _tell_of_troubles(self, now: float) -> None:
+        lasting = {one for one, since in self._since.items() if now - since >= LASTING}
+        new = {FILE_NAME.sub("", one) for one in lasting} - self._told
+        if new and await self._send("scanfold: trouble", "\n".join(sorted(new)[:LISTED])):
+            self._told |= new
+        is_over = self._told and not self._since
+        if is_over and await self._send(
+            "scanfold: trouble over", "Work goes on, and nothing was lost."
+        ):
+            self._told = set()
+
+    def _digest(self) -> Digest:
+        digest, settings = Digest(self._cursor.offset), self._address.settings
+        for entry, digest.offset in self._cursor.unread():
+            is_ours = self._config.for_path(entry.name).notify == settings
+            if entry.delivery and is_ours and entry.status in settings.statuses:
+                digest.counts[str(entry.status)] += 1
+                digest.first = digest.first or entry.id
+                may_name = not (entry.is_restricted and self._address.is_general)
+                if may_name and len(digest.lines) < LISTED:
+                    path = f"{entry.delivery.folder}/{entry.delivery.name}"
+                    digest.lines.append(f"{path!r}: {entry.why}")
+        return digest
+
+    async def _send(self, title: str, body: str) -> bool:
+        if await _in_background(lambda: self._service.notify(body, title, body_format="text")):
+            self._refusals = 0
+            return True
+        wait = min(FIRST_WAIT * 2 ** min(self._refusals, 20), LONGEST_WAIT)
+        self._refusals, self._next_try = self._refusals + 1, self._calendar() + wait
+        why = f"The service in {self._address.where} did not accept it."
+        log.warning("notice not sent", title=title, why=why, again_in_seconds=wait)
+        return False
 
 
-def _title(counts: Counter[str]) -> str:
-    words = {"failed": "failed", "review": "to review"}
-    parts = [f"{count} {words[status]}" for status, count in sorted(counts.items())]
-    return "scanfold: " + ", ".join(parts)
-
-
-def _body(lines: list[str], total: int) -> str:
-    if total > len(lines):
-        lines = [*lines, f"and {total - len(lines)} more; see `scanfold status`."]
-    return "\n".join(lines)
+def all_notices(
+    config: Config, journal: Journal, calendar: Callable[[], float] = time.time
+) -> list[Notices]:
+    """Set up each address. A new one hears of nothing that was delivered before."""
+    state = config.folder("state")
+    # By its place in the config, so that what is waiting goes out once a wrong URL is corrected.
+    named = {
+        CURSORS + hashlib.sha256(one.where.encode()).hexdigest()[:12]: one
+        for one in addresses(config)
+    }
+    for name in set(Cursor.names(state)) - named.keys():
+        if name.startswith(CURSORS):
+            Cursor.drop(state, name)
+    return [
+        Notices(address, config, Cursor(state, journal, name, from_now=True), calendar)
+        for name, address in named.items()
+    ]
 
 
 async def _in_background(call: Callable[[], object]) -> bool:

@@ -40,7 +40,9 @@ class State(BaseModel):
     left_alone_count: int = 0
     arriving_count: int = 0  # waiting, and not delivered yet
     lingering_count: int = 0
-    working_count: int = 0
+    working_count: int = 0  # with the queued ones
+    queued_count: int = 0
+    unsent: list[str] = []  # addresses that keep refusing notices
 
     def summary(self) -> str:
         """Return one line for `systemctl status`."""

@@ -16,10 +16,10 @@ from scanfold.config import Config, Intake
 from scanfold.errors import TroubleError, UsageError
 from scanfold.intake.watch import Watch
 from scanfold.report import Report
-from scanfold.service import state, systemd
+from scanfold.service import pulse, state, systemd
 from scanfold.service.core import Core
-from scanfold.service.hook import Hook
-from scanfold.service.notices import AllNotices
+from scanfold.service.indexer import Indexer
+from scanfold.service.notices import Notices
 from scanfold.steps.work import check_engine
 from scanfold.storage import durable
 from scanfold.storage.layout import Claim
@@ -32,6 +32,9 @@ BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # of a core, that looking at a crowded 
 LEAST_PAUSE = 0.02
 GLANCE_SECONDS = 0.5  # between looks at the live files, while listings are further apart
 HEARTBEAT_SECONDS, SLOWEST_STATE = 1.0, 10.0
+FOLLOWING_SECONDS = 2.0
+TO_CHECK_SECONDS, SLOWEST_TO_CHECK = 10.0, 120.0
+SENDING_SECONDS = 30
 HOUSEKEEPING_SECONDS = 3600
 log = structlog.get_logger()
 
@@ -55,15 +58,19 @@ class Supervisor:
         self._claim = claim
         self._once = once
         self._troubles = Troubles(patient=not once)
-        self._hook, self._notices = Hook(config), AllNotices(config)
         self._pool = Pool(config, scratch)
         self.core = Core(config, self._pool, self._troubles, scratch, once=once)
+        self._indexer = Indexer(config, self.core.store.journal)
         self._wake, self._delivered = asyncio.Event(), asyncio.Event()
         self._beside: list[asyncio.Task[None]] = []
         self.core.scheduler.on_change = self.core.queue.on_change = self._wake.set
         self.on_delivery = self.core.deliverer.on_delivery
-        self.on_delivery += [_log_delivery, self._hook.add, self._notices.add]
+        self.on_delivery.append(_log_delivery)
         self.on_delivery.append(lambda report: self._delivered.set())
+        self._doubted = asyncio.Event()
+        self.on_delivery.append(
+            lambda report: None if report.status == "ok" else self._doubted.set()
+        )
         self.on_state: list[Callable[[state.State], None]] = []
 
     async def run(self) -> Ending:
@@ -71,8 +78,6 @@ class Supervisor:
         main = asyncio.create_task(self._serve())
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, main.cancel)
-        for side in (self._hook.serve(), self._notices.serve()):
-            self._alongside(side)
         try:
             return await main
         except asyncio.CancelledError:
@@ -86,12 +91,12 @@ class Supervisor:
             await asyncio.gather(*self._beside, return_exceptions=True)
             await self.core.stop()
             self._pool.close()
-            await self._notices.flush(seconds=4)
             log.info("stopped")
 
     async def _serve(self) -> Ending:
         await in_thread(partial(state.save, self._config.folder("state"), state.State()))
         self._alongside(self._heartbeat())
+        self._alongside(self._beat_pulse())
         engine = await self._test_engine()
         systemd.notify("READY=1")
         inbox = str(self._config.folder("inbox"))
@@ -99,14 +104,65 @@ class Supervisor:
         await self.core.start()
         if not self._once:
             self._alongside(self._follow_journal())
+            self._serve_followers()
             self._alongside(_every(HOUSEKEEPING_SECONDS, self.core.keep_house))
         if not await self._keep_inbox():
             return await self._await_state_folder()
         await self.core.follow_journal()
         await self.core.keep_house()
-        await self._hook.settle()
+        await self._settle_followers()
         await engine
         return Ending.FINISHED
+
+    def _serve_followers(self) -> None:
+        """Each has a task of its own, so that one that is slow holds up no other."""
+        core = self.core
+        self._alongside(self._indexer.serve(lambda: core.is_busy))
+        self._alongside(_every(FOLLOWING_SECONDS, core.hook.catch_up))
+        self._alongside(_every(FOLLOWING_SECONDS, core.forget))
+        self._alongside(self._keep_to_check())
+
+        async def send(notices: Notices) -> None:
+            await notices.catch_up(self._troubles.current)
+
+        for notices in core.notices:
+            self._alongside(_every(FOLLOWING_SECONDS, partial(send, notices)))
+
+    async def _settle_followers(self) -> None:
+        """End a `--once` with all of them up to date, or each tried once."""
+
+        async def send(notices: Notices) -> None:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SENDING_SECONDS):
+                    await notices.catch_up(is_last_time=True)
+
+        async def in_turn() -> None:
+            await self.core.keep_to_check()
+            with suppress(OSError, TroubleError):  # it may move the files, so it comes last
+                await self.core.hook.catch_up(is_last_time=True)
+
+        await self.core.forget()
+        await asyncio.gather(in_turn(), *map(send, self.core.notices))
+        await self._indexer.update(sweep=True)
+
+    async def _keep_to_check(self) -> None:
+        """Look soon after a doubtful delivery, and else less often the more it costs."""
+        while True:
+            self._doubted.clear()
+            began = time.process_time()
+            await self.core.keep_to_check()
+            cost = time.process_time() - began
+            await asyncio.sleep(min(cost / BUSY_SHARE, SLOWEST_RESCAN))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(
+                    min(max(TO_CHECK_SECONDS, cost / IDLE_SHARE), SLOWEST_TO_CHECK)
+                ):
+                    await self._doubted.wait()
+
+    async def _beat_pulse(self) -> None:
+        with suppress(OSError):  # a full disk is told otherwise
+            beating = await in_thread(partial(pulse.Pulse, self._config.folder("state")))
+            await _every(pulse.SECONDS, partial(in_thread, beating.beat))
 
     async def _test_engine(self) -> asyncio.Task[None]:
         """Another engine than ours is a setting, and a wrong one stops the start.
@@ -224,7 +280,8 @@ class Supervisor:
 
 async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
     while True:
-        await work()
+        with suppress(OSError, TroubleError):  # the state folder's troubles are told elsewhere
+            await work()
         await asyncio.sleep(seconds)
 
 

@@ -66,6 +66,17 @@ class WorkQueue:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
 
+    async def cancel(self, arrival: Arrival) -> None:
+        """Break off the work on one arrival."""
+        self._queued.discard(arrival)
+        task = self._tasks.get(arrival)
+        if task:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            self._tasks.pop(arrival, None)  # one that had not started yet has not done so itself
+            self.progress.pop(arrival, None)
+            self._free_slot(arrival)
+
     def _fill_slots(self) -> None:
         while self._backlog and len(self._in_slots) < self._slots:
             arrival = self._arrivals.get(heapq.heappop(self._backlog)[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
@@ -53,6 +54,7 @@ async def describe(
         review=draft.concerns,
         notes=draft.notes,
         doubtful_numbers=draft.numbers,
+        fields=draft.fields,
         pages=draft.pages,
         removed=draft.removed,
         method=work.config.classify.method,
@@ -61,6 +63,17 @@ async def describe(
         versions=_versions(),
     )
     return Parcel(draft.pdf, ".pdf", report, draft.text)
+
+
+def as_failure(parcel: Parcel, error: DocumentError) -> Parcel:
+    """Send a part of a stack to failed/."""
+    changes = {
+        "status": "failed",
+        "error": Error(code=error.code, message=error.message),
+        "review": (),
+        "output": parcel.report.output.model_copy(update={"folder": "failed"}),
+    }
+    return replace(parcel, report=parcel.report.model_copy(update=changes))
 
 
 def describe_failure(

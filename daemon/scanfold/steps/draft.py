@@ -1,8 +1,9 @@
 """A document on its way: each step takes a draft, and returns a new one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scanfold.field_values import Fields
 from scanfold.report import Classification, Concern, DoubtfulNumber, Page, Removed, ReviewCode
 from scanfold.types import Route
 from scanfold.workers.tasks import Inspection
@@ -20,6 +21,7 @@ class Draft:
     numbers: tuple[DoubtfulNumber, ...] = ()
     notes: tuple[str, ...] = ()
     removed: tuple[Removed, ...] = ()
+    fields: Fields = field(default_factory=Fields)
     text: str | None = None  # for the text file
     pdfa: bool = False
 

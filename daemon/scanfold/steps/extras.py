@@ -1,4 +1,4 @@
-"""The text file and PDF/A. Both are optional, and neither can fail a document."""
+"""The fields, the text file and PDF/A. None of them can fail a document."""
 
 from dataclasses import replace
 
@@ -8,6 +8,18 @@ from scanfold.steps.draft import Draft
 from scanfold.steps.work import Work
 from scanfold.text.tidy import as_text
 from scanfold.workers import tasks
+
+
+async def with_fields(work: Work, draft: Draft) -> Draft:
+    """Add the document's date, sender, number and total. An encrypted file's stay inside it."""
+    if draft.found.encrypted:
+        return draft
+    try:
+        fields, dispute = await work.run(tasks.FindFields(work.config, draft.pdf, draft.numbers))
+    except DocumentError as error:
+        return draft.with_note(f"Its fields were left open. {error.message}")
+    draft = replace(draft, fields=fields)
+    return draft.with_concern(ReviewCode.TOTALS_DISAGREE, dispute) if dispute else draft
 
 
 async def with_text(work: Work, draft: Draft) -> Draft:

@@ -8,11 +8,11 @@ from scanfold.deliver.parcel import Parcel
 from scanfold.errors import DocumentError
 from scanfold.layer.saved import SavedPages
 from scanfold.records.plan import Part
-from scanfold.report import Removed
+from scanfold.report import Removed, classification_of
 from scanfold.steps.assemble import assemble
-from scanfold.steps.describe import describe, describe_failure
+from scanfold.steps.describe import as_failure, describe, describe_failure
 from scanfold.steps.draft import Draft
-from scanfold.steps.extras import as_pdfa, with_text
+from scanfold.steps.extras import as_pdfa, with_fields, with_text
 from scanfold.steps.plan import Stack, cut_out
 from scanfold.steps.read import read_pages
 from scanfold.steps.work import Work, WorkFiles
@@ -26,6 +26,7 @@ async def make(stack: Stack, part: Part, earlier: WorkFiles | None, began: float
     first = stack.first
     work, found, output = first.work, first.found, first.work.config.output
     verdicts = _verdicts(stack, part)
+    sources = [(source.arrival, source.found) for source in stack.sources]
     try:
         if not stack.is_whole(part):
             assert first.arrival.plan
@@ -36,14 +37,20 @@ async def make(stack: Stack, part: Part, earlier: WorkFiles | None, began: float
         saved = _saved_before(earlier, work, found.encrypted)
         results = await read_pages(work, found, verdicts, saved)
         draft = _with_remarks(await assemble(work, found, verdicts, results), stack, part)
+        draft = await with_fields(work, draft)
         if output.text_file:
             draft = await with_text(work, draft)
         if output.pdfa and draft.route == "processed":
             draft = await as_pdfa(work, draft)
-        sources = [(source.arrival, source.found) for source in stack.sources]
         return await describe(work, sources, draft, time.monotonic() - began)
     except DocumentError as error:
-        return describe_failure(work, first.arrival, first.found, error, time.monotonic() - began)
+        seconds = time.monotonic() - began
+        if found is first.found:
+            return describe_failure(work, first.arrival, found, error, seconds)
+        pages = tuple(verdict.page for verdict in verdicts)
+        draft = Draft(found, found.pdf, classification_of(pages), pages)
+        parcel = await describe(work, sources, _with_remarks(draft, stack, part), seconds)
+        return as_failure(parcel, error)  # the part alone, so that a retry redoes no other
 
 
 def _verdicts(stack: Stack, part: Part) -> list[Verdict]:

@@ -105,9 +105,20 @@ def restrict(file: int, access: Access, way: Sequence[Permissions]) -> set[Narro
     return reasons
 
 
+def may_see_names(way: Sequence[Permissions], access: Access) -> bool:
+    """Whether all who get through these folders could read a source, and so may see its words."""
+    return not _not_upheld((*access.own, *access.others), [possibly_admitted(one) for one in way])
+
+
 def audience_beyond(way: Sequence[Permissions], access: Access) -> bool:
     """Whether these folders let in people who could not read a source."""
     return bool(_not_upheld(access.own, [possibly_admitted(folder) for folder in way]))
+
+
+def is_restricted(access: Access) -> bool:
+    """Whether a source lay in a folder that shuts out some of those who can read the inbox."""
+    inbox = [possibly_admitted(one) for one in access.own if one.needs != READ]
+    return bool(_not_upheld([*filter(None, access.folders), *access.others], inbox))
 
 
 def _not_upheld(barriers: Iterable[Permissions], way: Sequence[Audience]) -> list[Permissions]:

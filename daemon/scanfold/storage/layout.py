@@ -14,6 +14,7 @@ from pathlib import Path
 from scanfold.config import Config, Folders
 from scanfold.errors import TroubleError, UsageError
 from scanfold.storage import durable
+from scanfold.storage.mirror import make_like
 from scanfold.storage.mounts import Mounts, mount_points
 from scanfold.threads import Call
 
@@ -75,9 +76,21 @@ def prepare(config: Config) -> None:
             call.result()
 
 
+def make_to_check(config: Config) -> None:
+    """Make to-check/, with the access that failed/ has."""
+    path = config.folder("to_check")
+    Mounts(config.folder("state"), may_learn=False).check(path)
+    with durable.opened_folder(config.folder("failed")) as model:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with durable.opened_folder(path.parent) as parent:
+            make_like(parent, path.name, model)
+
+
 def _prepare_folder(config: Config, name: str, mounts: Mounts) -> None:
     path = config.folder(name)
     try:
+        if name == "to_check":  # its trouble stops no scan, and is told later
+            return
         if name in OUTPUTS:
             mounts.check(path)
         path.mkdir(0o700 if name == "state" else 0o777, parents=True, exist_ok=True)

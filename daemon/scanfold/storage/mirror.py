@@ -56,6 +56,17 @@ def mirrored(
         yield mirror
 
 
+def make_like(parent: int, name: str, model: int) -> None:
+    """Make a folder for the same people as another."""
+    permissions = permissions_of(model, LIST)
+    with durable.private_folder(parent, UNFINISHED) as folder:
+        _restrict(folder, _copyable(permissions))
+        if permissions.is_open and not permissions.acl:  # then the group does not matter
+            unix.set_mode(folder, stat.S_IMODE(os.fstat(model).st_mode) | 0o700)
+    os.rename(UNFINISHED, name, src_dir_fd=parent, dst_dir_fd=parent)
+    durable.sync(parent)
+
+
 def _copyable(source: Permissions) -> Permissions:
     """An access list that we cannot read, or that names people unknown here, leaves it private."""
     named = (entry for entry in source.acl if entry.tag in (unix.NAMED_USER, unix.NAMED_GROUP))

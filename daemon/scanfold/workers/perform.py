@@ -1,6 +1,7 @@
 """What a worker does for each task. The heavy imports wait until a task needs them."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -12,6 +13,7 @@ from scanfold.classify.auto import classify_page
 from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
 from scanfold.errors import is_pages_fault
+from scanfold.field_values import Fields
 from scanfold.layer.result import Assembly, Layer
 from scanfold.pdf import attachments
 from scanfold.pdf.admit import admit
@@ -58,6 +60,8 @@ class Performer:
             tasks.Assemble: self._assemble,
             tasks.MakePdfa: self._make_pdfa,
             tasks.ExtractText: self._extract_text,
+            tasks.FindFields: self._find_fields,
+            tasks.ToDoPage: self._to_do_page,
             tasks.CheckEngine: self._check_engine,
         }
         try:
@@ -186,6 +190,19 @@ class Performer:
             pages.append(_on_one_page(partial(lambda at: page_text(document[at]), index)))
             forget_decoded()
         return pages
+
+    def _find_fields(self, task: tasks.FindFields) -> tuple[Fields, str | None]:
+        from scanfold.fields.extract import fields_of
+
+        self.close()  # the file may have been written anew
+        document, config = self._document(task.pdf, task.config), task.config
+        return fields_of(document, task.doubtful, config.senders, config.own_names, date.today())
+
+    def _to_do_page(self, task: tasks.ToDoPage) -> str:
+        from scanfold.review.to_do import to_do_page
+
+        about = task.name, task.link, task.sha256, task.report, task.remark
+        return to_do_page(task.pdf, *about, self._tick)
 
     def _check_engine(self, task: tasks.CheckEngine) -> None:
         self._tick(pages_allowed=ENGINE_CHECK_LIMITS)

@@ -7,9 +7,10 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
 from scanfold.errors import ErrorCode
+from scanfold.field_values import Fields
 from scanfold.layer.result import Assembly, Layer, Placement
 from scanfold.layer.saved import SavedPages
-from scanfold.report import Origin
+from scanfold.report import DoubtfulNumber, Origin, Report
 from scanfold.stack.facts import Sheet
 from scanfold.types import Format
 
@@ -145,6 +146,26 @@ class ExtractText(Task[list[str | None]]):
     """Results in each page's text, or None for a page on which that failed."""
 
     pdf: Path
+
+
+@dataclass(frozen=True)
+class FindFields(Task[tuple[Fields, str | None]]):
+    """Results in the fields, and in a message if their sources disagree on the total."""
+
+    pdf: Path
+    doubtful: tuple[DoubtfulNumber, ...]
+
+
+@dataclass(frozen=True)
+class ToDoPage(Task[str]):
+    """Results in a file's page for to-check/."""
+
+    pdf: Path | None  # if pages of it may be shown
+    name: str
+    link: str
+    sha256: str
+    report: Report | None
+    remark: str  # why a file in the inbox is left alone
 
 
 @dataclass(frozen=True)

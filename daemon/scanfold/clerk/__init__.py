@@ -1,0 +1,1 @@
+"""to-check/: one page for each document that somebody should look at."""

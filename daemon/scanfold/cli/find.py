@@ -1,0 +1,97 @@
+"""`scanfold find`."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from scanfold.cli.terminal import printable
+from scanfold.config import Config, folder_key
+from scanfold.deliver.whereabouts import Whereabouts
+from scanfold.errors import TroubleError, UsageError
+from scanfold.search import index as indexes
+from scanfold.search import query
+from scanfold.search.index import Index, Seen
+from scanfold.storage.names import spelt
+
+FOLDERS = ("text", "processed")
+REBUILT = "The daemon builds it, and so does `scanfold run --once`."
+
+
+def find(
+    config: Config,
+    words: Sequence[str],
+    since: datetime | None,
+    within: str,
+    limit: int,
+    as_json: bool,
+) -> int:
+    """Print the deliveries that hold all the words, and return the exit code."""
+    state = config.folder("state")
+    if state.exists() and not os.access(state, os.R_OK | os.W_OK):
+        raise UsageError(f"Cannot read {state}. Run this as scanfold's own user, or as root.")
+    if not (state / indexes.FILE).exists():
+        is_on = any(one.search.enabled for one in config.resolved.values())
+        why = f"Name the root with --root. {REBUILT}" if is_on else "search.enabled is false."
+        raise UsageError(f"There is no search index in {state}. {why}")
+    try:
+        with indexes.opened(state) as index:
+            wanted = query.wanted(index, words)
+            hits = query.search(index, wanted, since.timestamp() if since else 0) if wanted else []
+            found = list(islice(_located(config, index, hits, within), limit + 1))
+            snippets = [query.snippet(index.text(hit.row), wanted) for hit, _ in found[:limit]]
+    except indexes.DAMAGE as error:
+        raise TroubleError(f"The search index cannot be read ({error}). {REBUILT}") from None
+    for (hit, path), snippet in zip(found, snippets, strict=False):
+        if as_json:
+            line = {"file": spelt(str(path)), "page": hit.page, "snippet": snippet}
+            print(json.dumps(line | {"exact": hit.exact}))
+        else:
+            remark = "" if hit.exact else " (inexact)"
+            print(printable(f"{path}, page {hit.page}{remark}"), printable(snippet), sep="\n    ")
+    if len(found) > limit:
+        print(f"These are the best {limit}. Add a word, or raise --limit.", file=sys.stderr)
+    elif not found and not as_json:
+        print("Nothing was found.", file=sys.stderr)
+    return int(not found)
+
+
+def _located(
+    config: Config, index: Index, hits: Sequence[query.Hit], within: str
+) -> Iterator[tuple[query.Hit, Path]]:
+    """Follow what has been moved since the index last looked, and leave out what has gone."""
+    tops = [config.folder(name) for name in FOLDERS]
+    elsewhere = Whereabouts(tops)
+    for hit in hits:
+        sha256, size, places = query.whereabouts(index, hit)
+        paths = [config.folder(one.folder) / one.name for one in places]
+        if not paths or not all(map(_is_as_seen, paths, (one.seen for one in places))):
+            paths = elsewhere.copies(sha256, size)
+        for path in paths:
+            top = next(one for one in tops if path.is_relative_to(one))
+            name = str(path.relative_to(top))
+            if config.for_path(name).search.enabled and _is_within(top, name, within):
+                yield hit, path
+
+
+def _is_as_seen(path: Path, seen: Seen) -> bool:
+    with suppress(OSError):
+        return Seen.of(path.lstat()) == seen
+    return False
+
+
+def _is_within(top: Path, name: str, within: str) -> bool:
+    """A folder may be named as in the inbox, with its output folder, or by its path."""
+    if not within:
+        return True
+    spellings = (
+        (name, within),
+        (f"{top.name}/{name}", within),
+        (f"{top}/{name}", os.path.abspath(within)),
+    )
+    keys = ((folder_key(path)[:-1], folder_key(folder)) for path, folder in spellings)
+    return any(path[: len(folder)] == folder for path, folder in keys)

@@ -1,0 +1,109 @@
+"""What is wrong and what to do about it, for somebody who has the share and no shell."""
+
+import re
+from typing import NamedTuple
+
+from scanfold.errors import ErrorCode
+from scanfold.report import Concern, Report, ReviewCode
+
+AGAIN = "Open the file, print it to a new PDF, and put that in the inbox."
+IN_PIECES = "Scan it again in smaller pieces, or tell your administrator."
+FOR_ERRORS = {
+    ErrorCode.INCOMPLETE: ("The file is cut short.", "Scan or copy it again."),
+    ErrorCode.NOT_A_DOCUMENT: (
+        "This is no PDF and no picture, whatever its name says.",
+        "Scan it again, or ask the sender for a PDF.",
+    ),
+    ErrorCode.PASSWORD_REQUIRED: (
+        "The file is locked.",
+        "Ask the sender for the password and give it to your administrator, "
+        "or ask for a copy that is not locked.",
+    ),
+    ErrorCode.TOO_LARGE: ("The file is too large.", IN_PIECES),
+    ErrorCode.TOO_MANY_PAGES: ("The file has too many pages.", IN_PIECES),
+}
+FOR_CONCERNS = {
+    ReviewCode.PAGE_FAILED: ("Page {page} could not be read.", "Scan page {page} again."),
+    ReviewCode.UNREADABLE: (
+        "Some of page {page} could not be read, so a search will miss it.",
+        "If it is faint, scan page {page} again, darker. Handwriting cannot be read.",
+    ),
+    ReviewCode.LOW_CONFIDENCE: (
+        "Many words on page {page} are uncertain.",
+        "Compare page {page} with its text below. If that matters, scan it again.",
+    ),
+    ReviewCode.OLD_LAYER_KEPT: (
+        "Page {page} has old hidden text beside the new.",
+        "Keep it as it is. A search may find a stray word there.",
+    ),
+    ReviewCode.SIGNED: (
+        "The file is signed, and this searchable copy is not what was signed.",
+        "Keep the signed one too: it is originals/{original}.",
+    ),
+    ReviewCode.PDFA_FAILED: (
+        "It is searchable, but not in the archive format PDF/A.",
+        "If you need that, tell your administrator.",
+    ),
+    ReviewCode.ALL_BLANK: (
+        "There is nothing on any page.",
+        "Do not shred the paper. It may have been fed the wrong way up: scan it again.",
+    ),
+    ReviewCode.PORTFOLIO: (
+        "It holds other files, and those were not read.",
+        "Open it, save each as a file of its own, and put those in the inbox.",
+    ),
+    ReviewCode.NEVER_CLOSED: (
+        "The scanner stalled, so a part may be missing.",
+        "Look at each page, and scan it again if need be.",
+    ),
+    ReviewCode.SEPARATOR_UNREAD: (
+        "Page {page} seems to be a separator sheet, but the file was not split there.",
+        "Print a new sheet, and scan these documents again.",
+    ),
+    ReviewCode.NOT_COLLATED: (
+        "This is one side of a stack, and it was not put together with the other.",
+        "Scan the fronts again, and then the backs. Check that no two sheets stick together.",
+    ),
+    ReviewCode.NOT_SPLIT: ("The stack could not be split.", "Scan each document by itself."),
+    ReviewCode.TOTALS_DISAGREE: (
+        "The printed total is not the one in its payment code or its e-invoice data.",
+        "Check both before you pay, and ask the sender which is right.",
+    ),
+}
+PAGES = re.compile(r"\bpage (?=\d+, )", re.IGNORECASE)
+
+
+class Advice(NamedTuple):
+    """One thing that is wrong."""
+
+    wrong: str
+    to_do: str
+    page: int | None = None  # the first that it is about
+
+
+def advice_on(report: Report) -> list[Advice]:
+    """Return one piece of advice for each kind of fault."""
+    if report.error:
+        return [Advice(*FOR_ERRORS.get(report.error.code, ("It could not be processed.", AGAIN)))]
+    by_code: dict[ReviewCode, list[Concern]] = {}
+    for concern in report.review:
+        by_code.setdefault(concern.code, []).append(concern)
+    advice = []
+    for code, concerns in by_code.items():
+        values = {
+            "page": ", ".join(str(one.page) for one in concerns),
+            "original": report.source.original,
+        }
+        texts = (
+            PAGES.sub(lambda match: f"{match[0][:-1]}s ", one.format(**values))
+            for one in FOR_CONCERNS[code]
+        )
+        advice.append(Advice(next(texts), next(texts), concerns[0].page))
+    return advice
+
+
+LEFT_ALONE = Advice(
+    "This file is still in the inbox, since it is no PDF and no picture.",
+    "Open it, save or print it as a PDF, and put that in the inbox. Then take this file out.",
+)
+NO_REPORT = Advice("This file could not be processed.", AGAIN)

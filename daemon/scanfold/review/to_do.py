@@ -1,0 +1,44 @@
+"""The page in to-check/ for one file: what is wrong, what to do, and the pages in question."""
+
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import quote
+
+from scanfold.pdf.opening import open_pdf
+from scanfold.report import Report
+from scanfold.review import advice
+from scanfold.review.page import rendered, sheets_of
+
+MOST_PAGES = 12
+
+
+def to_do_page(
+    file: Path | None,
+    name: str,
+    link: str,
+    sha256: str,
+    report: Report | None,
+    remark: str,
+    tick: Callable[[], None],
+) -> str:
+    """Return the page. It shows pages of `file`, if that is given. `remark` stands for a report."""
+    sheets = []
+    if file and report:
+        wanted = sorted({concern.page or 1 for concern in report.review})[:MOST_PAGES]
+        with open_pdf(file) as document:
+            sheets, _ = sheets_of(document, report, wanted, tick)
+    if report:
+        errors = [report.error.message] if report.error else []
+        pieces, remedies = advice.advice_on(report), [*errors, *(c.message for c in report.review)]
+    else:
+        pieces, remedies = [advice.LEFT_ALONE if remark else advice.NO_REPORT], [remark]
+    return rendered(
+        "to_do.html",
+        name=name,
+        link=quote(link, errors="surrogateescape"),
+        sha256=sha256,
+        advice=pieces,
+        remedies=list(filter(None, remedies)),
+        sheets=sheets,
+        report=report,
+    )
