@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 from scanfold.fields.currencies import ANY_SIGN
@@ -21,6 +21,7 @@ MINUS = re.compile(r"(?:^|[\s:$€£¥]|[A-Z]{2})[-−△▲][A-Z$€£¥]{0,3}$
 DIGIT = re.compile("[0-9]")
 SIGN_REACH = 4  # characters between a number and the far end of its currency sign
 COLUMN = 2  # font sizes by which the right edges of a column's amounts may differ
+LINES_TO_CHANGE = 6  # amounts below a total, among which the cash and the change stand
 LONGEST_SUM = 60  # amounts of a column that are added up
 
 
@@ -66,8 +67,13 @@ def sums_confirm(total: Amount, amounts: Sequence[Amount]) -> bool:
     values = {abs(one.value) for one in others} - {wanted}
     if any(wanted - value in values and 2 * value != wanted for value in values):
         return True
-    later = {abs(one.value) for one in others if _is_below(one, total)} - {wanted}
-    return any(wanted + value in later for value in later) or _column_confirms(total, others)
+    return _change_confirms(total, others) or _column_confirms(total, others)
+
+
+def _change_confirms(total: Amount, others: Sequence[Amount]) -> bool:
+    """The cash comes before the change, whereas a tax comes before the sum that includes it."""
+    later = [abs(one.value) for one in others if _is_below(one, total)][:LINES_TO_CHANGE]
+    return any(cash - change == abs(total.value) for cash, change in combinations(later, 2))
 
 
 def _is_below(amount: Amount, total: Amount) -> bool:

@@ -24,7 +24,7 @@ PLACE = re.compile(
 RANGE = re.compile(r"\s*(?:[-–~〜至]|to|bis|au|al|t/m|から)\s*")
 DATE_WORD = re.compile(r"(?:date|datum|dato)\W*$", re.IGNORECASE)
 DATING = {Meaning.OWN_DATE, Meaning.DATE, Meaning.MADE_ON, Meaning.OTHER_DATE}
-NUMBERING = {Meaning.TITLE, Meaning.INVOICE_NUMBER}
+NUMBERING = {Meaning.TITLE, Meaning.INVOICE_NUMBER, Meaning.DOCUMENT_NUMBER}
 
 
 class Claim(IntEnum):
@@ -66,12 +66,20 @@ def page_date(sheets: Sequence[Sheet], today: datetime.date) -> FieldValue | Non
 def _dates_by_cell(sheet: Sheet, today: datetime.date) -> dict[Cell, list[Written]]:
     found: dict[Cell, list[Written]] = {}
     count = 0
-    for cell in sheet.cells:
+    for at, cell in enumerate(sheet.cells):
         dates = dates_in(cell.text, today)
+        if not dates and at < OPENING_CELLS and len(cell.text) > LONGEST_LABEL:
+            dates = _broken_dates(cell, sheet.below(cell), today)
         if dates and count < MOST_DATES:
             found[cell] = dates
             count += len(dates)
     return found
+
+
+def _broken_dates(cell: Cell, below: Cell | None, today: datetime.date) -> list[Written]:
+    """Return a date that begins at the end of a line of prose and goes on in the next."""
+    dates = dates_in(f"{cell.text} {below.text}", today) if below else []
+    return [date._replace(end=len(cell.text)) for date in dates if date.start < len(cell.text)]
 
 
 def _best(candidates: list[_Candidate]) -> _Candidate | None:

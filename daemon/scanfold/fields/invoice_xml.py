@@ -48,7 +48,7 @@ def _unpacked(stream: mupdf.FzStream) -> bytes:
 def _statement(data: bytes) -> Statement:
     if b"CrossIndustry" not in data.replace(b"\0", b""):  # the zeros are those of UTF-16
         return Statement()
-    from lxml import etree
+    from lxml import etree  # type: ignore[import-untyped, unused-ignore]
 
     parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True)
     try:

@@ -1,13 +1,15 @@
 """Finding the label words of words.yaml in a line of text."""
 
 from enum import StrEnum, auto
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
 import yaml
 
 from scanfold.fields.spelling import WORD, outline
+
+SHORTEST_INEXACT = 9  # letters; a shorter word with one letter changed is often another word
 
 
 class Meaning(StrEnum):
@@ -54,13 +56,14 @@ class Label(NamedTuple):
 class _Vocabulary(NamedTuple):
     phrases: dict[str, Label]
     beginnings: frozenset[str]
+    blurred: dict[str, str]  # the long phrases, by their spellings with one letter unknown
 
 
 def labels_in(text: str) -> list[Label]:
     """Return the labels in a text, from left to right. Of two that overlap, the longer counts."""
-    phrases, beginnings = _vocabulary()
+    phrases, beginnings, _ = _vocabulary()
     matches = list(WORD.finditer(text))
-    words = [outline(match[0]) for match in matches]
+    words = [_corrected(match[0]) for match in matches]
     found: list[Label] = []
     taken = 0
     for first, word in enumerate(words):
@@ -82,6 +85,22 @@ def labels_in(text: str) -> list[Label]:
     return found
 
 
+@lru_cache(maxsize=4096)
+def _corrected(written: str) -> str:
+    """Return a word's outline, or that of a long label from which it differs in one letter."""
+    word, vocabulary = outline(written), _vocabulary()
+    if word in vocabulary.beginnings:
+        return word
+    known = (vocabulary.blurred[one] for one in _blurs(word) if one in vocabulary.blurred)
+    return next(known, word)
+
+
+def _blurs(word: str) -> list[str]:
+    if len(word) < SHORTEST_INEXACT:
+        return []
+    return [f"{word[:at]}?{word[at + 1 :]}" for at in range(len(word))]
+
+
 @cache
 def _vocabulary() -> _Vocabulary:
     text = files("scanfold.fields").joinpath("words.yaml").read_text("utf-8")
@@ -96,4 +115,5 @@ def _vocabulary() -> _Vocabulary:
                 meanings = known.meanings | {Meaning(kind)}
                 phrases[key] = Label(0, 0, meanings, known.languages | {language})
     beginnings = frozenset(key[: end + 1] for key in phrases for end in range(len(key)))
-    return _Vocabulary(phrases, beginnings)
+    blurred = {blur: key for key in phrases for blur in _blurs(key)}
+    return _Vocabulary(phrases, beginnings, blurred)

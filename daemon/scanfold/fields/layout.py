@@ -28,8 +28,9 @@ PIECE = re.compile(r"\S+(?:\s{1,2}\S+|\s+:\S*)*")
 SPREAD_LETTER = re.compile(rf"(?<!\S)([{SQUARE}])\s+(?=[{SQUARE}](?![{SQUARE}]))")
 SPREAD_END = re.compile(rf"(?:^|\s)[{SQUARE}]$")
 SPREAD_START = re.compile(rf"[{SQUARE}](?![{SQUARE}])")
-# Other programs' OCR layers have signs of other scripts for a zero or a point among digits.
+# Other programs' OCR layers have signs of other scripts for zeros, capitals and points.
 FALSE_ZERO = re.compile("(?<=[0-9])[٥๐]|[٥๐]+(?=[0-9])")
+GREEK_TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX")
 FALSE_POINT = re.compile("(?<=[0-9])。(?=[0-9])")
 
 
@@ -86,6 +87,11 @@ class Sheet:
     def text(self) -> str:
         """All its text, a cell to a line."""
         return "\n".join(cell.text for cell in self.cells)
+
+    @cached_property
+    def usual_size(self) -> float:
+        """The median font size."""
+        return statistics.median(cell.size for cell in self.cells)
 
     def rightwards(self, cell: Cell) -> list[Cell]:
         """Return the rest of a cell's row, the nearest first."""
@@ -161,9 +167,7 @@ def _slant(lines: Sequence[TextLine]) -> complex:
 
 
 def _pieces(line: TextLine, page: int, slant: complex) -> Iterator[Cell]:
-    text = unicodedata.normalize("NFKC", line.text[:LONGEST_CELL])[:LONGEST_CELL]
-    text = FALSE_ZERO.sub(lambda zeros: "0" * len(zeros[0]), FALSE_POINT.sub(".", text))
-    text = SPREAD_LETTER.sub(r"\1", text)
+    text = _tidied(line.text)
     x0, y0, x1, y1 = line.box.x0, line.box.y0, line.box.x1, line.box.y1
     centre = complex(x0 + x1, y0 + y1) / 2 / slant
     half = (x1 - x0 if abs(slant.real) > abs(slant.imag) else y1 - y0) / 2
@@ -171,6 +175,19 @@ def _pieces(line: TextLine, page: int, slant: complex) -> Iterator[Cell]:
     whole = Cell(text, page, (x0, y0, x1, y1), left, right, centre.imag, line.size)
     for piece in PIECE.finditer(text):
         yield whole if piece[0] == text else whole.part(*piece.span())
+
+
+def _tidied(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text[:LONGEST_CELL])[:LONGEST_CELL]
+    if not text.isprintable():
+        text = "".join(sign if sign.isprintable() else " " for sign in text)
+    if text.isascii():
+        return text
+    latin = text.translate(GREEK_TWINS)
+    if latin.isascii() and any(map(str.islower, text)):
+        text = latin
+    text = FALSE_ZERO.sub(lambda zeros: "0" * len(zeros[0]), FALSE_POINT.sub(".", text))
+    return SPREAD_LETTER.sub(r"\1", text)
 
 
 def _rows(pieces: Sequence[Cell]) -> Iterator[list[Cell]]:

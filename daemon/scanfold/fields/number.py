@@ -72,7 +72,8 @@ def _claim(cell: Cell, label: Label) -> Claim:
         return Claim.DOCUMENT
     if Meaning.TITLE in label.meanings and words_before <= MOST_WORDS_BEFORE:
         return Claim.TITLE
-    if Meaning.NUMBER in label.meanings and not any(map(str.isalpha, before)):
+    is_masked = "##" in cell.text  # as the number of a card is
+    if Meaning.NUMBER in label.meanings and not any(map(str.isalpha, before)) and not is_masked:
         return Claim.BARE
     return Claim.NONE
 

@@ -13,6 +13,8 @@ ALIGNED = 1.5  # font sizes by which the lines of an address may differ at the l
 WINDOW = (0.095, 0.40)  # the shares of a page's height between which an envelope's window lies
 NARROWEST_LETTER = 350  # points of text; a till's receipt is narrower, and has no addressee
 SAME_SIZE = 1.45  # a line that is larger or smaller by this factor is not part of the same block
+LARGE = 1.35  # times the usual font size
+SPECK = 2  # characters; so short a cell is a mark, or part of a logo
 POSTCODE = re.compile(r"\b[0-9]{4,6}\b|\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}\b|〒")
 WEB = re.compile(r"@|www\.|https?:", re.IGNORECASE)
 
@@ -39,14 +41,14 @@ def named_addressees(sheet: Sheet) -> set[Cell]:
 
 def window_addresses(sheet: Sheet) -> set[Cell]:
     """Return the cells of postal addresses that stand where a letter's addressee does."""
-    if (
-        max(cell.right for cell in sheet.cells) - min(cell.left for cell in sheet.cells)
-        < NARROWEST_LETTER
-    ):
+    if is_slip(sheet):
         return set()
     found: set[Cell] = set()
     top, bottom = (share * sheet.height for share in WINDOW)
+    first = next((cell for cell in sheet.cells if len(cell.text) > SPECK), None)
     for cell in sheet.cells[1:]:
+        if cell is first and is_large(sheet, cell):
+            continue
         if cell in found or not top < cell.middle < bottom or len(cell.text) > LONGEST_LINE:
             continue
         if SQUARE_LETTER.search(cell.text) or POSTCODE.search(cell.text):
@@ -57,6 +59,17 @@ def window_addresses(sheet: Sheet) -> set[Cell]:
         if (is_person and len(lines) > 1) or (is_postal and not any(map(has_contact, lines))):
             found.update(lines)
     return found
+
+
+def is_slip(sheet: Sheet) -> bool:
+    """Whether the text is as narrow as a till's receipt."""
+    width = max(cell.right for cell in sheet.cells) - min(cell.left for cell in sheet.cells)
+    return width < NARROWEST_LETTER
+
+
+def is_large(sheet: Sheet, cell: Cell) -> bool:
+    """Whether a cell's print is clearly larger than is usual on its page."""
+    return cell.size > LARGE * sheet.usual_size
 
 
 def block(sheet: Sheet, first: Cell) -> list[Cell]:

@@ -20,6 +20,8 @@ ROUNDING = Decimal("0.05")  # by so much a till may round a total
 CENTS_ARE_USUAL = 3  # where so many amounts have cents, a bare integer is a count or a misreading
 LEAST_REPEATS = 2  # of an amount that has no label of a total
 TOTALLING = {Meaning.GRAND_TOTAL, Meaning.TOTAL, Meaning.PAYMENT}
+BILLING = {Meaning.TITLE, Meaning.TAX, Meaning.INVOICE_NUMBER}
+MOST_LARGER = 10  # amounts above the total that are tried against the sums
 
 
 class Claim(IntEnum):
@@ -36,7 +38,7 @@ class PrintedTotal(NamedTuple):
 
     total: Total
     is_confirmed: bool  # by the sums
-    all_totals: frozenset[Decimal]  # every amount that is labelled as one, without its sign
+    all_totals: frozenset[Decimal]  # labelled as one, or a larger sum; without their signs
 
 
 def page_total(sheets: Sequence[Sheet], doubtful: Sequence[DoubtfulNumber]) -> PrintedTotal | None:
@@ -44,6 +46,8 @@ def page_total(sheets: Sequence[Sheet], doubtful: Sequence[DoubtfulNumber]) -> P
     money = _money(sheets)
     amounts = [amount for found in money.values() for amount in found]
     claims = [claim for sheet in sheets for claim in _claims(sheet, money)]
+    if not claims and not any(cell.meanings & BILLING for cell in money):
+        return None
     places = _chosen(claims, amounts)
     if not places:
         return None
@@ -55,7 +59,9 @@ def page_total(sheets: Sequence[Sheet], doubtful: Sequence[DoubtfulNumber]) -> P
     where = best.place.field(str(best.value))
     total = Total(**dict(where), currency=_currency(best, sheets))
     labelled = frozenset(abs(amount.value) for claim, amount in claims if claim > Claim.PAID)
-    return PrintedTotal(total, is_confirmed, labelled)
+    larger = [one for one in amounts if abs(one.value) > abs(best.value)][-MOST_LARGER:]
+    sums = {abs(one.value) for one in larger if sums_confirm(one, amounts)}
+    return PrintedTotal(total, is_confirmed, labelled | sums)
 
 
 def _money(sheets: Sequence[Sheet]) -> dict[Cell, list[Amount]]:
@@ -158,7 +164,13 @@ def _is_contradicted(
 
 
 def _unlabelled(paid: Sequence[Amount], amounts: Sequence[Amount]) -> list[Amount]:
-    """Without a label, take what was paid if it is printed again and the sums confirm it."""
+    """Take what was paid, or else the largest amount, if it is repeated and the sums confirm it."""
+    money = [amount for amount in amounts if amount.has_cents or amount.is_marked]
+    largest = sorted(money, key=lambda amount: abs(amount.value))[-1:]
+    return _if_confirmed(paid, amounts) or _if_confirmed(largest, amounts)
+
+
+def _if_confirmed(paid: Sequence[Amount], amounts: Sequence[Amount]) -> list[Amount]:
     counts = Counter(abs(amount.value) for amount in amounts)
     repeated = [amount for amount in paid if counts[abs(amount.value)] >= LEAST_REPEATS]
     if len({abs(amount.value) for amount in repeated}) != 1:

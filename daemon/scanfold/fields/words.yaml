@@ -10,7 +10,8 @@ en:
     date of delivery, delivered, ship date, shipping date, shipped, order date, date of order, ordered,
     birth, date of birth, birth date, born, dob, arrival, arrival date, departure, departure date,
     check in, check out, expiry, expiry date, expires, expiration date, valid, until, before, period,
-    service date, date of service, payment date, start date, end date, received, since, deadline, revised
+    service date, date of service, payment date, start date, end date, received, since, deadline, revised,
+    letter dated, order dated
   invoice_number: invoice no, invoice number, invoice nr, invoice num, invoice id, inv no, bill no,
     bill number, credit note no, credit note number, invoice ref
   document_number: receipt no, receipt number, receipt id, document no, document number, doc no,
@@ -23,7 +24,8 @@ en:
     description, delivery note, paid, report
   grand_total: grand total, total due, amount due, total amount due, total payable, amount payable,
     total to pay, to pay, invoice total, invoice amount, rounded total, total rounded, net payable,
-    nett total, total after rounding, gross total, total gross, total amount payable, please pay
+    nett total, total after rounding, gross total, total gross, total amount payable, please pay,
+    due payable
   total: total, total amount, total paid, amount paid, balance due
   part: subtotal, net, excl, excluding, exclusive, ex, before tax, without, qty, quantity, items, item,
     discount, saving, savings, points, weight, hours, tendered, change, previous, rounding, deposit
@@ -55,7 +57,8 @@ de:
     gutschriftsnummer, gutschrift nr
   document_number: belegnummer, belegnr, bon nr, bonnummer, quittung nr, aktenzeichen,
     geschäftszeichen, unser zeichen, angebotsnummer, dokumentnummer
-  title: rechnung, gutschrift, quittung, beleg, bon, angebot
+  title: rechnung, handelsrechnung, schlussrechnung, teilrechnung, abschlagsrechnung, abrechnung,
+    gutschrift, quittung, beleg, bon, angebot
   heading: lieferschein, seite, kopie, rechnungskopie, kundenbeleg, mahnung, betreff, vertrag, dank,
     willkommen, kassenbon, geschäftsführer
   grand_total: gesamtbetrag, rechnungsbetrag, rechnungssumme, gesamtsumme, endbetrag, endsumme, zu zahlen,
@@ -248,7 +251,6 @@ tr:
 ru, uk:
   own_date: дата выставления, дата составления, дата документа
   date: дата
-  made_on: от, від
   other_date: срок оплаты, оплатить до, дата рождения, дата поставки, дата народження
   invoice_number: счет no, счет на оплату no, счет фактура no, рахунок no
   document_number: исх no, чек no, приказ no, договор no, накладная no, акт no
