@@ -11,7 +11,7 @@ import pymupdf
 
 from scanfold.field_values import FieldValue
 from scanfold.fields.labels import Label, Meaning, labels_in
-from scanfold.fields.spelling import SQUARE
+from scanfold.fields.spelling import SQUARE, SQUARE_LETTER
 from scanfold.text.extract import TextLine, page_lines
 from scanfold.types import Box
 
@@ -24,6 +24,8 @@ WORD_GAP = 1.0  # font sizes; a wider gap parts two cells
 SAME_LINE = 0.4  # font sizes by which two pieces of one cell may differ in height
 SAME_ROW = 0.7  # font sizes by which a value may stand higher or lower than its label
 NEXT_ROW = 2.6  # font sizes within which a cell is directly above or below another
+MOST_LETTERS = 150  # single letters that are tried as parts of an upright label
+PARTIES = {Meaning.SENDER, Meaning.ADDRESSEE}
 PIECE = re.compile(r"\S+(?:\s{1,2}\S+|\s+:\S*)*")
 SPREAD_LETTER = re.compile(rf"(?<!\S)([{SQUARE}])\s+(?=[{SQUARE}](?![{SQUARE}]))")
 SPREAD_END = re.compile(rf"(?:^|\s)[{SQUARE}]$")
@@ -151,10 +153,17 @@ def sheet_of(page: pymupdf.Page, number: int) -> Sheet:
     slant = _slant(lines)
     level = [line for line in lines if (line.direction / slant).real > LEVEL and line.size > 0]
     pieces = [piece for line in level for piece in _pieces(line, number, slant)]
+    upright = (line for line in lines if (line.direction / slant).imag > LEVEL)
+    pieces += [
+        piece
+        for line in upright
+        if _names_party(line.text)
+        for piece in _pieces(line, number, slant)
+    ]
     pieces.sort(key=lambda piece: piece.middle)
     if len(pieces) > MOST_CELLS:
         pieces = pieces[: MOST_CELLS // 2] + pieces[-MOST_CELLS // 2 :]
-    cells = [cell for row in _rows(pieces) for cell in _joined(row)]
+    cells = [cell for row in _rows(_with_upright_labels(pieces)) for cell in _joined(row)]
     return Sheet(number, cells, page.rect.height)
 
 
@@ -187,7 +196,41 @@ def _tidied(text: str) -> str:
     if latin.isascii() and any(map(str.islower, text)):
         text = latin
     text = FALSE_ZERO.sub(lambda zeros: "0" * len(zeros[0]), FALSE_POINT.sub(".", text))
+    if SQUARE_LETTER.match(text) and ":" in text and _is_name_field(text[1:].lstrip()):
+        # The first letter belongs to an upright label. Three spaces part two cells.
+        return text[0] + "   " + SPREAD_LETTER.sub(r"\1", text[1:])
     return SPREAD_LETTER.sub(r"\1", text)
+
+
+def _is_name_field(text: str) -> bool:
+    labels = labels_in(text[:LONG_LINE])
+    return bool(labels and labels[0].start == 0 and Meaning.NAME in labels[0].meanings)
+
+
+def _with_upright_labels(pieces: list[Cell]) -> list[Cell]:
+    """Chinese and Korean forms name each party down the side of its box, a letter to a line."""
+    letters = [piece for piece in pieces if SQUARE_LETTER.fullmatch(piece.text)][:MOST_LETTERS]
+    replaced: dict[Cell, Cell | None] = {}
+    for at, first in enumerate(letters):
+        column = [first]
+        for letter in letters[at + 1 :]:
+            is_next = 0 < letter.middle - column[-1].middle < NEXT_ROW * first.size
+            if is_next and abs(letter.left - first.left) < SAME_LINE * first.size:
+                column.append(letter)
+        text = "".join(letter.text for letter in column)
+        if first not in replaced and _names_party(text):
+            column = column[: labels_in(text)[0].end]
+            replaced |= dict.fromkeys(column)
+            replaced[first] = replace(first, text=text[: len(column)])
+    kept = (replaced.get(piece, piece) for piece in pieces)
+    return [piece for piece in kept if piece]
+
+
+def _names_party(text: str) -> bool:
+    if not SQUARE_LETTER.match(text):
+        return False
+    labels = labels_in(text[:LONG_LINE])
+    return bool(labels and labels[0].start == 0 and labels[0].meanings & PARTIES)
 
 
 def _rows(pieces: Sequence[Cell]) -> Iterator[list[Cell]]:
@@ -223,6 +266,8 @@ def _joined(row: Sequence[Cell]) -> list[Cell]:
 
 def _is_close(before: Cell, after: Cell) -> bool:
     """Two numbers are never joined, lest a quantity become the thousands of a price."""
+    if SQUARE_LETTER.match(before.text) and _is_name_field(after.text):
+        return False
     if before.text[-1].isdigit() and after.text[0].isdigit():
         return False
     return abs(after.left - before.right) < WORD_GAP * min(before.size, after.size)

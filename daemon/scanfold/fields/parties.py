@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scanfold.fields.labels import Meaning
-from scanfold.fields.layout import Cell, Sheet
+from scanfold.fields.layout import PARTIES, Cell, Sheet
 from scanfold.fields.spelling import SQUARE_LETTER, Phrases, squeezed
 
 ADDRESS_LINES = 5  # that may follow the first line of an address
@@ -15,6 +15,8 @@ NARROWEST_LETTER = 350  # points of text; a till's receipt is narrower, and has 
 SAME_SIZE = 1.45  # a line that is larger or smaller by this factor is not part of the same block
 LARGE = 1.35  # times the usual font size
 SPECK = 2  # characters; so short a cell is a mark, or part of a logo
+MOST_PARTIES = 6  # "Name" fields on a form
+PARTY_REACH = 7  # font sizes between such a field and the label of its party
 POSTCODE = re.compile(r"\b[0-9]{4,6}\b|\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}\b|〒")
 WEB = re.compile(r"@|www\.|https?:", re.IGNORECASE)
 
@@ -36,7 +38,36 @@ def named_addressees(sheet: Sheet) -> set[Cell]:
     for cell in sheet.cells:
         if len(cell.text) <= LONGEST_LINE and cell.labels:
             found.update(_labelled(sheet, cell))
+    names = names_on_form(sheet)
+    if len(names) > 1:  # one is the addressee, so a name that is not known as the sender's may be
+        found |= set(names)
+    return found - {cell for cell, party in names.items() if party == Meaning.SENDER}
+
+
+def names_on_form(sheet: Sheet) -> dict[Cell, Meaning | None]:
+    """Return the values of a form's "Name" fields, and the party in whose box each stands."""
+    found: dict[Cell, Meaning | None] = {}
+    for label in [cell for cell in sheet.cells if opens_with(cell, Meaning.NAME)][:MOST_PARTIES]:
+        rest = label.text[label.labels[-1].end :]
+        is_bare = label.labels[-1].meanings == {Meaning.NAME} and not any(map(str.isalnum, rest))
+        for value in sheet.rightwards(label)[:1] if is_bare else [label]:
+            found[value] = _party(sheet, label)
     return found
+
+
+def _party(sheet: Sheet, name: Cell) -> Meaning | None:
+    def distance(cell: Cell) -> float:
+        return abs(cell.middle - name.middle) + max(
+            name.left - cell.right, cell.left - name.right, 0
+        )
+
+    labels = [
+        (distance(cell), party)
+        for cell in sheet.cells
+        for party in PARTIES
+        if opens_with(cell, party) and distance(cell) < PARTY_REACH * name.size
+    ]
+    return min(labels)[1] if labels else None
 
 
 def window_addresses(sheet: Sheet) -> set[Cell]:

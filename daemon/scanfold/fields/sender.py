@@ -16,6 +16,7 @@ from scanfold.fields.parties import (
     has_contact,
     is_large,
     is_slip,
+    names_on_form,
     opens_with,
     window_addresses,
 )
@@ -78,6 +79,10 @@ def page_sender(sheet: Sheet, own: OwnNames, addressee: Collection[Cell]) -> Fie
 
 
 def _labelled(sheet: Sheet, addressee: Collection[Cell]) -> Iterator[Cell]:
+    for cell, party in names_on_form(sheet).items():
+        name = _name(cell) if cell not in addressee else None
+        if name and (party == Meaning.SENDER or is_slip(sheet)):
+            yield name
     for cell in sheet.cells:
         if len(cell.text) > LONGEST_LINE or not opens_with(cell, Meaning.SENDER):
             continue

@@ -119,6 +119,7 @@ def _stands_apart(amount: Amount) -> bool:
     if amount.has_cents or amount.is_marked:
         return True
     before, after = amount.cell.text[: amount.start], amount.cell.text[amount.end :]
+    before = before.rpartition(":")[2]
     return not any(map(str.isdigit, before)) and not any(map(str.isalnum, after))
 
 

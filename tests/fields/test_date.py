@@ -1,0 +1,84 @@
+import pytest
+
+from tests.fields.papers import LETTERHEAD, paper, read, value
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Invoice date: 2024-03-05",
+        "March 5th, 2024",
+        "Date: 05-Mar-24",
+        "Köln, den 5. März 2024",
+        "Lyon, le 5 mars 2024",
+        "Fecha: 5 de marzo de 2024",
+        "Data wystawienia: 5 marca 2024",
+        "Дата: 5 марта 2024 г.",
+        "Kelt: 2024. március 5.",
+        "Datum: 05.03.2024",
+        "开票日期：2024年03月05日",
+        "二〇二四年三月五日",
+        "발행일: 2024년 3월 5일",
+        "2024. 3. 5.",
+        "令和６年３月５日",
+        "発行日 R6.3.5",
+        "中華民國113年3月5日",
+    ],
+)
+def test_a_date_is_read_in_its_language(line):
+    assert value("date", *LETTERHEAD, line) == "2024-03-05"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Due date: 2024-04-30",
+        "Date of birth: 1970-01-30",
+        "Lieferdatum: 28.02.2024",
+        "お支払期限：2024年4月30日",
+        "납부기한: 2024년 4월 30일",
+        "2024-02-01 - 2024-02-29",
+        [(72, "Delivery date"), (300, "2024-02-28")],
+    ],
+)
+def test_another_date_is_never_the_documents(other):
+    assert value("date", other) is None
+    assert value("date", other, "", "", "5 March 2024") == "2024-03-05"
+
+
+def test_a_value_may_stand_below_its_label():
+    labels = [(72, "Due date"), (300, "Invoice date")]
+    assert value("date", labels, [(72, "2024-04-30"), (300, "2024-03-05")]) == "2024-03-05"
+
+
+@pytest.mark.parametrize(
+    ("clue", "date"),
+    [
+        ("", None),
+        ("Total $20.00", None),
+        ("Due date: 25/04/2024", "2024-04-03"),
+        ("Due date: 04/25/2024", "2024-03-04"),
+        ("Springfield, IL 62701", "2024-03-04"),
+        ("Total £20.00", "2024-04-03"),
+        ("Facture, merci", "2024-04-03"),
+    ],
+)
+def test_the_rest_of_the_document_settles_day_against_month(clue, date):
+    assert value("date", "Date: 03/04/2024", clue) == date
+
+
+def test_a_date_in_the_future_or_in_a_sentence_is_left_open():
+    assert value("date", "Date: 2026-06-01") is None
+    assert value("date", "we were glad to meet you on 5 March 2024 at the trade fair") is None
+
+
+def test_a_contract_gives_its_date_in_its_first_sentence():
+    lines = ["This agreement between the parties is made as of the 5th day of", "March 2024, by"]
+    assert value("date", *lines) == "2024-03-05"
+
+
+def test_a_field_says_where_it_stands():
+    date = read(paper(["", "Date: 2024-03-05"]))[0].date
+    assert (date.from_, date.page) == ("page", 1)
+    assert 90 < date.box[0] < 110
+    assert date.box[1] < 76 < date.box[3]

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.fields.papers import value
+
+
+@pytest.mark.parametrize(
+    ("line", "number"),
+    [
+        ("Invoice number: AT-2024/17", "AT-2024/17"),
+        ("Invoice #4711", "4711"),
+        ("Rechnungs-Nr. 4711 vom 05.03.2024", "4711"),
+        ("Rechnungsnumner: 4711", "4711"),
+        ("Facture n° F4711", "F4711"),
+        ([(72, "Invoice No."), (300, "4711")], "4711"),
+        ("发票号码：04711000", "04711000"),
+        ("青政发〔2024〕17号", "青政发〔2024〕17号"),
+        ("請求書番号：A-4711", "A-4711"),
+        ("영수증 번호: 4711", "4711"),
+        ("Customer number: 4711", None),
+        ("No. 1200 High Street", None),
+        ("Invoice 05.03.2024", None),
+        ("Invoice 238.00", None),
+    ],
+)
+def test_a_number_needs_its_label(line, number):
+    assert value("number", line) == number
+
+
+def test_an_invoice_number_comes_before_other_numbers():
+    assert value("number", "Our ref: 1234", "Invoice no: 4711") == "4711"

@@ -1,0 +1,73 @@
+import pytest
+
+from tests.fields.papers import LETTERHEAD, paper, read, value
+
+CUSTOMER = ["Birch Joinery GmbH", "Hauptweg 4", "12345 Beispielstadt"]
+
+
+def test_the_letterhead_names_the_sender():
+    assert value("sender", *LETTERHEAD, "", *CUSTOMER) == "Alder Tools Ltd"
+
+
+@pytest.mark.parametrize(
+    ("lines", "sender"),
+    [
+        (["Bill to:", *CUSTOMER], None),
+        (["Invoice", "", "", *CUSTOMER, [(450, "Page 1")]], None),
+        (["Bill to:", *CUSTOMER, "", "", "From: Alder Tools"], "Alder Tools"),
+        (["請求書", "株式会社白樺 御中", [(380, "青葉工業株式会社")]], "青葉工業株式会社"),
+        (["請求書", [(72, "株式会社白樺"), (220, "御中")]], None),
+        (["청구서", "(주)자작나무 귀하", [(380, "주식회사 오리나무")]], "주식회사 오리나무"),
+        (["购买方：白桦有限公司", "", "", "销售方：青叶有限公司"], "青叶有限公司"),
+        (
+            [
+                [(40, "购买方"), (90, "名称：白桦有限公司")],
+                *[""] * 12,
+                [(40, "销售方"), (90, "名称：青叶有限公司")],
+            ],
+            "青叶有限公司",
+        ),
+        (
+            [
+                [(40, "공급받는자"), (300, "공급자")],
+                [(40, "상호"), (90, "자작나무"), (300, "상호"), (350, "오리나무")],
+            ],
+            "오리나무",
+        ),
+    ],
+)
+def test_the_addressee_is_never_the_sender(lines, sender):
+    assert value("sender", *lines) == sender
+
+
+def test_a_form_may_name_its_parties_down_the_side():
+    names = [(40, "购"), (55, "名称：白桦有限公司"), (300, "销"), (315, "名称：青叶有限公司")]
+    rest = [(40, "买"), (300, "售")], [(40, "方"), (300, "方")]
+    assert value("sender", names, *rest) == "青叶有限公司"
+    assert value("sender", [names[1], names[3]]) is None
+
+
+def test_an_own_name_or_number_is_never_the_sender():
+    assert value("sender", *LETTERHEAD, own_names=["alder tools"]) is None
+    assert value("sender", "Alder Ltd", "VAT no GB 123 456", own_names=["GB123456"]) is None
+
+
+def test_a_headline_is_no_sender():
+    assert value("sender", "Notes From Tuesday", "we agreed to meet again") is None
+
+
+def test_a_rule_comes_before_the_page_however_its_sign_is_spaced():
+    document = paper([*LETTERHEAD, "VAT no GB 123 456 789"])
+    sender = read(document, senders={"Alder": ["alder.example", "gb123456789"]})[0].sender
+    assert (sender.value, sender.from_) == ("Alder", "rule")
+
+
+@pytest.mark.parametrize(
+    "senders", [{"A": ["Mil"]}, {"A": ["", "..."]}, {"A": ["Mill Lane"], "B": ["Exampleton"]}]
+)
+def test_a_rule_needs_whole_words_and_no_equal_rival(senders):
+    assert value("sender", *LETTERHEAD, senders=senders) == "Alder Tools Ltd"
+
+
+def test_a_rule_does_not_match_the_addressee():
+    assert value("sender", "Bill to:", *CUSTOMER, senders={"Birch": ["Birch Joinery"]}) is None

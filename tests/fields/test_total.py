@@ -1,0 +1,47 @@
+import pytest
+
+from scanfold.report import DoubtfulNumber
+from tests.fields.papers import SUMS, paper, read, value
+
+
+@pytest.mark.parametrize(
+    ("line", "amount", "currency"),
+    [
+        ("Total: £1,234.50", "1234.50", "GBP"),
+        ("Total: $12.50", "12.50", None),
+        ("Gesamtbetrag 1.234,50 EUR", "1234.50", "EUR"),
+        ("Total TTC 1 234,50 €", "1234.50", "EUR"),
+        ("Total CHF 1'234.50", "1234.50", "CHF"),
+        ("Total incl. 20% VAT -12.50", "-12.50", None),
+        ("ご請求金額 110,000円", "110000", "JPY"),
+        ("价税合计（小写）¥113.00", "113.00", None),
+        ([(72, "합"), (120, "계"), (300, "4,500원")], "4500", "KRW"),
+    ],
+)
+def test_a_total_is_read_in_its_notation(line, amount, currency):
+    total = read(paper([line]))[0].total
+    assert (total.value, total.currency) == (amount, currency)
+
+
+@pytest.mark.parametrize("line", ["Subtotal 9.00", "Total VAT 9.00", "Total items 3", "Total 0.00"])
+def test_a_part_or_a_count_is_no_total(line):
+    assert value("total", line) is None
+
+
+def test_the_cash_handed_over_is_no_total():
+    assert value("total", *SUMS, "Cash 250.00", "Change 12.00") == "238.00"
+
+
+def doubting(document):
+    box = document[0].search_for("238.00")[0]
+    return [DoubtfulNumber(page=1, box=tuple(box), readings=("238.00",), confidence=0.5)]
+
+
+def test_a_doubted_total_is_left_open():
+    document = paper(SUMS[2:])
+    assert read(document, doubting(document))[0].total is None
+
+
+def test_a_doubted_total_stands_if_the_sums_confirm_it():
+    document = paper(SUMS)
+    assert read(document, doubting(document))[0].total.value == "238.00"
