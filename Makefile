@@ -4,7 +4,7 @@ BIN = .venv/bin
 LOWEST = .venv-lowest
 
 LANGUAGES = $(addprefix tesseract-ocr-,eng deu fra spa por ita swe dan fin pol ces slk hun ron tur hrv lit kor rus ara heb)
-TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl bindfs fuse3
+TEST_TOOLS = tesseract-ocr poppler-utils chromium libatomic1 systemd acl bindfs fuse3 samba smbclient
 
 # Installs those of the given Debian packages that are missing; fails if that is not possible here.
 define apt_install
