@@ -1,0 +1,27 @@
+# An example; see docs/container.md. Set the folder, PUID, PGID and TZ, then: docker compose up -d
+services:
+  scanfold:
+    build:
+      context: .
+      dockerfile: Containerfile
+    volumes:
+      - /srv/scans:/scans       # an existing folder, to which PUID or PGID may write
+    environment:
+      PUID: "1000"
+      PGID: "1000"              # the colleagues' group
+      UMASK: "007"
+      TZ: Europe/Berlin
+      # SCANFOLD_INTAKE__SETTLE_SECONDS: "10"
+    restart: unless-stopped
+    stop_grace_period: 20s      # a stop takes up to 15 s
+    network_mode: none          # remove this for notices or metrics
+    read_only: true
+    tmpfs:
+      - /tmp:mode=1777
+    cap_drop: [ALL]
+    cap_add:
+      - SETUID                  # these two to become PUID and PGID
+      - SETGID
+      - LEASE                   # to tell whether the file server still has a file open
+    security_opt:
+      - no-new-privileges:true
