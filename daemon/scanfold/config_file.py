@@ -32,7 +32,7 @@ class _Loader(yaml.SafeLoader):
 def load(path: Path | None = None, root: Path | None = None) -> Config:
     """Read a config. Paths in it count from its own folder, and `root` overrules its root."""
     values, overruling = _parse(path) if path else {}, _from_environment()
-    where = " or ".join(filter(None, [path and str(path), overruling and "the environment"]))
+    where = " or ".join([str(path)] * bool(path) + ["the environment"] * bool(overruling))
     try:
         config = Config.model_validate(_overlaid(values, overruling))
     except ValidationError as error:

@@ -134,10 +134,11 @@ class ToCheck:
             subject = await self._folders.run(item.folder, item.name, partial(self._subject, item))
         if changed is None or (changed != item.changed and subject is None):
             await self._folders.run(TO_CHECK, item.page, partial(self._drop, item))
-        elif item.page and not item.is_done:
-            if not await self._folders.run(TO_CHECK, item.page, partial(self._has_page, item)):
-                item = item.model_copy(update={"is_done": True, "page": ""})
-                await in_thread(partial(item.save, self._state))
+            return
+        has_page = partial(self._has_page, item)
+        if item.page and not await self._folders.run(TO_CHECK, item.page, has_page):
+            item = item.model_copy(update={"is_done": True, "page": ""})
+            await in_thread(partial(item.save, self._state))
         if subject:
             page = "" if item.is_done else await self._write(item, subject, remark)
             changes = {"page": page, "changed": subject.changed, "sha256": subject.sha256}

@@ -1,11 +1,14 @@
 """The command line. A command imports its module only when it runs, so --help answers at once."""
 
+import re
 import sys
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from scanfold import __version__
 from scanfold.errors import DocumentError, TroubleError, UsageError
@@ -22,6 +25,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+
+class PlainCommand(TyperCommand):
+    """A command whose help shows no Python types."""
+
+    def get_help(self, ctx: Any) -> str:
+        """Take out what Typer puts after and around an argument's name."""
+        text = re.sub(
+            r"(?m)(?<=[A-Z.\]]) <[\w\[\]]+>", lambda m: " " * len(m[0]), super().get_help(ctx)
+        )
+        text = re.sub(r"\{([A-Z.]+)\}(\.{3})?", r"\1", text)
+        return re.sub(r"\[(\[[A-Z.]+\])\](\.{3})?", r"\1", text)
+
+
+command = partial(app.command, cls=PlainCommand)
 Root = Annotated[
     Path | None,
     typer.Argument(
@@ -82,7 +99,7 @@ def _options(
     """Make the scans in a watched folder searchable."""
 
 
-@app.command()
+@command()
 def run(
     root: Root = None,
     config: ConfigFile = None,
@@ -96,7 +113,7 @@ def run(
     serve(_load(config, root), once)
 
 
-@app.command()
+@command()
 def classify(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
     pages: Annotated[bool, typer.Option("--pages", help="Show every page.")] = False,
@@ -116,7 +133,7 @@ def classify(
     raise typer.Exit(classify_paths(_load(config, root), paths, method, pages, as_json, fields))
 
 
-@app.command()
+@command()
 def status(
     root: Root = None,
     as_json: Json = False,
@@ -132,7 +149,7 @@ def status(
     raise typer.Exit(int(check and not is_well))
 
 
-@app.command()
+@command()
 def doctor(
     root: Root = None,
     notify: Annotated[bool, typer.Option("--notify", help="Also send a test notice.")] = False,
@@ -144,7 +161,7 @@ def doctor(
     raise typer.Exit(examine(lambda: _load(config, root), notify))
 
 
-@app.command()
+@command()
 def find(
     words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="In quotes, a phrase.")],
     root: RootOption = None,
@@ -160,7 +177,7 @@ def find(
     raise typer.Exit(find(_load(config, root), words, since, within, limit, as_json))
 
 
-@app.command()
+@command()
 def log(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="Of a scan or a delivery. Default: all.")
@@ -176,7 +193,7 @@ def log(
     raise typer.Exit(show_log(_load(config, root), name, since, as_json))
 
 
-@app.command()
+@command()
 def forget(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Delivered documents.")],
     root: RootOption = None,
@@ -190,7 +207,7 @@ def forget(
     raise typer.Exit(forget(_load(config, root), files, dry_run, yes))
 
 
-@app.command()
+@command()
 def retry(
     names: Annotated[
         list[str] | None,
@@ -208,7 +225,7 @@ def retry(
     raise typer.Exit(put_back(_load(config, root), names or [], review))
 
 
-@app.command()
+@command()
 def review(
     file: File,
     out: Annotated[Path, typer.Option(metavar="X.html", dir_okay=False, help="The page to write.")],
@@ -222,7 +239,7 @@ def review(
     write_review(*_load_for(file, config, root), out, allow_plaintext)
 
 
-@app.command()
+@command()
 def text(
     file: File,
     no_markers: Annotated[
@@ -250,7 +267,7 @@ def text(
     )
 
 
-@app.command()
+@command()
 def render(
     file: File,
     out: Annotated[
@@ -270,7 +287,7 @@ def render(
     write_pngs(*_load_for(file, config, root), out, dpi, pages, allow_plaintext)
 
 
-@app.command()
+@command()
 def sample(
     file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sample.pdf"),
     config: ConfigFile = None,
@@ -283,7 +300,7 @@ def sample(
         target.write(data)
 
 
-@app.command()
+@command()
 def separator(
     file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("separator.pdf"),
     config: ConfigFile = None,

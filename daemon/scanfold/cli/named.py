@@ -28,9 +28,9 @@ def named_file(config: Config, given: Path) -> Path:
         if str(given) == f"{key}/{item.name}" or is_named(config.folder(key), item.name, str(given))
     }
     outside = {path for path in found if not path.is_relative_to(config.folder("inbox"))}
-    first, *others = sorted(outside or found) or [None]
-    if first is None:
+    if not found:
         raise UsageError(f"There is no file {given}, here or under {config.root}.")
+    first, *others = sorted(outside or found)
     if others:
         raise UsageError(f"{given} may be {first} or {others[0]}. Give its path.")
     return first

@@ -1,5 +1,7 @@
 """The output folders: opening them safely, and writing files with the restrictions they need."""
 
+import os
+import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,10 +17,11 @@ from scanfold.storage.access import Access, Narrowing, restrict
 from scanfold.storage.free_names import FolderNames, KnownFolders
 from scanfold.storage.mirror import Mirror, mirrored
 from scanfold.storage.mounts import Mounts, mount_points
-from scanfold.storage.permissions import ENTER, Permissions, permissions_of
+from scanfold.storage.permissions import ENTER, Permissions, permissions_of, set_mode
 from scanfold.threads import Call, FolderQueues
 
 T = TypeVar("T")
+WRITING = stat.S_IWGRP | stat.S_IWOTH
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Target:
     names: FolderNames
     access: Access  # of the source
     way: list[Permissions]  # the folders above the new files
+    withheld: int = 0  # bits that their modes must not have
 
     def create(
         self, stage: int, name: str, data: Iterable[bytes], modified: int | None = None
@@ -38,6 +42,7 @@ class Target:
 
         def prepare(file: int) -> None:
             narrowing.update(restrict(file, self.access, self.way))
+            _withhold(file, self.withheld)
 
         return durable.create(
             stage, name, data, 0o666, prepare=prepare, modified=modified
@@ -56,6 +61,12 @@ class Target:
         if content.sha256 != sha256:
             raise DamageError(f"its file `{source.name}` no longer holds what was written to it")
         return narrowing
+
+
+def _withhold(descriptor: int, bits: int) -> None:
+    mode = stat.S_IMODE(os.fstat(descriptor).st_mode) if bits else 0
+    if mode & bits:
+        set_mode(descriptor, mode & ~bits)
 
 
 class OutputFolders:
@@ -95,7 +106,13 @@ class OutputFolders:
             self._mounts.check(top, folders)  # it may have gone before we had the folder open
             way = [permissions_of(path, ENTER) for path in self._above[output]]
             way += [permissions_of(folder, ENTER) for folder in mirror.folders]
-            yield Target(mirror, self._known.names_in(mirror.folder), access, way)
+            # Whoever may not write to originals/ itself may not write to anything in it.
+            withheld = (
+                WRITING & ~os.fstat(mirror.folders[0]).st_mode if output == "originals" else 0
+            )
+            for folder in mirror.folders[1:]:
+                _withhold(folder, withheld)
+            yield Target(mirror, self._known.names_in(mirror.folder), access, way, withheld)
 
     @contextmanager
     def holding(self, output: str, name: str) -> Iterator[int | None]:

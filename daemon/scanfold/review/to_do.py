@@ -7,7 +7,7 @@ from urllib.parse import quote
 from scanfold.pdf.opening import open_pdf
 from scanfold.report import Report
 from scanfold.review import advice
-from scanfold.review.page import rendered, sheets_of
+from scanfold.review.page import Sheet, rendered, sheets_of
 
 MOST_PAGES = 12
 
@@ -22,7 +22,7 @@ def to_do_page(
     tick: Callable[[], None],
 ) -> str:
     """Return the page. It shows pages of `file`, if that is given. `remark` stands for a report."""
-    sheets = []
+    sheets: list[Sheet] = []
     if file and report:
         wanted = sorted({concern.page or 1 for concern in report.review})[:MOST_PAGES]
         with open_pdf(file) as document:

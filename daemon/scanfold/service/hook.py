@@ -84,7 +84,8 @@ class Hook:
         path, why = self._config.folder(delivery.folder) / delivery.name, None
         holds = partial(self._folders.holds, delivery.folder, delivery.name, delivery.sha256)
         try:
-            if settings.command and await self._folders.run(delivery.folder, delivery.name, holds):
+            is_there: bool = await self._folders.run(delivery.folder, delivery.name, holds)
+            if settings.command and is_there:
                 values = (
                     path,
                     path.with_suffix(".json"),

@@ -30,9 +30,10 @@ def cover_test(page: pymupdf.Page) -> Callable[[Box, bool], bool]:
     dpi = capped(DPI, page.rect, MOST_PIXELS)
 
     def is_covered(box: Box, is_ours: bool) -> bool:
-        word = pymupdf.Rect(box)
-        if not any((word.tl + word.br) / 2 in cover for cover in covers):
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        if not any(one.x0 <= x < one.x1 and one.y0 <= y < one.y1 for one in covers):
             return False
+        word = pymupdf.Rect(box)
         if is_ours not in rasters:  # for our layer, leave out a label that is printed on the box
             with unrotated(page):
                 pixmap = render_gray(page, dpi, without_text=[EVERYWHERE] if is_ours else [])
