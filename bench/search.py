@@ -1,0 +1,59 @@
+"""`scanfold find` as a whole command, on indexes of 10,000 and of 100,000 made-up pages."""
+
+import random
+import tempfile
+from itertools import accumulate
+from pathlib import Path
+from statistics import median
+
+from bench.meter import MB, measure
+from scanfold.config import Config
+from scanfold.search import index as indexes
+from scanfold.storage import layout
+from tests.support.program import SCANFOLD
+
+PAGES_A_DOCUMENT, WORDS_A_PAGE, VOCABULARY = 4, 250, 200_000
+SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
+RUNS = 3
+
+
+def build(root, pages, words, chance):
+    """Words are as common as Zipf's law has it. The files are stand-ins, as `find` opens none."""
+    config = Config(root=root)
+    layout.prepare(config)
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    with indexes.opened(config.folder("state")) as index:
+        for number in range(pages // PAGES_A_DOCUMENT):
+            path = config.folder("text") / f"{number}.pdf"
+            path.touch()
+            texts = [
+                " ".join(chance.choices(words, cum_weights=weights, k=WORDS_A_PAGE))
+                for _ in range(PAGES_A_DOCUMENT)
+            ]
+            document = index.add(f"{number:064x}", 0, 0, texts)
+            index.place("text", path.name, document, indexes.Seen.of(path.stat()))
+    return (config.folder("state") / indexes.FILE).stat().st_size
+
+
+def main():
+    chance = random.Random(1)
+    made = ("".join(chance.choices(SYLLABLES, k=chance.randint(3, 5))) for _ in range(VOCABULARY))
+    words = list(dict.fromkeys(made))
+    queries = {
+        "a rare word": [words[5000]],
+        "a word on every page": [words[0]],
+        "three common words": words[5:8],
+        "one wrong letter": [words[300][:-1] + "x"],
+    }
+    for pages in (10_000, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            size = build(Path(folder), pages, words, chance)
+            print(f"{pages:,} pages: {size / MB:.0f} MB")
+            for name, query in queries.items():
+                command = SCANFOLD, "find", "--root", folder, *query
+                seconds = median(measure(*command, step=0.02).wall for _ in range(RUNS))
+                print(f"  {name}: {seconds:.2f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
