@@ -65,7 +65,7 @@ $(BIN)/pip:
 $(LOWEST)/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install -q --disable-pip-version-check uv
-	$(LOWEST)/bin/uv pip compile -q --python $(LOWEST) --resolution lowest-direct --extra notify \
+	$(LOWEST)/bin/uv pip compile -q --python $(LOWEST) --resolution lowest-direct --extra notify --extra cluster \
 		pyproject.toml -o $(LOWEST)/versions.txt
 	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) -c $(LOWEST)/versions.txt -e '.[dev]'
 	@touch $@

@@ -72,6 +72,10 @@ after_delivery:
   command: []               # such as [/usr/local/bin/file-away, "{file}", "{status}"]; no shell
   timeout_seconds: 60
 
+cluster:                    # needs the extra: pip install '.[cluster]'
+  address: null             # of a Dask scheduler, such as tls://192.0.2.10:8786
+  certificates: null        # the folder from `scanfold cluster certificates`, as an absolute path
+
 metrics:
   enabled: false
   address: 127.0.0.1

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -198,6 +199,28 @@ class AfterDelivery(Section):
     timeout_seconds: Positive = 60
 
 
+def checked_host(host: str) -> str:
+    """Refuse an address that stands for all of a machine's, since Dask would then guess one."""
+    if host.strip("[]0.:") == "":
+        raise ValueError("should name one address of the machine")
+    return host
+
+
+def _scheduler_address(address: str) -> str:
+    parts = urlsplit(address)
+    if parts.scheme != "tls" or not parts.port:
+        raise ValueError("should be like tls://192.0.2.10:8786")
+    checked_host(parts.hostname or "")
+    return address
+
+
+class Cluster(Section):
+    """The Dask scheduler that pages are sent to, and the folder with our certificates."""
+
+    address: Annotated[str, AfterValidator(_scheduler_address)] | None = None
+    certificates: Place | None = None
+
+
 class Metrics(Section):
     """Whether and where Prometheus metrics are served."""
 
@@ -224,6 +247,7 @@ class Config(Section):
     limits: Limits = Limits()
     notify: Notify = Notify()
     after_delivery: AfterDelivery = AfterDelivery()
+    cluster: Cluster = Cluster()
     metrics: Metrics = Metrics()
     profiles: dict[str, dict[str, Any] | None] = {}
     _profile: str | None = None

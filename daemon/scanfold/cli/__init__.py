@@ -288,6 +288,64 @@ def render(
 
 
 @command()
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A file or a folder.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Write a copy, and leave SOURCE alone.")
+    ] = None,
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="Replace the PDFs that need OCR.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only count the pages, and estimate the time.")
+    ] = False,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Make a file or a whole archive searchable."""
+    from scanfold.cli.convert import convert
+
+    if in_place == bool(out):
+        raise UsageError("Give either --out PATH or --in-place.")
+    raise typer.Exit(convert(_load(config), source, out, dry_run, as_json))
+
+
+cluster = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(cluster, name="cluster", help="Read pages on several machines.")
+
+
+@cluster.command(cls=PlainCommand)
+def certificates(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make the certificates that every machine of a cluster needs."""
+    from scanfold.cluster.security import make_certificates
+
+    make_certificates(folder)
+    print("Copy this folder to each machine. Whoever has it can run code on all of them.")
+
+
+@cluster.command(cls=PlainCommand)
+def scheduler(config: ConfigFile = None) -> None:
+    """Run the scheduler, on cluster.address."""
+    from scanfold.cluster import members
+
+    members.run(members.serve_scheduler(_load(config)))
+
+
+@cluster.command(cls=PlainCommand)
+def worker(
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="This machine's, as the scheduler reaches it.")
+    ],
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0: any.")] = 8790,
+    config: ConfigFile = None,
+) -> None:
+    """Read pages for the scheduler at cluster.address."""
+    from scanfold.cluster import members
+
+    members.run(members.serve_worker(_load(config), host, port))
+
+
+@command()
 def sample(
     file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("sample.pdf"),
     config: ConfigFile = None,

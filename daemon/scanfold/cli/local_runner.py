@@ -14,6 +14,7 @@ from scanfold.steps.work import Work, WorkFiles
 from scanfold.storage import durable, layout
 from scanfold.troubles import Troubles
 from scanfold.workers.pool import Pool
+from scanfold.workers.tasks import Executor
 
 T = TypeVar("T")
 
@@ -23,33 +24,52 @@ class LocalRunner:
 
     def __init__(self, config: Config, pool: Pool, scratch: Path) -> None:
         self.pool = pool
+        self.executor: Executor = pool
+        self.scratch = scratch
         self._config = config
-        self._scratch = scratch
         self._troubles = Troubles(patient=False, quiet=True)
         self._numbers = count()
 
     @contextmanager
     def work_on(self, file: Path) -> Iterator[Work]:
         """Set up the work on one file, and remove its work files afterwards."""
-        folder = self._scratch / f"{next(self._numbers):09d}"
+        folder = self.scratch / f"{next(self._numbers):09d}"
         folder.mkdir()
         files = WorkFiles(file.absolute(), folder, folder)
         try:
-            yield Work(folder.name, self._config, files, self.pool, self._troubles)
+            yield Work(folder.name, self._config, files, self.executor, self._troubles)
         finally:
             durable.remove_tree(folder)
 
 
-def run_locally(config: Config, command: Callable[[LocalRunner], Awaitable[T]]) -> T:
-    """Start the workers, run a command with them, and end them."""
+def run_locally(
+    config: Config,
+    command: Callable[[LocalRunner], Awaitable[T]],
+    cluster: bool = False,
+    owner: Path | None = None,
+) -> T:
+    """Start the workers, run a command with them, and end them. It may use the `cluster` too.
+
+    With an `owner`, the scratch space that a killed run of that one left is swept first.
+    """
 
     async def run(scratch: Path) -> T:
         pool = Pool(config, scratch)
         try:
-            return await command(LocalRunner(config, pool, scratch))
+            runner = LocalRunner(config, pool, scratch)
+            if not (cluster and config.cluster.address):
+                return await command(runner)
+            from scanfold.cluster.executor import ClusterExecutor
+
+            runner.executor = executor = ClusterExecutor(config, pool)
+            await executor.start()
+            try:
+                return await command(runner)
+            finally:
+                await executor.stop()
         finally:
             pool.close()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch space is swept
-    with layout.scratch_space() as scratch:
+    with layout.scratch_space(owner) as scratch:
         return asyncio.run(run(scratch))

@@ -36,7 +36,8 @@ async def read_pages(
             layer = layer or await work.on_disk("read a work file", find)
         if not layer:
             page = await work.run(tasks.CopyPage(work.config, found.pdf, number), len(wanted))
-            layer = await work.run(tasks.Read(work.config, page, verdict), len(wanted))
+            task = tasks.Read(work.config, page, verdict, may_travel=not found.encrypted)
+            layer = await work.run(task, len(wanted))
         await work.on_disk("write a work file", partial(saved.save, layer, settings))
         return layer
 

@@ -35,7 +35,9 @@ class Task(Generic[R]):
 class Executor(Protocol):
     """Whatever runs tasks."""
 
-    size: int  # how many at once
+    @property
+    def size(self) -> int:
+        """How many tasks it runs at once."""
 
     async def run(self, task: Task[R], priority: Priority) -> R:
         """Raises DocumentError, TroubleError, DamageError or LostError."""
@@ -121,6 +123,7 @@ class Read(Task[Layer]):
 
     page: bytes
     verdict: Verdict
+    may_travel: bool = True  # to another machine; an encrypted file's pages stay here
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,106 @@
+"""Running the scheduler and a worker. Each listens where it is told, and only over mutual TLS."""
+
+import asyncio
+import logging
+import os
+import signal
+import tempfile
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import structlog
+
+from scanfold.cluster.security import security
+from scanfold.config import Config, checked_host
+from scanfold.errors import UsageError
+from scanfold.storage import layout
+from scanfold.workers.capacity import default_workers
+
+LOOPBACK = "127.0.0.1:0"  # for Dask's HTTP port, which cannot be closed and asks for no certificate
+RECONNECT_SECONDS = 2
+SETTINGS = {
+    "distributed.scheduler.worker-ttl": "20s",  # then a silent worker's pages go to another
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.comm.timeouts.connect": "10s",
+}
+log = structlog.get_logger()
+
+
+def run(member: Coroutine[None, None, None]) -> None:
+    """Serve until SIGTERM or Ctrl-C."""
+
+    async def until_stopped() -> None:
+        serving = asyncio.create_task(member)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        try:
+            await serving
+        except asyncio.CancelledError:
+            os._exit(0)  # without waiting for a page that is being read
+        except RuntimeError as error:
+            raise UsageError(f"Cannot start: {error.__cause__ or error}") from None
+
+    asyncio.run(until_stopped())
+
+
+async def serve_scheduler(config: Config) -> None:
+    """Listen on `cluster.address`, until cancelled."""
+    tls = security(config.cluster)
+    from distributed import Scheduler
+
+    _configure()
+    address = urlsplit(str(config.cluster.address))
+    where: dict[str, Any] = {"host": address.hostname, "port": address.port, "protocol": "tls"}
+    async with Scheduler(
+        **where, security=tls, dashboard=False, dashboard_address=LOOPBACK
+    ) as scheduler:
+        log.info("ready", address=scheduler.address)
+        await scheduler.finished()
+
+
+async def serve_worker(config: Config, host: str, port: int) -> None:
+    """Work for the scheduler, and wait for it whenever it has gone, until cancelled."""
+    tls = security(config.cluster)
+    from distributed import Worker
+
+    try:
+        checked_host(host)
+    except ValueError as error:
+        raise UsageError(f"--host {error}.") from None
+    _configure()
+    with layout.scratch_space(Path(f"/cluster/{host}/{port}") if port else None) as scratch:
+        tempfile.tempdir = str(scratch)
+        while True:
+            worker = Worker(
+                config.cluster.address,
+                host=host,
+                port=port,
+                protocol="tls",
+                security=tls,
+                nthreads=config.workers or default_workers(),
+                dashboard=False,
+                dashboard_address=LOOPBACK,
+                local_directory=str(scratch),
+                memory_limit=0,  # so that nothing is spilt to disk; our own limit holds
+            )
+            try:
+                async with worker:
+                    log.info("ready", address=worker.address, scheduler=config.cluster.address)
+                    await worker.finished()
+            except (OSError, RuntimeError) as error:
+                log.warning("no scheduler", why=str(error.__cause__ or error))
+                with suppress(OSError):
+                    await worker.close()
+            await asyncio.sleep(RECONNECT_SECONDS)
+
+
+def _configure() -> None:
+    import dask
+
+    dask.config.set(SETTINGS)
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its lines may quote a task

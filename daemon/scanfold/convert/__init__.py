@@ -1,0 +1,1 @@
+"""Back-files: making an archive searchable where it lies, with no inbox."""
