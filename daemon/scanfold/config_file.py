@@ -1,4 +1,4 @@
-"""Loading the settings from a file and the environment, with one clear message if they are wrong."""
+"""Loading the settings from a file and the environment, with one clear message if wrong."""
 
 import difflib
 import os
@@ -31,17 +31,23 @@ class _Loader(yaml.SafeLoader):
 
 def load(path: Path | None = None, root: Path | None = None) -> Config:
     """Read a config. Paths in it count from its own folder, and `root` overrules its root."""
-    values, overruling = _parse(path) if path else {}, _from_environment()
-    where = " or ".join([str(path)] * bool(path) + ["the environment"] * bool(overruling))
+    values = _parse(path) if path else {}
+    overruling = _from_environment()
+    sources = []
+    if path:
+        sources.append(str(path))
+    if overruling:
+        sources.append("the environment")
+    where = " or ".join(sources)
     try:
         config = Config.model_validate(_overlaid(values, overruling))
     except ValidationError as error:
-        raise UsageError(f"{where}: " + "; ".join(map(_explain, error.errors()))) from None
+        raise _refusal(where, error) from None
     base = path.absolute().parent if path else Path.cwd()
     if root is None:
         root = base / config.root if "root" in config.model_fields_set else config.root
     passwords = base / config.passwords_file if config.passwords_file else None
-    profiles = {name: _checked_profile(config, name, path) for name in config.profiles}
+    profiles = {name: _checked_profile(config, name, where) for name in config.profiles}
     for name, profile in profiles.items():
         if profile.get("passwords_file"):
             profiles[name] = profile | {
@@ -52,7 +58,7 @@ def load(path: Path | None = None, root: Path | None = None) -> Config:
     try:
         config.in_profile(None)
     except ValidationError as error:
-        raise UsageError(f"{path}: profiles: " + "; ".join(map(_explain, error.errors()))) from None
+        raise _refusal(f"{where}: profiles", error) from None
     return config
 
 
@@ -80,8 +86,10 @@ def _overlaid(values: object, over: object) -> object:
     return values | {key: _overlaid(values.get(key), value) for key, value in over.items()}
 
 
-def _checked_profile(config: Config, name: str, path: Path | None) -> dict[str, Any]:
-    profile, key, where = config.profiles[name] or {}, folder_key(name), f"{path}: profiles.{name}"
+def _checked_profile(config: Config, name: str, source: str) -> dict[str, Any]:
+    profile = config.profiles[name] or {}
+    key = folder_key(name)
+    where = f"{source}: profiles.{name}"
     if not key or ".." in key or "\\" in name or name.startswith("/"):
         raise UsageError(
             f"{where} should name a folder below the inbox, such as post or post/anna."
@@ -94,7 +102,7 @@ def _checked_profile(config: Config, name: str, path: Path | None) -> dict[str, 
     try:  # by itself first, so that a mistake is named where it stands
         config.model_copy(update={"profiles": {name: profile}}).applying(name)
     except ValidationError as error:
-        raise UsageError(f"{where}: " + "; ".join(map(_explain, error.errors()))) from None
+        raise _refusal(where, error) from None
     return profile
 
 
@@ -115,6 +123,10 @@ def _parse(path: Path) -> object:
     except yaml.YAMLError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     return {} if values is None else values
+
+
+def _refusal(where: str, error: ValidationError) -> UsageError:
+    return UsageError(f"{where}: " + "; ".join(map(_explain, error.errors())))
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -1,8 +1,10 @@
 """What we know of the pages in to-check/: one small record for each, in the state folder."""
 
+import ctypes
 import hashlib
 import os
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +16,12 @@ from scanfold.storage import durable
 from scanfold.storage.mounts import Mounts
 
 FOLDER = "to-check"
-INODE = "inode"  # of the folder that the pages were put in
+IDENTITY = "identity"  # of the folder that the pages were put in
 SUBJECT = re.compile(rb'<meta name="scanfold-document" content="([0-9a-f]{64})">')
 HEAD_BYTES = 1024
+AT_FDCWD, STATX_BTIME = -100, 0x800
+STATX = struct.Struct("I76xqI164x")  # which fields are known; the birth time, in s and ns
+_libc = ctypes.CDLL(None)
 
 
 class Item(Record):
@@ -52,18 +57,44 @@ def is_same_folder(config: Config) -> bool:
     state, top = config.folder("state"), config.folder("to_check")
     with suppress(OSError, TroubleError):
         Mounts(state, may_learn=False).check(top)
-        return (state / FOLDER / INODE).read_bytes() == b"%d" % top.stat().st_ino
+        return (state / FOLDER / IDENTITY).read_bytes() == _identity(top)
     return False
+
+
+def remember_folder(config: Config) -> None:
+    """Note that to-check/, as it is now, holds our pages."""
+    own = config.folder("state") / FOLDER
+    durable.make_own_folder(own)
+    durable.write(own / IDENTITY, _identity(config.folder("to_check")))
+
+
+def forget_folder(config: Config) -> None:
+    """Note that the folder that held our pages has gone."""
+    (config.folder("state") / FOLDER / IDENTITY).unlink(missing_ok=True)
+
+
+def _identity(folder: Path) -> bytes:
+    """A folder that is deleted and made again often gets its old inode, so its birth counts too."""
+    inode = b"%d" % folder.stat().st_ino
+    answer = ctypes.create_string_buffer(STATX.size)
+    if hasattr(_libc, "statx"):
+        _libc.statx(AT_FDCWD, os.fsencode(folder), 0, STATX_BTIME, answer)
+    known, seconds, nanoseconds = STATX.unpack(answer.raw)
+    if not known & STATX_BTIME:
+        return inode
+    return b"%s %d.%09d" % (inode, seconds, nanoseconds)
 
 
 def done(config: Config) -> set[tuple[str, str]]:
     """Return the folder and the name of each file whose page somebody has deleted."""
-    top, counts = config.folder("to_check"), is_same_folder(config)
-    return {
-        (item.folder, item.name)
-        for item in items(config.folder("state"))
-        if item.is_done or (counts and item.page and not os.path.lexists(top / item.page))
-    }
+    top = config.folder("to_check")
+    absence_counts = is_same_folder(config)
+    found = set()
+    for item in items(config.folder("state")):
+        is_deleted = absence_counts and item.page and not os.path.lexists(top / item.page)
+        if item.is_done or is_deleted:
+            found.add((item.folder, item.name))
+    return found
 
 
 def subject_of(page: Path) -> str | None:

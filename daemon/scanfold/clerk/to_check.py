@@ -1,6 +1,7 @@
 """Keeping to-check/: a page comes with its file, and goes with it or when somebody deletes it."""
 
 import os
+import stat
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -35,11 +36,11 @@ LAST = Priority(is_backlog=True, size=2**30)
 class Subject(NamedTuple):
     """An item's file, as it is now."""
 
-    sha256: str
-    changed: int
+    sha256: str  # as it was delivered
+    changed: int  # its change time, which also moves when its access does
     access: Access
     report: Report | None
-    is_untouched: bool
+    is_untouched: bool  # nobody has edited it since
 
 
 class ToCheck:
@@ -62,26 +63,39 @@ class ToCheck:
         self._calendar = calendar
         self._above = layout.unshared_parents(config)
         self._litter_since: dict[str, float] = {}
+        self._claimed: set[str] = set()  # the pages that our records name, deleted or not
 
     async def catch_up(self, left_alone: Mapping[str, str]) -> set[str]:
         """Bring the folder up to date, and return what kept some of it from that."""
         await self._follow_journal()
         await self._follow_litter(left_alone)
         is_same = await self._folders.run(TO_CHECK, "", self._prepare)
+        items = await in_thread(lambda: list(records.items(self._state)))
+        if not is_same:
+            items = [await self._in_new_folder(item) for item in items]
+            await self._folders.run(TO_CHECK, "", partial(records.remember_folder, self._config))
+        self._claimed = {item.page for item in items}
         troubles = set()
-        for item in await in_thread(lambda: list(records.items(self._state))):
-            if not is_same and item.page:
-                item = item.model_copy(update={"page": "", "changed": 0})
-                await in_thread(partial(item.save, self._state))
+        for item in items:
+            remark = left_alone.get(item.name, "") if item.folder == "inbox" else ""
             try:
-                await self._keep(
-                    item, left_alone.get(item.name, "") if item.folder == "inbox" else ""
-                )
+                await self._keep(item, remark)
             except (OSError, TroubleError) as error:
                 troubles.add(explain(f"keep {self._top}", error))
-        if not is_same:
-            await self._folders.run(TO_CHECK, "", self._remember_folder)
         return troubles
+
+    async def _in_new_folder(self, item: Item) -> Item:
+        """Have a page written again. One that is missing from a new folder was not deleted."""
+        if not item.page:
+            return item
+        read = partial(records.subject_of, self._top / item.page)
+        is_there = await self._folders.run(TO_CHECK, item.page, read) is not None
+        return await self._update(item, page=item.page if is_there else "", changed=0)
+
+    async def _update(self, item: Item, **changes: object) -> Item:
+        item = item.model_copy(update=changes)
+        await in_thread(partial(item.save, self._state))
+        return item
 
     async def _follow_journal(self) -> None:
         while batch := await in_thread(self._cursor.batch):
@@ -89,7 +103,8 @@ class ToCheck:
                 if entry and entry.delivery and entry.status != "ok":
                     delivery = entry.delivery
                     item = Item(folder=delivery.folder, name=delivery.name, sha256=delivery.sha256)
-                    await in_thread(partial(self._add, item, is_news=bool(delivery.sha256)))
+                    is_news = bool(delivery.sha256)  # the entries that an upgrade made have none
+                    await in_thread(partial(self._add, item, is_news))
             await in_thread(partial(self._cursor.advance, batch[-1][1]))
 
     async def _follow_litter(self, left_alone: Mapping[str, str]) -> None:
@@ -107,14 +122,15 @@ class ToCheck:
             old = Item.read(item.path(self._state))
             if not is_news:
                 return
-            is_there = bool(old.page) and os.path.lexists(self._top / old.page)
-            item = item.model_copy(update={"page": old.page if is_there else ""})
+            is_away = not records.is_same_folder(self._config)
+            if old.page and (is_away or os.path.lexists(self._top / old.page)):
+                item = item.model_copy(update={"page": old.page})
         item.save(self._state)
 
     def _prepare(self) -> bool:
-        """Return whether the folder is the one that we know. If not, take in all that has failed."""
+        """Return whether the folder is the one we know. If not, take in all that has failed."""
         if not self._top.exists():
-            (self._state / records.FOLDER / records.INODE).unlink(missing_ok=True)
+            records.forget_folder(self._config)
             layout.make_to_check(self._config)
         if records.is_same_folder(self._config):
             return True
@@ -123,29 +139,27 @@ class ToCheck:
             self._add(Item(folder="failed", name=one.name, sha256=""), is_news=False)
         return False
 
-    def _remember_folder(self) -> None:
-        durable.make_own_folder(self._state / records.FOLDER)
-        durable.write(self._state / records.FOLDER / records.INODE, b"%d" % self._top.stat().st_ino)
-
     async def _keep(self, item: Item, remark: str) -> None:
         changed = await self._folders.run(item.folder, item.name, partial(self._changed, item))
+        is_gone = changed is None
         subject = None
-        if changed not in (None, item.changed):
+        if not is_gone and changed != item.changed:
             subject = await self._folders.run(item.folder, item.name, partial(self._subject, item))
-        if changed is None or (changed != item.changed and subject is None):
+            is_gone = subject is None
+        if is_gone:
             await self._folders.run(TO_CHECK, item.page, partial(self._drop, item))
+            self._claimed.discard(item.page)
             return
         has_page = partial(self._has_page, item)
         if item.page and not await self._folders.run(TO_CHECK, item.page, has_page):
-            item = item.model_copy(update={"is_done": True, "page": ""})
-            await in_thread(partial(item.save, self._state))
+            item = await self._update(item, is_done=True, page="")
         if subject:
             page = "" if item.is_done else await self._write(item, subject, remark)
-            changes = {"page": page, "changed": subject.changed, "sha256": subject.sha256}
-            await in_thread(partial(item.model_copy(update=changes).save, self._state))
+            self._claimed.add(page)
+            await self._update(item, page=page, changed=subject.changed, sha256=subject.sha256)
 
     def _changed(self, item: Item) -> int | None:
-        """Return None if the file has gone, or a doubtful one's report has."""
+        """Return None if the file has gone or is no plain file, or a doubtful one's report has."""
         path = PurePosixPath(item.name)
         with self._folders.holding(item.folder, item.name) as folder:
             if folder is None or not durable.exists(folder, path.name):
@@ -153,7 +167,8 @@ class ToCheck:
             needs_report = item.folder in ("text", "processed")
             if needs_report and not durable.exists(folder, f"{path.stem}.json"):
                 return None
-            return os.lstat(path.name, dir_fd=folder).st_ctime_ns
+            info = os.lstat(path.name, dir_fd=folder)
+            return info.st_ctime_ns if stat.S_ISREG(info.st_mode) else None
 
     def _subject(self, item: Item) -> Subject | None:
         """Return None if another file has its name. One that was edited still has its report."""
@@ -163,36 +178,35 @@ class ToCheck:
             durable.below(self._config.folder(item.folder), parents) as folders,
             durable.open_regular(folders[-1], name) as file,
         ):
-            changed, report = os.fstat(file.fileno()).st_ctime_ns, None
+            changed = os.fstat(file.fileno()).st_ctime_ns
             sha256 = durable.content_of(file).sha256
-            with suppress(ValidationError):
-                report = Report.model_validate(
-                    delivered.report_in(folders[-1], PurePosixPath(name).stem)
-                )
-            own = report.output.sha256 if report else sha256
-            is_ok = report is not None and report.status == "ok"
-            if item.folder != "inbox" and (item.sha256 not in ("", own) or is_ok):
-                return None
             access = access_of(self._above[item.folder], folders, file.fileno())
-            return Subject(own, changed, access, report, sha256 == own)
+            if item.folder == "inbox":
+                return Subject(sha256, changed, access, None, is_untouched=True)
+            report = _report_beside(folders[-1], name)
+            as_delivered = report.output.sha256 if report else sha256
+            is_another = item.sha256 not in ("", as_delivered)
+            if is_another or (report and report.status == "ok"):
+                return None
+            return Subject(as_delivered, changed, access, report, sha256 == as_delivered)
         return None
 
     async def _write(self, item: Item, subject: Subject, remark: str) -> str:
-        path, report = self._config.folder(item.folder) / item.name, subject.report
+        """Make an item's page, and return where it is below to-check/."""
+        path = self._config.folder(item.folder) / item.name
         link = os.path.relpath(path, (self._top / item.name).parent)
-        may_show = report and report.review and subject.is_untouched and not report.source.encrypted
-        details = names.spelt(item.name), link, subject.sha256, report, remark
+        details = names.spelt(item.name), link, subject.sha256, subject.report, remark
         config = self._config.in_profile(None)
-        try:
-            task = tasks.ToDoPage(config, path if may_show else None, *details)
-            html = await self._executor.run(task, LAST)
-        except (LostError, DocumentError, DamageError):  # the page at fault may be why it is here
+        html = ""
+        if _may_show_content(subject):
+            with suppress(LostError, DocumentError, DamageError):  # that may be why it is here
+                html = await self._executor.run(tasks.ToDoPage(config, path, *details), LAST)
+        if not html:
             try:
                 html = await self._executor.run(tasks.ToDoPage(config, None, *details), LAST)
             except (LostError, DocumentError) as error:
-                raise TroubleError(
-                    f"A page for {self._top} cannot be made ({error.code})."
-                ) from None
+                message = f"A page for {self._top} cannot be made ({error.code})."
+                raise TroubleError(message) from None
         put = partial(self._put, item, subject, html.encode(errors="replace"))
         return await self._folders.run(TO_CHECK, item.name, put)
 
@@ -211,14 +225,16 @@ class ToCheck:
             return target.mirror.path_of(name)
 
     def _name_for(self, item: Item, subject: Subject, target: Target) -> str:
-        folder, stem = target.mirror.folder, PurePosixPath(names.spelt(item.name)).stem
-        for name in (f"{one}.html" for one in names.stems(names.accepted(folder, stem, ".html"))):
+        folder = target.mirror.folder
+        wanted = names.accepted(folder, PurePosixPath(names.spelt(item.name)).stem, ".html")
+        for stem in names.stems(wanted):
+            name = f"{stem}.html"
+            page = target.mirror.path_of(name)
+            if page in self._claimed:
+                continue
             if not target.names.is_taken(folder, name):
                 return name
-            page = target.mirror.path_of(name)
-            if records.subject_of(self._top / page) == subject.sha256 and not any(
-                one.page == page for one in records.items(self._state)
-            ):
+            if records.subject_of(self._top / page) == subject.sha256:
                 return name  # from before a crash, or the loss of our records
         raise AssertionError("the names never run out")
 
@@ -232,3 +248,17 @@ class ToCheck:
                 if folder is not None:
                     durable.remove(folder, PurePosixPath(item.page).name)
         item.path(self._state).unlink(missing_ok=True)
+
+
+def _report_beside(folder: int, name: str) -> Report | None:
+    try:
+        return Report.model_validate(delivered.report_in(folder, PurePosixPath(name).stem))
+    except ValidationError:
+        return None
+
+
+def _may_show_content(subject: Subject) -> bool:
+    report = subject.report
+    if report is None or report.source.encrypted:
+        return False
+    return bool(report.review) and subject.is_untouched

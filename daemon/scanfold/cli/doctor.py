@@ -64,8 +64,13 @@ def _findings(load: Callable[[], Config], notify: bool) -> Iterator[Finding]:
         return
     silent = [path for path in map(config.folder, Folders.model_fields) if _hangs(path)]
     yield from (fail(str(HangError(path))) for path in silent)
-    on_folders = () if silent else (_folders, _inbox, _profiles, _space)
-    for check in (_settings, *on_folders, _language_data, _one_page, *[_test_notices] * notify):
+    checks = [_settings]
+    if not silent:
+        checks += [_folders, _inbox, _profiles, _space]
+    checks += [_language_data, _one_page]
+    if notify:
+        checks.append(_test_notices)
+    for check in checks:
         try:
             yield from check(config)
         except (UsageError, TroubleError, DocumentError, OSError) as error:
@@ -165,8 +170,10 @@ def _profiles(config: Config) -> Iterator[Finding]:
 def _flat(config: Config) -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in config.model_dump(mode="json").items():
-        is_section = isinstance(getattr(config, key), Section)
-        flat |= {f"{key}.{one}": value[one] for one in value} if is_section else {key: value}
+        if isinstance(getattr(config, key), Section):
+            flat |= {f"{key}.{one}": value[one] for one in value}
+        else:
+            flat[key] = value
     return flat
 
 

@@ -18,7 +18,7 @@ from scanfold.intake.survey import Surveyor
 from scanfold.records import arrivals, damaged, migration
 from scanfold.records.arrival import Arrival, ArrivalState, Stamp
 from scanfold.service import pulse, state
-from scanfold.service.calls import SHOWN_AFTER, failed_calls
+from scanfold.service.calls import SHOWN_AFTER, FailedCall, failed_calls
 from scanfold.service.state import LISTED, State, Working
 from scanfold.storage import layout
 from scanfold.storage.mounts import Mounts
@@ -83,11 +83,7 @@ class StatusReader:
             "review": [{"name": e.name, "folder": e.folder, "why": e.why} for e in review[:LISTED]],
             "failed_count": failed_count,
             "failed": failed,
-            "failing_calls": [
-                {"name": f"{delivery.folder}/{delivery.name}", "tries": call.tries, "why": call.why}
-                for call in calls
-                if call.tries >= SHOWN_AFTER and (delivery := call.entry.delivery)
-            ],
+            "failing_calls": _failing(calls),
             "disks": list(self._disks.values()),
             "damaged": [spelt(str(path)) for path in set_aside],
         }
@@ -116,12 +112,9 @@ class StatusReader:
         except TroubleError as error:
             return [str(error)]
         except FileNotFoundError:
-            is_telling = name in ("processed", "failed")
-            return (
-                [f"{path} cannot be found. If the daemon has a config, add --config."]
-                if is_telling
-                else []
-            )
+            if name in ("processed", "failed"):
+                return [f"{path} cannot be found. If the daemon has a config, add --config."]
+            return []
         sizes = {
             "bytes": disk.f_blocks * disk.f_frsize,
             "free_bytes": disk.f_bavail * disk.f_frsize,
@@ -171,13 +164,10 @@ class StatusReader:
         doubtful = self._ask("state", partial(review_list.ever_doubtful, self._state)) or []
         standing: set[review_list.Doubtful] = set()
         for name in ("text", "processed"):
-            own = [
-                one for one in doubtful if one.folder == name and (name, one.name) not in self._done
-            ]
-            standing.update(
-                self._ask(name, partial(review_list.still_there, self._config.folder(name), own))
-                or []
-            )
+            own = [one for one in doubtful if one.folder == name]
+            not_done = [one for one in own if (name, one.name) not in self._done]
+            still_there = partial(review_list.still_there, self._config.folder(name), not_done)
+            standing.update(self._ask(name, still_there) or [])
         return [one for one in dict.fromkeys(reversed(doubtful)) if one in standing]
 
     def _failed(self) -> tuple[int, list[dict[str, str]]]:
@@ -185,6 +175,16 @@ class StatusReader:
         items = sorted(delivered.documents(top), key=lambda item: -item.changed)
         items = [item for item in items if ("failed", item.name) not in self._done]
         return len(items), [_failure(top, item.name) for item in items[:LISTED]]
+
+
+def _failing(calls: list[FailedCall]) -> list[dict[str, Any]]:
+    failing = []
+    for call in calls:
+        delivery = call.entry.delivery
+        if delivery and call.tries >= SHOWN_AFTER:
+            name = f"{delivery.folder}/{delivery.name}"
+            failing.append({"name": name, "tries": call.tries, "why": call.why})
+    return failing
 
 
 def _read_record(kind: str, folder: Path) -> Arrival | None:

@@ -50,9 +50,7 @@ class Entry(Record):
     sha256: str = ""  # of the source
     source_bytes: int = 0
     related: tuple[str, ...] = ()  # the checksums of its backs, and of its earlier or later version
-    is_restricted: bool = (
-        False  # the source lay in a folder that is closed to some of the inbox's readers
-    )
+    is_restricted: bool = False  # the source's folder is closed to some of the inbox's readers
     delivery: Delivery | None = None
     delivery_bytes: int = 0
     pages: str = ""  # as `page_list` gives them
@@ -191,7 +189,9 @@ class Cursor:
         """Return the next few entries. None stands for lines that were erased or are damaged."""
         end = self._journal.end()
         entries: list[tuple[Entry | None, int]] = list(islice(self.unread(), BATCH))
-        return entries or ([(None, end)] if end > self.offset else [])
+        if not entries and end > self.offset:
+            return [(None, end)]
+        return entries
 
     def unread(self) -> Iterator[tuple[Entry, int]]:
         """Yield the entries that are new to this follower."""

@@ -30,15 +30,15 @@ FOR_CONCERNS = {
     ),
     ReviewCode.LOW_CONFIDENCE: (
         "Many words on page {page} are uncertain.",
-        "Compare page {page} with its text below. If that matters, scan it again.",
+        "Compare page {page} with the text below. If that matters, scan it again.",
     ),
     ReviewCode.OLD_LAYER_KEPT: (
-        "Page {page} has old hidden text beside the new.",
+        "There is old hidden text beside the new on page {page}.",
         "Keep it as it is. A search may find a stray word there.",
     ),
     ReviewCode.SIGNED: (
         "The file is signed, and this searchable copy is not what was signed.",
-        "Keep the signed one too: it is originals/{original}.",
+        "Keep the signed one too: it is {original} in the share or folder called originals.",
     ),
     ReviewCode.PDFA_FAILED: (
         "It is searchable, but not in the archive format PDF/A.",
@@ -57,7 +57,7 @@ FOR_CONCERNS = {
         "Look at each page, and scan it again if need be.",
     ),
     ReviewCode.SEPARATOR_UNREAD: (
-        "Page {page} seems to be a separator sheet, but the file was not split there.",
+        "What seems to be a separator sheet is on page {page}, but the file was not split there.",
         "Print a new sheet, and scan these documents again.",
     ),
     ReviewCode.NOT_COLLATED: (
@@ -70,7 +70,7 @@ FOR_CONCERNS = {
         "Check both before you pay, and ask the sender which is right.",
     ),
 }
-PAGES = re.compile(r"\bpage (?=\d+, )", re.IGNORECASE)
+PAGES = re.compile(r"\b(page) (?=\d+, )", re.IGNORECASE)
 
 
 class Advice(NamedTuple):
@@ -94,12 +94,14 @@ def advice_on(report: Report) -> list[Advice]:
             "page": ", ".join(str(one.page) for one in concerns),
             "original": report.source.original,
         }
-        texts = (
-            PAGES.sub(lambda match: f"{match[0][:-1]}s ", one.format(**values))
-            for one in FOR_CONCERNS[code]
-        )
-        advice.append(Advice(next(texts), next(texts), concerns[0].page))
+        wrong, to_do = (_plural(text.format(**values)) for text in FOR_CONCERNS[code])
+        advice.append(Advice(wrong, to_do, concerns[0].page))
     return advice
+
+
+def _plural(text: str) -> str:
+    """Turn "page 2, 5" into "pages 2, 5"."""
+    return PAGES.sub(r"\1s ", text)
 
 
 LEFT_ALONE = Advice(

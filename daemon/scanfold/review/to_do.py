@@ -27,18 +27,24 @@ def to_do_page(
         wanted = sorted({concern.page or 1 for concern in report.review})[:MOST_PAGES]
         with open_pdf(file) as document:
             sheets, _ = sheets_of(document, report, wanted, tick)
+    remedies = []
     if report:
-        errors = [report.error.message] if report.error else []
-        pieces, remedies = advice.advice_on(report), [*errors, *(c.message for c in report.review)]
+        pieces = advice.advice_on(report)
+        if report.error:
+            remedies.append(report.error.message)
+        remedies += [concern.message for concern in report.review]
+    elif remark:
+        pieces = [advice.LEFT_ALONE]
+        remedies.append(f"It is left alone: {remark}.")
     else:
-        pieces, remedies = [advice.LEFT_ALONE if remark else advice.NO_REPORT], [remark]
+        pieces = [advice.NO_REPORT]
     return rendered(
         "to_do.html",
         name=name,
         link=quote(link, errors="surrogateescape"),
         sha256=sha256,
         advice=pieces,
-        remedies=list(filter(None, remedies)),
+        remedies=remedies,
         sheets=sheets,
         report=report,
     )

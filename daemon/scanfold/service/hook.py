@@ -11,13 +11,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import structlog
 
 from scanfold.config import AfterDelivery, Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.errors import TroubleError
-from scanfold.records.journal import Cursor, Journal
+from scanfold.records.arrival import Delivery
+from scanfold.records.journal import Cursor, Entry, Journal
 from scanfold.service.calls import FailedCall, failed_calls
 from scanfold.threads import in_thread
 
@@ -75,27 +77,13 @@ class Hook:
             await in_thread(partial(cursor.advance, batch[-1][1]))
 
     async def _try(self, call: FailedCall) -> None:
-        settings, delivery = (
-            self._config.for_path(call.entry.name).after_delivery,
-            call.entry.delivery,
-        )
+        """Make one call, and keep it for later if it fails."""
+        delivery = call.entry.delivery
         assert delivery
         # The path is absolute, so it is never taken for an option.
-        path, why = self._config.folder(delivery.folder) / delivery.name, None
-        holds = partial(self._folders.holds, delivery.folder, delivery.name, delivery.sha256)
+        path = self._config.folder(delivery.folder) / delivery.name
         try:
-            is_there: bool = await self._folders.run(delivery.folder, delivery.name, holds)
-            if settings.command and is_there:
-                values = (
-                    path,
-                    path.with_suffix(".json"),
-                    call.entry.status,
-                    delivery.folder,
-                    call.entry.id,
-                )
-                why = await _call(settings, dict(zip(PLACEHOLDERS, map(str, values), strict=True)))
-            elif settings.command:
-                log.warning("command dropped", file=str(path), why="The file has gone, or changed.")
+            why = await self._run_command(call.entry, delivery, path)
         except (OSError, TroubleError) as error:
             why = f"Its file cannot be read: {getattr(error, 'strerror', None) or error}"
         if why is None:
@@ -103,11 +91,28 @@ class Hook:
             return
         wait = min(FIRST_WAIT * 2 ** min(call.tries, 20), LONGEST_WAIT)
         log.warning("command failed", file=str(path), why=why, again_in_seconds=wait)
-        again = FailedCall(
-            entry=call.entry, tries=call.tries + 1, due=self._calendar() + wait, why=why
-        )
+        due = self._calendar() + wait
+        again = FailedCall(entry=call.entry, tries=call.tries + 1, due=due, why=why)
         await in_thread(partial(again.save, self._state))
-        self._next_due = min(self._next_due, again.due)
+        self._next_due = min(self._next_due, due)
+
+    async def _run_command(self, entry: Entry, delivery: Delivery, path: Path) -> str | None:
+        """Return why the command failed. None means that it worked, or is not to be run."""
+        settings = self._config.for_path(entry.name).after_delivery
+        if not settings.command:
+            return None
+        holds = partial(self._folders.holds, delivery.folder, delivery.name, delivery.sha256)
+        if not await self._folders.run(delivery.folder, delivery.name, holds):
+            log.warning("command dropped", file=str(path), why="The file has gone, or changed.")
+            return None
+        values = {
+            "file": str(path),
+            "report": str(path.with_suffix(".json")),
+            "status": str(entry.status),
+            "route": delivery.folder,
+            "id": entry.id,
+        }
+        return await _call(settings, values)
 
 
 def unknown_placeholders(settings: AfterDelivery) -> list[str]:

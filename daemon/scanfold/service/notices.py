@@ -1,7 +1,8 @@
-"""Apprise notices of failed and doubtful files, and of troubles. Each address follows the journal."""
+"""Notices of failed and doubtful files, and of troubles. Each address follows the journal."""
 
 import asyncio
 import hashlib
+import json
 import math
 import re
 import threading
@@ -11,21 +12,26 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import structlog
 
-from scanfold.config import Config, Notify
-from scanfold.errors import UsageError
+from scanfold.config import Config, Folders, Notify
+from scanfold.errors import TroubleError, UsageError
 from scanfold.records.journal import Cursor, Journal
+from scanfold.storage import durable
+from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 
 CURSORS = "notices-"
+TOLD = "told-"  # the troubles that an address has heard of, so that it hears of their end too
 LISTED = 20  # files a notice; the rest are counted
 FIRST_WAIT, LONGEST_WAIT = 10.0, 900.0  # seconds, after a notice was refused
 SHOWN_AFTER = 5  # refusals in a row; then `status` says so
-LASTING = 20.0  # seconds; a shorter trouble is not worth a notice
-FILE_NAME = re.compile(r" \(.*\)(?=: )")  # as a trouble names one
+LASTING = 20.0  # seconds; a shorter trouble, or a shorter pause in one, is not worth a notice
+FILE_NAME = re.compile(r" \(.*\)(?=: )", re.DOTALL)  # as in "Cannot take a file (a.pdf): ..."
+AFTER_A_PATH = r": [^:]*$| is (?:a link|open to|not mounted)| does not answer| before they"
 log = structlog.get_logger()
 
 
@@ -63,8 +69,23 @@ def addresses(config: Config) -> Iterator[Address]:
         key = f"profiles.{owner}.notify.urls" if owner else "notify.urls"
         for number, url in enumerate(notify.urls, 1):
             yield Address(
-                f"entry {number} of {key}", url, notify, url in config.notify.urls, not owner
+                where=f"entry {number} of {key}",
+                url=url,
+                settings=notify,
+                is_general=url in config.notify.urls,
+                hears_troubles=not owner,
             )
+
+
+def without_names(trouble: str, config: Config) -> str:
+    """Take out the names of files and sub-folders, which not every reader may be meant to know."""
+    trouble = FILE_NAME.sub("", spelt(trouble))
+    for name in Folders.model_fields.keys() - {"state"}:
+        top = re.escape(spelt(str(config.folder(name))))
+        # Where a path's end cannot be told, the rest of the message goes with it.
+        below = rf"(?<={top}/)(?:.*(?={AFTER_A_PATH})|.*)"
+        trouble = re.sub(below, "...", trouble, count=1, flags=re.DOTALL)
+    return trouble
 
 
 @dataclass
@@ -80,23 +101,31 @@ class Digest:
     def title(self) -> str:
         """The counts."""
         words = {"failed": "failed", "review": "to review"}
-        return "scanfold: " + ", ".join(
-            f"{n} {words[one]}" for one, n in sorted(self.counts.items())
-        )
+        counts = [f"{count} {words[status]}" for status, count in sorted(self.counts.items())]
+        return "scanfold: " + ", ".join(counts)
 
     @property
     def body(self) -> str:
         """The files."""
-        rest = self.counts.total() - len(self.lines)
-        more = [f"{'and ' * bool(self.lines)}{rest} not named here; see to-check/."] if rest else []
-        return "\n".join([*self.lines, *more, f"Notice {self.first}"])
+        lines = list(self.lines)
+        rest = self.counts.total() - len(lines)
+        if rest:
+            more = f"{rest} not named here; see to-check/."
+            lines.append(f"and {more}" if lines else more)
+        lines.append(f"Notice {self.first}")
+        return "\n".join(lines)
 
 
 class Notices:
     """Tells one address: of the first file at once, and then in one digest an interval."""
 
     def __init__(
-        self, address: Address, config: Config, cursor: Cursor, calendar: Callable[[], float]
+        self,
+        address: Address,
+        config: Config,
+        cursor: Cursor,
+        told: Path,
+        calendar: Callable[[], float],
     ) -> None:
         self._address = address
         self._config = config
@@ -105,8 +134,11 @@ class Notices:
         self._service = sender(address.url, address.where)
         self._next_digest = self._next_try = -math.inf
         self._refusals = 0
-        self._since: dict[str, float] = {}  # by trouble
-        self._told: set[str] = set()
+        self._since: dict[str, float] = {}  # when each trouble that we have now began
+        self._told_file = told
+        self._told: dict[str, float] = {}  # when each that was told of was last seen
+        with suppress(OSError, ValueError, TypeError):
+            self._told = dict.fromkeys(json.loads(told.read_bytes()), calendar())
 
     @property
     def complaint(self) -> str | None:
@@ -118,40 +150,64 @@ class Notices:
     async def catch_up(self, troubles: Sequence[str] = (), is_last_time: bool = False) -> None:
         """Send what is due. At the last time, nothing waits for its interval."""
         now = self._calendar()
-        self._since = {one: self._since.get(one, now) for one in troubles}
+        current = {without_names(one, self._config) for one in troubles}
+        self._since = {one: self._since.get(one, now) for one in current}
+        for one in current & self._told.keys():
+            self._told[one] = now
         if now < self._next_try and not is_last_time:
             return
         if self._address.hears_troubles:
             await self._tell_of_troubles(now)
         if now >= self._next_digest or is_last_time:
-            digest = await in_thread(self._digest)
-            if not digest.counts or await self._send(digest.title, digest.body):
-                if digest.counts:
-                    self._next_digest = now + self._address.settings.interval_seconds
-                await in_thread(partial(self._cursor.advance, digest.offset))
+            await self._tell_of_files(now)
+
+    async def _tell_of_files(self, now: float) -> None:
+        digest = await in_thread(self._digest)
+        if digest.counts:
+            if not await self._send(digest.title, digest.body):
+                return
+            self._next_digest = now + self._address.settings.interval_seconds
+        await in_thread(partial(self._cursor.advance, digest.offset))
 
     async def _tell_of_troubles(self, now: float) -> None:
         lasting = {one for one, since in self._since.items() if now - since >= LASTING}
-        new = {FILE_NAME.sub("", one) for one in lasting} - self._told
-        if new and await self._send("scanfold: trouble", "\n".join(sorted(new)[:LISTED])):
-            self._told |= new
-        is_over = self._told and not self._since
-        if is_over and await self._send(
-            "scanfold: trouble over", "Work goes on, and nothing was lost."
-        ):
-            self._told = set()
+        new = sorted(lasting - self._told.keys())
+        if new and await self._send("scanfold: trouble", "\n".join(new[:LISTED])):
+            self._told |= dict.fromkeys(new, now)
+            await self._save_told()
+        over = sorted(one for one, seen in self._told.items() if now - seen >= LASTING)
+        if not over:
+            return
+        lines = [f"Over: {one}" for one in over[:LISTED]]
+        if self._since:
+            lines += [f"Not over: {one}" for one in sorted(self._since)[:LISTED]]
+        else:
+            lines.append("Work goes on, and nothing was lost.")
+        if await self._send("scanfold: trouble over", "\n".join(lines)):
+            for one in over:
+                del self._told[one]
+            await self._save_told()
+
+    async def _save_told(self) -> None:
+        with suppress(OSError, TroubleError):  # the trouble may be this very disk
+            data = json.dumps(sorted(self._told)).encode()
+            await in_thread(partial(durable.write, self._told_file, data))
 
     def _digest(self) -> Digest:
-        digest, settings = Digest(self._cursor.offset), self._address.settings
-        for entry, digest.offset in self._cursor.unread():
-            is_ours = self._config.for_path(entry.name).notify == settings
-            if entry.delivery and is_ours and entry.status in settings.statuses:
-                digest.counts[str(entry.status)] += 1
-                digest.first = digest.first or entry.id
-                may_name = not (entry.is_restricted and self._address.is_general)
-                if may_name and len(digest.lines) < LISTED:
-                    path = f"{entry.delivery.folder}/{entry.delivery.name}"
-                    digest.lines.append(f"{path!r}: {entry.why}")
+        digest = Digest(self._cursor.offset)
+        settings = self._address.settings
+        for entry, offset in self._cursor.unread():
+            digest.offset = offset
+            if not entry.delivery or entry.status not in settings.statuses:
+                continue
+            if self._config.for_path(entry.name).notify != settings:
+                continue
+            digest.counts[str(entry.status)] += 1
+            digest.first = digest.first or entry.id
+            may_name = not (entry.is_restricted and self._address.is_general)
+            if may_name and len(digest.lines) < LISTED:
+                path = f"{entry.delivery.folder}/{entry.delivery.name}"
+                digest.lines.append(f"{path!r}: {entry.why}")
         return digest
 
     async def _send(self, title: str, body: str) -> bool:
@@ -159,7 +215,8 @@ class Notices:
             self._refusals = 0
             return True
         wait = min(FIRST_WAIT * 2 ** min(self._refusals, 20), LONGEST_WAIT)
-        self._refusals, self._next_try = self._refusals + 1, self._calendar() + wait
+        self._refusals += 1
+        self._next_try = self._calendar() + wait
         why = f"The service in {self._address.where} did not accept it."
         log.warning("notice not sent", title=title, why=why, again_in_seconds=wait)
         return False
@@ -178,10 +235,11 @@ def all_notices(
     for name in set(Cursor.names(state)) - named.keys():
         if name.startswith(CURSORS):
             Cursor.drop(state, name)
-    return [
-        Notices(address, config, Cursor(state, journal, name, from_now=True), calendar)
-        for name, address in named.items()
-    ]
+    notices = []
+    for name, address in named.items():
+        cursor = Cursor(state, journal, name, from_now=True)
+        notices.append(Notices(address, config, cursor, state / (TOLD + name), calendar))
+    return notices
 
 
 async def _in_background(call: Callable[[], object]) -> bool:

@@ -38,9 +38,8 @@ def is_stuck(state: Path, now: float) -> bool:
     try:
         with (state / FILE).open("rb") as file:
             request = struct.pack(LOCK, fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
-            kind, _, start, _, _ = struct.unpack(
-                LOCK, fcntl.fcntl(file, fcntl.F_OFD_GETLK, request)
-            )
+            answer = fcntl.fcntl(file, fcntl.F_OFD_GETLK, request)
     except FileNotFoundError:
         return False
+    kind, _, start, _, _ = struct.unpack(LOCK, answer)
     return bool(kind != fcntl.F_UNLCK and now - start > STUCK_SECONDS)

@@ -66,11 +66,8 @@ class Supervisor:
         self.core.scheduler.on_change = self.core.queue.on_change = self._wake.set
         self.on_delivery = self.core.deliverer.on_delivery
         self.on_delivery.append(_log_delivery)
-        self.on_delivery.append(lambda report: self._delivered.set())
         self._doubted = asyncio.Event()
-        self.on_delivery.append(
-            lambda report: None if report.status == "ok" else self._doubted.set()
-        )
+        self.on_delivery.append(self._wake_followers)
         self.on_state: list[Callable[[state.State], None]] = []
 
     async def run(self) -> Ending:
@@ -114,6 +111,11 @@ class Supervisor:
         await engine
         return Ending.FINISHED
 
+    def _wake_followers(self, report: Report) -> None:
+        self._delivered.set()
+        if report.status != "ok":
+            self._doubted.set()
+
     def _serve_followers(self) -> None:
         """Each has a task of its own, so that one that is slow holds up no other."""
         core = self.core
@@ -153,10 +155,9 @@ class Supervisor:
             await self.core.keep_to_check()
             cost = time.process_time() - began
             await asyncio.sleep(min(cost / BUSY_SHARE, SLOWEST_RESCAN))
+            pause = min(max(TO_CHECK_SECONDS, cost / IDLE_SHARE), SLOWEST_TO_CHECK)
             with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    min(max(TO_CHECK_SECONDS, cost / IDLE_SHARE), SLOWEST_TO_CHECK)
-                ):
+                async with asyncio.timeout(pause):
                     await self._doubted.wait()
 
     async def _beat_pulse(self) -> None:
@@ -206,10 +207,10 @@ class Supervisor:
                 if self._once:
                     if not was_busy and not self.core.is_busy:
                         return True
-                elif (not following or following.has_ended) and watch.is_behind(
-                    scheduler.listing.inbox
-                ):
-                    following = Call(partial(watch.follow, scheduler.listing.inbox))
+                elif not following or following.has_ended:
+                    inbox = scheduler.listing.inbox
+                    if watch.is_behind(inbox):
+                        following = Call(partial(watch.follow, inbox))
                 await self._pause(due, scheduler.listing.cost)
             return False
         finally:
