@@ -1,94 +1,26 @@
-"""Notices, the command after delivery, metrics and pruning, on real local servers and programs."""
+"""Notices, the command after delivery and metrics, as the real program serves them."""
 
-import asyncio
 import json
 import socket
 import sys
-import threading
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from scanfold.config import Config
-from scanfold.service.notices import Notices
-from tests.support.making import scan, signed, text_pdf
+from tests.support.making import text_pdf
 from tests.support.office import files_in
 from tests.support.program import config_file, eventually, scanfold
+from tests.support.receiver import receiving
 
 LETTER = text_pdf("A letter")
 
 
 @pytest.fixture
 def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.notices.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            server.answering.wait()
-            self.send_response(server.code)
-            self.end_headers()
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.notices, server.code, server.answering = [], 200, threading.Event()
-    server.answering.set()
-    server.url = f"json://127.0.0.1:{server.server_port}/"
-    threading.Thread(target=server.serve_forever, args=[0.05]).start()
-    yield server
-    server.answering.set()
-    server.shutdown()
-    server.server_close()
-
-
-def run_intervals(receiver, *batches):
-    """Add each batch of reports during an interval of its own."""
-
-    async def play():
-        asleep, awake = asyncio.Queue(), asyncio.Queue()
-
-        async def sleep(seconds):
-            asleep.put_nowait(seconds)
-            await awake.get()
-
-        notices = Notices(Config(notify={"urls": [receiver.url]}), sleep)
-        serving = asyncio.create_task(notices.serve())
-        for index, batch in enumerate(batches):
-            for report in batch():
-                notices.add(report)
-                await asyncio.sleep(0)
-            if index:
-                awake.put_nowait(None)
-            assert await asleep.get() == 900
-        serving.cancel()
-
-    asyncio.run(play())
-
-
-def test_a_flood_of_failures_is_one_notice_and_one_digest(office, receiver):
-    for name, data in (
-        ("bad.pdf", b"not a document"),
-        ("fine.pdf", LETTER),
-        ("signed.pdf", signed(scan("Agreed"))),
-    ):
-        office.process(data, name)
-    bad, fine, doubtful = office.announced
-    run_intervals(receiver, lambda: [bad], lambda: [doubtful, fine, *[bad] * 500])
-    first, digest = receiver.notices
-    assert (first["title"], digest["title"]) == (
-        "scanfold: 1 failed",
-        "scanfold: 500 failed, 1 to review",
-    )
-    assert "bad.pdf" in first["message"]
-    assert bad.error.message in first["message"]
-    assert digest["message"].endswith("and 481 more; see `scanfold status`.")
-
-
-def test_a_notice_that_is_refused_is_sent_again(office, receiver):
-    office.process(b"not a document")
-    receiver.code = 503
-    run_intervals(receiver, lambda: office.announced, lambda: setattr(receiver, "code", 200) or [])
-    assert [notice["title"] for notice in receiver.notices] == ["scanfold: 1 failed"] * 2
+    with receiving() as server:
+        yield server
 
 
 def test_neither_a_hanging_server_nor_a_hanging_command_holds_up_deliveries(start_daemon, receiver):
@@ -100,8 +32,9 @@ def test_neither_a_hanging_server_nor_a_hanging_command_holds_up_deliveries(star
     eventually(lambda: receiver.notices)
     daemon.drop("a.pdf", LETTER)
     eventually(lambda: daemon.events("delivered"))
+    eventually(lambda: "sleep" in [child.name() for child in daemon.workers()])
+    eventually((daemon.root / "to-check/bad.html").exists)
     children = daemon.workers()
-    assert "sleep" in [child.name() for child in children]
     assert daemon.stop() == 0
     assert not any(child.is_running() for child in children)
 

@@ -14,12 +14,13 @@ from scanfold.classify.signals import OUR_FONT
 from scanfold.pdf.render import capped, forget_decoded
 from scanfold.read.lines import is_wide
 from scanfold.report import DoubtfulNumber, Page, Removed, Report
+from scanfold.review.marks import fitted
 from scanfold.text.extract import page_text
 from scanfold.types import Box
 
 PAGE_PIXELS = 1.2e6  # legible, at about 60 kB a page
 CROP_HEIGHT = 72  # pixels
-REMOVED_PIXELS = 3e5
+CROP_PIXELS, REMOVED_PIXELS = 2e5, 3e5
 MOST_CROPS = 1000
 
 
@@ -72,13 +73,14 @@ def sheets_of(
     """Return some pages of a delivery as the templates show them, and their doubtful numbers."""
     sheets: list[Sheet] = []
     numbers: list[Number] = []
-    for page, entry in ((document[one - 1], report.pages[one - 1]) for one in wanted):
+    for one in wanted:
+        page, entry = document[one - 1], report.pages[one - 1]
         own = [number for number in report.doubtful_numbers if number.page == entry.number]
         words = entry.ocr.doubtful_words if entry.ocr else ()
         boxes = list(dict.fromkeys([*words, *(number.box for number in own)]))
-        picture = _picture(page, capped(150, page.rect, PAGE_PIXELS), page.rect)
-        marks = [_percent(box, page.rect) for box in boxes]
-        sheets.append(Sheet(entry, picture, marks, list(_lines(page, boxes))))
+        image = _image(page, capped(150, page.rect, PAGE_PIXELS), page.rect)
+        marks = [_mark(box, page.rect, image) for box in boxes]
+        sheets.append(Sheet(entry, _picture(image), marks, list(_lines(page, boxes))))
         for number in own:
             crop = _crop(page, number.box) if len(numbers) < MOST_CROPS else None
             readings = number.readings or [
@@ -105,43 +107,45 @@ def _removed_page(entry: Removed, originals: Mapping[int, pymupdf.Document]) -> 
     if entry.source not in originals or entry.page > originals[entry.source].page_count:
         return None
     page = originals[entry.source][entry.page - 1]
-    picture = _picture(page, capped(150, page.rect, REMOVED_PIXELS), page.rect)
+    picture = _picture(_image(page, capped(150, page.rect, REMOVED_PIXELS), page.rect))
     forget_decoded()
     return picture
 
 
-def _picture(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Picture:
+def _image(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Image.Image:
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(dpi / 72, dpi / 72), clip=clip)
-    image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
+    return Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
+
+
+def _picture(image: Image.Image) -> Picture:
     data = io.BytesIO()
     image.save(data, "WEBP", quality=55, method=2)
     url = "data:image/webp;base64," + base64.b64encode(data.getvalue()).decode()
-    return Picture(url, pixmap.width, pixmap.height)
+    return Picture(url, image.width, image.height)
 
 
 def _crop(page: pymupdf.Page, box: Box) -> Picture | None:
     area = pymupdf.Rect(box)
     size = max(2, min(area.height, area.width * 3))
-    clip = (
-        pymupdf.Rect(area.x0 - 2 * size, area.y0 - size / 3, area.x1 + 2 * size, area.y1 + size / 3)
-        & page.rect
-    )
+    clip = (area + (-2 * size, -size / 3, 2 * size, size / 3)) & page.rect
     if clip.is_empty:
         return None
-    return _picture(page, capped(72 * CROP_HEIGHT / (size * 5 / 3), clip, 2e5), clip)
+    dpi = 72 * CROP_HEIGHT / (size * 5 / 3)
+    return _picture(_image(page, capped(dpi, clip, CROP_PIXELS), clip))
 
 
-def _percent(box: Box, page: pymupdf.Rect) -> tuple[float, ...]:
-    left, top, right, bottom = box
-    return tuple(
-        round(100 * share, 2)
-        for share in (
-            left / page.width,
-            top / page.height,
-            (right - left) / page.width,
-            (bottom - top) / page.height,
-        )
+def _mark(box: Box, page: pymupdf.Rect, image: Image.Image) -> tuple[float, ...]:
+    """Return a highlight's left, top, width and height, in percent of the page's picture."""
+    scale = image.width / page.width
+    left, top, right, bottom = (scale * edge for edge in box)
+    left, top, right, bottom = fitted((left, top, right, bottom), image)
+    shares = (
+        left / image.width,
+        top / image.height,
+        (right - left) / image.width,
+        (bottom - top) / image.height,
     )
+    return tuple(round(100 * share, 2) for share in shares)
 
 
 def _lines(page: pymupdf.Page, boxes: list[Box]) -> Iterator[list[tuple[str, bool]]]:
