@@ -1,8 +1,9 @@
 """Notices of files and of troubles, as a real server on loopback gets them."""
 
+from importlib import import_module
+
 import pytest
 
-from scanfold.cli import doctor
 from scanfold.service import notices
 from scanfold.service.notices import FIRST_WAIT, LASTING, LONGEST_WAIT, SHOWN_AFTER
 from tests.support.making import text_pdf
@@ -153,6 +154,7 @@ def test_a_trouble_names_no_file_and_no_sub_folder(office, sent, trouble, kept):
 def test_doctor_sends_a_test_notice_and_finds_an_unknown_placeholder(
     office, receiver, capsys, monkeypatch
 ):
+    doctor = import_module("scanfold.cli.doctor")  # the package has a function of that name
     monkeypatch.setattr(doctor, "_one_page", lambda config: iter(()))
     office.restart(after_delivery={"command": ["echo", "{file}", "{flie}", "${HOME}"]})
     doctor.examine(lambda: office.config)

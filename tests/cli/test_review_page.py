@@ -51,7 +51,7 @@ def test_a_long_document_can_be_checked_offline(office, tmp_path, monkeypatch, r
         tab.locator(f"#page-200 .{side}").bounding_box() for side in ("picture", "text")
     )
     assert picture["x"] + picture["width"] < text["x"]
-    assert tab.title().endswith("scanfold review")
+    assert tab.title().endswith("· review")
     assert [url for url in requests if not url.startswith("data:")] == [
         (tmp_path / "review.html").as_uri()
     ]
@@ -91,7 +91,7 @@ def test_both_pages_lead_to_what_caused_the_review_in_a_narrow_window(office, re
         tab.set_content(html)
         expect(tab.locator(pointer)).to_have_text(re.compile(text))
         assert tab.evaluate("document.documentElement.scrollWidth") == 400
-        assert "scanfold review" not in tab.inner_text("body")
+        assert "scanfold review" not in html
 
 
 def test_it_takes_a_delivery_with_its_own_report(office, tmp_path):

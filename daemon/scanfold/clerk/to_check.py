@@ -108,13 +108,14 @@ class ToCheck:
             await in_thread(partial(self._cursor.advance, batch[-1][1]))
 
     async def _follow_litter(self, left_alone: Mapping[str, str]) -> None:
-        now, before = self._calendar(), self._litter_since
+        now = self._calendar()
         paths = sorted(left_alone)[:MOST_LEFT_ALONE]
-        self._litter_since = {path: before.get(path, now) for path in paths}
+        self._litter_since = {path: self._litter_since.get(path, now) for path in paths}
         for path, since in self._litter_since.items():
             if now - since >= self._config.intake.give_up_seconds:
                 item = Item(folder="inbox", name=path, sha256="")
                 await in_thread(partial(self._add, item, is_news=False))
+                self._litter_since[path] = now  # one that can get no page is not tried at each look
 
     def _add(self, item: Item, is_news: bool) -> None:
         """A new result under the same name takes over the old one's page."""
