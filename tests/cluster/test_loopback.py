@@ -75,13 +75,13 @@ def test_pages_are_read_remotely_within_our_limits_and_at_home_once_the_worker_i
             tmp_path / "b", LETTER, alone
         )
         assert (home.reads, executor.remarks) == ([], [])
-        assert not [path for path in worker.temp.rglob("*.p[dn][fg]")]
+        assert not list(worker.temp.rglob("*.p[dn][fg]"))
 
         await read(tmp_path / "c", encrypted(LETTER), executor)
         assert len(home.reads) == 1
 
         page = alone.reads[0]
-        tight = tasks.Read(Config(limits={"worker_memory_mb": 20}), page.page, page.verdict)
+        tight = tasks.Read(Config(limits={"worker_memory_mb": 100}), page.page, page.verdict)
         with pytest.raises(LostError) as lost:
             await executor.run(tight, Priority())
         assert lost.value.code is ErrorCode.MEMORY_LIMIT

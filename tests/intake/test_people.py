@@ -178,7 +178,7 @@ def test_a_writer_that_never_closes_gives_review_and_is_superseded_if_it_goes_on
     half_a_fax.close()
     office.drain()
     assert office.holds("processed") == ["fax.json", "fax.pdf"]
-    assert delivered(office.root / "processed/fax.pdf").report["status"] == "ok"
+    assert delivered(office.root / "processed/fax.pdf").concerns == []
 
 
 def test_a_whole_file_that_is_overwritten_through_its_open_handle_is_delivered(office):

@@ -1,6 +1,5 @@
 """Settings by sub-folder of the inbox."""
 
-import asyncio
 import sys
 import unicodedata
 from importlib import import_module
@@ -12,7 +11,6 @@ from scanfold.config_file import load
 from scanfold.errors import UsageError
 from scanfold.service import notices
 from scanfold.service.checks import check_settings
-from scanfold.service.hook import Hook
 from tests.stack.paper import deliveries, documents, feed, stack
 from tests.support.making import encrypted
 from tests.support.office import SETTLE
@@ -116,34 +114,25 @@ def test_the_command_is_the_profiles(make_office, tmp_path):
     office.process(stack("Salaries"), "payroll/a.pdf")
     letter = office.process(stack("Anna"), "post/a.pdf")
 
-    async def call():
-        hook = Hook(office.config)
-        serving = asyncio.create_task(hook.serve())
-        for report in office.announced:
-            hook.add(report)
-        await hook.settle()
-        serving.cancel()
-
-    asyncio.run(call())
+    office.run(office.core.hook.catch_up())
     assert (tmp_path / "calls").read_text() == f"{letter.path}\n"
 
 
 def test_a_notice_goes_to_the_profiles_addresses_only(make_office, monkeypatch):
     sent = {}
 
-    def senders(config):
+    def sender(url, where):
         def notify(body, title, **options):
-            return sent.setdefault(config.notify.urls[0], body)
+            return sent.setdefault(url, body)
 
         return SimpleNamespace(notify=notify)
 
-    monkeypatch.setattr(notices, "senders", senders)
+    monkeypatch.setattr(notices, "sender", sender)
     profiles = {"payroll": {"notify": {"urls": []}}, "legal": {"notify": {"urls": ["lawyer"]}}}
     office = make_office(notify={"urls": ["everybody"]}, profiles=profiles)
-    all_notices = notices.AllNotices(office.config)
     for folder in ("payroll", "legal", "post"):
         feed(office, f"{folder}/a.pdf", "_")
-        all_notices.add(office.announced[-1])
-    asyncio.run(all_notices.flush(30))
+    for address in office.core.notices:
+        office.run(address.catch_up())
     named = {url: [one for one in (*profiles, "post") if one in body] for url, body in sent.items()}
     assert named == {"everybody": ["post"], "lawyer": ["legal"]}

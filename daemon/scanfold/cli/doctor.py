@@ -67,7 +67,7 @@ def _findings(load: Callable[[], Config], notify: bool) -> Iterator[Finding]:
     checks = [_settings]
     if not silent:
         checks += [_folders, _inbox, _profiles, _space]
-    checks += [_language_data, _one_page]
+    checks += [_language_data, _cluster, _one_page]
     if notify:
         checks.append(_test_notices)
     for check in checks:
@@ -93,6 +93,18 @@ def _settings(config: Config) -> Iterator[Finding]:
             yield warn(f"Everybody can read the passwords. Run: chmod o-r {path}")
     if any(one.output.pdfa for one in each) and not shutil.which("gs"):
         yield warn("Some files convert to PDF/A only through Ghostscript. Install 10.03 or later.")
+
+
+def _cluster(config: Config) -> Iterator[Finding]:
+    if config.cluster.address:
+        from scanfold.cluster.executor import ClusterExecutor
+
+        async def look(runner: LocalRunner) -> list[Finding]:
+            assert isinstance(runner.executor, ClusterExecutor)
+            size, remarks = runner.executor.size, runner.executor.remarks
+            return [*map(warn, remarks)] or [ok(f"The cluster reads up to {size} pages at once.")]
+
+        yield from run_locally(config.model_copy(update={"workers": 1}), look, cluster=True)
 
 
 def _test_notices(config: Config) -> Iterator[Finding]:

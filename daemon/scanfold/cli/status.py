@@ -232,7 +232,7 @@ def _lines(status: dict[str, Any]) -> list[str]:
             f"{one['name']}: {one['why']} ({one['tries']} tries)" for one in status["failing_calls"]
         ]
         lines += _section("The command keeps failing", len(calls), calls)
-    lines += status["unsent"]
+    lines += status["unsent"] + status["cluster"]
     for disk in status["disks"]:
         free, size = disk["free_bytes"] / 1e9, disk["bytes"] / 1e9
         lines.append(f"Disk: {free:,.1f} of {size:,.1f} GB free for {', '.join(disk['folders'])}")

@@ -56,7 +56,7 @@ class Core:
         self._folders = OutputFolders(config)
         self.deliverer = deliverer = Deliverer(config, store, self._folders, troubles)
         pipeline = Pipeline(config, store, deliverer, executor, troubles, scratch, calendar)
-        self.queue = WorkQueue(store.arrivals, pipeline, troubles, executor.size)
+        self.queue = WorkQueue(store.arrivals, pipeline, troubles, executor)
         self.scheduler = InboxScheduler(
             config,
             store,

@@ -43,6 +43,7 @@ class State(BaseModel):
     working_count: int = 0  # with the queued ones
     queued_count: int = 0
     unsent: list[str] = []  # addresses that keep refusing notices
+    cluster: list[str] = []  # why it, or one of its workers, is not used
 
     def summary(self) -> str:
         """Return one line for `systemctl status`."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -26,6 +27,9 @@ from scanfold.storage.layout import Claim
 from scanfold.threads import Call, in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.pool import Pool
+
+if TYPE_CHECKING:
+    from scanfold.cluster.executor import ClusterExecutor
 
 RESCAN_SECONDS, SLOWEST_RESCAN = 1.0, 30.0
 BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # of a core, that looking at a crowded inbox may take
@@ -59,7 +63,12 @@ class Supervisor:
         self._once = once
         self._troubles = Troubles(patient=not once)
         self._pool = Pool(config, scratch)
-        self.core = Core(config, self._pool, self._troubles, scratch, once=once)
+        self._cluster: ClusterExecutor | None = None
+        if config.cluster.address:
+            from scanfold.cluster import executor
+
+            self._cluster = executor.ClusterExecutor(config, self._pool)
+        self.core = Core(config, self._cluster or self._pool, self._troubles, scratch, once=once)
         self._indexer = Indexer(config, self.core.store.journal)
         self._wake, self._delivered = asyncio.Event(), asyncio.Event()
         self._beside: list[asyncio.Task[None]] = []
@@ -87,6 +96,8 @@ class Supervisor:
                 task.cancel()
             await asyncio.gather(*self._beside, return_exceptions=True)
             await self.core.stop()
+            if self._cluster:
+                await self._cluster.stop()
             self._pool.close()
             log.info("stopped")
 
@@ -98,6 +109,10 @@ class Supervisor:
         systemd.notify("READY=1")
         inbox = str(self._config.folder("inbox"))
         log.info("ready", inbox=inbox, workers=self._pool.size, version=__version__)
+        if self._cluster:
+            connecting = self._alongside(self._cluster.start())
+            if self._once:  # a daemon reads at home meanwhile
+                await connecting
         await self.core.start()
         if not self._once:
             self._alongside(self._follow_journal())
@@ -258,6 +273,7 @@ class Supervisor:
             systemd.notify("WATCHDOG=1")
             if time.monotonic() >= next_state:
                 began, now = time.thread_time(), self.core.state()
+                now.cluster = self._cluster.remarks if self._cluster else []
                 for listener in self.on_state:
                     listener(now)
                 share = BUSY_SHARE / 4 if self.core.is_busy else IDLE_SHARE / 2

@@ -16,6 +16,7 @@ from scanfold.steps.work import Progress
 from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
+from scanfold.workers.tasks import Executor
 
 LEAST_SLOTS = 16  # for a backlog; the rest of it costs no memory, and stands in no live file's way
 log = structlog.get_logger()
@@ -25,12 +26,12 @@ class WorkQueue:
     """Starts the pipeline for each arrival when its turn comes."""
 
     def __init__(
-        self, arrivals: Arrivals, pipeline: Pipeline, troubles: Troubles, workers: int
+        self, arrivals: Arrivals, pipeline: Pipeline, troubles: Troubles, executor: Executor
     ) -> None:
         self._arrivals = arrivals
         self._pipeline = pipeline
         self._troubles = troubles
-        self._slots = max(LEAST_SLOTS, 2 * workers)
+        self._executor = executor
         self._backlog: list[tuple[int, str]] = []  # a heap of ranks and ids
         self._queued: set[Arrival] = set()
         self._in_slots: set[Arrival] = set()
@@ -78,7 +79,7 @@ class WorkQueue:
             self._free_slot(arrival)
 
     def _fill_slots(self) -> None:
-        while self._backlog and len(self._in_slots) < self._slots:
+        while self._backlog and len(self._in_slots) < max(LEAST_SLOTS, 2 * self._executor.size):
             arrival = self._arrivals.get(heapq.heappop(self._backlog)[1])
             if arrival in self._queued and arrival:
                 self._in_slots.add(arrival)
