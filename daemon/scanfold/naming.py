@@ -14,7 +14,7 @@ SCANNERS_NAME = "{name}"
 PLACEHOLDERS = ("name", "date", "sender", "number", "total")
 LONGEST_VALUE, LONGEST_PART = 100, 240  # bytes; a name also needs room for a number and an ending
 UNSAFE = re.compile(r'[<>:"/\\|?*]')
-DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
 LIKE_A_FILE = re.compile(r"\.(pdf|json|txt|html)$", re.IGNORECASE)
 JOINERS = " _-,"  # beside a field that is left out, these go too
 SOME_DAY = datetime.date(2000, 1, 31)
@@ -74,18 +74,24 @@ def _pieces(pattern: str) -> Iterator[list[Piece]]:
 
 
 def _filled(part: list[Piece], fields: Fields, scanners_name: str, fallback: bool) -> str:
-    text, is_after_gap, known, unknown = "", False, 0, 0
+    """Fill in one part. With `fallback`, the first unknown field is the scanner's name."""
+    text = ""
+    has_value = has_gap = False
     for piece in part:
         if isinstance(piece, str):
-            text += piece.lstrip(JOINERS) if is_after_gap and not text else piece
+            text += piece.lstrip(JOINERS) if has_gap and not text else piece
             continue
         value = scanners_name if piece.name == "name" else _value(piece, fields)
-        if not value and fallback and not unknown:
-            value, unknown = scanners_name, 1
-        is_after_gap = not value
-        known, unknown = known + bool(value), unknown + (not value)
-        text = text + value if value else text.rstrip(JOINERS)
-    return "" if unknown and not known else text
+        if not value and fallback:
+            value = scanners_name
+            fallback = False
+        if value:
+            text += value
+            has_value = True
+        else:
+            text = text.rstrip(JOINERS)
+            has_gap = True
+    return "" if has_gap and not has_value else text
 
 
 def _value(placeholder: Placeholder, fields: Fields) -> str:

@@ -128,12 +128,12 @@ async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> Findi
                 ErrorCode.NOT_A_DOCUMENT, "There is no such file, or this user may not read it."
             )
         with runner.work_on(file) as work:
-            verdicts = await classify(work, found := await inspect(work))
+            found = await inspect(work)
+            verdicts = await classify(work, found)
             finding = Finding(file, tuple(verdict.page for verdict in verdicts))
             if with_fields:
-                draft = await assemble(
-                    work, found, verdicts, await read_pages(work, found, verdicts)
-                )
+                results = await read_pages(work, found, verdicts)
+                draft = await assemble(work, found, verdicts, results)
                 fields = (await extras.with_fields(work, draft)).fields
                 name = "/".join(name_for(work.config.output.name, fields, spelt(file.stem)))
                 finding = replace(finding, fields=fields, name=f"{name}.pdf")

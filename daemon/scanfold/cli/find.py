@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -15,10 +14,9 @@ from scanfold.deliver.whereabouts import Whereabouts
 from scanfold.errors import TroubleError, UsageError
 from scanfold.search import index as indexes
 from scanfold.search import query
-from scanfold.search.index import Index, Seen
+from scanfold.search.index import FOLDERS, Index
 from scanfold.storage.names import spelt
 
-FOLDERS = ("text", "processed")
 REBUILT = "The daemon builds it, and so does `scanfold run --once`."
 
 
@@ -34,7 +32,7 @@ def find(
     state = config.folder("state")
     if state.exists() and not os.access(state, os.R_OK | os.W_OK):
         raise UsageError(f"Cannot read {state}. Run this as scanfold's own user, or as root.")
-    if not (state / indexes.FILE).exists():
+    if not indexes.exists(state):
         is_on = any(one.search.enabled for one in config.resolved.values())
         why = f"Name the root with --root. {REBUILT}" if is_on else "search.enabled is false."
         raise UsageError(f"There is no search index in {state}. {why}")
@@ -67,21 +65,11 @@ def _located(
     tops = [config.folder(name) for name in FOLDERS]
     elsewhere = Whereabouts(tops)
     for hit in hits:
-        sha256, size, places = query.whereabouts(index, hit)
-        paths = [config.folder(one.folder) / one.name for one in places]
-        if not paths or not all(map(_is_as_seen, paths, (one.seen for one in places))):
-            paths = elsewhere.copies(sha256, size)
-        for path in paths:
+        for path in query.paths_of(config, index, hit.document, elsewhere):
             top = next(one for one in tops if path.is_relative_to(one))
             name = str(path.relative_to(top))
             if config.for_path(name).search.enabled and _is_within(top, name, within):
                 yield hit, path
-
-
-def _is_as_seen(path: Path, seen: Seen) -> bool:
-    with suppress(OSError):
-        return Seen.of(path.lstat()) == seen
-    return False
 
 
 def _is_within(top: Path, name: str, within: str) -> bool:

@@ -31,7 +31,8 @@ def show_log(config: Config, name: str | None, since: datetime | None, as_json: 
     locator, count = Locator(config), 0
     for entry in _entries(config, name):
         if since is None or entry.time >= since.astimezone():
-            path, count = locator.now(entry), count + 1
+            path = locator.now(entry)
+            count += 1
             print(_json_line(entry, path) if as_json else printable(_line(entry, path)))
     if not count and not as_json:
         print("The journal has nothing of that.", file=sys.stderr)
@@ -95,9 +96,8 @@ def _json_line(entry: Entry, path: Path | None) -> str:
 
 def _line(entry: Entry, path: Path | None) -> str:
     event = "to review" if entry.status == "review" else WORDING.get(entry.event, entry.event)
-    line = (
-        f"{entry.time.astimezone():%Y-%m-%d %H:%M:%S}  {event:<15} {entry.name or entry.original}"
-    )
+    name = entry.name or entry.original
+    line = f"{entry.time.astimezone():%Y-%m-%d %H:%M:%S}  {event:<15} {name}"
     if path:
         line += f" -> {path}"
     elif entry.delivery:

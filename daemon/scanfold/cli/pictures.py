@@ -86,13 +86,13 @@ def _following(config: Config, file: Path, beside: Path) -> Path:
     if beside.exists():
         return beside
     files = Whereabouts(config.folder(name) for name in ("text", "processed"))
-    sha256 = files.checksum(file.absolute()).encode()
+    sha256 = files.checksum(file.absolute())
     for path in files.named(".json"):
         with suppress(OSError, ValidationError):
-            if (
-                sha256 in (data := path.read_bytes())
-                and sha256.decode() == Report.model_validate_json(data).output.sha256
-            ):
+            data = path.read_bytes()
+            if sha256.encode() not in data:
+                continue  # saves parsing it
+            if Report.model_validate_json(data).output.sha256 == sha256:
                 return path
     return beside
 

@@ -106,7 +106,8 @@ def _redo(config: Config, route: Route, name: str) -> str:
 
 def _is_beside(source: str, name: str) -> bool:
     """Anybody may have edited the report, so it must not lead to another folder's original."""
-    its, own = ([*map(names.portable, PurePosixPath(one).parent.parts)] for one in (source, name))
+    its = [names.portable(folder) for folder in PurePosixPath(source).parent.parts]
+    own = [names.portable(folder) for folder in PurePosixPath(name).parent.parts]
     return its == own[: len(its)]  # `output.name` may have added folders
 
 

@@ -160,9 +160,9 @@ class Deliverer:
             original = await self.keep_original(arrival, report.source.signed, place)
             source = report.source.model_copy(update={"original": original})
             report = report.model_copy(update={"source": source})
-        superseded = (
-            await self._supersede(earlier, arrival) if earlier and not report.error else None
-        )
+        superseded = None
+        if earlier and not report.error:
+            superseded = await self._supersede(earlier, arrival)
         if superseded:
             report = report.model_copy(update={"supersedes": superseded})
             replaces = Delivery(superseded.folder, superseded.name, superseded.sha256)
@@ -170,7 +170,8 @@ class Deliverer:
             replaces = None  # a failure never takes the place of a good delivery
         if not replaces and not earlier:
             first = await in_thread(partial(self._repeats.first, arrival.sha256, arrival.id))
-            report = _as_repeat(report, first, place) if first else report
+            if first:
+                report = _as_repeat(report, first, place)
         pattern, name = self._config.for_path(place.name).output.name, []
         if pattern != SCANNERS_NAME and not report.error:
             name = name_for(pattern, report.fields, names.split(place.name).stem)

@@ -174,17 +174,16 @@ class Publisher:
             )
             durable.sync(stage)
         self._staged[document.id] = report
-        related = [
-            *(one.sha256 for one in report.other_sources),
-            arrival.plan and arrival.plan.continues,
-        ]
+        related = [one.sha256 for one in report.other_sources]
+        if arrival.plan and arrival.plan.continues:
+            related.append(arrival.plan.continues)
         return self._store.entry(
             arrival,
             Event.FAILED if report.error else Event.DELIVERED,
             id=f"{document.id}-delivered",
             delivery=delivery,
             delivery_bytes=report.output.bytes,
-            related=tuple(filter(None, related)),
+            related=tuple(related),
             is_restricted=is_restricted(place.access),
             pages=page_list(report),
             text_sha256=text.sha256,
@@ -238,9 +237,8 @@ def _choose_stem(
     wanted = parcel.name[-1] if parcel.name else names.split(place.name).stem
     stem = names.numbered(names.accepted(folder, wanted, ".json"), 1)
     # If this is our own delivery, dragged back to the inbox, the report that it left is outdated.
-    was_left = durable.exists(folder, f"{stem}.json") and not durable.exists(
-        folder, stem + parcel.extension
-    )
+    has_document = durable.exists(folder, stem + parcel.extension)
+    was_left = not has_document and durable.exists(folder, f"{stem}.json")
     if was_left and delivered.remove_companions(folder, stem, arrival.sha256):
         target.names.relist(folder)
     return target.names.free_stem(folder, stem, parcel.extensions)

@@ -34,10 +34,10 @@ class Request(Record):
 
     def cancels(self, arrival: Arrival) -> bool:
         """Whether an arrival is the document, or a new attempt at it."""
+        if arrival.sha256 in (*self.sources, *self.documents):
+            return True
         is_retry = arrival.replaces is not None and arrival.replaces.sha256 in self.documents
-        return arrival.sha256 in (*self.sources, *self.documents) or (
-            is_retry and not arrival.is_delivered
-        )
+        return is_retry and not arrival.is_delivered
 
 
 def waiting(state: Path) -> Iterator[tuple[Path, Request]]:
@@ -59,12 +59,11 @@ def carry_out(request: Request, store: Store, inbox: Path, outputs: list[Path]) 
             for name in (arrival.id, *(document.id for document in documents)):
                 _remove_staged(outputs, arrival, documents, names.PRIVATE + name)
             store.arrivals.forget(arrival)
-        elif any(
-            one.delivery and one.delivery.sha256 in request.documents for one in documents
-        ) or any(one.sha256 in request.documents for one in arrival.deliveries):
-            is_done &= arrival.is_delivered  # the stack's other documents come first
+        elif _has_delivered(arrival, documents, request):
             if arrival.is_delivered:
                 _strike_from(store, arrival, request)
+            else:
+                is_done = False  # the stack's other documents come first
 
     def is_of_it(entry: Entry) -> bool:
         is_delivery = entry.delivery is not None and entry.delivery.sha256 in request.documents
@@ -76,6 +75,11 @@ def carry_out(request: Request, store: Store, inbox: Path, outputs: list[Path]) 
         entry = Entry(id=f"forgotten-{time.timestamp()}", time=time, event=Event.FORGOTTEN)
         store.journal.append(entry)
     return is_done
+
+
+def _has_delivered(arrival: Arrival, documents: list[Document], request: Request) -> bool:
+    deliveries = [*arrival.deliveries, *(one.delivery for one in documents if one.delivery)]
+    return any(one.sha256 in request.documents for one in deliveries)
 
 
 def _remove_file(inbox: Path, arrival: Arrival) -> None:

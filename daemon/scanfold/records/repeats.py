@@ -27,11 +27,13 @@ class Repeats:
                     self._offsets.append(offset)
                 else:
                     self._read = offset
-        at = -1
-        while (at := self._keys.find(_key(sha256), at + 1)) >= 0:
+        key = _key(sha256)
+        at = self._keys.find(key)
+        while at >= 0:
             entry, _ = next(self._journal.entries(self._offsets[at // KEY_BYTES]), (None, 0))
             if entry and entry.delivery and entry.sha256 == sha256:
                 return None if entry.id.startswith(arrival) else entry
+            at = self._keys.find(key, at + 1)
         return None
 
 

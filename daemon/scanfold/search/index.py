@@ -8,13 +8,14 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from scanfold.search.terms import readable, terms
 
 FILE, LOCK = "search.sqlite", "search.lock"
+FOLDERS = ("text", "processed")  # those that are searched
 VERSION = 1  # an index of another is rebuilt
 PAGES_A_DOCUMENT = 2**20  # a page's row id is its document's times this, plus its number
 SHORTEST_WORD = 4  # letters; a shorter word is found only as it is
@@ -47,6 +48,12 @@ class Seen(NamedTuple):
         """Take it from the result of `stat`."""
         return cls(str(info.st_ino), info.st_size, str(info.st_mtime_ns))
 
+    def fits(self, path: Path) -> bool:
+        """Whether a file is still as it was seen."""
+        with suppress(OSError):
+            return Seen.of(path.lstat()) == self
+        return False
+
 
 class Index:
     """An open index, in one transaction."""
@@ -68,6 +75,14 @@ class Index:
         """Return the id of the document with these bytes."""
         row = self.sql("SELECT id FROM documents WHERE sha256 = ?", [sha256]).fetchone()
         return row[0] if row else None
+
+    def documents(self) -> dict[str, int]:
+        """Return the id of each document, by its checksum."""
+        return dict(self.sql("SELECT sha256, id FROM documents"))
+
+    def date(self, document: int, time: float) -> None:
+        """Note when a document was last delivered."""
+        self.sql("UPDATE documents SET time = ? WHERE id = ?", [time, document])
 
     def add(self, sha256: str, size: int, time: float, texts: Iterable[str]) -> int:
         """Take in a document's pages, and return its id."""
@@ -101,6 +116,10 @@ class Index:
         """Note that a file has gone."""
         self.sql("DELETE FROM places WHERE folder = ? AND name = ?", [folder, os.fsencode(name)])
 
+    def unplace_all(self) -> None:
+        """Drop all that is known of where documents lie."""
+        self.sql("DELETE FROM places")
+
     def homeless(self) -> list[int]:
         """Return the documents that lie nowhere."""
         query = "SELECT id FROM documents WHERE id NOT IN (SELECT document FROM places)"
@@ -111,9 +130,8 @@ class Index:
         words: set[str] = set()
         for document in documents:
             span = [document * PAGES_A_DOCUMENT, (document + 1) * PAGES_A_DOCUMENT - 1]
-            for (row,) in self.sql(
-                "SELECT id FROM pages WHERE id BETWEEN ? AND ?", span
-            ).fetchall():
+            rows = self.sql("SELECT id FROM pages WHERE id BETWEEN ? AND ?", span).fetchall()
+            for (row,) in rows:
                 found = terms(self.text(row))
                 delete = "INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)"
                 self.sql(delete, [row, " ".join(found)])
@@ -125,6 +143,13 @@ class Index:
             self.sql("INSERT INTO terms (terms) VALUES ('optimize')")  # until then they are marked
             unused = "NOT EXISTS (SELECT 1 FROM vocabulary WHERE term = ?1)"
             self._many(f"DELETE FROM words WHERE word = ?1 AND {unused}", zip(words))
+
+
+def exists(state: Path) -> bool:
+    """Whether there is an index. An empty file is none."""
+    with suppress(FileNotFoundError):
+        return (state / FILE).stat().st_size > 0
+    return False
 
 
 @contextmanager

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
+from scanfold.config import Config
+from scanfold.deliver.whereabouts import Whereabouts
 from scanfold.search.index import PAGES_A_DOCUMENT, SHORTEST_WORD, Index, Seen
 from scanfold.search.terms import placed_terms, readable, terms
 
@@ -38,14 +41,6 @@ class Hit(NamedTuple):
         return self.row % PAGES_A_DOCUMENT
 
 
-class Where(NamedTuple):
-    """Where a document was last seen."""
-
-    folder: str
-    name: str
-    seen: Seen
-
-
 def wanted(index: Index, query: Sequence[str]) -> list[Wanted]:
     """Return the forms of each word. Words that were quoted together are a phrase."""
     phrases = dict.fromkeys(tuple(terms(readable(word))) for word in query)
@@ -73,15 +68,18 @@ def search(index: Index, words: Sequence[Wanted], since: float = 0) -> list[Hit]
     return sorted(hits, key=lambda hit: not hit.exact)
 
 
-def whereabouts(index: Index, hit: Hit) -> tuple[str, int, list[Where]]:
-    """Return a hit's checksum and size, and where it was last seen."""
+def paths_of(config: Config, index: Index, document: int, files: Whereabouts) -> list[Path]:
+    """Return where a document lies now. If it is not where it was last seen, look in `files`."""
     query = "SELECT folder, name, inode, size, modified FROM places WHERE document = ?"
-    rows = index.sql(query, [hit.document])
-    places = [Where(folder, os.fsdecode(name), Seen(*seen)) for folder, name, *seen in rows]
-    sha256, size = index.sql(
-        "SELECT sha256, size FROM documents WHERE id = ?", [hit.document]
-    ).fetchone()
-    return sha256, size, places
+    places = {
+        config.folder(folder) / os.fsdecode(name): Seen(*seen)
+        for folder, name, *seen in index.sql(query, [document])
+    }
+    if places and all(seen.fits(path) for path, seen in places.items()):
+        return list(places)
+    query = "SELECT sha256, size FROM documents WHERE id = ?"
+    sha256, size = index.sql(query, [document]).fetchone()
+    return files.copies(sha256, size)
 
 
 def snippet(text: str, words: Sequence[Wanted]) -> str:
@@ -97,7 +95,8 @@ def snippet(text: str, words: Sequence[Wanted]) -> str:
     marked = "…" if at else ""
     for start, stop in sorted(spans):
         if at <= start and stop <= end:
-            marked, at = f"{marked}{text[at:start]}«{text[start:stop]}»", stop
+            marked += f"{text[at:start]}«{text[start:stop]}»"
+            at = stop
     return marked + text[at:end] + ("…" if end < len(text) else "")
 
 
@@ -112,7 +111,11 @@ def _forms(index: Index, phrase: Phrase) -> Wanted:
     compounds = sorted((one for one in rows if word in one), key=len)
     near = [one for one in rows if Levenshtein.distance(one, word, score_cutoff=1) == 1]
     near = [one for one in near if word not in one and len(word) >= SHORTEST_FUZZY]
-    return Wanted(list(zip(compounds[:MOST_FORMS])), list(zip(near[:MOST_FORMS])))
+    return Wanted(_as_phrases(compounds), _as_phrases(near))
+
+
+def _as_phrases(words: list[str]) -> list[Phrase]:
+    return [(word,) for word in words[:MOST_FORMS]]
 
 
 def _pages(index: Index, phrases: Sequence[Phrase]) -> dict[int, float]:

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from functools import cache
 
 # Scripts in which a word's end cannot be seen: each character is a term, and a word is a phrase.
-UNSPACED = "\u0e00-\u0eff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+UNSPACED = (
+    "\u0e00-\u0eff"  # Thai and Lao
+    "\u3041-\u30fa\u30fc-\u30ff"  # kana
+    "\u3005-\u3007\u3400-\u9fff\U00020000-\U0003ffff"  # Han
+    "\uac00-\ud7a3"  # Hangul
+)
 LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963])"
 # A lone digit amid letters is mostly a misread letter.
 TERM = re.compile(rf"[{UNSPACED}]|{LETTER}{{2,}}\d{LETTER}{{2,}}|{LETTER}+|\d+")

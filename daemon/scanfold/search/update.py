@@ -12,6 +12,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
@@ -20,11 +21,10 @@ from scanfold.deliver import delivered
 from scanfold.errors import TroubleError, is_pages_fault
 from scanfold.records.journal import Event, Journal
 from scanfold.search import index as indexes
-from scanfold.search.index import Seen
+from scanfold.search.index import FOLDERS, Seen
 from scanfold.storage import durable
 from scanfold.storage.mounts import Mounts
 
-FOLDERS = ("text", "processed")
 BATCH = 50  # files a transaction
 READING = "search.reading"  # holds the checksum of the file that is being parsed
 LISTING_SECONDS = 30  # for a folder to answer
@@ -59,7 +59,8 @@ class Updater:
         self._config = config
         self._state = config.folder("state")
         self._allow = allow
-        self._fatal = ""
+        self._is_one_folder = config.folder("text") == config.folder("processed")
+        self._fatal = ""  # the checksum of the file that ended the last update
         with suppress(FileNotFoundError):
             self._fatal = (self._state / READING).read_text("ascii", "replace")
 
@@ -67,6 +68,11 @@ class Updater:
         """Take in the journal's new deliveries. A sweep also follows what people have done."""
         with indexes.opened(self._state) as index:
             offset = index.fact("journal")
+            if index.fact("left out") != self._left_out():  # then each file is judged again
+                index.unplace_all()
+                index.note("left out", self._left_out())
+                index.note("journal", None)
+                offset = None
         journal = Journal(self._state)
         end = journal.end()
         start = offset if isinstance(offset, int) and offset <= end else 0
@@ -84,6 +90,11 @@ class Updater:
             if sweep:
                 index.wipe(index.homeless())
         (self._state / READING).unlink(missing_ok=True)
+
+    def _left_out(self) -> str:
+        """Say which profiles have no search."""
+        profiles = self._config.resolved.items()
+        return repr([name for name, one in profiles if not one.search.enabled])
 
     def _sweep(self) -> None:
         for folder in FOLDERS:
@@ -118,7 +129,7 @@ class Updater:
                             yield path, Seen.of(os.lstat(name, dir_fd=descriptor))
 
     def _is_wanted(self, folder: str, name: str) -> bool:
-        is_repeat = folder != FOLDERS[0] and len(set(map(self._config.folder, FOLDERS))) == 1
+        is_repeat = self._is_one_folder and folder != FOLDERS[0]
         return not is_repeat and self._config.for_path(name).search.enabled
 
     def _take_in(self, files: Iterator[File]) -> None:
@@ -126,15 +137,22 @@ class Updater:
             done = [read for read in map(self._read, batch) if read]
             self._allow(0)
             with indexes.opened(self._state) as index:
-                for file, seen, sha256, time, texts in done:
-                    if self._lies_there(file, seen):  # `forget` may have come in between
-                        document = index.document(sha256) or index.add(
-                            sha256, seen.size, time, texts
-                        )
-                        index.place(file.folder, file.name, document, seen)
+                for read in done:
+                    self._note(index, read)
+
+    def _note(self, index: indexes.Index, read: Read) -> None:
+        file = read.file
+        if not read.seen.fits(self._config.folder(file.folder) / file.name):
+            return  # `forget` may have come in between
+        document = index.document(read.sha256)
+        if document is None:
+            document = index.add(read.sha256, read.seen.size, read.time, read.texts)
+        elif file.time:
+            index.date(document, file.time)
+        index.place(file.folder, file.name, document, read.seen)
 
     def _read(self, file: File) -> Read | None:
-        if len(set(map(self._config.folder, FOLDERS))) == 1:
+        if self._is_one_folder:
             file = file._replace(folder=FOLDERS[0])
         *parents, name = file.name.split("/")
         self._allow(self._config.limits.page_seconds)
@@ -150,18 +168,33 @@ class Updater:
                     index.add(sha256, info.st_size, info.st_ctime, [])  # for good, and at once
             if not self._is_wanted(file.folder, file.name):
                 return None
-            is_skipped = is_known or sha256 == self._fatal or self._is_kept_out(folders[-1], name)
+            if self._is_kept_out(folders[-1], name, sha256):
+                return None
+            is_skipped = is_known or sha256 == self._fatal
             texts = [] if is_skipped else self._texts(stream, sha256)
             return Read(file, Seen.of(info), sha256, file.time or info.st_ctime, texts)
         return None
 
-    def _is_kept_out(self, folder: int, name: str) -> bool:
-        """Whether its report shows that it was moved here from a folder that has no search."""
+    def _is_kept_out(self, folder: int, name: str, sha256: str) -> bool:
+        """Whether it was moved here from a folder that has no search."""
         if all(one.search.enabled for one in self._config.resolved.values()):
             return False
+        if sha256 in self._may_be_searched:
+            return not self._may_be_searched[sha256]
         source = delivered.report_in(folder, name.rpartition(".")[0]).get("source")
-        origin = str(source.get("name")) if isinstance(source, dict) else None
-        return origin is not None and not self._config.for_path(origin).search.enabled
+        if not isinstance(source, dict):
+            return False
+        return not self._config.for_path(str(source.get("name"))).search.enabled
+
+    @cached_property
+    def _may_be_searched(self) -> dict[str, bool]:
+        """By checksum, whether any delivery in the journal came from a folder with search."""
+        allowed: dict[str, bool] = {}
+        for entry, _ in Journal(self._state).entries(holding="delivery"):
+            self._allow(LISTING_SECONDS)
+            if entry.delivery and not allowed.get(entry.delivery.sha256):
+                allowed[entry.delivery.sha256] = self._config.for_path(entry.name).search.enabled
+        return allowed
 
     def _texts(self, stream: BinaryIO, sha256: str) -> list[str]:
         import pymupdf
@@ -184,11 +217,6 @@ class Updater:
                 forget_decoded()
         (self._state / READING).write_text("")
         return texts
-
-    def _lies_there(self, file: File, seen: Seen) -> bool:
-        with suppress(OSError):
-            return Seen.of((self._config.folder(file.folder) / file.name).lstat()) == seen
-        return False
 
 
 @contextmanager

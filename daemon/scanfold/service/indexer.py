@@ -37,15 +37,18 @@ class Indexer:
     async def serve(self, is_busy: Callable[[], bool]) -> None:
         """Keep the index up to date, until cancelled."""
         seen, swept, updated = -1, -math.inf, time.monotonic()
+        has_index = partial(index.exists, self._index.parent)
         while self._is_on:
             await asyncio.sleep(PAUSE)
             end, now = await in_thread(self._journal.end), time.monotonic()
             sweep = now - swept >= SWEEP_SECONDS
-            is_behind = end != seen or not await in_thread(self._index.exists)
+            is_behind = end != seen or not await in_thread(has_index)
             if (sweep or is_behind) and (not is_busy() or now - updated >= BUSY_PAUSE):
                 if not await self.update(sweep):
                     await asyncio.sleep(BUSY_PAUSE)
-                seen, swept, updated = end, now if sweep else swept, time.monotonic()
+                seen, updated = end, time.monotonic()
+                if sweep:
+                    swept = now
         await self.update(sweep=True)
 
     async def update(self, sweep: bool) -> bool:

@@ -1,0 +1,149 @@
+"""`scanfold find`, and the index behind it."""
+
+import stat
+from datetime import UTC, datetime
+
+import pytest
+
+from scanfold.errors import TroubleError, UsageError
+from scanfold.search import index as indexes
+from scanfold.search import query
+from tests.find.commands import found, hits, traces, update
+from tests.support.making import text_pdf
+
+LETTER = text_pdf("Dear customer", "The marmalade is ready")
+TEXT = "Café MÜLLER Stromrechnung 增值税发票 계약서를 warehonse 204518 near or not"
+
+
+def index_file(office):
+    return office.config.folder("state") / indexes.FILE
+
+
+@pytest.fixture
+def letter(office):
+    path = office.process(LETTER, "post/a.pdf").path
+    update(office, sweep=False)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("word", "marked", "exact"),
+    [
+        ("CAFE", "Café", True),
+        ("muller", "MÜLLER", True),
+        ("税", "税", True),
+        ("계약서", "계약서", True),
+        ("rechnung", "Stromrechnung", True),
+        ("warehouse", "warehonse", False),
+        ("204518", "204518", True),
+        ("204519", None, None),
+        ("NEAR(", "near", True),
+        ('"not*', "not", True),
+        ("cafe OR absent", None, None),
+        ("text:cafe", None, None),
+    ],
+)
+def test_what_a_word_matches(tmp_path, word, marked, exact):
+    with indexes.opened(tmp_path) as index:
+        index.add("checksum", 1, 1, [TEXT])
+        wanted = query.wanted(index, [word])
+        results = query.search(index, wanted)
+    assert [hit.exact for hit in results] == ([exact] if marked else [])
+    if marked:
+        assert f"«{marked}»" in query.snippet(TEXT, wanted)
+
+
+def test_a_hit_has_its_path_its_page_and_a_snippet(office, letter):
+    snippet = "The «marmalade» is ready"
+    assert hits(office, "marmalade") == [
+        {"file": str(letter), "page": 2, "snippet": snippet, "exact": True}
+    ]
+    assert stat.S_IMODE(index_file(office).stat().st_mode) == 0o600
+
+
+def test_a_document_has_to_hold_all_the_words_on_any_of_its_pages(office, letter):
+    assert found(office, "customer", "marmalade") == ["text/post/a.pdf"]
+    assert found(office, "customer", "absent") == found(office, "*") == []
+
+
+def test_exact_hits_come_first(office):
+    office.process(text_pdf("marmalode marmalode"), "a.pdf")
+    office.process(LETTER, "b.pdf")
+    update(office)
+    assert [hit["exact"] for hit in hits(office, "marmalade")] == [True, False]
+
+
+def test_a_search_can_be_kept_to_a_folder(office, letter):
+    for folder in ("post", "text/post", str(letter.parent)):
+        assert found(office, "marmalade", within=folder) == ["text/post/a.pdf"]
+    assert found(office, "marmalade", within="pos") == []
+
+
+def test_since_goes_by_the_last_delivery(office, letter):
+    since = datetime.fromtimestamp(office.now + 60, UTC)
+    assert found(office, "marmalade", since=since) == []
+    office.drain()
+    office.process(LETTER, "again.pdf")
+    update(office)
+    assert "text/again.pdf" in found(office, "marmalade", since=since)
+
+
+def test_a_moved_delivery_is_followed_at_once(office, letter):
+    letter.rename(office.root / "processed/jam.pdf")
+    letter.write_bytes(text_pdf("Something else"))
+    assert found(office, "marmalade") == ["processed/jam.pdf"]
+    update(office)
+    assert found(office, "marmalade") == ["processed/jam.pdf"]
+
+
+def test_a_delivery_that_has_left_is_not_found_and_a_sweep_wipes_its_words(office, letter):
+    letter.unlink()
+    assert found(office, "marmalade") == []
+    assert traces(office, "marmalade") == [index_file(office)]
+    update(office)
+    assert traces(office, "marmalade") == []
+
+
+def test_what_was_delivered_before_the_journal_is_taken_in(office):
+    (office.root / "processed/old.pdf").write_bytes(LETTER)
+    update(office, sweep=False)
+    assert found(office, "marmalade") == ["processed/old.pdf"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: b"rubbish" * 999, lambda data: data[:5000], None],
+    ids=["emptied", "overwritten", "cut short", "deleted"],
+)
+def test_a_damaged_index_is_said_to_be_so_and_is_rebuilt(office, letter, damage):
+    path = index_file(office)
+    if damage:
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        path.unlink()
+    with pytest.raises((TroubleError, UsageError), match="builds it"):
+        hits(office, "marmalade")
+    update(office, sweep=False)
+    assert found(office, "marmalade") == ["text/post/a.pdf"]
+
+
+@pytest.mark.parametrize("moved", [(), (".pdf",), (".pdf", ".json")], ids=str)
+def test_words_from_a_folder_without_search_stay_out_of_the_index(make_office, moved):
+    office = make_office(profiles={"payroll": {"search": {"enabled": False}}})
+    path = office.process(LETTER, "payroll/a.pdf").path
+    for ending in moved:
+        path.with_suffix(ending).rename(office.root / f"text/b{ending}")
+    update(office)
+    assert traces(office, "marmalade") == []
+
+
+def test_switching_search_off_and_on_for_a_folder_reaches_what_was_moved_from_it(office, letter):
+    for ending in (".pdf", ".json"):
+        letter.with_suffix(ending).rename(office.root / f"text/b{ending}")
+    update(office)
+    office.restart(profiles={"post": {"search": {"enabled": False}}})
+    update(office)
+    assert traces(office, "marmalade") == []
+    office.restart(profiles={})
+    update(office)
+    assert found(office, "marmalade") == ["text/b.pdf"]

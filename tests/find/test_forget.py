@@ -1,0 +1,263 @@
+"""`scanfold forget`: all of the document goes, and nothing else does."""
+
+import json
+import shutil
+
+import pytest
+
+from scanfold.cli.forget import forget
+from scanfold.cli.retry import put_back
+from scanfold.errors import DocumentError, ErrorCode, UsageError
+from scanfold.workers import tasks
+from tests.find.commands import (
+    deliver,
+    forgotten,
+    found,
+    history,
+    printed,
+    traces,
+    update,
+    visible,
+)
+from tests.stack.paper import documents, stack
+from tests.support.making import encrypted, opened, text_pdf
+from tests.support.program import eventually, scanfold
+
+PRIVATE, OTHER = text_pdf("Zanzibar Clinic\nDate: 21 December 2026"), text_pdf("Minutes")
+COLLATE = {"collate": True, "collate_seconds": 60}
+
+
+def edit(path, note):
+    document = opened(path.read_bytes())
+    document[0].insert_text((72, 400), note)
+    path.write_bytes(document.tobytes())
+
+
+def kept(text):
+    return text.partition("Kept")[2]
+
+
+def as_first_release(office):
+    """It had no journal, and its reports lacked what came later."""
+    office.drain()
+    (office.config.folder("state") / "journal.jsonl").unlink()
+    for path in office.root.glob("[!.]*/*.json"):
+        report = json.loads(path.read_bytes())
+        for key in ("profile", "other_sources", "removed", "fields"):
+            del report[key]
+        for page in report["pages"]:
+            del page["origin"]
+        path.write_text(json.dumps(report))
+
+
+def test_every_copy_word_and_name_goes(make_office):
+    output = {"name": "{sender}/{date} {sender}", "text_file": True}
+    office = make_office(output=output, senders={"Zanzibar": ["Zanzibar Clinic"]})
+    office.process(OTHER, "other.pdf")
+    others = visible(office)
+    path = office.process(PRIVATE, "a.pdf").path
+    office.process(PRIVATE, "post/again.pdf")
+    shutil.copy(path, office.root / "processed/copy.bak")
+    path.with_suffix(".txt").rename(office.root / "text/renamed.txt")
+    update(office)
+    assert "Out of reach" in forgotten(office, path)
+    assert (visible(office), traces(office, "zanzibar")) == (others, [])
+    assert len(list(office.root.glob(".scanfold/arrivals/*"))) == 1
+    assert [line["event"] for line in history(office)] == ["arrived", "delivered", "forgotten"]
+    assert found(office, "minutes") == ["text/other.pdf"]
+    assert office.process(PRIVATE).report["notes"] == []
+
+
+def test_nothing_goes_in_a_dry_run_or_without_a_yes(office):
+    path = office.process(PRIVATE).path
+    before = visible(office)
+    code, text = printed(forget, office.config, [path], True, False)
+    assert (code, [name for name in before if name not in text]) == (0, [])
+    with pytest.raises(UsageError, match="--yes"):
+        forget(office.config, [path], False, False)
+    assert visible(office) == before
+
+
+def test_a_name_that_fits_two_files_is_refused(office):
+    office.process(PRIVATE, "one/a.pdf")
+    office.process(OTHER, "two/a.pdf")
+    with pytest.raises(UsageError, match="Give its path"):
+        forgotten(office, "a.pdf")
+
+
+def test_a_failed_file_goes_with_its_page_in_to_check(office):
+    path = office.process(encrypted(PRIVATE, "sesame"), "zanzibar.pdf").path
+    office.run(office.core.keep_to_check())
+    assert office.holds("to_check")
+    forgotten(office, path)
+    assert (visible(office), traces(office, "zanzibar")) == ([], [])
+
+
+def test_a_folder_called_damaged_is_like_any_other(office):
+    office.process(OTHER, "damaged/parcels/other.pdf")
+    others = visible(office)
+    forgotten(office, office.process(PRIVATE, "damaged/parcels/a.pdf").path)
+    assert visible(office) == others
+
+
+def test_a_stack_is_kept_and_named_until_all_its_documents_are_forgotten(office):
+    first, second = deliver(office, "a.pdf", stack("zanzibar | two"))
+    update(office)
+    assert "originals/a.pdf" in kept(forgotten(office, first))
+    office.drain()
+    assert (documents(office), found(office, "zanzibar")) == (["two"], [])
+    assert office.holds("originals") == ["a.pdf"]
+    forgotten(office, second)
+    assert visible(office) == []
+
+
+def test_a_stack_that_is_still_in_work_keeps_its_other_documents(office):
+    run = office.workers.run
+
+    async def stall(task, priority):
+        if isinstance(task, tasks.Cut) and task.pages[0].page == 3:
+            await office._sleep(3600)
+        return await run(task, priority)
+
+    office.workers.run = stall
+    (first,) = deliver(office, "a.pdf", stack("zanzibar | two"))
+    office.workers.run = run
+    forgotten(office, first, code=1)
+    office.drain()
+    assert documents(office) == ["two"]
+
+
+def test_a_stack_keeps_the_pages_that_could_not_be_cut_out(office):
+    def fail(task):
+        if isinstance(task, tasks.Cut) and task.pages[0].page == 3:
+            raise DocumentError(ErrorCode.PROCESSING_FAILED, "No.")
+
+    office.workers.before = fail
+    first, failed = deliver(office, "a.pdf", stack("zanzibar | two"))
+    forgotten(office, first)
+    assert (first.exists(), failed.read_bytes()) == (False, stack("zanzibar | two"))
+
+
+def test_both_sides_of_a_collated_document_go(make_office):
+    office = make_office(pages=COLLATE)
+    deliver(office, "a.pdf", stack("one three"))
+    forgotten(office, *deliver(office, "b.pdf", stack("four two")))
+    office.drain()
+    assert (visible(office), office.debris()) == ([], [])
+
+
+def test_other_fronts_with_the_same_backs_are_another_document(make_office):
+    office = make_office(pages=COLLATE)
+    for fronts in ("other", "zanzibar"):
+        deliver(office, f"{fronts}.pdf", stack(fronts))
+        (path,) = deliver(office, f"{fronts}-backs.pdf", stack("terms"))
+    forgotten(office, path)
+    assert documents(office) == ["other terms"]
+
+
+def test_the_beginning_of_a_continued_scan_goes_too(office):
+    office.process(text_pdf("Zanzibar"), "a.pdf")
+    path = office.process(text_pdf("Zanzibar", "continued"), "a.pdf").path
+    assert office.holds("originals") == ["a.pdf"]
+    forgotten(office, path)
+    assert (visible(office), office.debris()) == ([], [])
+
+
+def test_a_longer_delivery_that_holds_its_pages_is_named(make_office):
+    office = make_office(
+        profiles={"pairs": {"pages": {"split_every": 2}}}, pages={"split_every": 1}
+    )
+    pair, _ = deliver(office, "pairs/a.pdf", stack("zanzibar two three"))
+    first, *_ = deliver(office, "a.pdf", stack("zanzibar two three"))
+    assert str(pair) in kept(forgotten(office, first))
+    assert documents(office) == ["three", "three", "two", "zanzibar two"]
+
+
+def test_a_waiting_retry_does_not_bring_it_back(make_office):
+    office = make_office(pages=COLLATE)
+    office.drop("a.pdf", stack("zanzibar | two"))
+    office.drain()
+    office.restart(pages={"collate": False})
+    first = office.root / "text" / office.announced[0].output.name
+    assert put_back(office.config, [str(first)], review=True) == 0
+    forgotten(office, first)
+    office.drain()
+    assert documents(office) == ["two"]
+
+
+@pytest.mark.parametrize("old", [False, True], ids=["journal", "first release"])
+def test_another_documents_equal_text_file_stays(make_office, old):
+    office = make_office(output={"text_file": True})
+    office.process(text_pdf("Minutes "), "other.pdf")
+    office.drain()
+    if old:
+        as_first_release(office)
+    others = visible(office)
+    path = office.process(OTHER, "a.pdf").path
+    assert path.with_suffix(".txt").read_bytes() == (path.parent / "other.txt").read_bytes()
+    forgotten(office, path)
+    assert visible(office) == others
+
+
+def test_an_empty_text_file_makes_no_other_file_a_copy(make_office):
+    office = make_office(output={"text_file": True})
+    path = office.process(text_pdf("")).path
+    shutil.copy(path.with_suffix(".txt"), office.root / "processed/mine.txt")
+    forgotten(office, path)
+    assert visible(office) == ["processed/mine.txt"]
+
+
+def test_a_delivery_of_the_first_release_goes_by_its_report(make_office):
+    office = make_office(output={"text_file": True})
+    office.process(text_pdf("Zanzibar"), "a.pdf")
+    path = office.process(text_pdf("Zanzibar", "continued"), "a.pdf").path
+    as_first_release(office)
+    forgotten(office, path.rename(path.with_name("renamed.pdf")))
+    assert visible(office) == []
+
+
+def test_an_edited_delivery_goes_with_the_words_of_all_its_versions(office):
+    path = office.process(PRIVATE).path
+    for note in ("quinine", "second note"):
+        update(office)
+        edit(path, note)
+    forgotten(office, path)
+    assert (visible(office), traces(office, "zanzibar")) == ([], [])
+
+
+def test_other_files_under_its_old_names_are_kept_and_named(make_office):
+    office = make_office(output={"text_file": True})
+    path = office.process(PRIVATE, "a.pdf").path
+    moved = path.rename(path.with_name("moved.pdf"))
+    path.write_bytes(OTHER)
+    path.with_suffix(".txt").write_text("My own notes")
+    text = forgotten(office, moved)
+    assert visible(office) == ["text/a.pdf", "text/a.txt"]
+    assert [name for name in visible(office) if name not in kept(text)] == []
+
+
+def test_a_strange_file_under_a_deliverys_old_name_goes_alone(office):
+    path = office.process(OTHER, "a.pdf").path
+    path.rename(path.with_name("moved.pdf"))
+    others = visible(office)
+    path.write_bytes(PRIVATE)
+    assert "Nothing tells what" in forgotten(office, path)
+    assert visible(office) == others
+
+
+@pytest.mark.parametrize("ending", [".json", ".txt"])
+def test_a_report_or_a_text_file_stands_for_its_document(make_office, ending):
+    office = make_office(output={"text_file": True})
+    path = office.process(PRIVATE).path
+    forgotten(office, office.root / "inbox/../text" / path.with_suffix(ending).name)
+    assert visible(office) == []
+
+
+def test_a_running_daemon_does_its_part(start_daemon):
+    daemon = start_daemon()
+    daemon.drop("zanzibar.pdf", PRIVATE)
+    eventually((daemon.root / "text/zanzibar.pdf").exists)
+    result = scanfold("forget", "zanzibar.pdf", "--yes", "--config", daemon.config)
+    assert result.returncode == 0, result.stderr
+    daemon.stop()
+    assert (visible(daemon), traces(daemon, "zanzibar")) == ([], [])
