@@ -7,7 +7,7 @@ import pytest
 
 from scanfold.cli.forget import forget
 from scanfold.cli.retry import put_back
-from scanfold.errors import DocumentError, ErrorCode, UsageError
+from scanfold.errors import UsageError
 from scanfold.workers import tasks
 from tests.find.commands import (
     deliver,
@@ -22,6 +22,7 @@ from tests.find.commands import (
 from tests.stack.paper import documents, stack
 from tests.support.making import encrypted, opened, text_pdf
 from tests.support.program import eventually, scanfold
+from tests.support.seeing import mupdf_text
 
 PRIVATE, OTHER = text_pdf("Zanzibar Clinic\nDate: 21 December 2026"), text_pdf("Minutes")
 COLLATE = {"collate": True, "collate_seconds": 60}
@@ -115,7 +116,7 @@ def test_a_stack_that_is_still_in_work_keeps_its_other_documents(office):
     run = office.workers.run
 
     async def stall(task, priority):
-        if isinstance(task, tasks.Cut) and task.pages[0].page == 3:
+        if isinstance(task, tasks.FindFields) and "two" in mupdf_text(task.pdf):
             await office._sleep(3600)
         return await run(task, priority)
 
@@ -125,17 +126,6 @@ def test_a_stack_that_is_still_in_work_keeps_its_other_documents(office):
     forgotten(office, first, code=1)
     office.drain()
     assert documents(office) == ["two"]
-
-
-def test_a_stack_keeps_the_pages_that_could_not_be_cut_out(office):
-    def fail(task):
-        if isinstance(task, tasks.Cut) and task.pages[0].page == 3:
-            raise DocumentError(ErrorCode.PROCESSING_FAILED, "No.")
-
-    office.workers.before = fail
-    first, failed = deliver(office, "a.pdf", stack("zanzibar | two"))
-    forgotten(office, first)
-    assert (first.exists(), failed.read_bytes()) == (False, stack("zanzibar | two"))
 
 
 def test_both_sides_of_a_collated_document_go(make_office):
@@ -188,7 +178,7 @@ def test_a_waiting_retry_does_not_bring_it_back(make_office):
 @pytest.mark.parametrize("old", [False, True], ids=["journal", "first release"])
 def test_another_documents_equal_text_file_stays(make_office, old):
     office = make_office(output={"text_file": True})
-    office.process(text_pdf("Minutes "), "other.pdf")
+    office.process(OTHER + b"\n", "other.pdf")
     office.drain()
     if old:
         as_first_release(office)
@@ -197,14 +187,6 @@ def test_another_documents_equal_text_file_stays(make_office, old):
     assert path.with_suffix(".txt").read_bytes() == (path.parent / "other.txt").read_bytes()
     forgotten(office, path)
     assert visible(office) == others
-
-
-def test_an_empty_text_file_makes_no_other_file_a_copy(make_office):
-    office = make_office(output={"text_file": True})
-    path = office.process(text_pdf("")).path
-    shutil.copy(path.with_suffix(".txt"), office.root / "processed/mine.txt")
-    forgotten(office, path)
-    assert visible(office) == ["processed/mine.txt"]
 
 
 def test_a_delivery_of_the_first_release_goes_by_its_report(make_office):
@@ -259,5 +241,8 @@ def test_a_running_daemon_does_its_part(start_daemon):
     eventually((daemon.root / "text/zanzibar.pdf").exists)
     result = scanfold("forget", "zanzibar.pdf", "--yes", "--config", daemon.config)
     assert result.returncode == 0, result.stderr
+    assert visible(daemon) == []
+    status = daemon.root / ".scanfold/status.json"  # the daemon writes it anew by itself
+    eventually(lambda: b"zanzibar" not in status.read_bytes())
     daemon.stop()
-    assert (visible(daemon), traces(daemon, "zanzibar")) == ([], [])
+    assert traces(daemon, "zanzibar") == []

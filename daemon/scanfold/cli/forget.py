@@ -26,7 +26,6 @@ from scanfold.storage import durable, layout
 
 PLACES = (*layout.OUTPUTS, "inbox", "to_check")
 PATIENCE, PAUSE = 60.0, 0.1  # seconds, for the daemon to do its part
-BLANK_BYTES = 4096  # a longer text file is taken to hold words
 STRANGE = "Nothing tells what these were made from, so any original or report of them stays:"
 CHANGED = "Kept, since it has the document's name but other bytes. Look at it, and forget it too:"
 IN_STATE = "And what the state folder has of it: copies in work, words in the index, and history."
@@ -96,22 +95,16 @@ def _reports(knowledge: Knowledge, doomed: Doomed) -> dict[Path, Report]:
 
 
 def _text_files(files: Whereabouts, knowledge: Knowledge, doomed: Doomed) -> Iterator[Path]:
-    """Documents may have the same text, or none. Then only the report beside it tells whose."""
+    """Documents may have the same text. Then only the report beside it tells whose."""
     own = _reports(knowledge, doomed)
     for path in _with(files, knowledge, doomed.texts):
-        if path.with_suffix(".json") not in knowledge.reports and not _is_blank(path):
+        if path.with_suffix(".json") not in knowledge.reports:
             yield path
     for path, report in own.items():
         text, known = path.with_suffix(".txt"), knowledge.texts_of(report.output.sha256)
         # Release 0.1.0 noted no checksum.
         if report.output.text_file and (not known or files.checksum(text) in known):
             yield text
-
-
-def _is_blank(path: Path) -> bool:
-    with suppress(OSError):
-        return path.stat().st_size <= BLANK_BYTES and not path.read_bytes().strip()
-    return False
 
 
 def _namesakes(knowledge: Knowledge, doomed: Doomed) -> Iterator[Path]:

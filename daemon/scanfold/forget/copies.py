@@ -14,7 +14,7 @@ from scanfold.deliver.whereabouts import Whereabouts
 from scanfold.errors import DamageError, UsageError
 from scanfold.records import arrivals
 from scanfold.records.arrival import Arrival
-from scanfold.records.journal import Entry, Event, Journal, page_list
+from scanfold.records.journal import Entry, Journal, page_list
 from scanfold.report import Report
 from scanfold.storage import durable
 
@@ -33,7 +33,7 @@ class Page(NamedTuple):
 class Made:
     """One delivery, as the journal or its report tells of it."""
 
-    sha256: str  # empty for pages that have no delivery of their own yet
+    sha256: str  # empty for a document that is only planned
     source: str  # its checksum; of the fronts, if it was collated
     pages: frozenset[Page]  # empty if they are not told, which stands for all
     text: str = ""  # the checksum of its text file
@@ -63,7 +63,8 @@ class Knowledge:
         self._links: Links = set()  # fronts with their backs, and a scan with its continuation
         self._collated: Links = set()  # only the fronts with their backs
         self._learn_queue()  # first, so that what leaves it meanwhile is in the journal
-        self._learn_journal()
+        for entry, _ in Journal(config.folder("state")).entries():
+            self._learn_entry(entry)
         self.learn_reports(files)
 
     def learn_reports(self, files: Whereabouts) -> None:
@@ -171,24 +172,6 @@ class Knowledge:
                 pages = frozenset(Page(queue[ref.arrival].sha256, ref.page) for ref in known)
                 self._add(Made("", arrival.sha256, pages))
 
-    def _learn_journal(self) -> None:
-        delivering: set[str] = set()  # the ids of the arrivals that had a delivery
-        failures = []
-        for entry, _ in Journal(self._config.folder("state")).entries():
-            self._learn_entry(entry)
-            if entry.event is Event.DELIVERED:
-                delivering.add(_arrival_id(entry))
-            elif entry.event is Event.FAILED and not entry.pages:
-                failures.append(entry)
-        for entry in failures:
-            # A document that could not be cut out is in failed/ with all of its stack.
-            if _arrival_id(entry) in delivering and self._is_in_failed(entry):
-                self._add(Made("", entry.sha256, frozenset([Page(entry.sha256, 0)])))
-
-    def _is_in_failed(self, entry: Entry) -> bool:
-        copies = self._files.copies(entry.sha256, entry.source_bytes)
-        return any(copy.is_relative_to(self._config.folder("failed")) for copy in copies)
-
     def _learn_entry(self, entry: Entry) -> None:
         self._link(entry.sha256, entry.related)
         if entry.source_bytes:
@@ -260,8 +243,3 @@ def _pages(listed: str, sources: Sequence[str]) -> frozenset[Page]:
         if 0 <= source < len(sources):
             pages.add(Page(sources[source], number))
     return frozenset(pages)
-
-
-def _arrival_id(entry: Entry) -> str:
-    """An entry's id begins with its arrival's, which is a serial number and a random part."""
-    return "-".join(entry.id.split("-")[:2])
