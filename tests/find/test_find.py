@@ -1,6 +1,7 @@
 """`scanfold find`, and the index behind it."""
 
 import stat
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from scanfold.errors import TroubleError, UsageError
 from scanfold.search import index as indexes
 from scanfold.search import query
+from scanfold.storage import layout
 from tests.find.commands import found, hits, traces, update
 from tests.support.making import text_pdf
 
@@ -102,6 +104,12 @@ def test_a_delivery_that_has_left_is_not_found_and_a_sweep_wipes_its_words(offic
     assert traces(office, "marmalade") == [index_file(office)]
     update(office)
     assert traces(office, "marmalade") == []
+
+
+def test_a_daemon_that_has_no_index_yet_is_no_error(office, capsys):
+    with closing(layout.Claim(office.config)):
+        assert hits(office, "marmalade") == []
+    assert "yet to build the index" in capsys.readouterr().err
 
 
 def test_what_was_delivered_before_the_journal_is_taken_in(office):

@@ -15,6 +15,7 @@ from scanfold.errors import TroubleError, UsageError
 from scanfold.search import index as indexes
 from scanfold.search import query
 from scanfold.search.index import FOLDERS, Index
+from scanfold.storage import layout
 from scanfold.storage.names import spelt
 
 REBUILT = "The daemon builds it, and so does `scanfold run --once`."
@@ -34,6 +35,9 @@ def find(
         raise UsageError(f"Cannot read {state}. Run this as scanfold's own user, or as root.")
     if not indexes.exists(state):
         is_on = any(one.search.enabled for one in config.resolved.values())
+        if is_on and layout.is_claimed(config):
+            print("The daemon has yet to build the index. Try again shortly.", file=sys.stderr)
+            return 1
         why = f"Name the root with --root. {REBUILT}" if is_on else "search.enabled is false."
         raise UsageError(f"There is no search index in {state}. {why}")
     try:
