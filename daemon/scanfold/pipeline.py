@@ -200,7 +200,9 @@ class Pipeline:
             made = Plan(tuple(replace(p, concerns=(concern, *p.concerns)) for p in made.parts))
         earlier = examination.earlier
         if earlier and not examination.error:
-            made = continuing(made, earlier.plan or Plan((Part(earlier.id, ()),)))
+            deliveries = enumerate(earlier.deliveries)
+            unsound = [at for at, one in deliveries if earlier.was_open or one.folder == "failed"]
+            made = continuing(made, earlier.plan or Plan((Part(earlier.id, ()),)), unsound)
         made = replace(
             made, profile=work.config.profile, continues=earlier.sha256 if earlier else ""
         )

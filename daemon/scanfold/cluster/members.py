@@ -20,6 +20,7 @@ from scanfold.storage import layout
 from scanfold.workers.capacity import default_workers
 
 LOOPBACK = "127.0.0.1:0"  # for Dask's HTTP port, which cannot be closed and asks for no certificate
+JOIN_SECONDS = 15  # then the log says that it does not work, and it is tried again
 RECONNECT_SECONDS = 2
 SETTINGS = {
     "distributed.scheduler.worker-ttl": "20s",  # then a silent worker's pages go to another
@@ -86,6 +87,7 @@ async def serve_worker(config: Config, host: str, port: int) -> None:
                 dashboard=False,
                 dashboard_address=LOOPBACK,
                 local_directory=str(scratch),
+                death_timeout=JOIN_SECONDS,
                 memory_limit=0,  # so that nothing is spilt to disk; our own limit holds
             )
             try:
@@ -93,7 +95,8 @@ async def serve_worker(config: Config, host: str, port: int) -> None:
                     log.info("ready", address=worker.address, scheduler=config.cluster.address)
                     await worker.finished()
             except (OSError, RuntimeError) as error:
-                log.warning("no scheduler", why=str(error.__cause__ or error))
+                why = "It does not answer, or has other certificates."
+                log.warning("no scheduler", why=why, error=str(error.__cause__ or error))
                 with suppress(OSError):
                     await worker.close()
             await asyncio.sleep(RECONNECT_SECONDS)

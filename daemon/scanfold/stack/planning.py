@@ -110,8 +110,11 @@ def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet | None]) -> Part:
     return replace(part, concerns=concerns, notes=notes)
 
 
-def continuing(plan: Plan, earlier: Plan) -> Plan:
-    """Plan a stack that has grown. What is out already stays, or gives way to a fuller version."""
+def continuing(plan: Plan, earlier: Plan, unsound: Collection[int] = ()) -> Plan:
+    """Plan a stack that has grown. What is out already stays, or gives way to a fuller version.
+
+    The `unsound` ones of the earlier parts failed or may lack something, and always give way.
+    """
     starts = {_numbers(part.pages)[:1]: index for index, part in enumerate(earlier.parts)}
     untold = [removal for part in plan.parts for removal in part.removed]
     parts: list[Part] = []
@@ -121,7 +124,8 @@ def continuing(plan: Plan, earlier: Plan) -> Plan:
         before, is_last = _numbers(old.pages), part is plan.parts[-1]
         told = {one.page.page for one in old.removed}
         removed = [one for one in untold if one.page.page in told]
-        if before and before == _numbers(part.pages) and (removed == untold or not is_last):
+        is_same = before and before == _numbers(part.pages) and index not in unsound
+        if is_same and (removed == untold or not is_last):
             parts.append(replace(part, removed=tuple(removed), earlier=index, is_out=True))
         else:
             end = max(_numbers(part.pages), default=0)
