@@ -1,4 +1,4 @@
-"""`scanfold convert`: memory and a second run on large trees, and what a page costs a coordinator."""
+"""`scanfold convert`: memory and a second run on large trees, and a coordinator's costs."""
 
 import argparse
 import os
@@ -32,7 +32,8 @@ def read(task):
     time.sleep({SLEEP})
     layer = answers[0]
     page = layer.result.page.model_copy(update={{"number": task.verdict.page.number}})
-    return remote.Answer(type(layer)(layer.result.model_copy(update={{"page": page}}), layer.pdf, layer.text))
+    result = layer.result.model_copy(update={{"page": page}})
+    return remote.Answer(type(layer)(result, layer.pdf, layer.text))
 remote.read = read
 main()
 """
@@ -77,7 +78,8 @@ def coordinator(folder, sizes=(64, 448)):
         (b - a) / (sizes[1] - sizes[0]) for a, b in zip(*costs, strict=True)
     )
     print(
-        f"for each page of {len(page) / 1000:.0f} kB: {1000 * own:.1f} ms of the coordinator's CPU, "
+        f"for each page of {len(page) / 1000:.0f} kB: "
+        f"{1000 * own:.1f} ms of the coordinator's CPU, "
         f"{1000 * helpers:.1f} ms of its local workers', {1000 * dask:.1f} ms of the scheduler's; "
         f"{sent / 1000:.0f} kB over all links"
     )

@@ -202,7 +202,8 @@ async def dry_run_estimate(source: Path, runner: LocalRunner) -> str:
     return (
         f"{counts['needy']:,} of {counted(counts['files'], 'file')} need OCR, on "
         f"{counted(counts['pages'], 'page')}: about {estimate} with {counted(size, 'worker')}. "
-        f"{counts['signed']:,} signed would stay as they are, and {counts['unreadable']:,} do not open."
+        f"{counts['signed']:,} signed would stay as they are, "
+        f"and {counts['unreadable']:,} do not open."
     )
 
 

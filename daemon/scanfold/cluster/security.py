@@ -83,6 +83,7 @@ def security(settings: Cluster) -> Any:
     except OSError as error:
         remedy = "Make them with `scanfold cluster certificates`, and let this user read them."
         raise UsageError(
-            f"The certificates in {settings.certificates} cannot be used ({error.strerror}). {remedy}"
+            f"The certificates in {settings.certificates} cannot be used "
+            f"({error.strerror}). {remedy}"
         ) from None
     return made
