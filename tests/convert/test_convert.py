@@ -11,7 +11,9 @@ from scanfold.cli.convert import Run, dry_run_estimate
 from scanfold.cli.local_runner import LocalRunner
 from scanfold.config import Config
 from scanfold.convert.ledger import Ledger
+from scanfold.errors import ErrorCode
 from scanfold.workers import tasks
+from scanfold.workers.tasks import LostError
 from tests.support.making import encoded, encrypted, picture_of, scan, signed, text_pdf, typeset
 from tests.support.office import Inline, files_in
 from tests.support.program import scanfold
@@ -144,3 +146,50 @@ def test_out_inside_the_source_is_refused(shelf):
     shelf.put("a.pdf", SCAN)
     done = scanfold("convert", shelf.tree, "--out", shelf.tree / "copy")
     assert (done.returncode, files_in(shelf.tree)) == (2, ["a.pdf"])
+
+
+def test_out_tries_a_failed_file_again_and_converts_a_mere_copy(shelf, tmp_path):
+    def lose_the_worker(task):
+        if isinstance(task, tasks.Read):
+            raise LostError(ErrorCode.TIME_LIMIT, 1)
+
+    shelf.put("a.pdf", SCAN)
+    shelf.workers.before = lose_the_worker
+    assert "1 failed" in shelf.convert(tmp_path / "out")
+    assert (tmp_path / "out/a.pdf").read_bytes() == SCAN
+    shelf.workers.before = lambda task: None
+    assert "0 failed" in shelf.convert(tmp_path / "out")
+    assert "lighthouse" in mupdf_text(tmp_path / "out/a.pdf")
+
+
+def test_out_opens_up_no_folder_that_was_there_and_follows_no_link(shelf, tmp_path):
+    for name in ("own/a.txt", "linked/below/a.txt"):
+        shelf.put(name, b"text")
+    private = [tmp_path / name for name in ("out", "out/own", "elsewhere", "elsewhere/below")]
+    for folder in private:
+        folder.mkdir(0o700)
+    (tmp_path / "out/linked").symlink_to(tmp_path / "elsewhere")
+    assert "is a link" in shelf.convert(tmp_path / "out")
+    assert {stat.S_IMODE(folder.stat().st_mode) for folder in private} == {0o700}
+    assert files_in(tmp_path / "elsewhere") == []
+
+
+def test_out_writes_nothing_of_a_file_that_changes_meanwhile(shelf, tmp_path):
+    path = shelf.put("a.pdf", SCAN)
+    shelf.workers.before = lambda task: (
+        isinstance(task, tasks.FindFields) and path.write_text("new")
+    )
+    assert "changed meanwhile" in shelf.convert(tmp_path / "out")
+    assert files_in(tmp_path / "out") == []
+
+
+def test_odd_files_stop_no_run_and_each_hard_link_is_converted(shelf):
+    gone = shelf.put("0.pdf", scan("Taken away"))
+    shelf.put("x" * 250 + ".png", encoded(picture_of(typeset("A long name")), "PNG"))
+    shelf.put(".scanfold-convert-theirs/a.txt", b"text")
+    os.link(shelf.put("1.pdf", SCAN), shelf.tree / "2.pdf")
+    shelf.workers.before = lambda task: (
+        isinstance(task, tasks.Read) and gone.unlink(missing_ok=True)
+    )
+    assert "2 failed" in shelf.convert()
+    assert all("lighthouse" in mupdf_text(shelf.tree / name) for name in ("1.pdf", "2.pdf"))

@@ -103,7 +103,7 @@ class Run:
 
             await _in_lanes(runner, self._files(converter), convert_one)
         if self._out and self._source.is_dir():
-            self._finish_folders(converter)
+            self._finish_folders(self._out)
 
     def summary(self) -> Iterator[str]:
         """Say what was done, and what to check."""
@@ -128,15 +128,13 @@ class Run:
     def _files(self, converter: Converter) -> Iterator[Entry]:
         closed = None  # a folder that is left out
         for entry in tree.walk(self._source):
-            if entry.path.name.startswith(tree.UNFINISHED) or (
-                closed and closed in entry.path.parents
-            ):
+            if tree.is_unfinished(entry.path) or (closed and closed in entry.path.parents):
                 continue
             why = entry.error
             if entry.is_folder and not why:
                 try:
                     converter.enter(entry)
-                except (placing.RefusedError, PermissionError, FileExistsError) as error:
+                except (placing.RefusedError, OSError) as error:
                     why, closed = str(error), entry.path
             if why:
                 self._ledger.note(entry.name, "", why)
@@ -158,14 +156,15 @@ class Run:
                 file=sys.stderr,
             )
 
-    def _finish_folders(self, converter: Converter) -> None:
+    def _finish_folders(self, out: Path) -> None:
         """Only now do they get their modes, which may forbid writing, and their dates."""
         top = Entry(self._source, "", self._source.lstat())
         for entry in chain((one for one in tree.walk(self._source) if one.is_folder), [top]):
-            target = converter.target(entry)
+            if not self._ledger.has_made(entry.name):
+                continue
             with (
                 suppress(PermissionError, FileNotFoundError, NotADirectoryError),
-                durable.below(target.parent, [target.name]) as folders,
+                durable.below(out, Path(entry.name).parts) as folders,
             ):
                 placing.copy_attributes(entry.path, folders[-1])
                 os.utime(folders[-1], ns=(entry.info.st_atime_ns, entry.info.st_mtime_ns))
@@ -180,6 +179,7 @@ async def dry_run_estimate(source: Path, runner: LocalRunner) -> str:
         counts["files"] += 1
         try:
             with runner.work_on(entry.path) as work:
+                work.progress.is_backlog = True
                 found = await inspect(work)
                 wanted = [one for one in await classify(work, found) if one.page.needs_ocr]
                 if wanted and found.signed:
@@ -194,7 +194,7 @@ async def dry_run_estimate(source: Path, runner: LocalRunner) -> str:
             counts["unreadable"] += 1
 
     def is_due(entry: Entry) -> bool:
-        return entry.is_document and not os.path.lexists(f"{entry.path}.pdf")
+        return not entry.error and entry.is_document and not os.path.lexists(f"{entry.path}.pdf")
 
     await _in_lanes(runner, filter(is_due, tree.walk(source)), examine)
     size = runner.executor.size

@@ -15,7 +15,6 @@ from scanfold import languages
 from scanfold.cluster import remote
 from scanfold.cluster.security import security
 from scanfold.config import Config
-from scanfold.errors import DocumentError
 from scanfold.workers import tasks
 from scanfold.workers.pool import Pool
 from scanfold.workers.tasks import LostError, Priority, R, Task
@@ -75,16 +74,14 @@ class ClusterExecutor:
         await self._disconnect()
 
     async def run(self, task: Task[R], priority: Priority) -> R:
-        """Run a task. A lost machine is never the page's fault: the page is then read at home."""
+        """Run a task. A lost or broken machine is never the page's fault: it is then read here."""
         if isinstance(task, tasks.Read) and task.may_travel and self._threads:
             async with self._slot(priority):
                 answer = await self._ask(task, priority)
             if answer.layer:
                 return cast(R, answer.layer)
-            if answer.lost:
-                raise LostError(answer.lost, task.verdict.page.number)
-            if answer.error:
-                raise DocumentError(*answer.error)
+            if answer.passed:
+                raise LostError(answer.passed, task.verdict.page.number)
         return await self._pool.run(task, priority)
 
     async def _ask(self, task: tasks.Read, priority: Priority) -> remote.Answer:

@@ -24,11 +24,10 @@ class Abilities(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """What came of a page. With no field set, the fault is this machine's."""
+    """What came of a page. With no field set, the fault may be this machine's."""
 
     layer: Layer | None = None
-    lost: ErrorCode | None = None  # it passed a limit, or crashed its worker
-    error: tuple[ErrorCode, str] | None = None
+    passed: ErrorCode | None = None  # the limit that it passed
 
 
 def abilities() -> Abilities:
@@ -47,8 +46,6 @@ def read(task: tasks.Read) -> Answer:
     try:
         return Answer(layer=asyncio.run(worker.run(task)))
     except LostError as lost:
-        return Answer(lost=lost.code)
-    except DocumentError as error:
-        return Answer(error=(error.code, error.message))
-    except (TroubleError, OSError):
+        return Answer(passed=None if lost.code is ErrorCode.WORKER_DIED else lost.code)
+    except (DocumentError, TroubleError, OSError):
         return Answer()

@@ -1,9 +1,11 @@
 """One file's way through a conversion: the daemon's steps, and then its place in the tree."""
 
+import filecmp
 import hashlib
 import os
 import stat
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,8 +15,8 @@ from scanfold.config import Config
 from scanfold.convert import placing
 from scanfold.convert.ledger import Ledger, stamp_of
 from scanfold.convert.placing import RefusedError
-from scanfold.convert.tree import UNFINISHED, Entry
-from scanfold.errors import DamageError, DocumentError
+from scanfold.convert.tree import UNFINISHED, Entry, is_unfinished
+from scanfold.errors import DamageError, DocumentError, TroubleError
 from scanfold.records.arrival import Arrival, ArrivalState, Place, Stamp
 from scanfold.report import Origin, Report, ReviewCode
 from scanfold.steps.assemble import assemble
@@ -30,6 +32,9 @@ from scanfold.troubles import Troubles
 from scanfold.workers.tasks import Executor
 
 KEPT, WORK = "old-bytes", "work"
+UNREAD = (
+    "It stays as it is, since page {} could not be read. Raise the `limits`, and run this again."
+)
 SIGNED = "It is signed, and was left as it is: its scanned pages are not searchable."
 
 
@@ -74,10 +79,16 @@ class Converter:
     def enter(self, folder: Entry) -> None:
         """Make a folder's copy, private until all is done, and clear what a crash left in it."""
         target = self.target(folder)
-        if self._out:
-            target.mkdir(0o700, exist_ok=True)
-            if target.is_symlink():
-                raise RefusedError(f"{target} is a link, where a folder belongs.")
+        if self._out and not os.path.lexists(target):
+            self._ledger.note_folder(folder.name)
+            target.mkdir(0o700)
+        elif self._out:
+            if target.is_symlink() or not target.is_dir():
+                raise RefusedError(f"{target} is a link or a file, where a folder belongs.")
+            mode = stat.S_IMODE(target.stat().st_mode)
+            withheld = mode & ~folder.info.st_mode & 0o055  # its source keeps these readers out
+            if withheld:
+                target.chmod(mode & ~withheld)
         clear_unfinished(target)
 
     async def convert(self, entry: Entry) -> Outcome:
@@ -85,13 +96,22 @@ class Converter:
         is_there = self._out is None or os.path.lexists(self.target(entry))
         if is_there and self._ledger.stamp(entry.name) == stamp_of(entry.info):
             return Outcome("done before")
+        stamp = stamp_of(entry.info)
         try:
             outcome = await self._convert(entry)
-            stamp = stamp_of(entry.path.lstat() if outcome.kind == "converted" else entry.info)
+            is_replaced = self._out is None and entry.path.suffix.rstrip().lower() == ".pdf"
+            if outcome.kind == "converted" and is_replaced:
+                stamp = stamp_of(entry.path.lstat())
         except (RefusedError, DamageError) as error:
             outcome = Outcome("failed", str(error))
-        except (PermissionError, FileNotFoundError) as error:
+        except OSError as error:
+            if error.errno in durable.FULL:
+                raise
             outcome = Outcome("failed", f"{error.strerror}.")
+        except TroubleError:
+            if await in_thread(partial(_is_sound, entry)):
+                raise  # then the fault is not this file's, and the next would meet it too
+            outcome = Outcome("failed", "It was changed meanwhile, or cannot be read.")
         is_final = outcome.kind != "failed"
         self._ledger.note(entry.name, stamp if is_final else "", outcome.why)
         return outcome
@@ -99,17 +119,24 @@ class Converter:
     async def _convert(self, entry: Entry) -> Outcome:
         is_image = not entry.path.name.rstrip().lower().endswith(".pdf")
         beside = self._pdf_of_image(entry)
-        has_pdf = is_image and self._is_tree and os.path.lexists(f"{entry.path}.pdf")
-        if not entry.is_document or has_pdf or (is_image and self._is_ours(beside, entry)):
+        if not entry.is_document or (is_image and self._is_ours(beside, entry)):
             await self._copy(entry)
             return Outcome("unchanged")
-        if not is_image and self._out and self._is_ours(self.target(entry), entry):
+        if is_image and self._is_tree and os.path.lexists(f"{entry.path}.pdf"):
+            await self._copy(entry)
+            return Outcome(
+                "unchanged", f"{entry.path.name}.pdf is there already, so none was made."
+            )
+        target = self.target(entry)
+        is_made = self._out and not is_image and self._is_ours(target, entry)
+        if is_made and target.lstat().st_size != entry.info.st_size:  # else it is a mere copy
             return Outcome("done before")  # just before a crash
         entry.path.open("rb").close()  # here it is this file's failure, and no trouble of ours
         key = hashlib.sha256(os.fsencode(f"{entry.name} {stamp_of(entry.info)}")).hexdigest()[:24]
         files = WorkFiles(entry.path, self._ledger.folder / WORK / key, self._scratch / key)
         files.folder.mkdir(0o700, parents=True, exist_ok=True)
         work = Work(entry.name, self._config, files, self._executor, self._troubles)
+        work.progress.is_backlog = True
         pdf, outcome = await self._made(work, entry)
         if pdf is None or (is_image and self._is_tree):
             await self._copy(entry)
@@ -122,8 +149,9 @@ class Converter:
             outcome = Outcome(
                 "converted", outcome.why, outcome.report, outcome.pages_read, was_kept
             )
-        for folder in (files.folder, files.scratch):
-            durable.remove_tree(folder)
+        durable.remove_tree(files.scratch)
+        if outcome.kind != "failed" or not outcome.pages_read:  # or the next run goes on from those
+            durable.remove_tree(files.folder)
         return outcome
 
     async def _made(self, work: Work, entry: Entry) -> tuple[Path | None, Outcome]:
@@ -145,6 +173,9 @@ class Converter:
         is_new = draft.pdf != entry.path
         name = entry.name if found.format == "pdf" else f"{entry.name}.pdf"
         report = _named(parcel.report, name)
+        unread = [str(one.page) for one in report.review if one.code is ReviewCode.PAGE_FAILED]
+        if unread:
+            return None, Outcome("failed", UNREAD.format(", ".join(unread)), report, len(results))
         outcome = Outcome("converted" if is_new else "unchanged", report.why, report, len(results))
         return draft.pdf if is_new else None, outcome
 
@@ -158,7 +189,8 @@ class Converter:
 
     async def _copy(self, entry: Entry) -> None:
         target = self.target(entry)
-        if self._out is None or self._is_ours(target, entry):
+        is_named_pdf = not self._is_tree and target.suffix.lower() != entry.path.suffix.lower()
+        if self._out is None or is_named_pdf or self._is_ours(target, entry):
             return
         if stat.S_ISREG(entry.info.st_mode):
             await self._place(entry.path, target, entry)
@@ -168,11 +200,15 @@ class Converter:
             target.symlink_to(entry.path.readlink())
 
     async def _place(self, data: Path, target: Path, entry: Entry) -> None:
-        """Only what we made of an earlier version gives way, and only if nobody has touched it."""
+        """Only a mere copy gives way, or what we made of an earlier version if it is untouched."""
         earlier = (self._ledger.stamp(entry.name) or " ").split(" ")[1]
 
         def may_replace() -> bool:
-            return os.path.lexists(target) and str(target.lstat().st_mtime_ns) == earlier
+            placing.check_unchanged(entry.path, entry.info)
+            if not os.path.lexists(target) or target.is_symlink():
+                return False
+            is_copy = target.is_file() and filecmp.cmp(target, entry.path, shallow=False)
+            return is_copy or str(target.lstat().st_mtime_ns) == earlier
 
         await in_thread(partial(placing.place, data, target, entry.path, False, may_replace))
 
@@ -194,8 +230,15 @@ class Converter:
 
 def clear_unfinished(folder: Path) -> None:
     """Remove the files that a killed run did not get to put in place."""
-    for path in folder.glob(f"{UNFINISHED}*"):
+    for path in filter(is_unfinished, folder.glob(f"{UNFINISHED}*")):
         path.unlink()
+
+
+def _is_sound(entry: Entry) -> bool:
+    with suppress(OSError, RefusedError), entry.path.open("rb") as file:
+        placing.check_unchanged(entry.path, entry.info)
+        return durable.content_of(file).size == entry.info.st_size
+    return False
 
 
 def _as_arrival(entry: Entry) -> Arrival:

@@ -9,7 +9,10 @@ from pathlib import Path
 
 from scanfold.errors import UsageError
 
-SCHEMA = "CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp TEXT, why TEXT)"
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp TEXT, why TEXT);
+CREATE TABLE IF NOT EXISTS folders (name BLOB PRIMARY KEY);
+"""
 
 
 def state_folder(source: Path, out: Path | None) -> Path:
@@ -54,6 +57,15 @@ class Ledger:
             "REPLACE INTO files VALUES (?, ?, ?)", [os.fsencode(name), stamp, why]
         )
 
+    def note_folder(self, name: str) -> None:
+        """Note that a folder under `--out` is of our making."""
+        self._database.execute("REPLACE INTO folders VALUES (?)", [os.fsencode(name)])
+
+    def has_made(self, name: str) -> bool:
+        """Whether a folder under `--out` is."""
+        query = "SELECT 1 FROM folders WHERE name = ?"
+        return bool(self._database.execute(query, [os.fsencode(name)]).fetchone())
+
     def forget_failures(self) -> None:
         """Start a new run, which tries those again."""
         self._database.execute("DELETE FROM files WHERE stamp = ''")
@@ -71,5 +83,5 @@ class Ledger:
     def _opened(self) -> sqlite3.Connection:
         database = sqlite3.connect(self.folder / "ledger.sqlite", isolation_level=None)
         database.execute("PRAGMA synchronous = OFF")
-        database.execute(SCHEMA)
+        database.executescript(SCHEMA)
         return database

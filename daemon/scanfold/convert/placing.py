@@ -49,11 +49,22 @@ def is_unchanged(path: Path, before: os.stat_result) -> bool:
             durable.opened_folder(path.parent) as folder,
             durable.open_regular(folder, path.name) as file,
         ):
-            return Stamp.of(os.fstat(file.fileno())) == Stamp.of(before) and not has_writer(
-                file.fileno()
-            )
+            return _is_same(os.fstat(file.fileno()), before) and not has_writer(file.fileno())
     except FileNotFoundError:
         raise RefusedError("It was taken away meanwhile, so nothing was written.") from None
+
+
+def _is_same(now: os.stat_result, before: os.stat_result) -> bool:
+    """We change the other times of a file with hard links ourselves, as we replace one of them."""
+    if before.st_nlink > 1:
+        return Stamp.of(now).file_id == Stamp.of(before).file_id
+    return Stamp.of(now) == Stamp.of(before)
+
+
+def check_unchanged(path: Path, before: os.stat_result) -> None:
+    """Raise RefusedError unless what was made of a file is still true of it."""
+    if not _is_same(path.lstat(), before):
+        raise RefusedError("It was changed meanwhile, so nothing was written.")
 
 
 def copy_attributes(model: Path, target: int, must_match: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Walking an archive, one folder at a time and following no link."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,7 @@ class Entry(NamedTuple):
     path: Path
     name: str  # below the top, or the file's own if the source is one file
     info: os.stat_result
-    error: str = ""  # why a folder cannot be listed
+    error: str = ""  # why it cannot be looked at
 
     @property
     def is_folder(self) -> bool:
@@ -28,6 +29,11 @@ class Entry(NamedTuple):
     def is_document(self) -> bool:
         """Whether it is a PDF or an image, by its name."""
         return stat.S_ISREG(self.info.st_mode) and names.is_document(self.path.name)
+
+
+def is_unfinished(path: Path) -> bool:
+    """Whether this is a file that a killed run did not get to put in place."""
+    return bool(re.fullmatch(re.escape(UNFINISHED) + "[0-9a-f]{8}", path.name)) and path.is_file()
 
 
 def walk(source: Path) -> Iterator[Entry]:
@@ -48,6 +54,9 @@ def _below(folder: Path, prefix: str) -> Iterator[Entry]:
         try:
             entry = Entry(folder / name, prefix + name, os.lstat(f"{folder}/{name}"))
         except FileNotFoundError:
+            continue
+        except OSError as error:
+            yield Entry(folder / name, prefix + name, folder.lstat(), f"{error.strerror}.")
             continue
         yield entry
         if entry.is_folder:
