@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from functools import cached_property
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -26,6 +27,11 @@ class Wanted:
 
     exact: list[Phrase]
     near: list[Phrase]
+
+    @cached_property
+    def by_first_term(self) -> dict[str, list[Phrase]]:
+        """All its forms."""
+        return {phrase[0]: [phrase] for phrase in (*self.near, *self.exact)}
 
 
 class Hit(NamedTuple):
@@ -86,10 +92,10 @@ def snippet(text: str, words: Sequence[Wanted]) -> str:
     """Return the text around the first match, with each match in «marks»."""
     placed = list(placed_terms(text))
     found, spans = [term for term, _, _ in placed], []
-    for phrase in {one for word in words for one in (*word.exact, *word.near)}:
-        starts = (at for at, term in enumerate(found) if term == phrase[0])
-        matches = (at for at in starts if tuple(found[at : at + len(phrase)]) == phrase)
-        spans += [(placed[at][1], placed[at + len(phrase) - 1][2]) for at in matches]
+    for at, term in enumerate(found):
+        for phrase in (one for word in words for one in word.by_first_term.get(term, ())):
+            if tuple(found[at : at + len(phrase)]) == phrase:
+                spans.append((placed[at][1], placed[at + len(phrase) - 1][2]))
     first = min(spans, default=(0, 0))
     at, end = max(0, first[0] - BEFORE), first[1] + AFTER
     marked = "…" if at else ""

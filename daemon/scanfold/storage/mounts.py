@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,7 +90,12 @@ class Mounts:
 
 def mount_points() -> dict[Path, Mount]:
     """Return what is mounted now. Of several at one point, the last is on top."""
-    rows = (line.split() for line in MOUNTED.read_bytes().splitlines())
+    return _parsed(MOUNTED.read_bytes())
+
+
+@lru_cache(maxsize=1)  # it is asked several times for each delivery, and hardly ever changes
+def _parsed(table: bytes) -> dict[Path, Mount]:
+    rows = (line.split() for line in table.splitlines())
     return {
         _unescaped(row[4]): Mount(os.fsdecode(row[row.index(b"-") + 1]), row[3] != b"/")
         for row in rows
