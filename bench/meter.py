@@ -25,7 +25,7 @@ def peak_mb(process):
         return next((int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM")), 0)
 
 
-def measure(*command, step=0.1):
+def measure(*command):
     def cpu():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
@@ -39,7 +39,7 @@ def measure(*command, step=0.1):
                 )
                 cost.main_mb = max(cost.main_mb, peak_mb(main))
                 cost.child_mb = max([cost.child_mb, *map(peak_mb, children)])
-            time.sleep(step)
+            time.sleep(0.1)
     if main.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} ended with status {main.returncode}")
     cost.wall, cost.cpu = time.monotonic() - began, cpu() - cpu_before

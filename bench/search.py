@@ -1,12 +1,14 @@
 """`scanfold find` as a whole command, on indexes of 10,000 and of 100,000 made-up pages."""
 
 import random
+import subprocess
 import tempfile
+import time
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
 
-from bench.meter import MB, measure
+from bench.meter import MB
 from scanfold.config import Config
 from scanfold.search import index as indexes
 from scanfold.storage import layout
@@ -35,6 +37,12 @@ def build(root, pages, words, chance):
     return (config.folder("state") / indexes.FILE).stat().st_size
 
 
+def timed(command):
+    began = time.monotonic()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.monotonic() - began
+
+
 def main():
     chance = random.Random(1)
     made = ("".join(chance.choices(SYLLABLES, k=chance.randint(3, 5))) for _ in range(VOCABULARY))
@@ -51,7 +59,7 @@ def main():
             print(f"{pages:,} pages: {size / MB:.0f} MB")
             for name, query in queries.items():
                 command = SCANFOLD, "find", "--root", folder, *query
-                seconds = median(measure(*command, step=0.02).wall for _ in range(RUNS))
+                seconds = median(timed(command) for _ in range(RUNS))
                 print(f"  {name}: {seconds:.2f} s", flush=True)
 
 

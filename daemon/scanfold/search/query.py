@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -16,6 +16,7 @@ from scanfold.search.terms import placed_terms, readable, terms
 
 SHORTEST_FUZZY = 5  # letters; with one changed, a shorter word is just another word
 MOST_FORMS = 200  # of one word: the compounds that hold it, and its misreadings
+COMMON = 10_000  # pages; a word that is on more says too little of relevance to be worth scoring
 BEFORE, AFTER = 40, 70  # characters of a snippet around its match
 
 Phrase = tuple[str, ...]
@@ -129,4 +130,7 @@ def _pages(index: Index, phrases: Sequence[Phrase]) -> dict[int, float]:
     if not phrases:
         return {}
     match = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases)
+    rows = dict(index.sql("SELECT rowid, 0 FROM terms WHERE terms MATCH ?", [match]))
+    if len(rows) > COMMON:
+        return rows
     return dict(index.sql("SELECT rowid, -bm25(terms) FROM terms WHERE terms MATCH ?", [match]))
