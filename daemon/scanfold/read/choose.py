@@ -80,11 +80,9 @@ def _glyph_count(piece: Gray, text: str) -> int:
 
 
 def in_cyrillic(words: Reading) -> Reading:
-    """Part № from its number, and mend Об, which Tesseract takes for 06 and PP-OCR for O6."""
+    """Part № from its number, so that a search finds that."""
     mended = []
     for word in words:
-        if word.text.endswith("06") and word.rival and word.rival.endswith("O6"):
-            word = replace(word, text=f"{word.text[:-2]}Об", rival=None)
         if NUMERO.match(word.text):
             border = word.start + 2 * (word.end - word.start) / (len(word.text) + 1)
             mended.append(Word("№", word.start, border, word.confidence, word.spaced))
