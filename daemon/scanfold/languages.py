@@ -71,6 +71,11 @@ def data_folder() -> Path | None:
     return next((place for place in places if any(place.glob("*.traineddata"))), None)
 
 
+def data_file(language: str) -> Path:
+    """Return the file that holds an installed language's data."""
+    return Path(data_folder() or "", f"{language}.traineddata")
+
+
 @cache
 def installed() -> tuple[str, ...]:
     """Return the languages that scanfold knows and has data for, as found at the first call."""

@@ -108,12 +108,3 @@ def test_a_row_of_dotted_zeros_is_not_taken_for_chinese():
     assert [word.text for word in choose.reconciled(seen, [Word("0002", 0, 80, 0.7)], "")] == [
         "0002"
     ]
-
-
-def test_a_number_after_the_numero_sign_is_a_word_of_its_own():
-    assert [word.text for word in choose.in_cyrillic([Word("№743", 0, 90, 0.9)])] == ["№", "743"]
-
-
-def test_a_number_on_a_cyrillic_page_keeps_its_digits_and_its_rival_reading():
-    year = [Word("2006", 0, 90, 0.9, rival="20O6")]
-    assert choose.in_cyrillic(year) == year

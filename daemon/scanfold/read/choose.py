@@ -15,19 +15,18 @@ from scanfold.read.numbers import has_right_check_digits
 SECOND_MARGIN = 0.1  # PP-OCR wins unless its confidence is lower by this much
 SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
 NATIVE_ACCENTS = 0.5  # above this, a language's own reader is right about its accents
+SPACE = 0.22  # line heights; a wider gap in the ink parts two words
 SPECK = 0.06  # line heights; a smaller blob is no character
-WIDE_O = 1.2  # a capital O is so many times as wide as a digit, where the face has it wider
 
 BEYOND_ASCII = re.compile("[§¼-¾À-ÖØ-öø-ɏ]")
 REPEATS = re.compile(r"(\w)\1+")
-PERCENT = re.compile(r"(\d+)%")  # what Tesseract makes of a number with a fraction
+PERCENT = re.compile(r"(\d+)[%'’°*]")  # what Tesseract makes of a number with a fraction
 SPELT_FRACTION = re.compile(r"([13½¼¾]?)[/%½¼]?([24])(?!\d)")  # and PP-OCR, of the fraction
 FRACTIONS = {"2": "½", "4": "¼", "34": "¾"}
 LIKE_SECTION = re.compile(r"[§$S8]{1,2}")
 DOTLESS_I = re.compile(r"(?<=[^\W\d_])[1₁](?=[a-zçğöşü]{2})")  # PP-OCR has no such letter
 DOTTED_ZERO = "日"  # what PP-OCR makes of each in a row of zeros that have a dot or a slash
-NUMERO = re.compile(r"№\d")
-ZERO_IN_PREFIX = re.compile(r"^[A-Z]+0(?=[-/])")
+CHANGE_OF_KIND = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
 
 Reading = list[Word]
 
@@ -37,14 +36,26 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
     if not second:
         return first if confidence(first) >= SMUDGED else second
     if _letters(first) == _letters(second):
-        return second if confidence(first) < SMUDGED or len(second) <= len(first) else first
+        return second if confidence(first) < SMUDGED else _spaced_as_printed(first, second, piece)
     if confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
         return first
     if _has_more_letters(second, first):
         return second
+    if _letters(first).replace("O", "0") == _letters(second).replace("O", "0"):
+        # O and 0 look alike, and each is likelier among its own kind: PO-1042, not P0-1O42.
+        changes = [len(CHANGE_OF_KIND.findall(joined(one))) for one in (first, second)]
+        if changes[0] != changes[1]:
+            return first if changes[0] < changes[1] else second
     if _differ_in_numbers(first, second) or _squeezed(first) == _squeezed(second):
         return _by_evidence(first, second, third(), piece)
     return second if confidence(second) > confidence(first) - SECOND_MARGIN else first
+
+
+def _spaced_as_printed(first: Reading, second: Reading, piece: Gray) -> Reading:
+    """Of two readings with the same letters, take the one whose spaces the ink bears out."""
+    columns = np.flatnonzero(crops.inked_core(piece))
+    gaps = np.count_nonzero(np.diff(columns) > SPACE * len(piece))
+    return min(second, first, key=lambda reading: abs(joined(reading).count(" ") - gaps))
 
 
 def _has_more_letters(second: Reading, first: Reading) -> bool:
@@ -73,22 +84,10 @@ def _by_evidence(first: Reading, second: Reading, third: Reading, piece: Gray) -
 
 def _glyph_count(piece: Gray, text: str) -> int:
     """Digits are all about as wide, so a blob of twice that width is two that touch."""
-    widths = glyph_widths(piece)
+    widths = _glyph_widths(piece)
     if not widths or any(map(str.isalpha, text)):
         return len(widths)
     return sum(max(1, round(width / np.median(widths))) for width in widths)
-
-
-def in_cyrillic(words: Reading) -> Reading:
-    """Part № from its number, so that a search finds that."""
-    mended = []
-    for word in words:
-        if NUMERO.match(word.text):
-            border = word.start + 2 * (word.end - word.start) / (len(word.text) + 1)
-            mended.append(Word("№", word.start, border, word.confidence, word.spaced))
-            word = replace(word, text=word.text[1:], start=border, spaced=True)
-        mended.append(word)
-    return mended
 
 
 def reconciled(chosen: Reading, first: Reading, native: str) -> Reading:
@@ -127,7 +126,7 @@ def _reconciled(text: str, other: Word, native: str) -> str:
         and LIKE_SECTION.fullmatch(other.text)
     ):
         text = "§" * len(text)
-    text = text.replace("℃", "°C")
+    text = text.replace("℃", "°C").replace("½2", "½").replace("½4", "¼")
     if not re.search(r"\d", other.text.replace("1", "")):
         text = DOTLESS_I.sub("ı", text)
     if (
@@ -153,24 +152,7 @@ def _bare(text: str) -> str:
     return "".join(unicodedata.normalize("NFD", letter)[0] for letter in text)
 
 
-def with_right_o(word: Word, crop: Gray) -> Word:
-    """In a reference such as PO-1042, tell O from 0 by its width beside the digits'."""
-    prefix = ZERO_IN_PREFIX.match(word.text)
-    if not prefix:
-        return word
-    widths = glyph_widths(crop[:, max(0, round(word.start) - 2) : round(word.end) + 2])
-    if len(widths) != len(word.text):
-        return word
-    at = prefix.end() - 1
-    digits = [
-        w for w, one in list(zip(widths, word.text, strict=True))[at + 1 :] if one in "023456789"
-    ]
-    if digits and widths[at] > WIDE_O * np.median(digits):
-        return replace(word, text=f"{word.text[:at]}O{word.text[at + 1 :]}")
-    return word
-
-
-def glyph_widths(piece: Gray) -> list[int]:
+def _glyph_widths(piece: Gray) -> list[int]:
     """Return the width of each character's ink, from the left. Blobs above each other are one."""
     height = len(piece)
     if not piece.size:

@@ -54,10 +54,16 @@ def inked(crop: Gray) -> Gray:
     )
 
 
+def inked_core(crop: Gray) -> npt.NDArray[np.bool_]:
+    """Say of each column whether it has ink of the line itself, and not just of its neighbours."""
+    margin = len(crop) // 5
+    return np.asarray(inked(crop)[margin : len(crop) - margin].any(axis=0))
+
+
 def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
     """Return the range of columns with the line's own ink, widened by `margin` line heights."""
     height, width = crop.shape
-    columns = np.flatnonzero(inked(crop)[height // 5 : height - height // 5].any(axis=0))
+    columns = np.flatnonzero(inked_core(crop))
     if not len(columns):
         return 0, width
     spare = round(margin * height)
@@ -72,7 +78,13 @@ def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:
 
 def paper(crop: Gray) -> int:
     """Return the grey of the paper behind a line."""
-    return int(np.quantile(crop, PAPER_QUANTILE))
+    return grey_at(crop, PAPER_QUANTILE)
+
+
+def grey_at(pixels: Gray, quantile: float) -> int:
+    """Return the grey that so large a share of some pixels does not exceed."""
+    counts = np.bincount(pixels.ravel()).cumsum()
+    return int(counts.searchsorted(quantile * pixels.size))
 
 
 def padding(crop: Gray) -> int:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.read import crops, ink, models, tesseract
+from scanfold.read import blocks, crops, ink, models
 from scanfold.read.lines import SCRAP_ASPECT, Gray, Strip
 from scanfold.types import Box
 
@@ -145,7 +145,7 @@ def find_by_layout(
     block = crops.cut(image, area)
     block = np.asarray(cv2.divide(block, ink.paper_of(block), scale=255), np.uint8)
     mask, found = crops.inked(block), []
-    for left, top, right, bottom in tesseract.find_lines(block, language):
+    for left, top, right, bottom in blocks.find_lines(block, language):
         height = bottom - top
         inked = mask[int(top + height / 4) : int(bottom - height / 4) + 1, int(left) : int(right)]
         columns = np.flatnonzero(inked.any(axis=0)) + left

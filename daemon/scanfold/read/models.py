@@ -9,7 +9,9 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.errors import TroubleError
+from scanfold.read import graphs
 from scanfold.read.lines import Gray
+from scanfold.read.tuning import tuned
 
 DETECTOR = "PP-OCRv6_det_small.onnx"
 RECOGNISER = "PP-OCRv6_rec_small.onnx"
@@ -32,16 +34,7 @@ def model_path(name: str) -> Path:
 @cache
 def session(name: str) -> Any:
     """Load a model into ONNX Runtime, once a process, to run on one thread."""
-    import onnxruntime
-
-    from scanfold.read.tuning import tuned
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # every input has another shape
-    options.log_severity_level = 4
-    model = tuned(model_path(name), recogniser=name == RECOGNISER)
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return graphs.started(tuned(model_path(name), recogniser=name == RECOGNISER))
 
 
 def infer(name: str, image: Gray) -> npt.NDArray[np.float32]:

@@ -13,6 +13,8 @@ from scanfold.read import accents, choose, crops, mixed_scripts, ppocr, tesserac
 from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.numbers import NUMBER
 
+SURE_LINE = 0.88  # Tesseract's merit, below which it reads a line again, widened
+WIDENED = 1.2  # by so much
 SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
 SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
 SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
@@ -53,7 +55,7 @@ class Reader:
     def read(self, crop: Gray) -> list[Word]:
         """Read, and have PP-OCR read the doubtful words again."""
         if self.language:
-            return _revised(self.glance(crop), crop, self)
+            return _revised(_by_tesseract(crop, self.language), crop, self)
         words = _squeezed(crop) if self.squeezes else []
         return _revised(words or _by_ppocr(crop), crop, self)
 
@@ -105,6 +107,15 @@ def _squeezed(crop: Gray) -> list[Word]:
     return words if square and merit(words, crop) > SURE_SQUEEZED else []
 
 
+def _by_tesseract(crop: Gray, language: str) -> list[Word]:
+    """Cramped and coarse print reads better when widened, and other print worse."""
+    words = tesseract.read(crop, language)
+    if merit(words, crop) >= SURE_LINE:
+        return words
+    widened = tesseract.read(crop, language, WIDENED)
+    return max(words, widened, key=lambda reading: merit(reading, crop))
+
+
 def _by_ppocr(crop: Gray) -> list[Word]:
     words = ppocr.read(crop)
     columns = ppocr.columns_for(crop, joined(words))
@@ -121,9 +132,7 @@ def _revised(words: list[Word], crop: Gray, reader: Reader) -> list[Word]:
     for doubted, pairs in groupby(zip(words, doubts, strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
         revised += _second_opinion(run, words, crop, reader) if doubted else run
-    if reader.script == "cyrillic":
-        return choose.in_cyrillic(revised)
-    return [choose.with_right_o(word, crop) for word in revised]
+    return revised
 
 
 def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:

@@ -1,133 +1,120 @@
-"""Reading one line with Tesseract, in process. The faster reader; for most scripts the only one."""
+"""Reading one line with a Tesseract language. The faster reader; for most scripts the only one."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from itertools import pairwise
+import math
+import re
+from functools import cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
-import tesserocr
-
-from scanfold.languages import LATIN, SCRIPT_OF, data_folder
-from scanfold.read import crops, ink
+from scanfold.languages import data_file
+from scanfold.read import crops, lstm, spelling, traineddata
 from scanfold.read.lines import Gray, Word, is_rtl, mirrored
-from scanfold.types import Box
+from scanfold.read.spelling import Letter
 
-HEIGHT = 36  # what its networks work at; scaling first spares it work on the larger image
-SHARP = 36  # pixels; a line at least this high reads as well, and faster, when narrowed
-SQUEEZE = 0.75  # the share of its width that such a line keeps
+SYLLABLE = re.compile("[가-힣]")
 MARGIN = 0.1  # line heights of paper at either end
-SHORTEST, LONGEST = 4, 8000  # columns of input
-SPACE_WIDTH = 0.125  # line heights; a wider gap in the ink may hold a full stop
+
+# Tesseract's scale of confidence: a word starts below 1, and loses by its least likely letter.
+LEAST_DOUBT = 0.085
+KNOWN_LOSS, UNKNOWN_LOSS = 0.35, 0.79  # for each unit of doubt, in and outside the dictionary
 
 
-_idle: defaultdict[str, list[tesserocr.PyTessBaseAPI]] = defaultdict(list)  # by language
+class _Group(NamedTuple):
+    """The letters of one word."""
+
+    letters: list[Letter]
+    spaces: list[Letter]  # those on either side; a doubt about one is a doubt about the word
+    spaced: bool
 
 
-@contextmanager
-def _engine(language: str) -> Iterator[tesserocr.PyTessBaseAPI]:
-    """Borrow an engine. They are slow to load, and each serves one thread at a time."""
-    try:
-        engine = _idle[language].pop()
-    except IndexError:
-        engine = _new_engine(language)
-    try:
-        yield engine
-    finally:
-        _idle[language].append(engine)
+@cache
+def _loaded(language: str) -> tuple[lstm.Runner, traineddata.Language]:
+    network, spelt = traineddata.load(data_file(language))
+    return lstm.Runner(network), spelt
 
 
-def _new_engine(language: str) -> tesserocr.PyTessBaseAPI:
-    settings = {
-        "tessedit_do_invert": "0",  # crops arrive dark on light
-        "preserve_interword_spaces": "1",  # else Korean gets a space after each syllable
-        "tessedit_load_sublangs": "",
-        "debug_file": "/dev/null",
-    }
-    return tesserocr.PyTessBaseAPI(
-        str(data_folder()),
-        language,
-        tesserocr.PSM.RAW_LINE,
-        oem=tesserocr.OEM.LSTM_ONLY,
-        variables=settings,
-    )
+def read(crop: Gray, language: str, stretch: float = 1.0) -> list[Word]:
+    """Read a level crop, widened by a factor. Each Hangul syllable is a word of its own.
 
-
-def read(crop: Gray, language: str) -> list[Word]:
-    """Read a level crop. Words come in reading order, so from the right in Arabic and Hebrew."""
-    # Tesseract sees letters in bare paper, and then doubts the word beside them.
-    start, end = crops.ink_span(crop, MARGIN)
-    with _engine(language) as engine:
-        return [word.moved(start) for word in _read_all(engine, crop[:, start:end], language)]
-
-
-def find_lines(block: Gray, language: str) -> list[Box]:
-    """Return the lines of a level block of print, by Tesseract's own analysis of layout."""
-    height, width = block.shape
-    with _engine(language) as engine:
-        engine.SetPageSegMode(tesserocr.PSM.SINGLE_BLOCK)
-        try:
-            engine.SetImageBytes(block.tobytes(), width, height, 1, width)
-            found = engine.GetComponentImages(tesserocr.RIL.TEXTLINE, True)
-        finally:
-            engine.SetPageSegMode(tesserocr.PSM.RAW_LINE)
-    boxes = (box for _, box, *_ in found or ())
-    return [(b["x"], b["y"], b["x"] + b["w"], b["y"] + b["h"]) for b in boxes]
-
-
-def _read_all(engine: tesserocr.PyTessBaseAPI, crop: Gray, language: str) -> list[Word]:
-    level = tesserocr.RIL.WORD
-    squeeze = (
-        SQUEEZE if crop.shape[0] >= SHARP and SCRIPT_OF[language] in (LATIN, "cyrillic") else 1
-    )
-    width = min(max(round(crop.shape[1] * HEIGHT * squeeze / crop.shape[0]), SHORTEST), LONGEST)
-    engine.SetImageBytes(ink.resized(crop, width, HEIGHT).tobytes(), width, HEIGHT, 1, width)
-    engine.Recognize()
-    scale = crop.shape[1] / width
-    words = []
-    for item in tesserocr.iterate_level(engine.GetIterator(), level):
-        if item.Empty(level):
-            continue
-        box, text = item.BoundingBox(level), _text(item)
-        if box and text:
-            left, _, right, _ = box
-            sureness = item.Confidence(level) / 100
-            spaced = item.BlanksBeforeWord() > 0 or is_rtl(text)
-            words.append(Word(mirrored(text), left * scale, right * scale, sureness, spaced))
-    return _parted(words, crop)
-
-
-def _parted(words: list[Word], crop: Gray) -> list[Word]:
-    """Move each border between words to the gap in the ink.
-
-    Tesseract's boxes may be a letter off, or far too long.
+    Words come in reading order, so from the right in Arabic and Hebrew.
     """
-    height = len(crop)
-    bare = ~crops.inked(crop)[height // 4 : height - height // 4].any(axis=0)
-    gaps = crops.runs_of(bare)
-    for left, right in pairwise(sorted(range(len(words)), key=lambda index: words[index].start)):
-        one, other = words[left], words[right]
-        near = [
-            (a, b)
-            for a, b in gaps
-            if one.start < a and b < other.end and abs(b - other.start) < height
-        ]
-        end: float
-        start: float
-        end, start = max(
-            near, key=lambda gap: gap[1] - gap[0] - abs(gap[1] - other.start) / 5, default=(0, 0)
-        )
-        if not (near and words[max(left, right)].spaced and end < start):
-            end, start = min(one.end, other.start), other.start
-        elif start - end > SPACE_WIDTH * height and end < one.end < start:
-            end = one.end  # a full stop lies below the band that was searched
-        words[left] = replace(one, end=max(end, one.start + 1))
-        words[right] = replace(other, start=start)
-    return words
+    runner, spelt = _loaded(language)
+    start, end = crops.ink_span(crop, MARGIN)  # the network sees letters in bare paper
+    crop = crop[:, start:end]
+    scores = runner.scores(crop, stretch)
+    groups = _grouped(spelling.letters(scores, spelt))
+    if not groups:
+        return []
+    borders = _borders(groups, crop, pitch=crop.shape[1] / len(scores))
+    words = []
+    for group, (left, right) in zip(groups, borders, strict=True):
+        text = "".join(letter.text for letter in group.letters)
+        sureness = _confidence(group, spelling.is_known(text, spelt))
+        words.append(Word(mirrored(text), start + left, start + right, sureness, group.spaced))
+    return _in_reading_order(words)
 
 
-def _text(item: tesserocr.PyResultIterator) -> str:
-    try:
-        return str(item.GetUTF8Text(tesserocr.RIL.WORD)).strip().strip("\u200e\u200f")
-    except RuntimeError:  # how tesserocr reports an empty word
-        return ""
+def _grouped(letters: list[Letter]) -> list[_Group]:
+    groups: list[_Group] = []
+    space = None
+    for letter in letters:
+        if letter.text == " ":
+            space = letter
+        elif not groups:
+            groups.append(_Group([letter], [], spaced=True))
+            space = None
+        elif space:
+            groups[-1].spaces.append(space)
+            groups.append(_Group([letter], [space], spaced=True))
+            space = None
+        elif SYLLABLE.search(groups[-1].letters[-1].text + letter.text):
+            groups.append(_Group([letter], [], spaced=False))
+        else:
+            groups[-1].letters.append(letter)
+    return groups
+
+
+def _confidence(group: _Group, is_known: bool) -> float:
+    least = min(letter.likelihood for letter in group.letters + group.spaces)
+    loss = KNOWN_LOSS if is_known else UNKNOWN_LOSS
+    return max(0.0, 1 - loss * (LEAST_DOUBT - math.log(least)))
+
+
+def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float, float]]:
+    """Return where each word starts and ends. `pitch` is the pixels of a step.
+
+    The network marks only a point in each letter, so two words part at the widest gap in the ink.
+    """
+    gaps = crops.runs_of(~crops.inked_core(crop))
+    edges = [0.0]
+    for one, other in pairwise(groups):
+        left = (one.letters[-1].first + 0.5) * pitch
+        right = (other.letters[0].first + 1) * pitch
+        start = end = (left + right) / 2
+        widest = 0.0
+        for gap_start, gap_end in gaps:
+            shared = min(gap_end, right) - max(gap_start, left)
+            if shared > widest:
+                widest, start, end = shared, gap_start, gap_end
+        start = max(start, edges[-1] + 1)
+        edges += [start, max(start, end)]
+    edges.append(max(crop.shape[1], edges[-1] + 1))
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _in_reading_order(words: list[Word]) -> list[Word]:
+    """Go the way of most words, and the other way through each run of the others."""
+    leftward = [word for word in words if is_rtl(word.text)]
+    if not leftward:
+        return words
+    rightward = [
+        word for word in words if word not in leftward and any(map(str.isalpha, word.text))
+    ]
+    against = leftward
+    if len(leftward) >= len(rightward):
+        words, against = words[::-1], rightward
+    ordered: list[Word] = []
+    for is_against, run in groupby(words, key=against.__contains__):
+        step = -1 if is_against else 1
+        ordered += list(run)[::step]
+    return ordered

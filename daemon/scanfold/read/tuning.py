@@ -3,36 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
-from runpy import run_path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import numpy.typing as npt
+
+from scanfold.read import graphs
+from scanfold.read.graphs import CONTRIB, FLOAT, NEGLIGIBLE, Floats, Weights
 
 if TYPE_CHECKING:
-    from onnx import GraphProto, NodeProto, TensorProto
+    from onnx import GraphProto, ModelProto, NodeProto, TensorProto
 
-NEGLIGIBLE = 1e-15  # smaller weights make denormals, on which Intel's CPUs take three times as long
-LEVELS = 63  # of a weight, either side of zero; with more, sums overflow on CPUs without VNNI
 # The nodes of two 1x1 convolutions around a GELU.
 MIXER = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]
 ALPHABET = 1000  # a product with more columns is the one that scores every character
-CONTRIB = "com.microsoft"
-
-FLOAT, INT8, INTS = 1, 3, 7  # ONNX's codes for two types of tensor, and for a list of integers
-
-Weights = dict[str, npt.NDArray[np.float32 | np.int8]]
 
 
-def tuned(path: Path, recogniser: bool) -> bytes:
-    """Return a model, serialised, without its negligible weights and identity nodes.
+def tuned(path: Path, recogniser: bool) -> ModelProto:
+    """Return a model without its negligible weights and identity nodes.
 
     The recogniser also gets 8-bit matrix products, and takes lines of any height.
     """
-    model = _schema()["ModelProto"].FromString(path.read_bytes())
+    model = graphs.model()
+    model.ParseFromString(path.read_bytes())
     graph = model.graph
     others = [tensor for tensor in graph.initializer if tensor.data_type != FLOAT]
     weights: Weights = {
@@ -44,38 +37,13 @@ def tuned(path: Path, recogniser: bool) -> bytes:
         graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
         model.opset_import.add(domain=CONTRIB, version=1)
     used = {name for node in nodes for name in node.input}
-    tensors = [
-        {
-            "name": name,
-            "dims": array.shape,
-            "data_type": FLOAT if array.itemsize > 1 else INT8,
-            "raw_data": array.tobytes(),
-        }
-        for name, array in weights.items()
-        if name in used
-    ]
+    tensors = graphs.tensors({name: array for name, array in weights.items() if name in used})
     parts = {"name": graph.name, "input": graph.input, "output": graph.output}
     model.graph.CopyFrom(type(graph)(node=nodes, initializer=[*others, *tensors], **parts))
-    return bytes(model.SerializeToString())
+    return model
 
 
-@cache
-def _schema() -> dict[str, Any]:
-    """Load ONNX's message types alone: importing their package takes a second."""
-    return run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
-
-
-def _node(
-    kind: str, inputs: Sequence[str], output: str, domain: str = "", **lists: list[int]
-) -> NodeProto:
-    attributes = [{"name": name, "type": INTS, "ints": values} for name, values in lists.items()]
-    node: NodeProto = _schema()["NodeProto"](
-        op_type=kind, input=inputs, output=[output], domain=domain, attribute=attributes
-    )
-    return node
-
-
-def _flushed(tensor: TensorProto) -> npt.NDArray[np.float32]:
+def _flushed(tensor: TensorProto) -> Floats:
     values = np.frombuffer(tensor.raw_data, "<f4").reshape(tensor.dims)
     return np.where(np.abs(values) < NEGLIGIBLE, np.float32(0), values)
 
@@ -103,11 +71,11 @@ def _in_integers(nodes: list[NodeProto], weights: Weights) -> Iterator[NodeProto
         if [node.op_type for node in nodes[: len(MIXER)]] == MIXER:
             block, nodes = nodes[: len(MIXER)], nodes[len(MIXER) :]
             name = block[-1].output[0]
-            yield _node("Transpose", first.input[:1], f"{name}/in", perm=[0, 2, 3, 1])
+            yield graphs.node("Transpose", first.input[:1], f"{name}/in", perm=[0, 2, 3, 1])
             yield _product(f"{name}/in", block[:2], f"{name}/wide", weights)
-            yield _node("Gelu", [f"{name}/wide"], f"{name}/active", domain=CONTRIB)
+            yield graphs.node("Gelu", [f"{name}/wide"], f"{name}/active", domain=CONTRIB)
             yield _product(f"{name}/active", block[-2:], f"{name}/out", weights)
-            yield _node("Transpose", [f"{name}/out"], name, perm=[0, 3, 1, 2])
+            yield graphs.node("Transpose", [f"{name}/out"], name, perm=[0, 3, 1, 2])
         elif (
             first.op_type == "MatMul"
             and first.input[1] in weights
@@ -126,19 +94,18 @@ def _product(
     matrix, bias = (weights[node.input[1]].astype(np.float32) for node in replaced)
     if replaced[0].op_type == "Conv":
         matrix = matrix[:, :, 0, 0].T
-    scales = np.maximum(np.abs(matrix).max(axis=0), NEGLIGIBLE) / LEVELS
-    weights[f"{target}/matrix"] = np.round(matrix / scales).astype(np.int8)
-    weights[f"{target}/scales"], weights[f"{target}/bias"] = scales, bias.ravel()
+    weights[f"{target}/matrix"], weights[f"{target}/scales"] = graphs.in_bytes(matrix)
+    weights[f"{target}/bias"] = bias.ravel()
     inputs = [source, f"{target}/matrix", f"{target}/scales", "", f"{target}/bias"]
-    return _node("DynamicQuantizeMatMul", inputs, target, domain=CONTRIB)
+    return graphs.node("DynamicQuantizeMatMul", inputs, target, domain=CONTRIB)
 
 
 def _for_any_height(nodes: list[NodeProto]) -> Iterator[NodeProto]:
     """Let the last pooling average any number of rows: only it ties lines to 48 pixels."""
     for node in nodes:
         if node.op_type == "AveragePool":
-            yield _node("ReduceMean", node.input, f"{node.output[0]}/row", axes=[2])
-            yield _node(
+            yield graphs.node("ReduceMean", node.input, f"{node.output[0]}/row", axes=[2])
+            yield graphs.node(
                 "AveragePool",
                 [f"{node.output[0]}/row"],
                 node.output[0],
