@@ -29,6 +29,11 @@ def test_an_empty_file_or_section_means_the_defaults(tmp_path):
     assert loaded(tmp_path, "") == loaded(tmp_path, "intake:\n  # settle_seconds: 9\n") == load()
 
 
+def test_a_number_that_names_somebody_stays_as_it_was_typed(tmp_path):
+    config = loaded(tmp_path, "own_names: [0123456, +4930123, 4711]\nworkers: 010")
+    assert (config.own_names, config.workers) == (("0123456", "+4930123", "4711"), 10)
+
+
 def test_root_on_the_command_line_overrules_the_config(tmp_path):
     config = load(config_file(tmp_path, root="a", folders={"text": "../shared"}), tmp_path / "b")
     assert (config.folder("inbox"), config.folder("text").resolve()) == (
@@ -52,6 +57,8 @@ def test_root_on_the_command_line_overrules_the_config(tmp_path):
         ("intake: {}\nintake: {}", "line 2: intake is set twice"),
         ("after_delivery: {command: lp file}", "should be a list"),
         ("ocr: {languages: [english]}", "choose from eng"),
+        ("```yaml\nworkers: 2\n```", "Take out the ``` lines"),
+        ('own_names: ["C:\\Users"]', "single quotes"),
         ("just words", "should hold lines of the form"),
     ],
 )

@@ -2,17 +2,22 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from scanfold.config import PROFILE_KEYS, Config, Section, expanded, folder_key
 from scanfold.errors import UsageError
 
 PREFIX, NESTING = "SCANFOLD_", "__"
+# The config's path, and what the command in after_delivery is given, which may run scanfold too.
+NO_SETTINGS = ("CONFIG", "FILE", "REPORT", "STATUS", "ROUTE", "ID")
+SLIP_LIKENESS = 0.75  # a variable this like a setting's is a slip; one less so may be the user's
 
 
 class _Loader(yaml.SafeLoader):
@@ -27,6 +32,14 @@ class _Loader(yaml.SafeLoader):
                 )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        """Keep the text where YAML would read an account number such as 0123456 as octal."""
+        is_plain = re.fullmatch(r"-?[1-9]\d*|0", node.value)
+        return int(node.value) if is_plain else str(node.value)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 
 
 def load(path: Path | None = None, root: Path | None = None) -> Config:
@@ -44,17 +57,7 @@ def load(path: Path | None = None, root: Path | None = None) -> Config:
     except ValidationError as error:
         raise _refusal(where, error) from None
     base = path.absolute().parent if path else Path.cwd()
-    if root is None:
-        root = base / config.root if "root" in config.model_fields_set else config.root
-    passwords = base / config.passwords_file if config.passwords_file else None
-    profiles = {name: _checked_profile(config, name, where) for name in config.profiles}
-    for name, profile in profiles.items():
-        if profile.get("passwords_file"):
-            profiles[name] = profile | {
-                "passwords_file": base / expanded(Path(profile["passwords_file"]))
-            }
-    changes = {"root": root.absolute(), "passwords_file": passwords, "profiles": profiles}
-    config = config.model_copy(update=changes)
+    config = _with_absolute_paths(config, base, root, where)
     try:
         config.in_profile(None)
     except ValidationError as error:
@@ -62,20 +65,79 @@ def load(path: Path | None = None, root: Path | None = None) -> Config:
     return config
 
 
+def _with_absolute_paths(config: Config, base: Path, root: Path | None, where: str) -> Config:
+    if root is None:
+        root = base / config.root if "root" in config.model_fields_set else config.root
+    passwords = base / config.passwords_file if config.passwords_file else None
+    profiles = {name: _checked_profile(config, name, where) for name in config.profiles}
+    for name, profile in profiles.items():
+        if profile.get("passwords_file"):
+            own_passwords = base / expanded(Path(profile["passwords_file"]))
+            profiles[name] = profile | {"passwords_file": own_passwords}
+    changes = {"root": root.absolute(), "passwords_file": passwords, "profiles": profiles}
+    return config.model_copy(update=changes)
+
+
+def unknown_variables() -> list[str]:
+    """Return the variables that begin with SCANFOLD_ and mean nothing to us."""
+    return [
+        name
+        for name in _variables()
+        if not _is_setting(name) and name.upper().removeprefix(PREFIX) not in NO_SETTINGS
+    ]
+
+
+def _variables() -> list[str]:
+    return sorted(name for name in os.environ if name.upper().startswith(PREFIX))
+
+
+def _is_setting(variable: str) -> bool:
+    section, nesting, _ = variable.upper().removeprefix(PREFIX).partition(NESTING)
+    field = Config.model_fields.get(section.lower())
+    if field is None:
+        return False
+    return not nesting or isinstance(field.default, Section | dict)
+
+
+def _refuse_misspelt_variables() -> None:
+    """Other names are let pass, since the user's own command may read them."""
+    known = [key.upper().replace(".", NESTING) for key in _keys(Config)]
+    for variable in unknown_variables():
+        key = variable.upper().removeprefix(PREFIX)
+        section, nesting, rest = key.partition(NESTING)
+        close = difflib.get_close_matches(key, [*known, "CONFIG"], 1, SLIP_LIKENESS)
+        if not close and nesting:  # the keys below `profiles` and `senders` are the user's
+            sections = difflib.get_close_matches(section, ["PROFILES", "SENDERS"], 1)
+            close = [one + NESTING + rest for one in sections]
+        unknown = f"The environment: {variable} is no setting."
+        if close:
+            raise UsageError(f"{unknown} Did you mean {PREFIX}{close[0]}?")
+        if nesting:
+            raise UsageError(f"{unknown} Take its keys from config.example.yaml, or unset it.")
+
+
 def _from_environment() -> dict[str, Any]:
     """Return what variables such as SCANFOLD_INTAKE__SETTLE_SECONDS set."""
-    names = (
-        name.upper().removeprefix(PREFIX) for name in os.environ if name.upper().startswith(PREFIX)
-    )
-    if not any(name.partition(NESTING)[0].lower() in Config.model_fields for name in names):
+    _refuse_misspelt_variables()
+    if not any(map(_is_setting, _variables())):
         return {}  # and the import is saved
     from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
     class Settings(BaseSettings, Config):  # type: ignore[misc]
         pass
 
+    class Source(EnvSettingsSource):
+        def decode_complex_value(self, field_name: str, field: FieldInfo, value: Any) -> Any:
+            if not value.lstrip().startswith(("[", "{")):
+                return value  # such as deu+eng, which means what it does in the file
+            return super().decode_complex_value(field_name, field, value)
+
     try:
-        return EnvSettingsSource(Settings, env_prefix=PREFIX, env_nested_delimiter=NESTING)()
+        # Compose and a NAS's forms pass a variable that was not filled in as an empty one.
+        source = Source(
+            Settings, env_prefix=PREFIX, env_nested_delimiter=NESTING, env_ignore_empty=True
+        )
+        return source()
     except SettingsError as error:
         raise UsageError(f'The environment: {error}. Write a list as JSON: ["a", "b"].') from None
 
@@ -96,9 +158,10 @@ def _checked_profile(config: Config, name: str, source: str) -> dict[str, Any]:
         )
     if any(other != name and folder_key(other) == key for other in config.profiles):
         raise UsageError(f"{where} is set twice, in two spellings; keep one.")
-    for setting in sorted((profile.keys() & Config.model_fields.keys()) - set(PROFILE_KEYS)):
+    general_only = (profile.keys() & Config.model_fields.keys()) - set(PROFILE_KEYS)
+    if general_only:
         allowed = ", ".join(PROFILE_KEYS)
-        raise UsageError(f"{where}: a profile cannot set {setting}, only {allowed}.")
+        raise UsageError(f"{where}: a profile cannot set {min(general_only)}, only {allowed}.")
     try:  # by itself first, so that a mistake is named where it stands
         config.model_copy(update={"profiles": {name: profile}}).applying(name)
     except ValidationError as error:
@@ -113,16 +176,25 @@ def _parse(path: Path) -> object:
         raise UsageError(f"Cannot read the config {path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
-        if "\xa0".encode() in path.read_bytes():
-            hint += (
-                " The file has no-break spaces, as text from a web page does."
-                " Type ordinary ones in their place."
-            )
-        raise UsageError(f"{path}{line}: {error.problem}.{hint}") from None
+        hints = _hints(str(error.problem), path.read_bytes())
+        raise UsageError(" ".join([f"{path}{line}: {error.problem}.", *hints])) from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     return {} if values is None else values
+
+
+def _hints(problem: str, data: bytes) -> list[str]:
+    hints = []
+    if "\\t" in problem:
+        hints.append("Indent with spaces, not tabs.")
+    if "`" in problem:
+        hints.append("Take out the ``` lines that were copied with the example.")
+    if "escape" in problem or "hexadecimal" in problem:
+        hints.append("Put a value that has a backslash in single quotes.")
+    if "\xa0".encode() in data:
+        hints.append("The file has no-break spaces, as text from a web page does.")
+        hints.append("Type ordinary ones in their place.")
+    return hints
 
 
 def _refusal(where: str, error: ValidationError) -> UsageError:
@@ -142,12 +214,14 @@ def _explain(error: ErrorDetails) -> str:
         case "model_type" | "dict_type":
             return f"{key or 'the file'} should hold lines of the form `key: value`"
         case "tuple_type":
-            return f"{key} should be a list, such as [first, second]"
+            return f'{key} should be a list, such as ["first", "second"]'
         case "path_type":
             return f"{key} should be a path"
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    secret = "notify" in key or isinstance(error["input"], dict)
-    return f"{key} {message}" if secret else f"{key} {message} (found {error['input']!r})"
+    may_hold_password = "notify" in key or isinstance(error["input"], dict)
+    if may_hold_password:
+        return f"{key} {message}"
+    return f"{key} {message} (found {error['input']!r})"
 
 
 def _keys(section: type[Section]) -> list[str]:

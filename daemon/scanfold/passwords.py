@@ -1,10 +1,13 @@
 """The passwords file. It is read for each locked document, so a new password needs no restart."""
 
-from itertools import chain
 from pathlib import Path
+from typing import Literal
 from unicodedata import normalize
 
 from scanfold.errors import TroubleError
+
+# A Mac types an accent as a character of its own, and a PDF's password mostly has it composed.
+UNICODE_FORMS: tuple[Literal["NFC", "NFKC", "NFD"], ...] = ("NFC", "NFKC", "NFD")
 
 
 def read_passwords(path: Path | None) -> list[str]:
@@ -17,7 +20,9 @@ def read_passwords(path: Path | None) -> list[str]:
         raise TroubleError(f"Cannot read passwords_file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise TroubleError(f"passwords_file {path} is not UTF-8 text. Save it as UTF-8.") from None
-    trimmed = (password for line in lines for password in (line, line.strip()) if password)
-    # A Mac types an accent as a character of its own, and a PDF's password mostly has it composed.
-    forms = ((one, *(normalize(form, one) for form in ("NFC", "NFKC", "NFD"))) for one in trimmed)
-    return list(dict.fromkeys(chain.from_iterable(forms)))
+    passwords = []
+    for line in lines:
+        for password in filter(None, (line, line.strip())):
+            passwords.append(password)
+            passwords += [normalize(form, password) for form in UNICODE_FORMS]
+    return list(dict.fromkeys(passwords))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scanfold.config_file import load
+from scanfold.config_file import load, unknown_variables
 from scanfold.errors import UsageError
 from tests.support.program import config_file
 
@@ -27,7 +27,22 @@ def test_what_the_command_is_given_is_no_setting(monkeypatch):
     expected = load()
     monkeypatch.setenv("SCANFOLD_FILE", "/srv/scans/text/a.pdf")
     monkeypatch.setenv("SCANFOLD_STATUS", "ok")
-    assert load() == expected
+    assert (load(), unknown_variables()) == (expected, [])
+
+
+def test_a_variable_for_the_users_own_command_stops_nothing(monkeypatch):
+    monkeypatch.setenv("SCANFOLD_ARCHIVE_TOKEN", "secret")
+    assert (load().workers, unknown_variables()) == (None, ["SCANFOLD_ARCHIVE_TOKEN"])
+
+
+def test_an_empty_variable_sets_nothing(monkeypatch):
+    monkeypatch.setenv("SCANFOLD_WORKERS", "")
+    assert load().workers is None
+
+
+def test_languages_may_be_written_as_in_the_file(monkeypatch):
+    monkeypatch.setenv("SCANFOLD_OCR__LANGUAGES", "deu+eng")
+    assert load().ocr.languages == ("deu", "eng")
 
 
 @pytest.mark.parametrize(
@@ -35,6 +50,12 @@ def test_what_the_command_is_given_is_no_setting(monkeypatch):
     [
         ("INTAKE__SETTLE_SECONDS", "soon", "intake.settle_seconds"),
         ("INTAKE__SETLE_SECONDS", "1", "did you mean intake.settle_seconds"),
+        ("INTAK__SETTLE_SECONDS", "1", "Did you mean SCANFOLD_INTAKE__SETTLE_SECONDS"),
+        ("INTAKE_SETTLE_SECONDS", "1", "Did you mean SCANFOLD_INTAKE__SETTLE_SECONDS"),
+        ("PROFILE__POST__OWN_NAMES", "a", "Did you mean SCANFOLD_PROFILES__POST__OWN_NAMES"),
+        ("COLOUR__DEPTH", "1", "SCANFOLD_COLOUR__DEPTH is no setting"),
+        ("WORKERS__MOST", "1", "SCANFOLD_WORKERS__MOST is no setting"),
+        ("OWN_NAMES", '["Acme"', "JSON"),
         ("NOTIFY__URLS", "json://user:secret@example.org", "list"),
         ("PROFILES__POST__WORKERS", "2", "cannot set workers"),
     ],
