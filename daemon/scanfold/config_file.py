@@ -139,7 +139,8 @@ def _from_environment() -> dict[str, Any]:
         )
         return source()
     except SettingsError as error:
-        raise UsageError(f'The environment: {error}. Write a list as JSON: ["a", "b"].') from None
+        what = str(error).partition(" from source")[0]
+        raise UsageError(f'The environment: {what}. Write a list as JSON: ["a", "b"].') from None
 
 
 def _overlaid(values: object, over: object) -> object:

@@ -1,15 +1,22 @@
 """The command after delivery runs at least once for each, whatever comes between."""
 
+import asyncio
+import os
+
 import pytest
 
 from scanfold.cli.status import StatusReader
+from scanfold.service import hook
 from scanfold.service.calls import SHOWN_AFTER
 from scanfold.service.hook import FIRST_WAIT, LONGEST_WAIT
 from tests.support.making import text_pdf
+from tests.support.program import PATIENCE
 
 SCRIPT = """
 name=$(basename "$1")
 echo "$name $2" >> "$0/calls"
+if [ -p "$0/hang-$name" ]; then read -r line < "$0/hang-$name"; fi
+if [ -p "$0/free-$name" ]; then echo > "$0/free-$name"; fi
 if [ -e "$0/refuse-$name" ]; then seq 1000 >&2; echo "The archive is down" >&2; exit 3; fi
 """
 
@@ -75,6 +82,50 @@ def test_one_that_keeps_failing_shows_in_status_and_holds_up_no_other(office):
         calls(office, LONGEST_WAIT)
     (shown,) = StatusReader(office.config).read()["failing_calls"]
     assert shown["name"] == "text/a.pdf"
+
+
+@pytest.fixture
+def hanging(office, settings, tmp_path, monkeypatch):
+    """A pipe on which the call for a.pdf has hung once, and on which it is due to hang again."""
+    monkeypatch.setattr(hook, "LOOK_SECONDS", 0.01)
+    os.mkfifo(pipe := tmp_path / "hang-a.pdf")
+    office.restart(after_delivery=settings | {"timeout_seconds": 0.01})
+    deliver(office, "a.pdf")
+    calls(office)
+    office.restart(after_delivery=settings | {"timeout_seconds": PATIENCE})
+    office.now += FIRST_WAIT
+    return pipe
+
+
+async def until_it_hangs(office):
+    """Return the hook's task, once the call for a.pdf is under way."""
+    record = office.root.parent / "calls"
+    record.write_text("")
+    task = asyncio.create_task(office.core.hook.catch_up())
+    while not record.read_text():
+        assert not task.done()
+        await asyncio.sleep(0.001)
+    return task
+
+
+def test_one_that_keeps_hanging_holds_up_no_other(office, hanging, tmp_path, log):
+    (tmp_path / "free-b.pdf").symlink_to(hanging)  # so a.pdf's call can only end after b.pdf's
+    log.clear()
+    task = office.run(until_it_hangs(office))
+    deliver(office, "b.pdf")
+    office.run(task)
+    assert "command failed" not in [entry["event"] for entry in log]
+    assert calls(office, LONGEST_WAIT) == []
+
+
+def test_a_stop_ends_one_that_hangs_and_keeps_it_for_the_next_start(office, hanging):
+    task = office.run(until_it_hangs(office))
+    task.cancel()
+    office.run(asyncio.wait([task]))
+    assert not asyncio.all_tasks(task.get_loop())
+    hanging.unlink()
+    office.restart()
+    assert [name for name, _ in calls(office)] == ["a.pdf"]
 
 
 def test_the_end_of_its_error_output_is_logged(office, log):

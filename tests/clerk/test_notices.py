@@ -1,11 +1,14 @@
 """Notices of files and of troubles, as a real server on loopback gets them."""
 
+import threading
 from importlib import import_module
 
 import pytest
 
-from scanfold.service import notices
-from scanfold.service.notices import FIRST_WAIT, LASTING, LONGEST_WAIT, SHOWN_AFTER
+from scanfold.service import addresses, notices
+from scanfold.service.addresses import FIRST_WAIT, LONGEST_WAIT
+from scanfold.service.notices import SHOWN_AFTER
+from scanfold.service.trouble_notices import LASTING
 from tests.support.making import text_pdf
 from tests.support.receiver import receiving
 
@@ -38,6 +41,12 @@ def sent(office, receiver):
 
 def fail(office, name):
     office.process(f"not a document: {name}".encode(), name)
+
+
+def lines_of(notice):
+    *lines, last = notice["message"].splitlines()
+    assert last.startswith("Notice ")
+    return lines
 
 
 def test_a_flood_of_failures_is_one_notice_and_one_digest(office, sent, monkeypatch):
@@ -112,18 +121,53 @@ def test_a_restricted_file_is_named_only_to_its_profiles_own_address(office, rec
 def test_a_trouble_that_lasts_is_told_once_and_so_is_its_end(sent):
     assert sent(0, [CLOSED]) == sent(LASTING / 2, [FULL]) == []
     (began,) = sent(LASTING, [FULL])
-    assert (began["title"], began["message"]) == ("scanfold: trouble", FULL)
+    assert (began["title"], lines_of(began)) == ("scanfold: trouble", [FULL])
     assert sent(1) == sent(1, [FULL]) == sent(INTERVAL, [FULL]) == []
     (ended,) = sent(LASTING)
     assert ended["title"] == "scanfold: trouble over"
     assert sent(INTERVAL) == []
 
 
+def test_a_refused_digest_delays_no_news_of_a_trouble(office, receiver, sent):
+    fail(office, "bad.pdf")
+    receiver.refused.add("/")
+    for _ in range(SHOWN_AFTER):
+        sent(LONGEST_WAIT)
+    receiver.refused.clear()
+    sent(0, [FULL])
+    assert [notice["title"] for notice in sent(LASTING, [FULL])] == ["scanfold: trouble"]
+
+
+def test_a_trouble_that_ended_while_the_address_was_down_is_still_told(receiver, sent):
+    receiver.refused.add("/")
+    sent(0, [FULL])
+    (refused,) = sent(LASTING, [FULL])
+    receiver.refused.clear()
+    began, ended = sent(LONGEST_WAIT)
+    assert (began, ended["title"]) == (refused, "scanfold: trouble over")
+
+
+def test_a_service_that_never_answers_has_refused(office, sent, monkeypatch, log):
+    over = threading.Event()
+    monkeypatch.setattr("apprise.Apprise.notify", lambda *_, **__: over.wait())
+    monkeypatch.setattr(addresses, "ANSWER_SECONDS", 0)
+    fail(office, "bad.pdf")
+    sent()
+    over.set()
+    assert log[-1]["event"] == "notice not sent"
+
+
+def test_a_japanese_name_stands_in_a_notice_as_it_was_typed(office, sent):
+    fail(office, "請求書\u3000山田.pdf")
+    (notice,) = sent()
+    assert "'failed/請求書\u3000山田.pdf'" in notice["message"]
+
+
 def test_the_end_of_one_is_told_while_another_lasts(sent):
     sent(0, [FULL, CLOSED])
     sent(LASTING, [FULL, CLOSED])
     (ended,) = sent(LASTING, [CLOSED])
-    assert ended["message"].splitlines() == [f"Over: {FULL}", f"Not over: {CLOSED}"]
+    assert lines_of(ended) == [f"Over: {FULL}", f"Not over: {CLOSED}"]
 
 
 def test_the_end_is_told_when_a_restart_was_the_cure(office, sent):

@@ -18,10 +18,12 @@ from scanfold import languages
 from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import printable
 from scanfold.config import Config, Folders, Section, folder_key
+from scanfold.config_file import unknown_variables
 from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.intake.survey import Surveyor
-from scanfold.service import hook, notices
+from scanfold.service.addresses import addresses, sender
 from scanfold.service.checks import check_settings
+from scanfold.service.command import PLACEHOLDERS, unknown_placeholders
 from scanfold.steps.draft import Draft
 from scanfold.steps.work import check_engine
 from scanfold.storage import layout
@@ -30,7 +32,7 @@ from scanfold.storage.mounts import Mounts
 from scanfold.storage.permissions import ENTER, LIST, READ, permissions_of
 from scanfold.threads import Call, HangError
 
-LOW_SPACE, NO_SPACE = 2**30, 2**23  # bytes
+LOW_SPACE, NO_SPACE = 2**30, 2**23  # free bytes below which it warns, and fails
 FILES_TRIED = 200  # of those in the inbox, to see how the scanner writes them
 ACCESS_REMEDY = "If that is not meant, set output.access: folder."
 
@@ -85,8 +87,10 @@ def _settings(config: Config) -> Iterator[Finding]:
     check_settings(config)
     each = config.resolved.values()
     yield ok("The config is valid.")
-    for unknown in {name for one in each for name in hook.unknown_placeholders(one.after_delivery)}:
-        known = ", ".join(f"{{{name}}}" for name in hook.PLACEHOLDERS)
+    for variable in unknown_variables():
+        yield warn(f"{variable} is no setting. Unset it, unless a command of yours reads it.")
+    for unknown in {name for one in each for name in unknown_placeholders(one.after_delivery)}:
+        known = ", ".join(f"{{{name}}}" for name in PLACEHOLDERS)
         yield warn(f"after_delivery.command has {unknown}, which is passed as it is. Use {known}.")
     for path in {one.passwords_file for one in each if one.passwords_file}:
         if path.stat().st_mode & stat.S_IROTH:
@@ -102,17 +106,19 @@ def _cluster(config: Config) -> Iterator[Finding]:
         async def look(runner: LocalRunner) -> list[Finding]:
             assert isinstance(runner.executor, ClusterExecutor)
             size, remarks = runner.executor.size, runner.executor.remarks
-            return [*map(warn, remarks)] or [ok(f"The cluster reads up to {size} pages at once.")]
+            if remarks:
+                return [warn(remark) for remark in remarks]
+            return [ok(f"The cluster reads up to {size} pages at once.")]
 
         yield from run_locally(config.model_copy(update={"workers": 1}), look, cluster=True)
 
 
 def _test_notices(config: Config) -> Iterator[Finding]:
-    addresses = list(notices.addresses(config))
-    if not addresses:
+    every_address = list(addresses(config))
+    if not every_address:
         yield warn("No test notice was sent, since notify.urls is empty.")
-    for address in addresses:
-        service = notices.sender(address.url, address.where)
+    for address in every_address:
+        service = sender(address.url, address.where)
         if service.notify("Notices will arrive here.", "scanfold: test", body_format="text"):
             yield ok(f"A test notice went to {address.where}.")
         else:
@@ -124,12 +130,13 @@ def _folders(config: Config) -> Iterator[Finding]:
     for name in Folders.model_fields:
         path, fix = config.folder(name), f"Give this user access, or move it with folders.{name}."
         nearest = _nearest(path)
+        is_writable = os.access(nearest, os.R_OK | os.W_OK | os.X_OK)
         if not nearest.is_dir():
             yield fail(f"{nearest} is not a folder. Remove it, or set folders.{name}.")
-        elif os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
-            yield ok(
-                f"{path} is writable." if nearest == path else f"{path} will be made at start."
-            )
+        elif is_writable and nearest == path:
+            yield ok(f"{path} is writable.")
+        elif is_writable:
+            yield ok(f"{path} will be made at start.")
         elif name == "inbox" and nearest == path and os.access(path, os.R_OK | os.X_OK):
             yield warn(f"{path} is read-only, so delivered files will stay in it. {fix}")
         else:
@@ -234,7 +241,7 @@ def _language_data(config: Config) -> Iterator[Finding]:
             yield warn(
                 f"{script.title()} pages cannot be read, and go to review. Install {package}."
             )
-    absent = [one for one in languages.ADVISED[1:] if one not in have]
+    absent = [one for one in languages.ADVISED if one != "eng" and one not in have]
     latin = [
         languages.package(one) for one in absent if languages.SCRIPT_OF[one] == languages.LATIN
     ]

@@ -19,8 +19,9 @@ class FailedCall(Record):
 
     entry: Entry
     tries: int = 0
-    due: float = 0
-    why: str = ""
+    due: float = 0  # the calendar time of the next try
+    why: str = ""  # the last try failed
+    was_slow: bool = False  # the last try hung, or took long to fail
 
     def path(self, state: Path) -> Path:
         """Return where it is kept."""
@@ -33,7 +34,7 @@ class FailedCall(Record):
 
 
 def failed_calls(state: Path, may_mend: bool = False) -> Iterator[FailedCall]:
-    """Yield those that are waiting, oldest first."""
+    """Yield those that are waiting, oldest first. `may_mend` sets damaged ones aside."""
     for path in sorted(state.glob(f"{FOLDER}/*.json")):
         with suppress(FileNotFoundError):
             try:

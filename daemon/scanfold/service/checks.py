@@ -6,18 +6,20 @@ from scanfold import languages
 from scanfold.config import Config
 from scanfold.errors import TroubleError, UsageError
 from scanfold.passwords import read_passwords
-from scanfold.service import notices
+from scanfold.service.addresses import addresses, sender
 
 
 def check_settings(config: Config) -> None:
     """Check the files, programs and language data that the settings name."""
-    for address in notices.addresses(config):
-        notices.sender(address.url, address.where)
+    for address in addresses(config):
+        sender(address.url, address.where)
     for name, settings in config.resolved.items():
         try:
             _check(settings)
         except UsageError as error:
-            raise UsageError(f"profiles.{name}: {error}" if name else str(error)) from None
+            if name is None:
+                raise
+            raise UsageError(f"profiles.{name}: {error}") from None
 
 
 def _check(config: Config) -> None:

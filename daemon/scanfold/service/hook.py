@@ -1,37 +1,36 @@
-"""The user's command after each delivery. It follows the journal, so none is missed or held up."""
+"""When the user's command is called. It follows the journal, so no delivery is missed."""
 
 import asyncio
 import math
-import os
-import re
-import signal
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import structlog
 
-from scanfold.config import AfterDelivery, Config
+from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.errors import TroubleError
 from scanfold.records.arrival import Delivery
 from scanfold.records.journal import Cursor, Entry, Journal
 from scanfold.service.calls import FailedCall, failed_calls
+from scanfold.service.command import Failure, run_command
 from scanfold.threads import in_thread
 
 CURSOR = "command"
-PLACEHOLDERS = ("file", "report", "status", "route", "id")
 FIRST_WAIT, LONGEST_WAIT = 10.0, 3600.0  # seconds
-ERROR_BYTES = 500  # of the end of its error output
+MOST_DOUBLINGS = 20  # of the first wait; far more would overflow a float
+MOST_ASIDE = 4  # slow calls that are repeated at once
+LOOK_SECONDS = 2.0  # between looks for other calls, while slow ones are repeated
 log = structlog.get_logger()
 
 
 class Hook:
-    """Runs `after_delivery.command` for each delivery until it has worked, one call at a time."""
+    """Runs `after_delivery.command` for each delivery until it has worked.
+
+    Calls take turns. Only one that was slow to fail is repeated aside, so that it holds up none.
+    """
 
     def __init__(
         self,
@@ -44,7 +43,9 @@ class Hook:
         self._state = config.folder("state")
         self._folders = folders
         self._calendar = calendar
-        self._next_due = 0.0
+        self._next_due = 0.0  # until then, the failed calls need not be read
+        self._aside: dict[str, asyncio.Task[None]] = {}  # by the id of each one's entry
+        self._room_aside = asyncio.Semaphore(MOST_ASIDE)
         self._cursor: Cursor | None = None
         if any(one.after_delivery.command for one in config.resolved.values()):
             self._cursor = Cursor(self._state, journal, CURSOR, from_now=True)
@@ -53,19 +54,44 @@ class Hook:
 
     async def catch_up(self, is_last_time: bool = False) -> None:
         """Make the new calls, and repeat the failed ones that are due; at the last time, all."""
-        now = math.inf if is_last_time else self._calendar()
-        failed: list[FailedCall] = []
-        if now >= self._next_due:
-            failed = await in_thread(lambda: list(failed_calls(self._state, may_mend=True)))
-            self._next_due = min((call.due for call in failed if call.due > now), default=math.inf)
         try:
-            await self._make_new_calls()
-            for call in (one for one in failed if one.due <= now):
-                await self._try(call)
-                await self._make_new_calls()
+            if is_last_time:
+                await self._make_calls(due_by=math.inf)
+                await asyncio.gather(*self._aside.values())
+                return
+            await self._make_calls(due_by=self._calendar())
+            while self._aside:
+                await self._wait_for_those_aside()
+                await self._make_calls(due_by=self._calendar())
         except (OSError, TroubleError):
             self._next_due = 0
             raise
+        finally:
+            await self._break_off_those_aside()
+
+    async def _make_calls(self, due_by: float) -> None:
+        due = await self._failed_calls(due_by)
+        for call in due:
+            if call.was_slow:
+                self._aside[call.entry.id] = asyncio.create_task(self._try_aside(call))
+        await self._make_new_calls()
+        for call in due:
+            if not call.was_slow:
+                await self._try(call)
+                await self._make_new_calls()
+
+    async def _failed_calls(self, due_by: float) -> list[FailedCall]:
+        """Return those that are due and not under way, the least often tried first."""
+        if due_by < self._next_due:
+            return []
+        self._next_due = math.inf
+        due = []
+        for call in await in_thread(lambda: list(failed_calls(self._state, may_mend=True))):
+            if call.due > due_by:
+                self._next_due = min(self._next_due, call.due)
+            elif call.entry.id not in self._aside:
+                due.append(call)
+        return sorted(due, key=lambda call: call.tries)
 
     async def _make_new_calls(self) -> None:
         cursor = self._cursor
@@ -76,6 +102,24 @@ class Hook:
                     await in_thread(partial(cursor.advance, offset))
             await in_thread(partial(cursor.advance, batch[-1][1]))
 
+    async def _try_aside(self, call: FailedCall) -> None:
+        async with self._room_aside:
+            await self._try(call)
+
+    async def _wait_for_those_aside(self) -> None:
+        await asyncio.wait(self._aside.values(), timeout=LOOK_SECONDS)
+        for entry_id, task in list(self._aside.items()):
+            if task.done():
+                del self._aside[entry_id]
+                self._next_due = 0  # its next try may have fallen due while it was listed here
+                task.result()
+
+    async def _break_off_those_aside(self) -> None:
+        tasks, self._aside = list(self._aside.values()), {}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
     async def _try(self, call: FailedCall) -> None:
         """Make one call, and keep it for later if it fails."""
         delivery = call.entry.delivery
@@ -83,21 +127,28 @@ class Hook:
         # The path is absolute, so it is never taken for an option.
         path = self._config.folder(delivery.folder) / delivery.name
         try:
-            why = await self._run_command(call.entry, delivery, path)
-        except (OSError, TroubleError) as error:
-            why = f"Its file cannot be read: {getattr(error, 'strerror', None) or error}"
-        if why is None:
+            failure = await self._run_command(call.entry, delivery, path)
+        except OSError as error:
+            failure = Failure(f"Its file cannot be read: {error.strerror or error}")
+        except TroubleError as error:
+            failure = Failure(f"Its file cannot be read: {error}")
+        if failure is None:
             await in_thread(partial(call.path(self._state).unlink, missing_ok=True))
             return
-        wait = min(FIRST_WAIT * 2 ** min(call.tries, 20), LONGEST_WAIT)
-        log.warning("command failed", file=str(path), why=why, again_in_seconds=wait)
-        due = self._calendar() + wait
-        again = FailedCall(entry=call.entry, tries=call.tries + 1, due=due, why=why)
+        wait = min(FIRST_WAIT * 2 ** min(call.tries, MOST_DOUBLINGS), LONGEST_WAIT)
+        log.warning("command failed", file=str(path), why=failure.why, again_in_seconds=wait)
+        again = FailedCall(
+            entry=call.entry,
+            tries=call.tries + 1,
+            due=self._calendar() + wait,
+            why=failure.why,
+            was_slow=failure.was_slow,
+        )
         await in_thread(partial(again.save, self._state))
-        self._next_due = min(self._next_due, due)
+        self._next_due = min(self._next_due, again.due)
 
-    async def _run_command(self, entry: Entry, delivery: Delivery, path: Path) -> str | None:
-        """Return why the command failed. None means that it worked, or is not to be run."""
+    async def _run_command(self, entry: Entry, delivery: Delivery, path: Path) -> Failure | None:
+        """Return None if the command worked, or is not to be run."""
         settings = self._config.for_path(entry.name).after_delivery
         if not settings.command:
             return None
@@ -112,50 +163,4 @@ class Hook:
             "route": delivery.folder,
             "id": entry.id,
         }
-        return await _call(settings, values)
-
-
-def unknown_placeholders(settings: AfterDelivery) -> list[str]:
-    """Return what looks like a placeholder in a command, and is none."""
-    found = re.findall(r"(?<!\$)\{(\w+)\}", " ".join(settings.command))
-    return [f"{{{name}}}" for name in found if name not in PLACEHOLDERS]
-
-
-async def _call(settings: AfterDelivery, values: dict[str, str]) -> str | None:
-    """Run the command once. Return why it failed, or None."""
-    placeholder = re.compile(r"\{(" + "|".join(values) + r")\}")
-    arguments = [placeholder.sub(lambda match: values[match[1]], one) for one in settings.command]
-    environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
-    environment |= {f"SCANFOLD_{key.upper()}": value for key, value in values.items()}
-    with tempfile.TemporaryFile() as errors:  # no pipe: a child of the command may keep that open
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *arguments,
-                env=environment,
-                start_new_session=True,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-            )
-        except (OSError, ValueError) as error:
-            return f"It could not start: {error}."
-        why = await _outcome(process, settings.timeout_seconds)
-        errors.seek(max(0, os.fstat(errors.fileno()).st_size - ERROR_BYTES))
-        said = " ".join(errors.read(ERROR_BYTES).decode(errors="replace").split())
-    return f"{why} It said: {said}" if why and said else why
-
-
-async def _outcome(process: asyncio.subprocess.Process, seconds: float) -> str | None:
-    try:
-        async with asyncio.timeout(seconds):
-            code = await process.wait()
-    except TimeoutError:
-        return (
-            f"It ran for more than {seconds:g} s (after_delivery.timeout_seconds) and was killed."
-        )
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
-    return f"It ended with status {code}." if code else None
+        return await run_command(settings, values)

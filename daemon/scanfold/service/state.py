@@ -51,7 +51,10 @@ class State(BaseModel):
             f"{self.working_count} in work, {self.arriving_count} arriving, "
             f"{self.lingering_count} lingering"
         )
-        return " ".join(f"{self.troubles[0]} {counts}".split()) if self.troubles else counts
+        if not self.troubles:
+            return counts
+        on_one_line = " ".join(self.troubles[0].split())
+        return f"{on_one_line} {counts}"
 
 
 def listed(reasons: Mapping[str, str]) -> list[Waiting]:
