@@ -12,6 +12,7 @@ from scanfold.cli.retry import put_back
 from scanfold.cli.status import StatusReader
 from scanfold.report import ReviewCode
 from scanfold.review.advice import FOR_CONCERNS
+from scanfold.storage import durable
 from tests.support.making import encrypted, scan, signed, text_pdf
 from tests.support.office import GIVE_UP, SETTLE
 
@@ -149,6 +150,15 @@ def test_a_page_goes_when_its_document_is_moved(office, doubtful):
     assert (pages(office), counts(office)) == ([], (0, 0))
 
 
+def test_status_counts_the_pages_and_those_that_are_about_to_come(office):
+    path = office.process(JUNK, "a.pdf").path
+    assert (pages(office), counts(office)) == (["a.html"], (0, 1))
+    path.rename(path.with_name("asked the sender.pdf"))
+    assert (pages(office), counts(office)) == ([], (0, 0))
+    office.process(JUNK + b"!", "b.pdf")
+    assert counts(office) == (0, 1)
+
+
 def test_a_page_goes_when_a_retry_succeeds(office, tmp_path):
     office.process(LOCKED)
     office.drain()
@@ -193,11 +203,33 @@ def test_a_file_that_is_left_alone_for_long_gets_a_page_and_litter_does_not(offi
     assert pages(office) == []
 
 
-def test_links_pipes_and_odd_names_in_the_inbox_are_no_trouble(office):
+def test_status_no_longer_lists_a_file_in_the_inbox_whose_page_was_deleted(office, top):
+    for name in ("offer.docx", "見積書.xlsx"):
+        office.drop(name, JUNK)
+    pages_after_long(office)
+    (top / "見積書.html").unlink()
+    status = StatusReader(office.config).read()
+    assert [one["name"] for one in status["left_alone"]] == ["offer.docx"]
+    assert status["left_alone_count"] == 1
+
+
+def test_a_file_that_is_closed_to_us_gets_a_page_that_is_as_private(office, top, monkeypatch):
+    def refuse(folder, name):
+        raise PermissionError
+
+    office.drop("offer.docx", JUNK).chmod(0o600)
+    monkeypatch.setattr(durable, "open_regular", refuse)
+    assert pages_after_long(office) == ["offer.html"]
+    assert not (top / "offer.html").stat().st_mode & 0o077
+
+
+def test_links_pipes_and_odd_names_in_the_inbox_get_pages_too(office, top):
     (office.inbox / "link.pdf").symlink_to("nowhere")
     os.mkfifo(office.inbox / "pipe")
     office.drop(os.fsdecode(b"caf\xe9.doc"), JUNK)
-    assert pages_after_long(office) == ["caf%E9.html"]
+    assert pages_after_long(office) == ["caf%E9.html", "link.html", "pipe.html"]
+    assert "only a link" in (top / "link.html").read_text()
+    assert "Open the file" not in (top / "link.html").read_text()
 
 
 def test_a_report_that_was_dragged_into_the_inbox_is_a_file_like_any_other(office, top):

@@ -1,27 +1,20 @@
 """What we know of the pages in to-check/: one small record for each, in the state folder."""
 
-import ctypes
 import hashlib
 import os
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from scanfold.config import Config
-from scanfold.errors import DamageError, TroubleError
+from scanfold.errors import DamageError
+from scanfold.records.journal import Entry
 from scanfold.records.record import Record
 from scanfold.storage import durable
-from scanfold.storage.mounts import Mounts
 
-FOLDER = "to-check"
-IDENTITY = "identity"  # of the folder that the pages were put in
+FOLDER = CURSOR = "to-check"
 SUBJECT = re.compile(rb'<meta name="scanfold-document" content="([0-9a-f]{64})">')
-HEAD_BYTES = 1024
-AT_FDCWD, STATX_BTIME = -100, 0x800
-STATX = struct.Struct("I76xqI164x")  # which fields are known; the birth time, in s and ns
-_libc = ctypes.CDLL(None)
+HEAD_BYTES = 1024  # of a page; its subject stands in those
 
 
 class Item(Record):
@@ -32,7 +25,7 @@ class Item(Record):
     sha256: str  # empty until it is known
     page: str = ""  # below to-check/, once it is written
     changed: int = 0  # the file's change time when it was
-    is_done: bool = False
+    is_done: bool = False  # somebody has deleted its page
 
     def path(self, state: Path) -> Path:
         """Return where it is kept. A file has one record, whatever it held before."""
@@ -52,49 +45,12 @@ def items(state: Path) -> Iterator[Item]:
             yield Item.read(path)
 
 
-def is_same_folder(config: Config) -> bool:
-    """Whether to-check/ is the one that our pages are in. Only then does a missing one count."""
-    state, top = config.folder("state"), config.folder("to_check")
-    with suppress(OSError, TroubleError):
-        Mounts(state, may_learn=False).check(top)
-        return (state / FOLDER / IDENTITY).read_bytes() == _identity(top)
-    return False
-
-
-def remember_folder(config: Config) -> None:
-    """Note that to-check/, as it is now, holds our pages."""
-    own = config.folder("state") / FOLDER
-    durable.make_own_folder(own)
-    durable.write(own / IDENTITY, _identity(config.folder("to_check")))
-
-
-def forget_folder(config: Config) -> None:
-    """Note that the folder that held our pages has gone."""
-    (config.folder("state") / FOLDER / IDENTITY).unlink(missing_ok=True)
-
-
-def _identity(folder: Path) -> bytes:
-    """A folder that is deleted and made again often gets its old inode, so its birth counts too."""
-    inode = b"%d" % folder.stat().st_ino
-    answer = ctypes.create_string_buffer(STATX.size)
-    if hasattr(_libc, "statx"):
-        _libc.statx(AT_FDCWD, os.fsencode(folder), 0, STATX_BTIME, answer)
-    known, seconds, nanoseconds = STATX.unpack(answer.raw)
-    if not known & STATX_BTIME:
-        return inode
-    return b"%s %d.%09d" % (inode, seconds, nanoseconds)
-
-
-def done(config: Config) -> set[tuple[str, str]]:
-    """Return the folder and the name of each file whose page somebody has deleted."""
-    top = config.folder("to_check")
-    absence_counts = is_same_folder(config)
-    found = set()
-    for item in items(config.folder("state")):
-        is_deleted = absence_counts and item.page and not os.path.lexists(top / item.page)
-        if item.is_done or is_deleted:
-            found.add((item.folder, item.name))
-    return found
+def item_for(entry: Entry | None) -> Item | None:
+    """Return a new item, if a journal entry tells of a doubtful or failed file."""
+    if entry is None or entry.delivery is None or entry.status == "ok":
+        return None
+    delivery = entry.delivery
+    return Item(folder=delivery.folder, name=delivery.name, sha256=delivery.sha256)
 
 
 def subject_of(page: Path) -> str | None:

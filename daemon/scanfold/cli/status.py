@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scanfold.clerk import records as to_do
+from scanfold.clerk.to_do_list import ToDoList, to_do_list
+from scanfold.cli.status_text import status_lines
 from scanfold.cli.terminal import printable
 from scanfold.config import Config
 from scanfold.deliver import delivered, review_list
@@ -26,7 +27,6 @@ from scanfold.storage.names import spelt
 from scanfold.threads import Call, HangError, progress
 
 T = TypeVar("T")
-SHOWN = 20  # names a heading, without --json
 FULL = 2**20  # bytes; with less than this free, nothing is taken or delivered
 
 
@@ -40,7 +40,7 @@ def show_status(config: Config, as_json: bool) -> bool:
     if as_json:
         print(json.dumps(status, indent=1))
     else:
-        print("\n".join(map(printable, _lines(status))))
+        print("\n".join(map(printable, status_lines(status))))
     return bool(status["running"] and not status["troubles"])
 
 
@@ -52,7 +52,7 @@ class StatusReader:
         self._state = config.folder("state")
         self._troubles: list[str] = []
         self._silent: set[str] = set()
-        self._done: set[tuple[str, str]] = set()  # their pages in to-check/ have been deleted
+        self._to_do = ToDoList()
         self._disks: dict[int, dict[str, Any]] = {}  # by device
 
     def read(self) -> dict[str, Any]:
@@ -67,7 +67,8 @@ class StatusReader:
         if running and self._ask("state", partial(pulse.is_stuck, self._state, time.time())):
             self._troubles.append("The daemon is stuck. Restart it.")
         now = now or self._from_records(running)
-        self._done = self._ask("to_check", partial(to_do.done, config)) or set()
+        self._to_do = self._ask("to_check", partial(to_do_list, config)) or ToDoList()
+        now = self._without_done(now)
         calls = self._ask("state", lambda: list(failed_calls(self._state))) or []
         for name in ("state", *layout.OUTPUTS):
             self._troubles += self._ask(name, partial(self._folder_troubles, name)) or []
@@ -89,6 +90,7 @@ class StatusReader:
         }
 
     def _ask(self, folder: str, question: Callable[[], T]) -> T | None:
+        """Return None, and note a trouble, if the folder hangs or cannot be read."""
         if folder in self._silent:
             return None
         call = Call(question)
@@ -115,12 +117,10 @@ class StatusReader:
             if name in ("processed", "failed"):
                 return [f"{path} cannot be found. If the daemon has a config, add --config."]
             return []
-        sizes = {
-            "bytes": disk.f_blocks * disk.f_frsize,
-            "free_bytes": disk.f_bavail * disk.f_frsize,
-        }
-        self._disks.setdefault(device, {"folders": [], **sizes})["folders"].append(name)
-        if disk.f_blocks and disk.f_bavail * disk.f_frsize < FULL:
+        size, free = disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize
+        self._disks.setdefault(device, {"folders": [], "bytes": size, "free_bytes": free})
+        self._disks[device]["folders"].append(name)
+        if size and free < FULL:
             return [f"The disk of {path} is full."]
         return []
 
@@ -160,20 +160,27 @@ class StatusReader:
                 if arrival and arrival.state is not ArrivalState.DROPPED:
                     yield arrival
 
+    def _without_done(self, now: State) -> State:
+        """Leave out the files in the inbox whose pages have been deleted."""
+        done = {spelt(name) for folder, name in self._to_do.done if folder == "inbox"}
+        kept = [one for one in now.left_alone if one.name not in done]
+        count = now.left_alone_count - (len(now.left_alone) - len(kept))
+        return now.model_copy(update={"left_alone": kept, "left_alone_count": count})
+
     def _review(self) -> list[review_list.Doubtful]:
         doubtful = self._ask("state", partial(review_list.ever_doubtful, self._state)) or []
         standing: set[review_list.Doubtful] = set()
         for name in ("text", "processed"):
             own = [one for one in doubtful if one.folder == name]
-            not_done = [one for one in own if (name, one.name) not in self._done]
-            still_there = partial(review_list.still_there, self._config.folder(name), not_done)
+            to_do = [one for one in own if self._to_do.holds(name, one.name)]
+            still_there = partial(review_list.still_there, self._config.folder(name), to_do)
             standing.update(self._ask(name, still_there) or [])
         return [one for one in dict.fromkeys(reversed(doubtful)) if one in standing]
 
     def _failed(self) -> tuple[int, list[dict[str, str]]]:
         top = self._config.folder("failed")
         items = sorted(delivered.documents(top), key=lambda item: -item.changed)
-        items = [item for item in items if ("failed", item.name) not in self._done]
+        items = [item for item in items if self._to_do.holds("failed", item.name)]
         return len(items), [_failure(top, item.name) for item in items[:LISTED]]
 
 
@@ -207,49 +214,3 @@ def _failure(top: Path, name: str) -> dict[str, str]:
         "code": str(known.get("code", "unknown")),
         "why": str(known.get("message", "Its report is missing.")),
     }
-
-
-def _lines(status: dict[str, Any]) -> list[str]:
-    waiting = [f"{entry['name']}: {entry['why']}" for entry in status["waiting"]]
-    left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
-    working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
-    review = [f"{entry['folder']}/{entry['name']}: {entry['why']}" for entry in status["review"]]
-    failed = [f"{entry['name']}: {entry['why']} ({entry['code']})" for entry in status["failed"]]
-    arriving = status["arriving_count"]
-
-    lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
-    lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
-    lines += _section("Waiting", arriving, waiting[:arriving])
-    in_work = status["working_count"] - status["queued_count"]
-    lines += _section("In work", in_work, working[:in_work])
-    lines += _section("Queued", status["queued_count"], working[in_work:])
-    lines += _section("To review", status["review_count"], review)
-    lines += _section("Failed", status["failed_count"], failed)
-    lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
-    lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
-    if status["failing_calls"]:
-        calls = [
-            f"{one['name']}: {one['why']} ({one['tries']} tries)" for one in status["failing_calls"]
-        ]
-        lines += _section("The command keeps failing", len(calls), calls)
-    lines += status["unsent"] + status["cluster"]
-    for disk in status["disks"]:
-        free, size = disk["free_bytes"] / 1e9, disk["bytes"] / 1e9
-        lines.append(f"Disk: {free:,.1f} of {size:,.1f} GB free for {', '.join(disk['folders'])}")
-    if status["damaged"]:
-        lines += _section("Damaged, and set aside", len(status["damaged"]), status["damaged"])
-        lines.append(f"  {damaged.REMEDY}")
-    return lines
-
-
-def _section(title: str, count: int, entries: list[str]) -> list[str]:
-    lines = [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
-    if count > SHOWN:
-        lines.append(f"  and {count - len(entries[:SHOWN]):,} more")
-    return lines
-
-
-def _step(entry: dict[str, Any]) -> str:
-    if entry["step"] == "reading":
-        return f"{entry['pages_read']} of {entry['pages_to_read']} pages read"
-    return str(entry["step"])

@@ -1,10 +1,29 @@
 """What is wrong and what to do about it, for somebody who has the share and no shell."""
 
 import re
+from enum import StrEnum
 from typing import NamedTuple
 
 from scanfold.errors import ErrorCode
 from scanfold.report import Concern, Report, ReviewCode
+
+
+class Advice(NamedTuple):
+    """One thing that is wrong."""
+
+    wrong: str
+    to_do: str
+    page: int | None = None  # the first that it is about
+
+
+class WhyLeft(StrEnum):
+    """Why a file stays in the inbox. The value is for the administrator."""
+
+    NO_DOCUMENT = "Only PDF, TIFF, JPEG, PNG, HEIC and WebP files are taken, by their names."
+    LINK = "Links and special files are never opened."
+    EMPTY = "An empty file is taken for one that a scanner is about to fill."
+    CLOSED = "scanfold's user may not read it. Change its mode, or how its sender writes files."
+
 
 AGAIN = "Open the file, print it to a new PDF, and put that in the inbox."
 IN_PIECES = "Scan it again in smaller pieces, or tell your administrator."
@@ -70,21 +89,33 @@ FOR_CONCERNS = {
         "Check both before you pay, and ask the sender which is right.",
     ),
 }
+FOR_LEFT = {
+    WhyLeft.NO_DOCUMENT: (
+        "This file is still in the inbox, since it is no PDF and no picture.",
+        "Open it, save or print it as a PDF, and put that in the inbox. Then take this file out.",
+    ),
+    WhyLeft.LINK: (
+        "This is still in the inbox, since it is only a link or the like, and no document.",
+        "Put a copy of the document itself in the inbox. Then take this out.",
+    ),
+    WhyLeft.EMPTY: (
+        "This file is still in the inbox, since it is empty.",
+        "Scan or copy it again. Then take this file out.",
+    ),
+    WhyLeft.CLOSED: (
+        "This file is still in the inbox, since scanfold is not allowed to open it.",
+        "Save a new copy of it in the inbox, and take this file out; or tell your administrator.",
+    ),
+}
+UNEXPLAINED = Advice("This file could not be processed.", AGAIN)
 PAGES = re.compile(r"\b(page) (?=\d+, )", re.IGNORECASE)
-
-
-class Advice(NamedTuple):
-    """One thing that is wrong."""
-
-    wrong: str
-    to_do: str
-    page: int | None = None  # the first that it is about
 
 
 def advice_on(report: Report) -> list[Advice]:
     """Return one piece of advice for each kind of fault."""
     if report.error:
-        return [Advice(*FOR_ERRORS.get(report.error.code, ("It could not be processed.", AGAIN)))]
+        known = FOR_ERRORS.get(report.error.code)
+        return [Advice(*known) if known else UNEXPLAINED]
     by_code: dict[ReviewCode, list[Concern]] = {}
     for concern in report.review:
         by_code.setdefault(concern.code, []).append(concern)
@@ -102,10 +133,3 @@ def advice_on(report: Report) -> list[Advice]:
 def _plural(text: str) -> str:
     """Turn "page 2, 5" into "pages 2, 5"."""
     return PAGES.sub(r"\1s ", text)
-
-
-LEFT_ALONE = Advice(
-    "This file is still in the inbox, since it is no PDF and no picture.",
-    "Open it, save or print it as a PDF, and put that in the inbox. Then take this file out.",
-)
-NO_REPORT = Advice("This file could not be processed.", AGAIN)

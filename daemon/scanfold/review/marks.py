@@ -7,6 +7,8 @@ from scanfold.types import Box
 
 WORD_GAP = 0.2  # of a line's height; letters stand closer than this, and words further apart
 MOST_TRIMMED = 0.8  # of a line's height; a box is not out by more
+REACH = 2  # line heights; so far beyond a box we look for the rest of a word
+FRINGE = 1 / 6  # of a line's height, at its top and its bottom, may hold the next line's ink
 CONTRAST = 0.4  # of the way from the paper to the darkest ink; what is darker is ink
 
 
@@ -14,11 +16,12 @@ def fitted(box: Box, picture: Image.Image) -> Box:
     """Trim the ends of a box, in pixels, to the words that lie mostly inside it."""
     left, top, right, bottom = box
     height = bottom - top
-    around = (left - 2 * height, top + height / 6, right + 2 * height, bottom - height / 6)
-    start, end = max(0, round(around[0])), min(picture.width, round(around[2]))
-    if start >= end or round(around[1]) >= round(around[3]):
+    start = max(0, round(left - REACH * height))
+    end = min(picture.width, round(right + REACH * height))
+    upper, lower = round(top + FRINGE * height), round(bottom - FRINGE * height)
+    if start >= end or upper >= lower:
         return box
-    line = picture.crop((start, round(around[1]), end, round(around[3])))
+    line = picture.crop((start, upper, end, lower))
     own = []
     for first, last in _words(line, WORD_GAP * height):
         inside = min(right, start + last) - max(left, start + first)
@@ -26,10 +29,11 @@ def fitted(box: Box, picture: Image.Image) -> Box:
             own.append((start + first, start + last))
     if not own:
         return box
-    if 0 < own[0][0] - left < MOST_TRIMMED * height:
-        left = own[0][0]
-    if 0 < right - own[-1][1] < MOST_TRIMMED * height:
-        right = own[-1][1]
+    (ink_starts, _), (_, ink_ends) = own[0], own[-1]
+    if 0 < ink_starts - left < MOST_TRIMMED * height:
+        left = ink_starts
+    if 0 < right - ink_ends < MOST_TRIMMED * height:
+        right = ink_ends
     return left, top, right, bottom
 
 

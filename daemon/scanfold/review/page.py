@@ -21,7 +21,9 @@ from scanfold.types import Box
 PAGE_PIXELS = 1.2e6  # legible, at about 60 kB a page
 CROP_HEIGHT = 72  # pixels
 CROP_PIXELS, REMOVED_PIXELS = 2e5, 3e5
-MOST_CROPS = 1000
+MOST_CROPS = 1000  # further numbers are listed without a picture
+DPI = 150  # of a page that is small enough
+WEBP_QUALITY = 55
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def sheets_of(
         own = [number for number in report.doubtful_numbers if number.page == entry.number]
         words = entry.ocr.doubtful_words if entry.ocr else ()
         boxes = list(dict.fromkeys([*words, *(number.box for number in own)]))
-        image = _image(page, capped(150, page.rect, PAGE_PIXELS), page.rect)
+        image = _image(page, capped(DPI, page.rect, PAGE_PIXELS), page.rect)
         marks = [_mark(box, page.rect, image) for box in boxes]
         sheets.append(Sheet(entry, _picture(image), marks, list(_lines(page, boxes))))
         for number in own:
@@ -107,7 +109,7 @@ def _removed_page(entry: Removed, originals: Mapping[int, pymupdf.Document]) -> 
     if entry.source not in originals or entry.page > originals[entry.source].page_count:
         return None
     page = originals[entry.source][entry.page - 1]
-    picture = _picture(_image(page, capped(150, page.rect, REMOVED_PIXELS), page.rect))
+    picture = _picture(_image(page, capped(DPI, page.rect, REMOVED_PIXELS), page.rect))
     forget_decoded()
     return picture
 
@@ -119,14 +121,14 @@ def _image(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Image.Image:
 
 def _picture(image: Image.Image) -> Picture:
     data = io.BytesIO()
-    image.save(data, "WEBP", quality=55, method=2)
+    image.save(data, "WEBP", quality=WEBP_QUALITY, method=2)
     url = "data:image/webp;base64," + base64.b64encode(data.getvalue()).decode()
     return Picture(url, image.width, image.height)
 
 
 def _crop(page: pymupdf.Page, box: Box) -> Picture | None:
     area = pymupdf.Rect(box)
-    size = max(2, min(area.height, area.width * 3))
+    size = max(2, min(area.height, area.width * 3))  # about that of its letters, in points
     clip = (area + (-2 * size, -size / 3, 2 * size, size / 3)) & page.rect
     if clip.is_empty:
         return None

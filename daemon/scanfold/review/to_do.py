@@ -1,5 +1,6 @@
 """The page in to-check/ for one file: what is wrong, what to do, and the pages in question."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
@@ -8,8 +9,9 @@ from scanfold.pdf.opening import open_pdf
 from scanfold.report import Report
 from scanfold.review import advice
 from scanfold.review.page import Sheet, rendered, sheets_of
+from scanfold.storage.names import spelt
 
-MOST_PAGES = 12
+MOST_PAGES = 12  # that are shown; the advice names them all
 
 
 def to_do_page(
@@ -21,7 +23,7 @@ def to_do_page(
     remark: str,
     tick: Callable[[], None],
 ) -> str:
-    """Return the page. It shows pages of `file`, if that is given. `remark` stands for a report."""
+    """Return the page. It shows pages of `file`, if that is given. `remark` is a `WhyLeft`."""
     sheets: list[Sheet] = []
     if file and report:
         wanted = sorted({concern.page or 1 for concern in report.review})[:MOST_PAGES]
@@ -34,14 +36,15 @@ def to_do_page(
             remedies.append(report.error.message)
         remedies += [concern.message for concern in report.review]
     elif remark:
-        pieces = [advice.LEFT_ALONE]
-        remedies.append(f"It is left alone: {remark}.")
+        pieces = [advice.Advice(*advice.FOR_LEFT[advice.WhyLeft(remark)])]
+        remedies.append(remark)
     else:
-        pieces = [advice.NO_REPORT]
+        pieces = [advice.UNEXPLAINED]
     return rendered(
         "to_do.html",
         name=name,
-        link=quote(link, errors="surrogateescape"),
+        link="" if remark == advice.WhyLeft.LINK else quote(link, errors="surrogateescape"),
+        place=re.sub(r"^(\.\./)+", "", spelt(link)),
         sha256=sha256,
         advice=pieces,
         remedies=remedies,

@@ -1,0 +1,54 @@
+"""The status as people read it."""
+
+from typing import Any
+
+from scanfold.records import damaged
+
+SHOWN = 20  # names a heading
+
+
+def status_lines(status: dict[str, Any]) -> list[str]:
+    """Word what `status --json` prints."""
+    waiting = [f"{entry['name']}: {entry['why']}" for entry in status["waiting"]]
+    left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
+    working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
+    review = [f"{entry['folder']}/{entry['name']}: {entry['why']}" for entry in status["review"]]
+    failed = [f"{entry['name']}: {entry['why']} ({entry['code']})" for entry in status["failed"]]
+    arriving = status["arriving_count"]
+
+    lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
+    lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
+    lines += _section("Waiting", arriving, waiting[:arriving])
+    in_work = status["working_count"] - status["queued_count"]
+    lines += _section("In work", in_work, working[:in_work])
+    lines += _section("Queued", status["queued_count"], working[in_work:])
+    lines += _section("To review", status["review_count"], review)
+    lines += _section("Failed", status["failed_count"], failed)
+    lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
+    lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
+    if status["failing_calls"]:
+        calls = [
+            f"{one['name']}: {one['why']} ({one['tries']} tries)" for one in status["failing_calls"]
+        ]
+        lines += _section("The command keeps failing", len(calls), calls)
+    lines += status["unsent"] + status["cluster"]
+    for disk in status["disks"]:
+        free, size = disk["free_bytes"] / 1e9, disk["bytes"] / 1e9
+        lines.append(f"Disk: {free:,.1f} of {size:,.1f} GB free for {', '.join(disk['folders'])}")
+    if status["damaged"]:
+        lines += _section("Damaged, and set aside", len(status["damaged"]), status["damaged"])
+        lines.append(f"  {damaged.REMEDY}")
+    return lines
+
+
+def _section(title: str, count: int, entries: list[str]) -> list[str]:
+    lines = [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
+    if count > SHOWN:
+        lines.append(f"  and {count - len(entries[:SHOWN]):,} more")
+    return lines
+
+
+def _step(entry: dict[str, Any]) -> str:
+    if entry["step"] == "reading":
+        return f"{entry['pages_read']} of {entry['pages_to_read']} pages read"
+    return str(entry["step"])
