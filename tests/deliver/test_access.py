@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.making import scan, text_pdf
+from tests.support.making import opened, scan, text_pdf
 from tests.support.office import LINGER, SETTLE, Office, delivered
 from tests.support.program import scanfold
 
 DAEMON, COLLEAGUE, PAYROLL_CLERK, STRANGER = 61001, 61002, 61003, 61004
-SHARE, PAYROLL = 62001, 62002
+SHARE, PAYROLL, SCANNERS = 62001, 62002, 62003
 GROUPS = {
     DAEMON: [SHARE, PAYROLL],
     COLLEAGUE: [SHARE],
@@ -115,6 +115,36 @@ def test_access_lists_are_mirrored(share):
     subprocess.run(["setfacl", "-m", f"u:{DAEMON}:rwx,u:{PAYROLL_CLERK}:rwx", folder], check=True)
     serve_unprivileged(share, [SHARE])
     assert readers(share.root / "text/payroll/a.pdf") == [PAYROLL_CLERK]
+
+
+@as_root
+@pytest.mark.programs("setfacl")
+@pytest.mark.parametrize(("mode", "has_note"), [(0o660, False), (0o600, True)])
+def test_keeping_out_the_scanners_is_worth_no_note_but_keeping_out_readers_is(
+    share, mode, has_note
+):
+    folders = share.inbox, restricted(share)
+    subprocess.run(["setfacl", "-m", f"g:{SCANNERS}:rwx", *folders], check=True)
+    share.drop("payroll/a.pdf", text_pdf("Salaries")).chmod(mode)
+    share.wait(SETTLE)
+    assert ("Fewer people" in notes(share)) == has_note
+    granted = subprocess.check_output(["getfacl", "-n", share.root / "text/payroll/a.pdf"])
+    assert f"group:{SCANNERS}".encode() not in granted
+
+
+@as_root
+def test_nothing_in_originals_is_writable_for_those_who_may_not_write_to_the_folder(share):
+    (share.root / "originals").chmod(0o2750)
+    share.restart(pages={"split_every": 1})
+    restricted(share)
+    stack = opened(text_pdf("The first letter"))
+    stack.insert_pdf(opened(text_pdf("The second letter")))
+    share.drop("payroll/a.pdf", stack.tobytes())
+    share.wait(SETTLE)
+    original = share.root / "originals/payroll/a.pdf"
+    assert readers(original) == [PAYROLL_CLERK]
+    assert not may(PAYROLL_CLERK, "truncate", "--size=0", original)
+    assert not may(PAYROLL_CLERK, "rm", "--force", original)
 
 
 def test_a_mirror_is_tightened_when_its_source_is(office):

@@ -44,9 +44,8 @@ class Target:
             narrowing.update(restrict(file, self.access, self.way))
             _withhold(file, self.withheld)
 
-        return durable.create(
-            stage, name, data, 0o666, prepare=prepare, modified=modified
-        ), narrowing
+        content = durable.create(stage, name, data, 0o666, prepare=prepare, modified=modified)
+        return content, narrowing
 
     def copy(
         self, stage: int, name: str, source: Path, sha256: str, modified: int
@@ -64,13 +63,16 @@ class Target:
 
 
 def _withhold(descriptor: int, bits: int) -> None:
-    mode = stat.S_IMODE(os.fstat(descriptor).st_mode) if bits else 0
+    """Take some bits out of a file's or a folder's mode."""
+    if not bits:
+        return
+    mode = stat.S_IMODE(os.fstat(descriptor).st_mode)
     if mode & bits:
         set_mode(descriptor, mode & ~bits)
 
 
 class OutputFolders:
-    """The way into text/, processed/, originals/ and failed/."""
+    """The way into text/, processed/, originals/, failed/ and to-check/."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -106,10 +108,9 @@ class OutputFolders:
             self._mounts.check(top, folders)  # it may have gone before we had the folder open
             way = [permissions_of(path, ENTER) for path in self._above[output]]
             way += [permissions_of(folder, ENTER) for folder in mirror.folders]
-            # Whoever may not write to originals/ itself may not write to anything in it.
-            withheld = (
-                WRITING & ~os.fstat(mirror.folders[0]).st_mode if output == "originals" else 0
-            )
+            withheld = 0
+            if output == "originals":  # whoever may not write to it may write to nothing in it
+                withheld = WRITING & ~os.fstat(mirror.folders[0]).st_mode
             for folder in mirror.folders[1:]:
                 _withhold(folder, withheld)
             yield Target(mirror, self._known.names_in(mirror.folder), access, way, withheld)

@@ -98,7 +98,8 @@ def restrict(file: int, access: Access, way: Sequence[Permissions]) -> set[Narro
             "the inbox does. Mount it with narrower modes, or set output.access: folder."
         )
     reasons = _inexact_mirrors(access, upheld)
-    if not before.is_within(_through(_not_upheld(access.own, upheld))):
+    readers = replace(before, groups=before.groups - _inbox_only_groups(access, upheld))
+    if not readers.is_within(_through(_not_upheld(access.own, upheld))):
         reasons.add(Narrowing.SOURCE)
     if not (exact and wanted.exact):
         reasons.add(Narrowing.INEXACT)
@@ -131,6 +132,17 @@ def _not_upheld(barriers: Iterable[Permissions], way: Sequence[Audience]) -> lis
 
 def _through(barriers: Iterable[Permissions]) -> Audience:
     return reduce(and_, map(surely_admitted, barriers), Audience(everyone=True))
+
+
+def _inbox_only_groups(access: Access, way: Sequence[Audience]) -> set[int]:
+    """Return the groups, such as the scanners', that are let into the inbox and not down this way.
+
+    A mirror may name them, as its source does, but they are none of its readers.
+    """
+    inbox = [possibly_admitted(one) for one in access.own if one.needs == LIST]
+    in_inbox = {group for one in inbox for group in one.groups}
+    closed = [folder for folder in way if not folder.everyone]
+    return {group for group in in_inbox if any(group not in one.groups for one in closed)}
 
 
 def _inexact_mirrors(access: Access, way: Sequence[Audience]) -> set[Narrowing]:
