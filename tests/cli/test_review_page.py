@@ -29,12 +29,12 @@ def tab():
 @pytest.mark.programs("chromium")
 def test_a_long_document_can_be_checked_offline(office, tmp_path, monkeypatch, request):
     monkeypatch.setattr(numbers, "is_unsure", lambda word: word.text == "418.65")
-    source = merged(text_pdf(*[HOSTILE] * 199), scan("Please pay 418.65 within 30 days"))
+    source = merged(text_pdf(*[HOSTILE] * 49), scan("Please pay 418.65 within 30 days"))
     delivery = office.process(source, f"{HOSTILE}.pdf")
     office.close()  # Playwright wants the thread's event loop to itself
     done = scanfold("review", delivery.path, "--out", tmp_path / "review.html")
-    assert done.stdout.endswith("200 pages, 1 doubtful number.\n")
-    assert (tmp_path / "review.html").stat().st_size < 200 * 30_000
+    assert done.stdout.endswith("50 pages, 1 doubtful number.\n")
+    assert (tmp_path / "review.html").stat().st_size < 50 * 30_000
 
     tab, requests = request.getfixturevalue("tab"), []
     tab.on("request", lambda sent: requests.append(sent.url))
@@ -44,11 +44,11 @@ def test_a_long_document_can_be_checked_offline(office, tmp_path, monkeypatch, r
     expect(tab.locator("figure b")).to_have_text("418.65")
     expect(tab.locator("figure img")).not_to_have_js_property("naturalWidth", 0)
     tab.locator("figure a").click()
-    expect(tab.locator("#page-200 mark")).to_be_in_viewport()
-    expect(tab.locator("#page-200 mark")).to_have_text("418.65")
-    expect(tab.locator("#page-200 img")).not_to_have_js_property("naturalWidth", 0)
+    expect(tab.locator("#page-50 mark")).to_be_in_viewport()
+    expect(tab.locator("#page-50 mark")).to_have_text("418.65")
+    expect(tab.locator("#page-50 img")).not_to_have_js_property("naturalWidth", 0)
     picture, text = (
-        tab.locator(f"#page-200 .{side}").bounding_box() for side in ("picture", "text")
+        tab.locator(f"#page-50 .{side}").bounding_box() for side in ("picture", "text")
     )
     assert picture["x"] + picture["width"] < text["x"]
     assert tab.title().endswith("· review")

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from scanfold.cli.retry import put_back
+from scanfold.cli.status import StatusReader
 from scanfold.errors import ErrorCode
 from scanfold.workers import tasks
 from tests.support.making import encrypted, scan, signed, text_pdf
@@ -13,7 +15,7 @@ LOCKED = encrypted(text_pdf("Salaries"), "sesame")
 
 
 def status(office):
-    return json.loads(scanfold("status", office.root, "--json").stdout)
+    return StatusReader(office.config).read()
 
 
 def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
@@ -23,7 +25,7 @@ def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
     office.process(text_pdf("A letter"), "lingering.pdf")
     for name in ("new.pdf", "letter.docx", "Thumbs.db"):
         office.drop(name, b"%PDF-")
-    found = status(office)
+    found = json.loads(scanfold("status", office.root, "--json").stdout)
     assert not found["running"]
     assert [entry["name"] for entry in found["waiting"]] == ["new.pdf", "lingering.pdf"]
     assert [entry["name"] for entry in found["left_alone"]] == ["letter.docx"]
@@ -70,7 +72,7 @@ def test_a_retried_file_stays_in_failed_until_it_has_a_new_result(office):
     office.process(LOCKED)
     office.wait(LINGER)
     for overwritten in (False, True):
-        scanfold("retry", "--root", office.root)
+        put_back(office.config, [], review=False)
         if overwritten:
             office.drop("scan.pdf", text_pdf("The next scan"))
         office.wait(LINGER)
@@ -84,7 +86,7 @@ def test_a_second_retry_while_the_first_is_in_work_delivers_once(make_office, tm
     office.process(LOCKED)
     passwords.unlink()  # which keeps the job waiting
     for _ in range(2):
-        scanfold("retry", "--root", office.root)
+        put_back(office.config, [], review=False)
         office.wait(SETTLE)
     passwords.write_text("sesame")
     for _ in range(3):

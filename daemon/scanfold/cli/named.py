@@ -30,7 +30,7 @@ def named_file(config: Config, given: Path) -> Path:
     outside = {path for path in found if not path.is_relative_to(config.folder("inbox"))}
     if not found:
         raise UsageError(f"There is no file {given}, here or under {config.root}.")
-    first, *others = sorted(outside or found)
+    first, *others = sorted(outside or found)  # a delivery goes before its lingering source
     if others:
         raise UsageError(f"{given} may be {first} or {others[0]}. Give its path.")
     return first

@@ -19,7 +19,7 @@ from scanfold.records.retries import Retries, Retry
 from scanfold.report import Report
 from scanfold.storage import durable, layout, names
 from scanfold.storage import permissions as unix
-from scanfold.storage.mirror import mirrored
+from scanfold.storage.mirror import Mirror, mirrored
 from scanfold.storage.permissions import LIST, READ, Permissions, permissions_of
 from scanfold.types import Route
 
@@ -31,8 +31,8 @@ def put_back(config: Config, wanted: list[str], review: bool) -> int:
         remedy = "Name the root with --root, and run as the daemon's user."
         raise UsageError(f"Cannot write to {state}. {remedy}")
     layout.check_is_root(config)
-    routes: tuple[Route, ...] = ("processed", "text") if review else ("failed",)
-    tops = {config.folder(route): route for route in reversed(routes)}  # the two may be one folder
+    routes: tuple[Route, ...] = ("text", "processed") if review else ("failed",)
+    tops = {config.folder(route): route for route in routes}  # the two may be one folder
     found = sorted((top, item.name) for top in tops for item in delivered.documents(top))
     if wanted:
         found = [file for file in found if any(is_named(*file, one) for one in wanted)]
@@ -92,16 +92,23 @@ def _redo(config: Config, route: Route, name: str) -> str:
     for index, (top, source) in enumerate(places):
         redo = Redo(pages, report.removed, index, len(sources) > 1)
         retry = Retry(replaces=replaces, redo=redo)
-        own = PurePosixPath(sources[index].name).stem + PurePosixPath(source).suffix
-        is_renamed = config.for_path(name).output.name != SCANNERS_NAME and names.is_document(own)
-        stem = PurePosixPath(own if is_renamed else name).stem
-        folders = PurePosixPath(source if top == "originals" else sources[index].name).parent
-        target = str(folders / (stem + PurePosixPath(source).suffix))
+        target = _target_for(config, name, sources[index].name, top, source)
         if not _is_beside(target, name):
             raise TroubleError("it is no longer in the folder that it was delivered to.")
         sha256 = sources[index].sha256
         paths.append(_copy_to_inbox(config, config.folder(top), source, target, sha256, retry))
     return ", ".join(paths)
+
+
+def _target_for(config: Config, delivery: str, arrived_as: str, top: str, copy: str) -> str:
+    """Return where in the inbox a delivery's source goes. Its copy lies below `top`."""
+    suffix = PurePosixPath(copy).suffix
+    name = PurePosixPath(arrived_as).stem + suffix
+    is_renamed = config.for_path(delivery).output.name != SCANNERS_NAME and names.is_document(name)
+    if not is_renamed:
+        name = PurePosixPath(delivery).stem + suffix
+    folder = PurePosixPath(copy if top == "originals" else arrived_as).parent
+    return str(folder / name)
 
 
 def _is_beside(source: str, name: str) -> bool:
@@ -114,7 +121,8 @@ def _is_beside(source: str, name: str) -> bool:
 def _copy_to_inbox(
     config: Config, top: Path, name: str, target: str, sha256: str, retry: Retry
 ) -> str:
-    parents, stem, extension = names.split(target)
+    """Copy `name` from below `top` to `target` or a name like it, and return that path."""
+    parents = names.split(target).folders
     *source_parents, own = name.split("/")
     private = f"{names.PRIVATE}retry-{sha256[:8]}"
     retries = Retries(config.folder("state"))
@@ -134,20 +142,31 @@ def _copy_to_inbox(
         try:
             if content.sha256 != sha256:
                 raise TroubleError("its original has been changed.")
-            # The same file may still be lingering there; then it is the one to be done again,
-            # unless it has just been put back for another of its parts.
-            for candidate in (one + extension for one in names.stems(stem)):
-                path = mirror.path_of(candidate)
-                is_free = retries.find(path, sha256) in (None, retry)
-                is_lingering = is_free and durable.holds(folder, candidate, sha256)
-                if is_lingering or not durable.exists(folder, candidate):
-                    break
+            new_name, is_lingering = _name_in_inbox(mirror, target, sha256, retry, retries)
+            path = mirror.path_of(new_name)
             retries.request(path, sha256, retry)
-            durable.rename(folder, private, folder, candidate, replace=is_lingering)
+            durable.rename(folder, private, folder, new_name, replace=is_lingering)
             durable.sync(folder)
         finally:
             durable.remove(folder, private)
     return path
+
+
+def _name_in_inbox(
+    mirror: Mirror, target: str, sha256: str, retry: Retry, retries: Retries
+) -> tuple[str, bool]:
+    """Return a name for the copy, and whether the same file is still lingering under it.
+
+    Then that is the one to be done again, unless it has been put back for another of its parts.
+    """
+    _, stem, extension = names.split(target)
+    for name in (one + extension for one in names.stems(stem)):
+        is_unasked = retries.find(mirror.path_of(name), sha256) in (None, retry)
+        if is_unasked and durable.holds(mirror.folder, name, sha256):
+            return name, True
+        if not durable.exists(mirror.folder, name):
+            return name, False
+    raise AssertionError("the names never run out")
 
 
 def _make_like(source: Permissions, file: int) -> None:
@@ -155,7 +174,10 @@ def _make_like(source: Permissions, file: int) -> None:
     unix.set_owner(file, uid=source.uid)
     is_exact = unix.set_owner(file, gid=source.gid) and unix.set_acl(file, source.acl)
     is_for_all = source.is_open and not source.acl
-    unix.set_mode(file, stat.S_IMODE(source.mode) if is_exact or is_for_all else 0o600)
+    if is_exact or is_for_all:
+        unix.set_mode(file, stat.S_IMODE(source.mode))
+    else:
+        unix.set_mode(file, 0o600)
 
 
 def _restrictions(
