@@ -3,7 +3,7 @@ import json
 import pytest
 
 from scanfold.cli.retry import put_back
-from scanfold.cli.status import StatusReader
+from scanfold.cli.status import StatusReader, show_status
 from scanfold.errors import ErrorCode
 from scanfold.workers import tasks
 from tests.support.making import encrypted, scan, signed, text_pdf
@@ -101,6 +101,15 @@ def test_a_second_retry_while_the_first_is_in_work_delivers_once(make_office, tm
 def test_a_root_with_moved_folders_gives_no_all_clear_without_its_config(make_office):
     done = scanfold("status", make_office(folders={"failed": "bad"}).root)
     assert (done.returncode, "--config" in done.stderr) == (2, True)
+
+
+def test_retry_takes_a_name_as_status_prints_it_though_the_folder_was_renamed(make_office, capsys):
+    office = make_office(folders={"processed": "已处理"})
+    office.process(signed(scan("Agreed")), "team/a\n.pdf")
+    capsys.readouterr()
+    show_status(office.config, as_json=False)
+    printed = capsys.readouterr().out.partition("To review: 1\n  ")[2].partition(":")[0]
+    assert put_back(office.config, [printed], review=True) == 0
 
 
 def test_retry_names_what_it_cannot_find(office):

@@ -40,7 +40,7 @@ def show_status(config: Config, as_json: bool) -> bool:
     if as_json:
         print(json.dumps(status, indent=1))
     else:
-        print("\n".join(map(printable, status_lines(status))))
+        print("\n".join(map(printable, status_lines(status, config))))
     return bool(status["running"] and not status["troubles"])
 
 

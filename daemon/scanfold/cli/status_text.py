@@ -2,17 +2,21 @@
 
 from typing import Any
 
+from scanfold.config import Config
 from scanfold.records import damaged
 
 SHOWN = 20  # names a heading
 
 
-def status_lines(status: dict[str, Any]) -> list[str]:
+def status_lines(status: dict[str, Any], config: Config) -> list[str]:
     """Word what `status --json` prints."""
     waiting = [f"{entry['name']}: {entry['why']}" for entry in status["waiting"]]
     left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
     working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
-    review = [f"{entry['folder']}/{entry['name']}: {entry['why']}" for entry in status["review"]]
+    review = [
+        f"{_path(config, entry['folder'], entry['name'])}: {entry['why']}"
+        for entry in status["review"]
+    ]
     failed = [f"{entry['name']}: {entry['why']} ({entry['code']})" for entry in status["failed"]]
     arriving = status["arriving_count"]
 
@@ -27,9 +31,7 @@ def status_lines(status: dict[str, Any]) -> list[str]:
     lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
     lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
     if status["failing_calls"]:
-        calls = [
-            f"{one['name']}: {one['why']} ({one['tries']} tries)" for one in status["failing_calls"]
-        ]
+        calls = [_failing_call(config, one) for one in status["failing_calls"]]
         lines += _section("The command keeps failing", len(calls), calls)
     lines += status["unsent"] + status["cluster"]
     for disk in status["disks"]:
@@ -39,6 +41,16 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         lines += _section("Damaged, and set aside", len(status["damaged"]), status["damaged"])
         lines.append(f"  {damaged.REMEDY}")
     return lines
+
+
+def _path(config: Config, folder: str, name: str) -> str:
+    """Name a delivery by what its folder is called on the disk, as the other commands take it."""
+    return f"{config.folder(folder).name}/{name}"
+
+
+def _failing_call(config: Config, call: dict[str, Any]) -> str:
+    folder, _, name = call["name"].partition("/")
+    return f"{_path(config, folder, name)}: {call['why']} ({call['tries']} tries)"
 
 
 def _section(title: str, count: int, entries: list[str]) -> list[str]:
