@@ -9,6 +9,7 @@ from typing import TypeVar
 import pymupdf
 
 from scanfold.field_values import Fields, FieldValue, Total
+from scanfold.fields.colours import without_colour_profiles
 from scanfold.fields.date import page_date
 from scanfold.fields.invoice_xml import xml_fields
 from scanfold.fields.layout import Sheet, sheet_of
@@ -37,7 +38,8 @@ def fields_of(
     """Return a searchable PDF's fields, and a message if its sources disagree on the total."""
     own = OwnNames(own_names)
     xml = xml_fields(document)
-    sheets, codes = _read_pages(document)
+    with without_colour_profiles():
+        sheets, codes = _read_pages(document)
     printed = page_total(sheets, doubtful)
     date = xml.date or _agreed(code.date for code in codes)
     sender = xml.sender or _agreed(code.sender for code in codes)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum, auto
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import yaml
@@ -103,7 +103,7 @@ def _blurs(word: str) -> list[str]:
 
 @cache
 def _vocabulary() -> _Vocabulary:
-    text = files("scanfold.fields").joinpath("words.yaml").read_text("utf-8")
+    text = Path(__file__).with_name("words.yaml").read_text("utf-8")
     languages = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     phrases: dict[str, Label] = {}
     unknown = Label(0, 0, frozenset(), frozenset())

@@ -149,7 +149,9 @@ class Sheet:
 
 def sheet_of(page: pymupdf.Page, number: int) -> Sheet:
     """Return the cells of a page."""
-    lines = page_lines(page) if len(page.get_text()) <= MOST_CHARACTERS else []
+    lines = page_lines(page)
+    if sum(len(line.text) for line in lines) > MOST_CHARACTERS:
+        lines = []
     slant = _slant(lines)
     level = [line for line in lines if (line.direction / slant).real > LEVEL and line.size > 0]
     pieces = [piece for line in level for piece in _pieces(line, number, slant)]

@@ -199,6 +199,7 @@ class Updater:
     def _texts(self, stream: BinaryIO, sha256: str) -> list[str]:
         import pymupdf
 
+        from scanfold.fields.colours import without_colour_profiles
         from scanfold.pdf.opening import is_encrypted
         from scanfold.pdf.render import forget_decoded
         from scanfold.text.extract import page_text
@@ -207,6 +208,7 @@ class Updater:
         texts: list[str] = []
         with (
             _despite_a_bad_page(),
+            without_colour_profiles(),
             pymupdf.open(f"/proc/self/fd/{stream.fileno()}", filetype="pdf") as pdf,
         ):
             for index in range(0 if pdf.needs_pass or is_encrypted(pdf) else pdf.page_count):
