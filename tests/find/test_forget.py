@@ -1,13 +1,16 @@
 """`scanfold forget`: all of the document goes, and nothing else does."""
 
+import asyncio
 import json
 import shutil
 
 import pytest
 
-from scanfold.cli.forget import forget
+from scanfold.cli.forget import RETURNING, forget
+from scanfold.cli.local_runner import LocalRunner
 from scanfold.cli.retry import put_back
 from scanfold.errors import UsageError
+from scanfold.service import state
 from scanfold.workers import tasks
 from tests.find.commands import (
     deliver,
@@ -21,6 +24,7 @@ from tests.find.commands import (
 )
 from tests.stack.paper import documents, stack
 from tests.support.making import encrypted, opened, text_pdf
+from tests.support.office import SETTLE
 from tests.support.program import eventually, scanfold
 from tests.support.seeing import mupdf_text
 
@@ -36,6 +40,37 @@ def edit(path, note):
 
 def kept(text):
     return text.partition("Kept")[2]
+
+
+def stall(office, kind):
+    """Tasks of one kind do not end, until the returned function is called."""
+    run = office.workers.run
+
+    async def stalling(task, priority):
+        if isinstance(task, kind):
+            await office._sleep(3600)
+        return await run(task, priority)
+
+    office.workers.run = stalling
+    return lambda: setattr(office.workers, "run", run)
+
+
+def drop_until(office, stage, name, data):
+    """Let the daemon get so far with a file."""
+    office.drop(name, data)
+    if stage != "unseen":
+        go_on = stall(office, {"copied": tasks.Inspect, "planned": tasks.FindFields}[stage])
+        office.wait(SETTLE)
+        go_on()
+
+
+@pytest.fixture
+def without_processes(office, monkeypatch, tmp_path_factory):
+    def run_locally(config, work):
+        runner = LocalRunner(config, office.workers, tmp_path_factory.mktemp("scratch"))
+        return asyncio.run(work(runner))
+
+    monkeypatch.setitem(forget.__globals__, "run_locally", run_locally)
 
 
 def as_first_release(office):
@@ -153,6 +188,81 @@ def test_the_beginning_of_a_continued_scan_goes_too(office):
     assert (visible(office), office.debris()) == ([], [])
 
 
+@pytest.mark.parametrize("stage", ["unseen", "copied", "planned"])
+def test_a_continuation_that_is_not_out_yet_goes_too(office, without_processes, stage):
+    path = office.process(stack("zanzibar"), "a.pdf").path
+    drop_until(office, stage, "a.pdf", stack("zanzibar continued"))
+    forgotten(office, path)
+    office.drain()
+    assert (visible(office), office.debris()) == ([], [])
+
+
+@pytest.mark.parametrize("later", ["two three", "zanzibar | two three"])
+def test_other_documents_under_its_name_in_the_inbox_are_delivered(
+    office, without_processes, later
+):
+    path = office.process(first := stack("zanzibar"), "a.pdf").path
+    office.drop("a.pdf", stack(later))
+    forgotten(office, path)
+    office.drain()
+    assert documents(office) == ["two three"]
+    assert first not in office.contents("originals").values()
+
+
+@pytest.mark.parametrize("cut", [None, 400], ids=["with another document", "half written"])
+def test_a_continuation_that_has_to_stay_is_named(office, without_processes, cut):
+    path = office.process(stack("zanzibar"), "a.pdf").path
+    later = office.drop("a.pdf", stack("zanzibar continued | two")[:cut])
+    assert f"{RETURNING}\n  {later}" in forgotten(office, path, code=1)
+    assert later.exists()
+
+
+def test_what_is_delivered_while_the_user_is_asked_goes_too(office, without_processes, monkeypatch):
+    path = office.process(stack("zanzibar"), "a.pdf").path
+    office.drop("a.pdf", stack("zanzibar continued"))
+    monkeypatch.setitem(forget.__globals__, "_is_confirmed", lambda: office.wait(SETTLE) or True)
+    assert forget(office.config, [path], False, False) == 0
+    assert visible(office) == []
+
+
+@pytest.mark.parametrize("stage", ["unseen", "copied", "planned"])
+def test_a_second_drop_of_a_kept_stack_does_not_bring_it_back(office, stage):
+    first, _ = deliver(office, "a.pdf", stack("zanzibar | two"))
+    drop_until(office, stage, "b.pdf", (office.inbox / "a.pdf").read_bytes())
+    forgotten(office, first)
+    office.drain()
+    assert (documents(office), office.holds("originals")) == (["two"], ["a.pdf"])
+
+
+def test_a_second_drop_that_is_the_last_copy_of_its_stack_stays(office):
+    first, _ = deliver(office, "a.pdf", stack("zanzibar | two"))
+    office.drain()
+    again = (office.root / "originals/a.pdf").rename(office.inbox / "b.pdf")
+    assert RETURNING in forgotten(office, first, code=1)
+    assert again.exists()
+
+
+@pytest.mark.parametrize("named", [0, 1], ids=["the first", "the second"])
+def test_a_delivery_that_was_put_back_goes_with_what_it_became(make_office, named):
+    office = make_office(profiles={"slim": {"pages": {"drop_blank": True}}})
+    first, _ = deliver(office, "a.pdf", stack("zanzibar _ end | two"))
+    (second,) = deliver(office, "slim/b.pdf", first.read_bytes())
+    office.drain()
+    assert "originals/a.pdf" in kept(forgotten(office, [first, second][named]))
+    assert visible(office) == ["originals/a.pdf", "text/a-2.json", "text/a-2.pdf"]
+    assert [line["event"] for line in history(office)].count("delivered") == 1
+
+
+def test_a_waiting_call_and_the_last_status_lose_its_name(make_office):
+    office = make_office(after_delivery={"command": ["false"]})
+    path = office.process(PRIVATE, "zanzibar.pdf").path
+    office.run(office.core.hook.catch_up())
+    state.save(office.config.folder("state"), office.state())
+    assert {"calls", ".scanfold"} <= {one.parent.name for one in traces(office, "zanzibar")}
+    forgotten(office, path)
+    assert traces(office, "zanzibar") == []
+
+
 def test_a_longer_delivery_that_holds_its_pages_is_named(make_office):
     office = make_office(
         profiles={"pairs": {"pages": {"split_every": 2}}}, pages={"split_every": 1}
@@ -242,7 +352,6 @@ def test_a_running_daemon_does_its_part(start_daemon):
     result = scanfold("forget", "zanzibar.pdf", "--yes", "--config", daemon.config)
     assert result.returncode == 0, result.stderr
     assert visible(daemon) == []
-    status = daemon.root / ".scanfold/status.json"  # the daemon writes it anew by itself
-    eventually(lambda: b"zanzibar" not in status.read_bytes())
+    assert b"zanzibar" not in (daemon.root / ".scanfold/status.json").read_bytes()
     daemon.stop()
     assert traces(daemon, "zanzibar") == []

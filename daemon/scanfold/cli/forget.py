@@ -3,31 +3,32 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 from scanfold.clerk import records as to_do
+from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.named import named_file
 from scanfold.cli.terminal import counted, printable
 from scanfold.config import Config
 from scanfold.deliver.whereabouts import Whereabouts
 from scanfold.errors import UsageError
-from scanfold.forget import requests
-from scanfold.forget.copies import Doomed, Knowledge
-from scanfold.records import damaged
-from scanfold.records.retries import Retries
+from scanfold.forget import continuations, requests, wiping
+from scanfold.forget.copies import Copies, everywhere
+from scanfold.forget.knowledge import Knowledge
+from scanfold.forget.lineage import Verdict
 from scanfold.records.store import Store
-from scanfold.report import Report
-from scanfold.search import index as indexes
-from scanfold.search import query
 from scanfold.service import calls
-from scanfold.storage import durable, layout
+from scanfold.service import state as status
+from scanfold.storage import layout
+from scanfold.storage.names import spelt
 
-PLACES = (*layout.OUTPUTS, "inbox", "to_check")
-PATIENCE, PAUSE = 60.0, 0.1  # seconds, for the daemon to do its part
+PATIENCE = 60.0  # seconds, for the daemon to do its part
+PAUSE = 0.1  # seconds between looks at whether it has
 STRANGE = "Nothing tells what these were made from, so any original or report of them stays:"
 CHANGED = "Kept, since it has the document's name but other bytes. Look at it, and forget it too:"
+RETURNING = "May bring the document back, but may hold others too. Forget it again once it is out:"
 IN_STATE = "And what the state folder has of it: copies in work, words in the index, and history."
 OUT_OF_REACH = (
     "Out of reach: copies that left these folders, backups and snapshots, mail and notices, "
@@ -41,100 +42,81 @@ def forget(config: Config, given: Sequence[Path], dry_run: bool, yes: bool) -> i
     layout.check_is_root(config)
     if not os.access(state, os.W_OK):
         raise UsageError(f"Cannot write to {state}. Run this as scanfold's own user, or as root.")
-    files = _everywhere(config)
+    files = everywhere(config)
     knowledge = Knowledge(config, files)
-    doomed = knowledge.doomed(named_file(config, path) for path in given)
-    retries = list(_waiting_retries(config, files, knowledge, doomed))
-    copies = sorted({*_copies(config, files, knowledge, doomed), *retries})
-    _show("To be removed:", copies)
+    named = {knowledge.identify(named_file(config, path)) for path in given}
+    unreadable = _learn_continuations(config, knowledge, files, knowledge.lineage.verdict(named))
+    copies = Copies(config, files, knowledge, knowledge.lineage.verdict(named))
+
+    going = copies.of_document(to_do.subject_of) | copies.second_drops()
+    returning = (copies.returning() | unreadable) - going
+    spared = copies.spared() - going - returning
+    _show("To be removed:", going)
     print(IN_STATE)
     _show(STRANGE, knowledge.strangers)
-    spared = set(_with(files, knowledge, doomed.spared)) - set(copies)
-    _show("Kept, since it also holds other documents:", sorted(spared))
-    _show(CHANGED, sorted(set(_namesakes(knowledge, doomed)) - set(copies) - spared))
+    _show("Kept, since it also holds other documents:", spared)
+    _show(CHANGED, copies.namesakes() - going - spared)
+    _show(RETURNING, returning)
     if dry_run or not (yes or _is_confirmed()):
         print("Nothing was removed.")
         return int(not dry_run)
 
-    left = [path for path in retries if not _remove(path)]
-    request = requests.Request(documents=sorted(doomed.documents), sources=sorted(doomed.sources))
-    is_done = _have_done(config, request)
-    files = _everywhere(config)  # the daemon may have made more meanwhile
-    knowledge.learn_reports(files)
-    left += [path for path in _copies(config, files, knowledge, doomed) if not _remove(path)]
-    _remove_name_folders(knowledge, doomed)
-    _wipe_records(state, doomed.documents)
-    _wipe_words(config, doomed.documents)
-    print(f"Removed {counted(len(set(copies) - set(left)), 'file')}. {OUT_OF_REACH}")
-    _show("Could not be removed:", left)
+    late, is_done = _remove(config, knowledge, named, copies)
+    left = set(filter(os.path.lexists, going | late))
+    _clear_status(config, going - left)
+    print(f"Removed {counted(len((going | late) - left), 'file')}. {OUT_OF_REACH}")
+    _show("Could not be removed, or has changed meanwhile:", left)
     if not is_done:
         print("The daemon has yet to clear its own records, and will do so by itself.")
-    return int(bool(left) or not is_done)
+    return int(bool(left or returning) or not is_done)
 
 
-def _everywhere(config: Config) -> Whereabouts:
-    return Whereabouts([*map(config.folder, PLACES), config.folder("state") / damaged.FOLDER])
+def _learn_continuations(
+    config: Config, knowledge: Knowledge, files: Whereabouts, verdict: Verdict
+) -> set[Path]:
+    """Return the files in the inbox of which it cannot be told whether they are one."""
+    sources = verdict.sources | verdict.spared
+    versions = list(continuations.later_versions(config, knowledge, files, sources))
+
+    async def learn(runner: LocalRunner) -> set[Path]:
+        unreadable = set()
+        for version in versions:
+            if not await continuations.learn_from(version, config, knowledge, runner.work_on):
+                unreadable.add(config.folder("inbox") / version.earlier.path)
+        return unreadable
+
+    return set(filter(os.path.lexists, run_locally(config, learn))) if versions else set()
 
 
-def _copies(config: Config, files: Whereabouts, knowledge: Knowledge, doomed: Doomed) -> list[Path]:
-    found = set(_with(files, knowledge, doomed.documents | doomed.sources))
-    found.update(_reports(knowledge, doomed))
-    found.update(_text_files(files, knowledge, doomed))
-    for page in files.named(".html"):
-        if to_do.subject_of(page) in doomed.documents:
-            found.add(page)
-    set_aside = config.folder("state") / damaged.FOLDER
-    for folder in {path.parent for path in found if path.parent.parent == set_aside}:
-        found.update(one for one in folder.rglob("*") if one.is_file())  # with its read pages
-    return sorted(path for path in found if os.path.lexists(path))
+def _remove(
+    config: Config, knowledge: Knowledge, named: Collection[str], listed: Copies
+) -> tuple[set[Path], bool]:
+    """Return the copies that were there once work had stopped, and whether the daemon is done."""
+    request = listed.request()
+    wiping.remove_files(listed.second_drops())
+    is_done = _have_done(config, request)
 
+    files = everywhere(config)  # the daemon may have delivered more while the user was asked
+    knowledge.learn_reports(files)
+    verdict = knowledge.lineage.verdict(named)
+    if not verdict.documents <= set(request.documents):
+        request = request.model_copy(update={"documents": sorted(verdict.documents)})
+        is_done = _have_done(config, request)
+    verdict.sources.update(request.sources)
+    verdict.documents.update(request.documents)
+    copies = Copies(config, files, knowledge, verdict).of_document(to_do.subject_of)
 
-def _reports(knowledge: Knowledge, doomed: Doomed) -> dict[Path, Report]:
-    reports = knowledge.reports.items()
-    return {path: report for path, report in reports if report.output.sha256 in doomed.documents}
-
-
-def _text_files(files: Whereabouts, knowledge: Knowledge, doomed: Doomed) -> Iterator[Path]:
-    """Documents may have the same text. Then only the report beside it tells whose."""
-    own = _reports(knowledge, doomed)
-    for path in _with(files, knowledge, doomed.texts):
-        if path.with_suffix(".json") not in knowledge.reports:
-            yield path
-    for path, report in own.items():
-        text, known = path.with_suffix(".txt"), knowledge.texts_of(report.output.sha256)
-        # Release 0.1.0 noted no checksum.
-        if report.output.text_file and (not known or files.checksum(text) in known):
-            yield text
-
-
-def _namesakes(knowledge: Knowledge, doomed: Doomed) -> Iterator[Path]:
-    """Yield what lies beside the document's reports. It may be the document, edited."""
-    for path, report in _reports(knowledge, doomed).items():
-        for name in filter(None, (report.output.name, report.output.text_file)):
-            beside = path.with_suffix(Path(name).suffix)
-            if os.path.lexists(beside):
-                yield beside
-
-
-def _waiting_retries(
-    config: Config, files: Whereabouts, knowledge: Knowledge, doomed: Doomed
-) -> Iterator[Path]:
-    """Yield the copies of a stack that `retry` has put in the inbox for this document alone."""
-    inbox, retries = config.folder("inbox"), Retries(config.folder("state"))
-    for path in _with(files, knowledge, doomed.spared):
-        if path.is_relative_to(inbox):
-            retry = retries.find(str(path.relative_to(inbox)), files.checksum(path))
-            if retry and retry.replaces and retry.replaces.sha256 in doomed.documents:
-                yield path
-
-
-def _with(files: Whereabouts, knowledge: Knowledge, checksums: Iterable[str]) -> Iterator[Path]:
-    for sha256 in checksums:
-        yield from files.copies(sha256, knowledge.sizes.get(sha256, -1))
+    wiping.remove_files(copies)
+    for document in verdict.documents:
+        wiping.remove_empty_folders(knowledge.name_folders.get(document, ()))
+    for pattern in (f"{calls.FOLDER}/*.json", f"{to_do.FOLDER}/*.json", "retry-*.json"):
+        wiping.remove_records(config.folder("state").glob(pattern), verdict.documents)
+    wiping.wipe_words(config, verdict.documents)
+    return copies, is_done
 
 
 def _show(title: str, paths: Iterable[Path]) -> None:
-    lines = [f"  {printable(str(path))}" for path in paths]
+    lines = [f"  {printable(str(path))}" for path in sorted(paths)]
     if lines:
         print(title, *lines, sep="\n")
 
@@ -150,9 +132,8 @@ def _is_confirmed() -> bool:
 def _have_done(config: Config, request: requests.Request) -> bool:
     """Ask the daemon. If none is running, do it in its place, and as its user."""
     state = config.folder("state")
-    path, deadline = request.leave(state), time.monotonic() + PATIENCE
-    while path.exists() and layout.is_claimed(config) and time.monotonic() < deadline:
-        time.sleep(PAUSE)
+    path = request.leave(state)
+    _await_daemon(config, path.exists)
     if path.exists() and not layout.is_claimed(config):
         user, outputs = os.geteuid(), list(map(config.folder, layout.OUTPUTS))
         if user == 0:
@@ -166,37 +147,22 @@ def _have_done(config: Config, request: requests.Request) -> bool:
     return not path.exists()
 
 
-def _remove(path: Path) -> bool:
-    with suppress(OSError), durable.opened_folder(path.parent) as folder:
-        durable.remove(folder, path.name)
-        durable.sync(folder)
-    return not os.path.lexists(path)
+def _clear_status(config: Config, removed: Iterable[Path]) -> None:
+    """The daemon's status names the files in the inbox. A running one writes it anew by itself."""
+    state, inbox = config.folder("state"), config.folder("inbox")
+    names = {spelt(str(path.relative_to(inbox))) for path in removed if path.is_relative_to(inbox)}
+
+    def names_one() -> bool:
+        now = status.load(state) or status.State()
+        listed = {one.name for one in now.waiting} | {one.name for one in now.working}
+        return bool(listed & names)
+
+    _await_daemon(config, names_one)
+    if not layout.is_claimed(config):
+        (state / status.FILE).unlink(missing_ok=True)
 
 
-def _remove_name_folders(knowledge: Knowledge, doomed: Doomed) -> None:
-    folders = {one for sha256 in doomed.documents for one in knowledge.name_folders.get(sha256, ())}
-    for folder in sorted(folders, reverse=True):
-        with suppress(OSError):  # it holds something else
-            folder.rmdir()
-
-
-def _wipe_records(state: Path, documents: set[str]) -> None:
-    records = [*state.glob(f"{calls.FOLDER}/*.json"), *state.glob(f"{to_do.FOLDER}/*.json")]
-    for path in (*records, *state.glob("retry-*.json")):
-        with suppress(FileNotFoundError):
-            if any(sha256.encode() in path.read_bytes() for sha256 in documents):
-                path.unlink()
-
-
-def _wipe_words(config: Config, documents: set[str]) -> None:
-    """Wipe all that has left the output folders too, since it may be a version before an edit."""
-    state = config.folder("state")
-    if not indexes.exists(state):
-        return
-    files = Whereabouts(map(config.folder, indexes.FOLDERS))
-    with suppress(*indexes.DAMAGE), indexes.opened(state) as index:  # a damaged one is deleted
-        index.wipe(
-            document
-            for sha256, document in index.documents().items()
-            if sha256 in documents or not query.paths_of(config, index, document, files)
-        )
+def _await_daemon(config: Config, is_owed: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while is_owed() and layout.is_claimed(config) and time.monotonic() < deadline:
+        time.sleep(PAUSE)

@@ -1,7 +1,7 @@
 """The part of forgetting that only the holder of the root may do: its queue and its journal."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from scanfold.records.documents import Document, record_path
 from scanfold.records.journal import Entry, Event
 from scanfold.records.record import Record
 from scanfold.records.store import Store
+from scanfold.steps.work import CONVERTED
 from scanfold.storage import durable, names
 
 PREFIX = "forget-"
@@ -24,6 +25,8 @@ class Request(Record):
 
     documents: list[str]
     sources: list[str]  # that hold nothing else
+    repeated: Sequence[str] = ()  # stacks that stay, but are not to be delivered once more
+    spared: Sequence[str] = ()  # the ids of arrivals that stay all the same
 
     def leave(self, state: Path) -> Path:
         """Save it for the daemon, which deletes it once it is done."""
@@ -35,9 +38,10 @@ class Request(Record):
     def cancels(self, arrival: Arrival) -> bool:
         """Whether an arrival is the document, or a new attempt at it."""
         if arrival.sha256 in (*self.sources, *self.documents):
-            return True
+            return arrival.id not in self.spared
         is_retry = arrival.replaces is not None and arrival.replaces.sha256 in self.documents
-        return is_retry and not arrival.is_delivered
+        is_repeat = arrival.sha256 in self.repeated and arrival.id not in self.spared
+        return (is_retry or is_repeat) and not arrival.is_delivered
 
 
 def waiting(state: Path) -> Iterator[tuple[Path, Request]]:
@@ -106,6 +110,6 @@ def _strike_from(store: Store, arrival: Arrival, request: Request) -> None:
         for one in arrival.deliveries
     )
     store.arrivals.update(arrival, deliveries=deliveries, replaces=None)
-    store.arrivals.trim(arrival, keep=[SNAPSHOT])
+    store.arrivals.trim(arrival, keep=[SNAPSHOT, CONVERTED])  # by which a continuation is known
     for part in arrival.plan.parts if arrival.plan else ():
         record_path(store.arrivals.folder(arrival), part.id).unlink(missing_ok=True)
