@@ -7,14 +7,18 @@ from datetime import UTC, datetime
 import pytest
 
 from scanfold.errors import TroubleError, UsageError
+from scanfold.search import forms, query
 from scanfold.search import index as indexes
-from scanfold.search import query
+from scanfold.search.snippet import snippet
+from scanfold.service.indexer import Indexer
 from scanfold.storage import layout
 from tests.find.commands import found, hits, traces, update
 from tests.support.making import text_pdf
+from tests.support.office import sha256
 
 LETTER = text_pdf("Dear customer", "The marmalade is ready")
 TEXT = "Café MÜLLER Stromrechnung 增值税发票 계약서를 warehonse 204518 near or not"
+TEXT += " 金额三百元 세금계산셔"
 
 
 def index_file(office):
@@ -37,6 +41,11 @@ def letter(office):
         ("계약서", "계약서", True),
         ("rechnung", "Stromrechnung", True),
         ("warehouse", "warehonse", False),
+        ("增直税发票", "增值税发票", False),
+        ("憎值税发票", "增值税发票", False),
+        ("세금계산서", "세금계산셔", False),
+        ("增直税", None, None),
+        ("金额五百元", None, None),
         ("204518", "204518", True),
         ("204519", None, None),
         ("NEAR(", "near", True),
@@ -48,17 +57,17 @@ def letter(office):
 def test_what_a_word_matches(tmp_path, word, marked, exact):
     with indexes.opened(tmp_path) as index:
         index.add("checksum", 1, 1, [TEXT])
-        wanted = query.wanted(index, [word])
+        wanted = forms.wanted(index, [word])
         results = query.search(index, wanted)
     assert [hit.exact for hit in results] == ([exact] if marked else [])
     if marked:
-        assert f"«{marked}»" in query.snippet(TEXT, wanted)
+        assert f"«{marked}»" in snippet(TEXT, wanted)
 
 
 def test_a_hit_has_its_path_its_page_and_a_snippet(office, letter):
-    snippet = "The «marmalade» is ready"
+    text = "The «marmalade» is ready"
     assert hits(office, "marmalade") == [
-        {"file": str(letter), "page": 2, "snippet": snippet, "exact": True}
+        {"file": str(letter), "page": 2, "snippet": text, "exact": True}
     ]
     assert stat.S_IMODE(index_file(office).stat().st_mode) == 0o600
 
@@ -66,6 +75,13 @@ def test_a_hit_has_its_path_its_page_and_a_snippet(office, letter):
 def test_a_document_has_to_hold_all_the_words_on_any_of_its_pages(office, letter):
     assert found(office, "customer", "marmalade") == ["text/post/a.pdf"]
     assert found(office, "customer", "absent") == found(office, "*") == []
+
+
+def test_the_file_that_was_being_read_when_the_daemon_was_killed_is_found(office):
+    office.process(LETTER, "a.pdf")
+    (office.config.folder("state") / indexes.READING).write_text(sha256(LETTER))
+    assert office.run(Indexer(office.config, office.core.store.journal).update(sweep=False))
+    assert found(office, "marmalade") == ["text/a.pdf"]
 
 
 def test_exact_hits_come_first(office):

@@ -12,9 +12,10 @@ from scanfold.cli.terminal import printable
 from scanfold.config import Config, folder_key
 from scanfold.deliver.whereabouts import Whereabouts
 from scanfold.errors import TroubleError, UsageError
+from scanfold.search import forms, query
 from scanfold.search import index as indexes
-from scanfold.search import query
 from scanfold.search.index import FOLDERS, Index
+from scanfold.search.snippet import snippet
 from scanfold.storage import layout
 from scanfold.storage.names import spelt
 
@@ -42,19 +43,19 @@ def find(
         raise UsageError(f"There is no search index in {state}. {why}")
     try:
         with indexes.opened(state) as index:
-            wanted = query.wanted(index, words)
+            wanted = forms.wanted(index, words)
             hits = query.search(index, wanted, since.timestamp() if since else 0) if wanted else []
             found = list(islice(_located(config, index, hits, within), limit + 1))
-            snippets = [query.snippet(index.text(hit.row), wanted) for hit, _ in found[:limit]]
+            snippets = [snippet(index.text(hit.row), wanted) for hit, _ in found[:limit]]
     except indexes.DAMAGE as error:
         raise TroubleError(f"The search index cannot be read ({error}). {REBUILT}") from None
-    for (hit, path), snippet in zip(found, snippets, strict=False):
+    for (hit, path), text in zip(found, snippets, strict=False):
         if as_json:
-            line = {"file": spelt(str(path)), "page": hit.page, "snippet": snippet}
+            line = {"file": spelt(str(path)), "page": hit.page, "snippet": text}
             print(json.dumps(line | {"exact": hit.exact}))
         else:
             remark = "" if hit.exact else " (inexact)"
-            print(printable(f"{path}, page {hit.page}{remark}"), printable(snippet), sep="\n    ")
+            print(printable(f"{path}, page {hit.page}{remark}"), printable(text), sep="\n    ")
     if len(found) > limit:
         print(f"These are the best {limit}. Add a word, or raise --limit.", file=sys.stderr)
     elif not found and not as_json:

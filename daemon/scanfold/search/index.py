@@ -15,6 +15,7 @@ from typing import NamedTuple
 from scanfold.search.terms import readable, terms
 
 FILE, LOCK = "search.sqlite", "search.lock"
+READING = "search.reading"  # holds the checksum of the file that an update is parsing
 FOLDERS = ("text", "processed")  # those that are searched
 VERSION = 1  # an index of another is rebuilt
 PAGES_A_DOCUMENT = 2**20  # a page's row id is its document's times this, plus its number
@@ -80,7 +81,7 @@ class Index:
         """Return the id of each document, by its checksum."""
         return dict(self.sql("SELECT sha256, id FROM documents"))
 
-    def date(self, document: int, time: float) -> None:
+    def set_time(self, document: int, time: float) -> None:
         """Note when a document was last delivered."""
         self.sql("UPDATE documents SET time = ? WHERE id = ?", [time, document])
 
@@ -120,7 +121,7 @@ class Index:
         """Drop all that is known of where documents lie."""
         self.sql("DELETE FROM places")
 
-    def homeless(self) -> list[int]:
+    def unplaced(self) -> list[int]:
         """Return the documents that lie nowhere."""
         query = "SELECT id FROM documents WHERE id NOT IN (SELECT document FROM places)"
         return [document for (document,) in self.sql(query)]
@@ -162,7 +163,7 @@ def opened(state: Path) -> Iterator[Index]:
             with closing(_connected(path)) as connection, connection:
                 yield Index(connection)
         except DAMAGE as error:
-            if not _is_passing(error):
+            if not _is_the_disks_fault(error):
                 _delete(path)
             raise
 
@@ -195,7 +196,7 @@ def _private(path: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
-def _is_passing(error: Exception) -> bool:
+def _is_the_disks_fault(error: Exception) -> bool:
     name = getattr(error, "sqlite_errorname", "")
     return name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY"))
 

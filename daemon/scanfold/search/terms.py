@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from typing import NamedTuple
 
 # Scripts in which a word's end cannot be seen: each character is a term, and a word is a phrase.
 UNSPACED = (
@@ -29,7 +29,15 @@ class _Folded(dict[int, str]):
         return self[code]
 
 
-_folded = cache(_Folded)
+_FOLDED = _Folded()
+
+
+class PlacedTerm(NamedTuple):
+    """A term, and where it stands in its text."""
+
+    term: str
+    start: int
+    end: int
 
 
 def readable(text: str) -> str:
@@ -39,12 +47,11 @@ def readable(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Return the terms of a readable text."""
-    return TERM.findall(text.translate(_folded()))
+    return TERM.findall(text.translate(_FOLDED))
 
 
-def placed_terms(text: str) -> Iterator[tuple[str, int, int]]:
-    """Yield the same terms, each with where it starts and ends in the text."""
-    table = _folded()
-    places = [at for at, character in enumerate(text) for _ in table[ord(character)]]
-    for match in TERM.finditer(text.translate(table)):
-        yield match[0], places[match.start()], places[match.end() - 1] + 1
+def placed_terms(text: str) -> Iterator[PlacedTerm]:
+    """Yield the same terms, each with its place."""
+    places = [at for at, character in enumerate(text) for _ in _FOLDED[ord(character)]]
+    for match in TERM.finditer(text.translate(_FOLDED)):
+        yield PlacedTerm(match[0], places[match.start()], places[match.end() - 1] + 1)

@@ -21,15 +21,14 @@ from scanfold.deliver import delivered
 from scanfold.errors import TroubleError, is_pages_fault
 from scanfold.records.journal import Event, Journal
 from scanfold.search import index as indexes
-from scanfold.search.index import FOLDERS, Seen
+from scanfold.search.index import FOLDERS, READING, Seen
 from scanfold.storage import durable
 from scanfold.storage.mounts import Mounts
 
-BATCH = 50  # files a transaction
-READING = "search.reading"  # holds the checksum of the file that is being parsed
+BATCH = 50  # files a transaction; the index is locked meanwhile
 LISTING_SECONDS = 30  # for a folder to answer
 PR_SET_PDEATHSIG = 1
-NICEST = 19
+NICEST = 19  # the lowest priority
 
 Allow = Callable[[float], object]  # is told how many seconds the next step may take
 
@@ -88,7 +87,7 @@ class Updater:
             if offset != end:
                 index.note("journal", end)
             if sweep:
-                index.wipe(index.homeless())
+                index.wipe(index.unplaced())
         (self._state / READING).unlink(missing_ok=True)
 
     def _left_out(self) -> str:
@@ -148,7 +147,7 @@ class Updater:
         if document is None:
             document = index.add(read.sha256, read.seen.size, read.time, read.texts)
         elif file.time:
-            index.date(document, file.time)
+            index.set_time(document, file.time)
         index.place(file.folder, file.name, document, read.seen)
 
     def _read(self, file: File) -> Read | None:
@@ -211,7 +210,8 @@ class Updater:
             without_colour_profiles(),
             pymupdf.open(f"/proc/self/fd/{stream.fileno()}", filetype="pdf") as pdf,
         ):
-            for index in range(0 if pdf.needs_pass or is_encrypted(pdf) else pdf.page_count):
+            is_secret = pdf.needs_pass or is_encrypted(pdf)
+            for index in range(0 if is_secret else pdf.page_count):
                 self._allow(self._config.limits.page_seconds)
                 texts.append("")
                 with _despite_a_bad_page():

@@ -20,7 +20,7 @@ from scanfold.threads import in_thread
 
 SWEEP_SECONDS = 1800  # so that a deleted document's words are wiped within the hour
 PAUSE, BUSY_PAUSE = 2.0, 20.0  # seconds between updates; a backlog's are fewer and larger
-STOP_SECONDS = 1.0
+STOP_SECONDS = 1.0  # for an update to end, before it is killed
 TRIES = 3  # each leaves out the file that ended the one before
 log = structlog.get_logger()
 
@@ -56,6 +56,8 @@ class Indexer:
         if not self._is_on:
             await in_thread(partial(self._index.unlink, missing_ok=True))
             return True
+        with suppress(OSError):  # left by a daemon that was killed, which is no file's fault
+            await in_thread(self._index.with_name(index.READING).unlink)
         for _ in range(TRIES):
             why = await self._run(sweep)
             if not why:
