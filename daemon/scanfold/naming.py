@@ -12,12 +12,13 @@ from scanfold.field_values import Fields
 
 SCANNERS_NAME = "{name}"
 PLACEHOLDERS = ("name", "date", "sender", "number", "total")
-LONGEST_VALUE, LONGEST_PART = 100, 240  # bytes; a name also needs room for a number and an ending
+LONGEST_VALUE = 100  # bytes; so that one long field leaves room for the others
+LONGEST_PART = 240  # bytes; of the 255, a name also needs room for a number and an ending
 UNSAFE = re.compile(r'[<>:"/\\|?*]')
 DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
 LIKE_A_FILE = re.compile(r"\.(pdf|json|txt|html)$", re.IGNORECASE)
 JOINERS = " _-,"  # beside a field that is left out, these go too
-SOME_DAY = datetime.date(2000, 1, 31)
+SOME_DAY = datetime.date(2000, 1, 31)  # on which a date's form is tried
 
 
 class Placeholder(NamedTuple):

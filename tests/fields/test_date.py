@@ -82,3 +82,17 @@ def test_a_field_says_where_it_stands():
     assert (date.from_, date.page) == ("page", 1)
     assert 90 < date.box[0] < 110
     assert date.box[1] < 76 < date.box[3]
+
+
+@pytest.mark.parametrize(("label", "date"), [("日期", "2024-03-05"), ("Date", None)])
+def test_a_year_of_three_digits_is_taiwans(label, date):
+    assert value("date", f"{label}: 113/03/05") == date
+
+
+def test_a_reminder_is_not_dated_by_the_invoices_that_it_lists():
+    lines = "Bremen, 05.03.2024", "", "", "Rechnungsdatum", "04.01.2024", "11.01.2024"
+    assert value("date", *lines) == "2024-03-05"
+
+
+def test_the_date_of_an_event_in_a_list_gives_way():
+    assert value("date", "2. 일시: 2024. 4. 28.", "", "", "2024. 3. 5.") == "2024-03-05"

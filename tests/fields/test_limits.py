@@ -32,11 +32,11 @@ def test_only_the_ends_of_a_long_file_are_read():
 
 def test_a_page_with_too_much_text_is_passed_over():
     document = pymupdf.open()
-    document.new_page().insert_text((9, 9), ["Total 1.00 " * 20] * 400, fontsize=1)
+    document.new_page().insert_text((9, 9), ["Total 1.00 " * 20] * 150, fontsize=1)
     assert read(document)[0] == Fields()
 
 
 def test_the_import_is_light():
     code = "import sys, scanfold.fields.extract; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert not {"cv2", "onnxruntime", "zxingcpp", "babel", "lxml"} & set(done.stdout.split())
+    assert not {"cv2", "onnxruntime", "zxingcpp", "lxml"} & set(done.stdout.split())

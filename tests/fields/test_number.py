@@ -16,6 +16,7 @@ from tests.fields.papers import value
         ("青政发〔2024〕17号", "青政发〔2024〕17号"),
         ("請求書番号：A-4711", "A-4711"),
         ("영수증 번호: 4711", "4711"),
+        ("Rechnungsnummer: 11 2233 44", "11 2233 44"),
         ("Customer number: 4711", None),
         ("No. 1200 High Street", None),
         ("Invoice 05.03.2024", None),
@@ -28,3 +29,12 @@ def test_a_number_needs_its_label(line, number):
 
 def test_an_invoice_number_comes_before_other_numbers():
     assert value("number", "Our ref: 1234", "Invoice no: 4711") == "4711"
+
+
+def test_the_number_of_an_invoice_that_is_referred_to_gives_way():
+    assert value("number", "Gutschrift GS-19", "zur Rechnung Nr. 4711") == "GS-19"
+
+
+@pytest.mark.parametrize(("label", "beside"), [("Invoice number", "LS1 5PS"), ("Número", "Fecha")])
+def test_a_number_may_stand_below_its_label(label, beside):
+    assert value("number", [(72, label), (300, beside)], "A-4711") == "A-4711"

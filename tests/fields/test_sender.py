@@ -71,3 +71,31 @@ def test_a_rule_needs_whole_words_and_no_equal_rival(senders):
 
 def test_a_rule_does_not_match_the_addressee():
     assert value("sender", "Bill to:", *CUSTOMER, senders={"Birch": ["Birch Joinery"]}) is None
+
+
+@pytest.mark.parametrize(
+    ("lines", "sender"),
+    [
+        (["14 Orchard Close", "Bath BA1 2AB", "Tel 01225 000000"], None),
+        (["12 Mill Road", "Green Park", "41150 Exampleton"], None),
+        (["Dear Ann,", *[""] * 12, "Sincerely,", "", "Alder Tools Ltd"], "Alder Tools Ltd"),
+        (["白桦有限公司：", *[""] * 12, "青叶有限公司", "2024年3月5日"], "青叶有限公司"),
+        (
+            [
+                "Invoice",
+                *[""] * 8,
+                [(72, "Alder Tools"), (300, "Bill to")],
+                [(72, "3 Mill Lane"), (300, "Birch Joinery Ltd")],
+            ],
+            "Alder Tools",
+        ),
+    ],
+)
+def test_a_sender_without_a_letterhead(lines, sender):
+    assert value("sender", *lines) == sender
+
+
+def test_the_small_line_above_the_address_names_the_sender():
+    document = paper(["Rechnung", *[""] * 9, *CUSTOMER])
+    document[0].insert_text((72, 205), "Jana Vogel, Birkenweg 8, 04109 Leipzig", fontsize=7)
+    assert read(document)[0].sender.value == "Jana Vogel"

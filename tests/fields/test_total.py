@@ -45,3 +45,19 @@ def test_a_doubted_total_is_left_open():
 def test_a_doubted_total_stands_if_the_sums_confirm_it():
     document = paper(SUMS)
     assert read(document, doubting(document))[0].total.value == "238.00"
+
+
+@pytest.mark.parametrize("line", ["Amount due after 30 May 250.00", "10% Tip 23.80 Total 261.80"])
+def test_a_late_fee_or_a_suggested_tip_is_not_in_the_total(line):
+    assert value("total", *SUMS, line) == "238.00"
+
+
+def test_a_total_to_which_the_tax_is_added_is_the_net_one():
+    rows = [("Total", "200.00"), ("MWST 19%", "38.00"), ("Betrag", "238.00")]
+    assert value("total", *([(72, label), (400, amount)] for label, amount in rows)) == "238.00"
+
+
+@pytest.mark.parametrize(("last", "total"), [("242,00", "242.00"), ("400,00", None)])
+def test_a_total_below_its_label_has_to_be_the_sum_of_its_row(last, total):
+    labels = [(72, "Base"), (200, "IVA"), (400, "Total")]
+    assert value("total", labels, [(72, "200,00"), (200, "42,00"), (400, last)]) == total

@@ -10,7 +10,7 @@ from scanfold.fields.currencies import ANY_SIGN
 from scanfold.fields.layout import Cell
 
 AMOUNT = re.compile(
-    r"(?<![0-9])(?<![0-9][.,:/'-])(?<![.,#])"
+    r"(?=[0-9])(?<![0-9])(?<![0-9][.,:/'-])(?<![.,#])"  # not the rest of a date, time or code
     r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>, ?|[.'’ ])[0-9]{3}(?:(?P=mark)[0-9]{3}){0,3}"
     r"|[1-9][0-9]?(?:,[0-9]{2}){1,3},[0-9]{3}"  # lakhs and crores
     r"|[1-9][0-9]{0,8}|0)"
@@ -18,7 +18,6 @@ AMOUNT = re.compile(
     r"(?![0-9]|[.,:/'-][0-9]|\s?%)"
 )
 MINUS = re.compile(r"(?:^|[\s:$€£¥]|[A-Z]{2})[-−△▲][A-Z$€£¥]{0,3}$")
-DIGIT = re.compile("[0-9]")
 SIGN_REACH = 4  # characters between a number and the far end of its currency sign
 COLUMN = 2  # font sizes by which the right edges of a column's amounts may differ
 LINES_TO_CHANGE = 6  # amounts below a total, among which the cash and the change stand
@@ -36,6 +35,11 @@ class Amount(NamedTuple):
     is_marked: bool  # by a currency sign, or by a separator of thousands
 
     @property
+    def is_money(self) -> bool:
+        """Whether it is written as money is, and not as a count or a year may be."""
+        return self.has_cents or self.is_marked
+
+    @property
     def place(self) -> Cell:
         """The part of its cell that it takes."""
         return self.cell.part(self.start, self.end)
@@ -44,7 +48,7 @@ class Amount(NamedTuple):
 def amounts_in(cell: Cell) -> list[Amount]:
     """Return the numbers in a cell that are no date, time, percentage or code."""
     found = []
-    for match in AMOUNT.finditer(cell.text) if DIGIT.search(cell.text) else ():
+    for match in AMOUNT.finditer(cell.text):
         start, end = match.span()
         before, after = cell.text[:start], cell.text[end:]
         digits = "".join(filter(str.isdigit, match["whole"]))
@@ -72,11 +76,12 @@ def sums_confirm(total: Amount, amounts: Sequence[Amount]) -> bool:
 
 def _change_confirms(total: Amount, others: Sequence[Amount]) -> bool:
     """The cash comes before the change, whereas a tax comes before the sum that includes it."""
-    later = [abs(one.value) for one in others if _is_below(one, total)][:LINES_TO_CHANGE]
+    later = [abs(one.value) for one in others if is_below(one, total)][:LINES_TO_CHANGE]
     return any(cash - change == abs(total.value) for cash, change in combinations(later, 2))
 
 
-def _is_below(amount: Amount, total: Amount) -> bool:
+def is_below(amount: Amount, total: Amount) -> bool:
+    """Whether an amount stands lower on the same page."""
     return amount.cell.page == total.cell.page and amount.cell.middle > total.cell.middle
 
 
@@ -87,7 +92,7 @@ def _column_confirms(total: Amount, others: Sequence[Amount]) -> bool:
         for one in others
         if abs(one.cell.right - total.cell.right) < COLUMN * total.cell.size
         and one.cell.page <= total.cell.page
-        and not _is_below(one, total)
+        and not is_below(one, total)
     ]
     values = [list(same)[-1].value for _, same in groupby(column, lambda one: one.cell)]
     running = Decimal(0)

@@ -11,20 +11,24 @@ from scanfold.fields.dates import Written, dates_in
 from scanfold.fields.day_order import DayOrder
 from scanfold.fields.labels import Meaning
 from scanfold.fields.layout import Cell, Sheet
+from scanfold.fields.spelling import count_letters, has_digit, has_letter
 
 POSTDATED = datetime.timedelta(days=7)  # a date further ahead is not the document's own
 MOST_DATES = 80  # on a page; further ones are rows of a table
 LABEL_REACH = 16  # characters between a label and its date
 LONGEST_LABEL = 40  # characters; a longer text beside a date is a sentence
 OPENING_CELLS = 16  # a contract gives its date within so many lines
+MOST_LETTERS_AFTER = 7  # a date that stands alone may be followed by its weekday, or "г."
+LIST_ITEM = re.compile(r"[0-9]{1,2}[.)、]\s*[^\W\d]")
 TIME = re.compile(r"(?<![0-9])[0-2]?[0-9]:[0-5][0-9]")
+# What may stand before a letter's date: "Leipzig, den", or nothing.
 PLACE = re.compile(
     r"(?:[^\d,:]{2,30},\s*(?:den|le|am|il|a|dnia|dne|op)?|[^\d,:]{2,20} (?:den|le))?\W*"
 )
 RANGE = re.compile(r"\s*(?:[-–~〜至]|to|bis|au|al|t/m|から)\s*")
 DATE_WORD = re.compile(r"(?:date|datum|dato)\W*$", re.IGNORECASE)
 DATING = {Meaning.OWN_DATE, Meaning.DATE, Meaning.MADE_ON, Meaning.OTHER_DATE}
-NUMBERING = {Meaning.TITLE, Meaning.INVOICE_NUMBER, Meaning.DOCUMENT_NUMBER}
+NUMBERING = (Meaning.TITLE, Meaning.INVOICE_NUMBER, Meaning.DOCUMENT_NUMBER)
 
 
 class Claim(IntEnum):
@@ -49,15 +53,14 @@ def page_date(sheets: Sequence[Sheet], today: datetime.date) -> FieldValue | Non
     by_sheet = [(sheet, _dates_by_cell(sheet, today)) for sheet in sheets]
     written = [date for _, cells in by_sheet for dates in cells.values() for date in dates]
     order = DayOrder(sheets, written, today + POSTDATED)
-    candidates = [
-        _Candidate(
-            _claim(sheet, cell, date, cells), order.settle(date), cell.part(date.start, date.end)
-        )
-        for sheet, cells in by_sheet
-        for cell, dates in cells.items()
-        for date in dates
-    ]
-    best = _best([one for one in candidates if one.claim and one.days])
+    candidates = []
+    for sheet, cells in by_sheet:
+        for cell, dates in cells.items():
+            for date in dates:
+                claim, days = _claim(sheet, cell, date, cells), order.settle(date)
+                if claim and days:
+                    candidates.append(_Candidate(claim, days, cell.part(date.start, date.end)))
+    best = _best(candidates)
     if best is None or len(best.days) > 1:
         return None
     return best.cell.field(min(best.days).isoformat())
@@ -100,16 +103,16 @@ def _claim(sheet: Sheet, cell: Cell, date: Written, dated: dict[Cell, list[Writt
     if _is_in_range(cell, date, dated[cell]):
         return Claim.NONE
     before, after = cell.text[: date.start], cell.text[date.end :]
-    if any(map(str.isalpha, before)):
+    if has_letter(before):
         claim = _labelled(sheet, cell.part(0, date.start))
     else:
         claim = _labelled_nearby(sheet, cell, dated)
     if claim is not None:
         return claim
-    rest = sum(map(str.isalpha, before + after))
+    rest = count_letters(before + after)
     if TIME.search(before + " " + after) and rest < LONGEST_LABEL:
         return Claim.ALONE
-    if PLACE.fullmatch(before) and sum(map(str.isalpha, after)) < LABEL_REACH / 2:
+    if PLACE.fullmatch(before) and count_letters(after) <= MOST_LETTERS_AFTER:
         is_row = sheet.above(cell) in dated or sheet.below(cell) in dated
         return Claim.LOOSE if is_row else Claim.ALONE
     return Claim.LOOSE if rest < LABEL_REACH else Claim.NONE
@@ -129,30 +132,27 @@ def _labelled_nearby(sheet: Sheet, cell: Cell, dated: dict[Cell, list[Written]])
     if not above or above in dated or len(above.text) > LONGEST_LABEL:
         return None
     claim = _labelled(sheet, above) if above.meanings & DATING else None
-    if claim == Claim.LABELLED:  # the head of a table's column looks the same
-        return Claim.LOOSE if sheet.below(cell) in dated else Claim.ALONE
-    return claim
+    if claim and sheet.below(cell) in dated:  # the label heads a table's column
+        return Claim.LOOSE
+    return Claim.ALONE if claim == Claim.LABELLED else claim
 
 
 def _labelled(sheet: Sheet, words: Cell) -> Claim | None:
     """Return what the words before a date make of it, or None if they are no label."""
     near = [one for one in words.labels if len(words.text) - one.end <= LABEL_REACH]
-    near = [one for one in near if not any(map(str.isdigit, words.text[one.end :]))]
+    near = [one for one in near if not has_digit(words.text[one.end :])]
     meanings = {meaning for label in near for meaning in label.meanings}
     if Meaning.OWN_DATE in meanings:
         return Claim.NAMED
     if Meaning.OTHER_DATE in meanings:
         return Claim.NONE
+    if LIST_ITEM.match(words.text) and Meaning.DATE in meanings:  # of an event that it tells of
+        return Claim.LOOSE
     is_short = len(words.text) <= LONGEST_LABEL
-    if (
-        is_short
-        and words.labels
-        and words.labels[0].start == 0
-        and words.labels[0].meanings & NUMBERING
-    ):
+    if is_short and words.starts_with(*NUMBERING):  # as in "Invoice 17 of"
         return Claim.LABELLED if Meaning.OTHER_DATE not in words.meanings else Claim.NONE
     dating = [label for label in near if Meaning.DATE in label.meanings]
-    if dating and not any(map(str.isalpha, words.text[: dating[0].start])):
+    if dating and not has_letter(words.text[: dating[0].start]):
         return Claim.LABELLED
     if meanings & DATING:
         opening = sheet.cells[:OPENING_CELLS][-1]

@@ -10,7 +10,7 @@ from scanfold.fields.months import months_named
 
 Order = Literal["dmy", "mdy", "ymd", "certain"]
 
-EARLIEST_YEAR = 1900
+EARLIEST_YEAR = 1900  # a lower number is no year
 # The year before each era's first.
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911, "R": 2018, "H": 1988}
 HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九元", "0001234567891")
@@ -25,24 +25,34 @@ _ERA = "(?P<era>令和|平成|昭和|民國|民国)"
 CERTAIN = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
+        # 2024年3月5日, 令和6年3月5日, 2024년 3월 5일
         rf"(?:{_ERA}\s*)?(?P<year>{_COUNT}{{1,4}})\s*[年년]\s*(?P<month>{_COUNT}{{1,2}})\s*[月월]"
         rf"\s*(?P<day>{_COUNT}{{1,3}})\s*[日일号]",
+        # R6.3.5, 民國113/03/05
         r"(?P<era>令和|平成|民國|民国|\b[RH](?=[0-9]{1,2}\.))\s*(?P<year>[0-9]{1,3})[./-]"
         rf"(?P<month>[0-9]{{1,2}})[./-](?P<day>[0-9]{{1,2}}){_END}",
+        # 2024-03-05
         rf"{_START}{_YEAR}\s?(?P<mark>[./-])\s?(?P<month>[01]?[0-9])\s?(?P=mark)\s?"
         rf"(?P<day>[0-3]?[0-9]){_END}",
+        # 5 March 2024, 5th day of March, 2024, 5 de marzo de 2024
         rf"{_START}{_DAY}[\s.,/»\"-]{{0,3}}(?:day\s+of\s+|of\s+|de\s+|d['’])?{_NAME}"
         rf"[\s.,/-]{{0,3}}(?:del?\s+)?{_YEAR}{_END}",
+        # March 5, 2024
         rf"\b{_NAME}[\s.-]{{0,3}}{_DAY}[\s.,-]{{1,4}}{_YEAR}{_END}",
+        # 2024. március 5., 2024 m. kovo 5
         rf"{_START}{_YEAR}(?:\.|\sm\.|\.\sgada)\s{_NAME}\s{_DAY}{_END}",
+        # 2024. gada 5. marts
         rf"{_START}{_YEAR}\.\sgada\s{_DAY}\.\s?{_NAME}",
+        # 05-Mar-24
         rf"{_START}{_DAY}[\s./-]?{_NAME}[\s./'-]{{0,2}}(?P<year>[0-9]{{2}})(?![0-9:.,])",
     )
 ]
+# 05/03/2024 or 05.03.24. OCR may read the second point as a comma.
 NUMERIC = re.compile(
     rf"{_START}(?<![0-9]-)([0-9]{{1,2}})\s?([./-])\s?([0-9]{{1,2}})(?:\s?\2\s?|(?<=\.[0-9]{{2}}),)"
     rf"((?:19|20)[0-9]{{2}}|[0-9]{{2}}(?!-[0-9])){_END}"
 )
+TAIWANESE = re.compile(rf"{_START}(1[0-9]{{2}})([./])([0-9]{{2}})\2([0-9]{{2}}){_END}")  # 113/03/05
 TWO_NUMBERS = re.compile(rf"[0-9][^0-9]+[0-9]|{_COUNT}\s*月")
 
 
@@ -60,7 +70,7 @@ def dates_in(text: str, today: datetime.date) -> list[Written]:
     if not TWO_NUMBERS.search(text):
         return []
     found: list[Written] = []
-    for date in (*_certain(text, today), *_numeric(text, today)):
+    for date in (*_certain(text, today), *_numeric(text, today), *_taiwanese(text)):
         if all(date.end <= other.start or other.end <= date.start for other in found):
             found.append(date)
     return sorted(found, key=lambda date: date.start)
@@ -102,6 +112,13 @@ def _numeric(text: str, today: datetime.date) -> Iterator[Written]:
         readings = {order: date for order, date in tried.items() if date}
         if readings:
             yield Written(*match.span(), readings, match[2])
+
+
+def _taiwanese(text: str) -> Iterator[Written]:
+    for match in TAIWANESE.finditer(text):
+        date = _date(ERAS["民國"] + int(match[1]), int(match[3]), int(match[4]))
+        if date:
+            yield Written(*match.span(), {"ymd": date}, match[2])
 
 
 def _full_year(year: int, today: datetime.date) -> int:

@@ -12,6 +12,7 @@ from scanfold.fields.layout import Sheet
 from scanfold.fields.spelling import SQUARE_LETTER
 
 LEAST_LABELS = 2  # different labels that only one language has, to tell the document's language
+SHORTEST_LABEL = 4  # letters; a shorter one is a word of other languages too
 SQUARE_SHARE = 0.15  # of its characters, above which a document is Chinese, Japanese or Korean
 YEAR_FIRST_LANGUAGES = {"hu", "zh", "ja", "ko"}
 # Money of countries that do not put the day first, or not always.
@@ -71,11 +72,12 @@ class DayOrder:
         return orders
 
     def _has_day_first_language(self) -> bool:
-        phrases = {
-            (cell.text[label.start : label.end].lower(), label.languages)
-            for cell in self._sheets[0].cells
-            for label in cell.labels
-            if label.end - label.start > 3 and not label.languages & {"en", *YEAR_FIRST_LANGUAGES}
-        }
+        phrases = set()
+        for cell in self._sheets[0].cells:
+            for label in cell.labels:
+                phrase = cell.text[label.start : label.end].lower()
+                is_day_first = not label.languages & {"en", *YEAR_FIRST_LANGUAGES}
+                if is_day_first and len(phrase) >= SHORTEST_LABEL:
+                    phrases.add((phrase, label.languages))
         counts = Counter(language for _, languages in phrases for language in languages)
         return max(counts.values(), default=0) >= LEAST_LABELS

@@ -9,10 +9,11 @@ from typing import TypeVar
 import pymupdf
 
 from scanfold.field_values import Fields, FieldValue, Total
+from scanfold.fields.cells import sheet_of
 from scanfold.fields.colours import without_colour_profiles
 from scanfold.fields.date import page_date
 from scanfold.fields.invoice_xml import xml_fields
-from scanfold.fields.layout import Sheet, sheet_of
+from scanfold.fields.layout import Sheet
 from scanfold.fields.number import page_number
 from scanfold.fields.parties import OwnNames, named_addressees
 from scanfold.fields.qr import code_fields

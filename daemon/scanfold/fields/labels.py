@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from scanfold.fields.spelling import WORD, outline
+from scanfold.fields.spelling import WORD, has_digit, outline
 
 SHORTEST_INEXACT = 9  # letters; a shorter word with one letter changed is often another word
 
@@ -36,12 +36,16 @@ class Meaning(StrEnum):
     HONORIFIC = auto()  # stands before the addressee's name
     ADDRESSED = auto()  # stands after the addressee's name
     SALUTATION = auto()
+    CLOSING = auto()  # ends a letter, above the signature
     NAME = auto()  # the name of either party
     LEGAL_FORM = auto()
     BODY = auto()  # a kind of institution or business
     BANK = auto()
     STREET = auto()
     CONTACT = auto()  # leads to a telephone, tax or register number
+
+
+PARTIES = (Meaning.SENDER, Meaning.ADDRESSEE)
 
 
 class Label(NamedTuple):
@@ -76,7 +80,7 @@ def labels_in(text: str) -> list[Label]:
                 break
             if key in phrases:
                 longest, taken = phrases[key], last + 1
-            if any(map(str.isdigit, text[matches[last].end() : matches[last].end() + 2])):
+            if has_digit(text[matches[last].end() : matches[last].end() + 2]):
                 break
         if longest:
             found.append(

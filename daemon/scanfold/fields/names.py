@@ -4,23 +4,32 @@ import re
 
 from scanfold.fields.labels import Label, Meaning
 from scanfold.fields.layout import Cell
-from scanfold.fields.spelling import SQUARE_LETTER
+from scanfold.fields.spelling import SQUARE_LETTER, count_letters, has_letter, has_word
 
-LONGEST_NAME = 60  # characters
+LONGEST_NAME = 60  # characters; a longer text is a sentence
+MOST_WORDS = 8  # and so is one of more words
+MOST_LOWER_WORDS = 2  # or of more words in lower case
+SHORT_WORD = 3  # letters; such a word as "of" or "und" is in lower case in a name too
 LONGEST_PREFIX = 4  # so few letters before a number say what kind of number it is
-MOST_WORDS = 8
-FEWEST_LETTERS = 3
-LETTER_SHARE = 0.7  # of a name's characters, spaces aside
-MOST_LOWER_WORDS = 2  # more words in lower case make a sentence
-SEPARATOR = re.compile(r",|\s[-–|•·*«/I]\s|[|•·:;]|\s\(?[0-9]{3,}")
-STRAY = re.compile(r"[^\w\s&.,'’()+/!\"«»・-]|[A-Za-z][\u0370-\u0e7f]|[\u0370-\u0e7f][A-Za-z]")
-STREET_AND_NUMBER = re.compile(
-    r"[^\W\d]{4}\.? ?[0-9]{1,3}[a-z]?$|^[0-9]+[-/,]|^[0-9]{4}|[0-9](?:号|號|番)"
-)
-SENTENCE = re.compile(r"^[a-z]+ [a-z]+ [A-Z]|^(?i:the|der|die|das|les)$|\S+ \S+ \S+\.com\b")
+FEWEST_LETTERS = 3  # fewer are a mark, or part of a logo
+FEWEST_OWN_LETTERS = 2  # beside a legal form
+LETTER_SHARE = 0.7  # of a name's characters, spaces aside; a code has fewer letters
+FREE_SIGNS = 2  # that a name may have beyond that share, as "A & B Co." does
+SEPARATOR = re.compile(r",|\s[-–|•·*«/I]\s|[|•·:;]|\s\(?[0-9]{3,}")  # OCR reads a bar as I
+STRAY_SIGN = re.compile(r"[^\w\s&.,'’()+/!\"«»・-]")
+# OCR that misreads a logo mixes alphabets within a word, or ends a small word in capitals.
+MIXED_ALPHABETS = re.compile(r"[A-Za-z][\u0370-\u0e7f]|[\u0370-\u0e7f][A-Za-z]")
+MIXED_CASE = re.compile(r"[A-Z][a-zà-ÿ]+[A-Z]{2}\b")
+NUMBER_AFTER_STREET = re.compile(r"[^\W\d]{4}\.? ?[0-9]{1,3}[a-z]?$|[0-9][号號番]")
+NUMBER_BEFORE_STREET = re.compile(r"[0-9]+[-/,]|[0-9]{4}|[0-9]+[A-Za-z]? \S+ \S")
+MID_SENTENCE = re.compile(r"[a-z]+ [a-z]+ [A-Z]")  # a name starts with its capitals, if it has any
+TELLS_OF_A_DAY = re.compile(r"[0-9][年月년월]")
+SLOGAN = re.compile(r"\S+ \S+ \S+\.(?:com|net|org)\b")  # such as "Visit us at example.com"
+TOWN = re.compile(r"\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}\b")  # with a British postcode
+GREEK_OR_CYRILLIC = re.compile(r"[\u0370-\u04ff]")
+LATIN_WORD = re.compile(r"[A-Za-z]{2}")
 REMARK = re.compile(r"\((?![株有주]\))")  # a line in brackets explains the line above
-# Capitals inside a word, a stray small letter, or a Latin legal form after another alphabet.
-MISREAD = re.compile(r"[A-Z][a-zà-ÿ]+[A-Z]{2}\b|^[a-z-]+ [a-z]$|[\u0370-\u03ff].* [a-z.]+$")
+NEVER_BESIDE_A_LEGAL_FORM = {Meaning.SALUTATION, Meaning.TITLE, Meaning.TAX, Meaning.CONTACT}
 NEVER_IN_A_NAME = {
     Meaning.TITLE,
     Meaning.HEADING,
@@ -31,6 +40,7 @@ NEVER_IN_A_NAME = {
     Meaning.GRAND_TOTAL,
     Meaning.TOTAL,
     Meaning.SALUTATION,
+    Meaning.CLOSING,
     Meaning.HONORIFIC,
     Meaning.STREET,
     Meaning.CONTACT,
@@ -40,27 +50,29 @@ NEVER_IN_A_NAME = {
 def name_in(cell: Cell) -> Cell | None:
     """Return the name that a cell starts with, without the address that may follow it."""
     start = next((at for at, sign in enumerate(cell.text) if sign.isalnum() or sign == "("), 0)
-    if REMARK.match(cell.text, start):
+    end = _end_of_name(cell, start)
+    if REMARK.match(cell.text, start) or not 0 < end - start <= LONGEST_NAME:
         return None
+    name = cell.part(start, end)
+    may_lead_to_number = len(name.text) <= LONGEST_PREFIX or name.text.endswith(".")
+    if may_lead_to_number and cell.text[end:].strip()[:1].isdigit() and not legal_form(name):
+        return None  # as "Reg. 1234" does
+    return name if _looks_like_a_name(name.text) and _has_words_of_a_name(name) else None
+
+
+def _end_of_name(cell: Cell, start: int) -> int:
+    """Return `start` if the cell opens with a label instead."""
     form = legal_form(cell)
     separator = SEPARATOR.search(cell.text, start)
     end = separator.start() if separator else len(cell.text)
     if form and start < form.start <= end + len(", ") and not _goes_on(cell, form):
-        end = form.end + cell.text.startswith(".", form.end)
+        end = form.end + 1 if cell.text.startswith(".", form.end) else form.end
     elif cell.text.startswith(":", end):
-        return None
-    if (
-        cell.labels
-        and Meaning.KIND_OF_PAPER in cell.labels[-1].meanings
-        and cell.labels[-1].end == end
-    ):
-        end = cell.labels[-1].start
-    end = len(cell.text[:end].rstrip(" *-,"))
-    is_code = end - start <= LONGEST_PREFIX and cell.text[end:].strip()[:1].isdigit()
-    if is_code or not 0 < end - start <= LONGEST_NAME:
-        return None
-    name = cell.part(start, end)
-    return name if _is_plausible(name) else None
+        return start
+    last = cell.labels[-1] if cell.labels else None
+    if last and last.end == end and Meaning.KIND_OF_PAPER in last.meanings:
+        end = last.start
+    return len(cell.text[:end].rstrip(" *-,"))
 
 
 def _goes_on(cell: Cell, form: Label) -> bool:
@@ -74,7 +86,7 @@ def legal_form(cell: Cell) -> Label | None:
     for label in cell.labels:
         if Meaning.LEGAL_FORM not in label.meanings or not _is_written_as_form(cell, label):
             continue
-        if found and any(map(str.isalnum, cell.text[found.end : label.start])):
+        if found and has_word(cell.text[found.end : label.start]):
             break
         found = found._replace(end=label.end) if found else label
     return found
@@ -83,32 +95,40 @@ def legal_form(cell: Cell) -> Label | None:
 def _is_written_as_form(cell: Cell, label: Label) -> bool:
     """In lower case and without points, "as", "se" and "limited" are ordinary words."""
     written = cell.text[label.start : label.end]
-    if written.isascii() and not any(map(str.isalpha, cell.text[: label.start])):
+    if written.isascii() and not has_letter(cell.text[: label.start]):
         return False
     return not written.islower() or "." in written
 
 
 def _is_only_labels(name: Cell) -> bool:
     labelled = "".join(name.text[label.start : label.end] for label in name.labels)
-    return sum(map(str.isalpha, labelled)) == sum(map(str.isalpha, name.text))
+    return count_letters(labelled) == count_letters(name.text)
 
 
-def _is_plausible(name: Cell) -> bool:
-    text = name.text
-    letters = sum(map(str.isalpha, text))
+def _looks_like_a_name(text: str) -> bool:
     words = text.split()
-    if letters < max(FEWEST_LETTERS, LETTER_SHARE * len("".join(words)) - 2) or STRAY.search(text):
+    least_letters = max(FEWEST_LETTERS, LETTER_SHARE * len("".join(words)) - FREE_SIGNS)
+    if count_letters(text) < least_letters:
         return False
-    form = legal_form(name)
-    if form and letters - sum(map(str.isalpha, text[form.start : form.end])) < 2:
+    if STRAY_SIGN.search(text) or MIXED_ALPHABETS.search(text) or MIXED_CASE.search(text):
         return False
-    lower = sum(word.islower() and len(word) > FEWEST_LETTERS for word in words)
-    if len(words) > MOST_WORDS or lower > MOST_LOWER_WORDS:
+    if TOWN.search(text) or TELLS_OF_A_DAY.search(text):
         return False
-    if _is_only_labels(name) or SENTENCE.search(text) or MISREAD.search(text):
+    lower_words = [word for word in words if word.islower() and len(word) > SHORT_WORD]
+    is_sentence = len(words) > MOST_WORDS or len(lower_words) > MOST_LOWER_WORDS
+    return not is_sentence and not MID_SENTENCE.match(text) and not SLOGAN.search(text)
+
+
+def _has_words_of_a_name(name: Cell) -> bool:
+    text, form = name.text, legal_form(name)
+    if _is_only_labels(name) or (name.labels and Meaning.NUMBER in name.labels[-1].meanings):
         return False
     if form:
-        return not name.meanings & {Meaning.SALUTATION, Meaning.TITLE, Meaning.TAX, Meaning.CONTACT}
-    if SQUARE_LETTER.search(text) and re.search("[A-Za-z].*[ァ-ヶ][A-Za-z]", text):
+        if text[form.start : form.end].isascii() and GREEK_OR_CYRILLIC.match(text):
+            return False  # a Latin name, read in the wrong alphabet
+        own_letters = count_letters(text[: form.start] + text[form.end :])
+        return own_letters >= FEWEST_OWN_LETTERS and not name.meanings & NEVER_BESIDE_A_LEGAL_FORM
+    if GREEK_OR_CYRILLIC.search(text) and LATIN_WORD.search(text):
         return False
-    return not (name.meanings & NEVER_IN_A_NAME or STREET_AND_NUMBER.search(text))
+    is_street = NUMBER_AFTER_STREET.search(text) or NUMBER_BEFORE_STREET.match(text)
+    return not is_street and not name.meanings & NEVER_IN_A_NAME

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from scanfold.fields.labels import Meaning
-from scanfold.fields.layout import PARTIES, Cell, Sheet
-from scanfold.fields.spelling import SQUARE_LETTER, Phrases, squeezed
+from scanfold.fields.labels import PARTIES, Meaning
+from scanfold.fields.layout import Cell, Sheet
+from scanfold.fields.spelling import SQUARE_LETTER, Phrases, has_word, squeezed
 
 ADDRESS_LINES = 5  # that may follow the first line of an address
+FEWEST_LINES = 3  # of an address: a name, a street and a town
 LONGEST_LINE = 60  # characters; a longer line is no part of an address
 ALIGNED = 1.5  # font sizes by which the lines of an address may differ at the left
 WINDOW = (0.095, 0.40)  # the shares of a page's height between which an envelope's window lies
-NARROWEST_LETTER = 350  # points of text; a till's receipt is narrower, and has no addressee
 SAME_SIZE = 1.45  # a line that is larger or smaller by this factor is not part of the same block
-LARGE = 1.35  # times the usual font size
 SPECK = 2  # characters; so short a cell is a mark, or part of a logo
+LABEL_GAP = 5  # font sizes; a text that is nearer to a label is its value, and no other column
 MOST_PARTIES = 6  # "Name" fields on a form
 PARTY_REACH = 7  # font sizes between such a field and the label of its party
 POSTCODE = re.compile(r"\b[0-9]{4,6}\b|\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}\b|〒")
@@ -49,7 +49,7 @@ def names_on_form(sheet: Sheet) -> dict[Cell, Meaning | None]:
     found: dict[Cell, Meaning | None] = {}
     for label in [cell for cell in sheet.cells if opens_with(cell, Meaning.NAME)][:MOST_PARTIES]:
         rest = label.text[label.labels[-1].end :]
-        is_bare = label.labels[-1].meanings == {Meaning.NAME} and not any(map(str.isalnum, rest))
+        is_bare = label.labels[-1].meanings == {Meaning.NAME} and not has_word(rest)
         for value in sheet.rightwards(label)[:1] if is_bare else [label]:
             found[value] = _party(sheet, label)
     return found
@@ -72,35 +72,29 @@ def _party(sheet: Sheet, name: Cell) -> Meaning | None:
 
 def window_addresses(sheet: Sheet) -> set[Cell]:
     """Return the cells of postal addresses that stand where a letter's addressee does."""
-    if is_slip(sheet):
+    if sheet.is_slip:
         return set()
     found: set[Cell] = set()
     top, bottom = (share * sheet.height for share in WINDOW)
     first = next((cell for cell in sheet.cells if len(cell.text) > SPECK), None)
     for cell in sheet.cells[1:]:
-        if cell is first and is_large(sheet, cell):
+        if cell is first and sheet.is_large(cell):
             continue
         if cell in found or not top < cell.middle < bottom or len(cell.text) > LONGEST_LINE:
             continue
         if SQUARE_LETTER.search(cell.text) or POSTCODE.search(cell.text):
             continue
         lines = block(sheet, cell)
-        is_person = Meaning.HONORIFIC in cell.meanings and cell.labels[0].start == 0
-        is_postal = any(POSTCODE.search(line.text) for line in lines[1:]) and len(lines) > 2
-        if (is_person and len(lines) > 1) or (is_postal and not any(map(has_contact, lines))):
+        is_person = cell.starts_with(Meaning.HONORIFIC)
+        if (is_person and len(lines) > 1) or _is_postal(lines):
             found.update(lines)
     return found
 
 
-def is_slip(sheet: Sheet) -> bool:
-    """Whether the text is as narrow as a till's receipt."""
-    width = max(cell.right for cell in sheet.cells) - min(cell.left for cell in sheet.cells)
-    return width < NARROWEST_LETTER
-
-
-def is_large(sheet: Sheet, cell: Cell) -> bool:
-    """Whether a cell's print is clearly larger than is usual on its page."""
-    return cell.size > LARGE * sheet.usual_size
+def _is_postal(lines: Sequence[Cell]) -> bool:
+    """An address with a telephone number or the like is a letterhead's."""
+    has_postcode = any(POSTCODE.search(line.text) for line in lines[1:])
+    return len(lines) >= FEWEST_LINES and has_postcode and not any(map(has_contact, lines))
 
 
 def block(sheet: Sheet, first: Cell) -> list[Cell]:
@@ -109,11 +103,8 @@ def block(sheet: Sheet, first: Cell) -> list[Cell]:
     for cell in sheet.downwards(first, ADDRESS_LINES):
         is_alike = max(cell.size, first.size) < SAME_SIZE * min(cell.size, first.size)
         is_aligned = abs(cell.left - first.left) < ALIGNED * first.size
-        if (
-            not (is_alike and is_aligned)
-            or len(cell.text) > LONGEST_LINE
-            or opens_with(cell, Meaning.SENDER)
-        ):
+        is_other = len(cell.text) > LONGEST_LINE or opens_with(cell, Meaning.SENDER)
+        if is_other or not is_alike or not is_aligned:
             break
         lines.append(cell)
     return lines
@@ -130,13 +121,19 @@ def opens_with(cell: Cell, meaning: Meaning) -> bool:
         return False
     label = cell.labels[0]
     before, after = cell.text[: label.start], cell.text[label.end :]
-    if any(map(str.isalnum, before)):
+    if has_word(before):
         return False
-    if SQUARE_LETTER.match(cell.text, label.start) and after.startswith(" "):
+    if SQUARE_LETTER.match(cell.text, label.start) and after.startswith((" ", "]")):
         return True
     words, colon, _ = after.partition(":")
     others = [one for one in cell.labels[1:2] if one.meanings & {Meaning.NAME, Meaning.STREET}]
-    return not any(map(str.isalnum, words)) or bool(colon and others)
+    return not has_word(words) or bool(colon and others)
+
+
+def after_label(cell: Cell) -> Cell | None:
+    """Return the rest of a cell that opens with a label."""
+    start = cell.text.find(":") + 1 or cell.labels[0].end
+    return cell.part(start, len(cell.text)) if cell.text[start:].strip() else None
 
 
 def _labelled(sheet: Sheet, cell: Cell) -> Iterator[Cell]:
@@ -146,21 +143,23 @@ def _labelled(sheet: Sheet, cell: Cell) -> Iterator[Cell]:
         other = sheet.left_of(cell) if last.start == 0 else sheet.above(cell)
         if other and Meaning.LEGAL_FORM not in cell.meanings:
             yield other
-    if not opens_with(cell, Meaning.ADDRESSEE):
-        return
-    yield from block(sheet, cell)
-    below = sheet.below(cell)
-    beside = sheet.rightwards(cell)[:1]
-    is_heading = (
-        below
-        and not below.text.endswith(":")
-        and not below.meanings & {Meaning.DATE, Meaning.SENDER}
-    )
-    if (
-        last.end < len(cell.text.rstrip(": "))
-        or not beside
-        or opens_with(beside[0], Meaning.SENDER)
-    ):
-        return
-    if not is_heading or beside[0].left - cell.right < ADDRESS_LINES * cell.size:
-        yield from block(sheet, beside[0])
+    is_greeted = cell.text[last.end :] == ":" and last.meanings & {Meaning.LEGAL_FORM, Meaning.BODY}
+    if is_greeted and last.start and SQUARE_LETTER.match(cell.text):  # so a Chinese letter opens
+        yield cell
+    if opens_with(cell, Meaning.ADDRESSEE):
+        yield from block(sheet, cell)
+        value = _value_beside(sheet, cell)
+        if value:
+            yield from block(sheet, value)
+
+
+def _value_beside(sheet: Sheet, label: Cell) -> Cell | None:
+    """Return the text to the right of a bare label, unless the label heads a column."""
+    beside = next(iter(sheet.rightwards(label)), None)
+    is_bare = label.labels[-1].end >= len(label.text.rstrip(": "))
+    if not is_bare or not beside or opens_with(beside, Meaning.SENDER):
+        return None
+    below = sheet.below(label)
+    if not below or below.text.endswith(":") or below.meanings & {Meaning.DATE, Meaning.SENDER}:
+        return beside  # the labels are a column, and so are their values
+    return beside if beside.left - label.right < LABEL_GAP * label.size else None

@@ -11,12 +11,12 @@ from scanfold.fields.payment_codes import statement_of
 from scanfold.pdf.render import capped, render_gray
 from scanfold.types import Box
 
-PICTURE_DPI = 200
+PICTURE_DPI = 200  # for a square picture, which is small and so cheap to render
 PAGE_DPI = 170  # gives three pixels to the module of a usual code
-MOST_PIXELS = 4e6
+MOST_PIXELS = 4e6  # an A4 page at PAGE_DPI has fewer; a larger page gets a lower resolution
 SIDES = (35, 300)  # points; a smaller square is an icon, a larger one a picture
 SQUARE = 1.2  # the longer side of a code's picture is less than so many times the shorter
-MOST_SQUARES = 4  # on a page
+MOST_SQUARES = 4  # on a page; the last ones are tried, since a payment part comes last
 MARGIN = 8  # points around a square, for the quiet zone
 LARGEST_MODULE = 5  # points; the height of a code's smallest drawn parts
 FEWEST_MODULES = 100  # so many small filled paths may be a code

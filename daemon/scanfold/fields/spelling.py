@@ -12,6 +12,26 @@ WORD_OR_DIGITS = re.compile(rf"[{SQUARE}]|[^\W\d_{SQUARE}]+|\d+")
 LOOK_ALIKES = str.maketrans("l!ıłø°", "iiiioo")
 
 
+def has_letter(text: str) -> bool:
+    """Whether a text has a letter of any script."""
+    return any(map(str.isalpha, text))
+
+
+def has_digit(text: str) -> bool:
+    """Whether a text has a digit."""
+    return any(map(str.isdigit, text))
+
+
+def has_word(text: str) -> bool:
+    """Whether a text has more than spaces and punctuation."""
+    return any(map(str.isalnum, text))
+
+
+def count_letters(text: str) -> int:
+    """Return the number of letters in a text."""
+    return sum(map(str.isalpha, text))
+
+
 @lru_cache(maxsize=4096)
 def plain(word: str) -> str:
     """Return a word in lower case and without accents."""

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from enum import IntEnum
+from itertools import combinations
 from typing import NamedTuple
 
 from scanfold.field_values import Total
-from scanfold.fields.amounts import Amount, amounts_in, sums_confirm
+from scanfold.fields.amounts import Amount, amounts_in, is_below, sums_confirm
 from scanfold.fields.currencies import currencies_in
 from scanfold.fields.doubt import is_doubted
 from scanfold.fields.labels import Meaning
-from scanfold.fields.layout import Cell, Sheet
+from scanfold.fields.layout import SAME_ROW, Cell, Sheet
+from scanfold.fields.spelling import count_letters, has_digit, has_word
 from scanfold.report import DoubtfulNumber
 
 LONGEST_LABEL = 45  # letters; a longer text with the word "total" in it is a sentence
@@ -19,6 +21,7 @@ MOST_LABELS = 40  # on a page; the last ones count
 ROUNDING = Decimal("0.05")  # by so much a till may round a total
 CENTS_ARE_USUAL = 3  # where so many amounts have cents, a bare integer is a count or a misreading
 LEAST_REPEATS = 2  # of an amount that has no label of a total
+AMOUNTS_TO_GROSS = 4  # below a net total, among which its tax and the gross total stand
 TOTALLING = {Meaning.GRAND_TOTAL, Meaning.TOTAL, Meaning.PAYMENT}
 BILLING = {Meaning.TITLE, Meaning.TAX, Meaning.INVOICE_NUMBER}
 MOST_LARGER = 10  # amounts above the total that are tried against the sums
@@ -45,10 +48,10 @@ def page_total(sheets: Sequence[Sheet], doubtful: Sequence[DoubtfulNumber]) -> P
     """Return the total with the best label, unless OCR doubted it and no sum confirms it."""
     money = _money(sheets)
     amounts = [amount for found in money.values() for amount in found]
-    claims = [claim for sheet in sheets for claim in _claims(sheet, money)]
+    claims = [claim for sheet in sheets for claim in _claims(sheet, money, amounts)]
     if not claims and not any(cell.meanings & BILLING for cell in money):
         return None
-    places = _chosen(claims, amounts)
+    places = _chosen(claims, amounts, sheets)
     if not places:
         return None
     is_confirmed = any(sums_confirm(place, amounts) for place in places)
@@ -70,16 +73,22 @@ def _money(sheets: Sequence[Sheet]) -> dict[Cell, list[Amount]]:
     if with_cents < CENTS_ARE_USUAL:
         return found
     return {
-        cell: [amount for amount in amounts if amount.has_cents or amount.is_marked]
-        for cell, amounts in found.items()
+        cell: [amount for amount in amounts if amount.is_money] for cell, amounts in found.items()
     }
 
 
-def _claims(sheet: Sheet, money: dict[Cell, list[Amount]]) -> Iterator[tuple[Claim, Amount]]:
-    short = [cell for cell in sheet.cells if sum(map(str.isalpha, cell.text)) <= LONGEST_LABEL]
+def _claims(
+    sheet: Sheet, money: dict[Cell, list[Amount]], amounts: Sequence[Amount]
+) -> Iterator[tuple[Claim, Amount]]:
+    short = [cell for cell in sheet.cells if count_letters(cell.text) <= LONGEST_LABEL]
     for cell in [cell for cell in short if cell.meanings & TOTALLING][-MOST_LABELS:]:
         claim = _claim(cell)
-        amount = _amount_of(sheet, cell, money, claim) if claim else None
+        amount = _amount_beside(sheet, cell, money) if claim else None
+        if amount is None and claim > Claim.PAID:
+            amount = _only_amount_below(sheet, cell, money)
+            # A plain "Total" with a value below is the head of a column of items, as a rule.
+            if amount and claim == Claim.TOTAL and not _is_sum_of_row(amount, amounts):
+                continue
         if amount and amount.value:
             yield claim, amount
 
@@ -96,9 +105,7 @@ def _claim(cell: Cell) -> Claim:
     return Claim.PAID
 
 
-def _amount_of(
-    sheet: Sheet, label: Cell, money: dict[Cell, list[Amount]], claim: Claim
-) -> Amount | None:
+def _amount_beside(sheet: Sheet, label: Cell, money: dict[Cell, list[Amount]]) -> Amount | None:
     """In a row of net, tax and gross, the largest is the total."""
     end = next(one.end for one in label.labels if one.meanings & TOTALLING)
     row = [amount for amount in money[label] if amount.start >= end]
@@ -109,80 +116,111 @@ def _amount_of(
         if not cell.meanings & {Meaning.PART, Meaning.TAX}:
             row += money[cell]
     row = [amount for amount in row if _stands_apart(amount)]
-    if not row and claim > Claim.PAID:
-        row = _only_amount_below(sheet, label, money, claim)
     return max(row, key=lambda one: (one.has_cents, abs(one.value)), default=None)
 
 
 def _stands_apart(amount: Amount) -> bool:
     """A bare integer among words is a count or a year."""
-    if amount.has_cents or amount.is_marked:
+    if amount.is_money:
         return True
     before, after = amount.cell.text[: amount.start], amount.cell.text[amount.end :]
     before = before.rpartition(":")[2]
-    return not any(map(str.isdigit, before)) and not any(map(str.isalnum, after))
+    return not has_digit(before) and not has_word(after)
 
 
-def _only_amount_below(
-    sheet: Sheet, label: Cell, money: dict[Cell, list[Amount]], claim: Claim
-) -> list[Amount]:
-    """A plain "Total" with a value below is the head of a column of items, as a rule."""
+def _only_amount_below(sheet: Sheet, label: Cell, money: dict[Cell, list[Amount]]) -> Amount | None:
     below = sheet.downwards(label, 2)
-    if claim < Claim.GRAND_TOTAL or not below or below[0].meanings:
-        return []
-    if len(below) > 1 and money[below[1]]:
-        return []
-    return [amount for amount in money[below[0]] if amount.has_cents or amount.is_marked]
+    if not below or below[0].meanings or any(money[cell] for cell in below[1:]):
+        return None
+    found = [amount for amount in money[below[0]] if amount.is_money]
+    return max(found, key=lambda one: (one.has_cents, abs(one.value)), default=None)
 
 
-def _chosen(claims: Sequence[tuple[Claim, Amount]], amounts: Sequence[Amount]) -> list[Amount]:
-    """Return the places where the total stands under a label of a total."""
+def _is_sum_of_row(total: Amount, amounts: Sequence[Amount]) -> bool:
+    """Whether it ends a row of net and tax, and no larger amount is on the pages."""
+    if any(one.is_money and abs(one.value) > abs(total.value) for one in amounts):
+        return False
+    cell = total.cell
+    row = [one for one in amounts if abs(one.cell.middle - cell.middle) < SAME_ROW * cell.size]
+    return sums_confirm(total, row)
+
+
+def _chosen(
+    claims: Sequence[tuple[Claim, Amount]], amounts: Sequence[Amount], sheets: Sequence[Sheet]
+) -> list[Amount]:
+    """Return the places where the total stands."""
     best = max((claim for claim, _ in claims), default=Claim.NONE)
     rivals = [amount for claim, amount in claims if claim == best]
     if best <= Claim.PAID:
-        return _unlabelled(rivals, amounts)
+        return _unlabelled(rivals, amounts, sheets)
     largest = max(abs(amount.value) for amount in rivals)
     close = [amount for amount in rivals if largest - abs(amount.value) <= ROUNDING]
     paid = {abs(amount.value) for claim, amount in claims if claim == Claim.PAID}
     close = [amount for amount in close if abs(amount.value) in paid] or close
     value = close[-1].value
     places = [amount for claim, amount in claims if claim > Claim.PAID and amount.value == value]
+    gross = _with_tax_added(places[-1], amounts, sheets) if best == Claim.TOTAL else None
+    if gross:
+        return [gross]
     return [] if _is_contradicted(places[0], claims, amounts) else places
+
+
+def _with_tax_added(
+    net: Amount, amounts: Sequence[Amount], sheets: Sequence[Sheet]
+) -> Amount | None:
+    """A plain "Total" is the net one, if a tax and then the sum of both follow it."""
+    sheet = _sheet_of(net, sheets)
+    later = [one for one in amounts if one.value and is_below(one, net)]
+    for tax, gross in combinations(later[:AMOUNTS_TO_GROSS], 2):
+        label = sheet.left_of(tax.cell) or tax.cell
+        if Meaning.TAX in label.meanings and net.value + tax.value == gross.value:
+            return gross
+    return None
 
 
 def _is_contradicted(
     total: Amount, claims: Sequence[tuple[Claim, Amount]], amounts: Sequence[Amount]
 ) -> bool:
     """Whether the sums confirm another amount instead, which differs in a single digit."""
-    digits = str(abs(total.value))
     for _, other in claims:
-        rival = str(abs(other.value))
-        is_near = len(rival) == len(digits) and sum(map(str.__ne__, rival, digits)) == 1
-        is_rounding = abs(abs(other.value) - abs(total.value)) <= ROUNDING
-        if is_near and not is_rounding and total.has_cents and rival[0] == digits[0]:
+        if total.has_cents and _may_be_misread(abs(total.value), abs(other.value)):
             return sums_confirm(other, amounts) and not sums_confirm(total, amounts)
     return False
 
 
-def _unlabelled(paid: Sequence[Amount], amounts: Sequence[Amount]) -> list[Amount]:
-    """Take what was paid, or else the largest amount, if it is repeated and the sums confirm it."""
-    money = [amount for amount in amounts if amount.has_cents or amount.is_marked]
-    largest = sorted(money, key=lambda amount: abs(amount.value))[-1:]
-    return _if_confirmed(paid, amounts) or _if_confirmed(largest, amounts)
+def _may_be_misread(one: Decimal, other: Decimal) -> bool:
+    """Whether they differ in a single digit, which is not the first, and by more than rounding."""
+    first, second = str(one), str(other)
+    if len(first) != len(second) or first[0] != second[0] or abs(one - other) <= ROUNDING:
+        return False
+    return sum(a != b for a, b in zip(first, second, strict=True)) == 1
 
 
-def _if_confirmed(paid: Sequence[Amount], amounts: Sequence[Amount]) -> list[Amount]:
+def _unlabelled(
+    paid: Sequence[Amount], amounts: Sequence[Amount], sheets: Sequence[Sheet]
+) -> list[Amount]:
+    """Take what was paid, or else the largest amount, if it stands out and the sums confirm it."""
     counts = Counter(abs(amount.value) for amount in amounts)
-    repeated = [amount for amount in paid if counts[abs(amount.value)] >= LEAST_REPEATS]
-    if len({abs(amount.value) for amount in repeated}) != 1:
-        return []
-    places = [amount for amount in amounts if abs(amount.value) == abs(repeated[0].value)]
-    places = sorted(places[:MOST_LABELS], key=lambda amount: amount.value < 0)
-    return places if any(sums_confirm(place, amounts) for place in places) else []
+    money = [amount for amount in amounts if amount.is_money]
+    largest = sorted(money, key=lambda amount: abs(amount.value))[-1:]
+    for candidates in (paid, largest):
+        values = {
+            abs(one.value)
+            for one in candidates
+            if counts[abs(one.value)] >= LEAST_REPEATS or _sheet_of(one, sheets).is_large(one.cell)
+        }
+        places = [amount for amount in amounts if abs(amount.value) in values][:MOST_LABELS]
+        if len(values) == 1 and any(sums_confirm(place, amounts) for place in places):
+            return sorted(places, key=lambda amount: amount.value < 0)
+    return []
+
+
+def _sheet_of(amount: Amount, sheets: Sequence[Sheet]) -> Sheet:
+    return next(sheet for sheet in sheets if sheet.number == amount.cell.page)
 
 
 def _currency(total: Amount, sheets: Sequence[Sheet]) -> str | None:
-    sheet = next(sheet for sheet in sheets if sheet.number == total.cell.page)
+    sheet = _sheet_of(total, sheets)
     neighbours = [sheet.left_of(total.cell), *sheet.rightwards(total.cell)[:1]]
     for text in (total.cell.text, " ".join(one.text for one in neighbours if one), sheet.text):
         named = currencies_in(text)
