@@ -11,6 +11,7 @@ from scanfold.cli.local_runner import LocalRunner
 from scanfold.cli.retry import put_back
 from scanfold.errors import UsageError
 from scanfold.service import state
+from scanfold.steps.work import CONVERTED
 from scanfold.workers import tasks
 from tests.find.commands import (
     deliver,
@@ -139,7 +140,10 @@ def test_a_folder_called_damaged_is_like_any_other(office):
 def test_a_stack_is_kept_and_named_until_all_its_documents_are_forgotten(office):
     first, second = deliver(office, "a.pdf", stack("zanzibar | two"))
     update(office)
+    (folder,) = office.root.glob(".scanfold/arrivals/*")
+    (folder / CONVERTED).touch()  # as for a TIFF, whose continuation is known by it
     assert "originals/a.pdf" in kept(forgotten(office, first))
+    assert (folder / CONVERTED).exists()
     office.drain()
     assert (documents(office), found(office, "zanzibar")) == (["two"], [])
     assert office.holds("originals") == ["a.pdf"]

@@ -99,11 +99,11 @@ def _remove(
     files = everywhere(config)  # the daemon may have delivered more while the user was asked
     knowledge.learn_reports(files)
     verdict = knowledge.lineage.verdict(named)
-    if not verdict.documents <= set(request.documents):
-        request = request.model_copy(update={"documents": sorted(verdict.documents)})
-        is_done = _have_done(config, request)
-    verdict.sources.update(request.sources)
     verdict.documents.update(request.documents)
+    verdict.sources.update(request.sources)
+    wider = {"documents": sorted(verdict.documents), "sources": sorted(verdict.sources)}
+    if request.model_copy(update=wider) != request:
+        is_done = _have_done(config, request.model_copy(update=wider))
     copies = Copies(config, files, knowledge, verdict).of_document(to_do.subject_of)
 
     wiping.remove_files(copies)
