@@ -18,7 +18,7 @@ from tests.support.office import sha256
 
 LETTER = text_pdf("Dear customer", "The marmalade is ready")
 TEXT = "Café MÜLLER Stromrechnung 增值税发票 계약서를 warehonse 204518 near or not"
-TEXT += " 金额三百元 세금계산셔"
+TEXT += " 金额三百元 세금계산셔 杭州云帆科技有限公司"
 
 
 def index_file(office):
@@ -44,6 +44,7 @@ def letter(office):
         ("增直税发票", "增值税发票", False),
         ("憎值税发票", "增值税发票", False),
         ("세금계산서", "세금계산셔", False),
+        ("杭州云凡科技有限公司", "杭州云帆科技有限公司", False),
         ("增直税", None, None),
         ("金额五百元", None, None),
         ("204518", "204518", True),

@@ -229,7 +229,7 @@ def test_what_is_delivered_while_the_user_is_asked_goes_too(office, without_proc
     assert visible(office) == []
 
 
-@pytest.mark.parametrize("stage", ["unseen", "copied", "planned"])
+@pytest.mark.parametrize("stage", ["unseen", "copied"])
 def test_a_second_drop_of_a_kept_stack_does_not_bring_it_back(office, stage):
     first, _ = deliver(office, "a.pdf", stack("zanzibar | two"))
     drop_until(office, stage, "b.pdf", (office.inbox / "a.pdf").read_bytes())

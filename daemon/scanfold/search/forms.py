@@ -13,6 +13,7 @@ SHORTEST_FUZZY = 5  # letters; with one changed, a shorter word is just another 
 FUZZY_CHARACTERS = range(4, 17)  # the same for Chinese, Japanese and Korean; more are a sentence
 MOST_FORMS = 200  # of one word: the compounds that hold it, and its misreadings
 MOST_PAGES = 200  # that are read to find the misreadings of a Chinese, Japanese or Korean word
+PIECES, SHORTEST_IN_PIECES = 3, 9  # so long a word is rare without a third of it, which is quicker
 FIRST_SQUARE = "\u3005"  # from here on, a term of one character is Chinese, Japanese or Korean
 NUMERAL = re.compile("[〇零一二三四五六七八九十百千万萬亿億壹贰貳叁參肆伍陆陸柒捌玖拾佰仟]")
 
@@ -24,6 +25,7 @@ class Wanted(NamedTuple):
 
     exact: list[Phrase]
     near: list[Phrase]
+    near_pages: Sequence[int] = ()  # their rows, if they were found along with those forms
 
 
 def wanted(index: Index, query: Sequence[str]) -> list[Wanted]:
@@ -39,7 +41,7 @@ def quoted(phrase: Phrase) -> str:
 
 def _forms(index: Index, phrase: Phrase) -> Wanted:
     if len(phrase) in FUZZY_CHARACTERS and all(map(_is_square, phrase)):
-        return Wanted([phrase], _with_a_wrong_character(index, phrase))
+        return _square_forms(index, phrase)
     word = phrase[0]
     if len(phrase) > 1 or len(word) < SHORTEST_WORD or not word.isalpha():
         return Wanted([phrase], [])
@@ -59,18 +61,26 @@ def _as_phrases(words: Iterable[str]) -> list[Phrase]:
     return [(word,) for word in sorted(words, key=len)[:MOST_FORMS]]
 
 
-def _with_a_wrong_character(index: Index, phrase: Phrase) -> list[Phrase]:
-    """FTS5 has no wildcard, so it finds the pages with the rest, and those are read."""
-    rests = []
-    for at in range(len(phrase)):
-        sides = [quoted(side) for side in (phrase[:at], phrase[at + 1 :]) if side]
-        rests.append(f"NEAR({' '.join(sides)}, 1)")
-    match = f"({' OR '.join(rests)}) NOT {quoted(phrase)}"
+def _square_forms(index: Index, phrase: Phrase) -> Wanted:
+    """FTS5 has no wildcard, so it finds the pages that have most of a word, and those are read."""
+    match = f"({' OR '.join(_most_of(phrase))}) NOT {quoted(phrase)}"
     query = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?"
-    found: set[Phrase] = set()
+    near: set[Phrase] = set()
+    pages = []
     for (row,) in index.sql(query, [match, MOST_PAGES]).fetchall():
-        found.update(_misreadings_in(terms(index.text(row)), phrase))
-    return sorted(found)[:MOST_FORMS]
+        found = set(_misreadings_in(terms(index.text(row)), phrase))
+        if found:
+            near |= found
+            pages.append(row)
+    return Wanted([phrase], sorted(near), pages)
+
+
+def _most_of(phrase: Phrase) -> Iterator[str]:
+    """Yield queries of which one matches, whichever single character is wrong."""
+    step = len(phrase) // PIECES if len(phrase) >= SHORTEST_IN_PIECES else 1
+    for at in range(0, len(phrase), step):
+        sides = [quoted(side) for side in (phrase[:at], phrase[at + step :]) if side]
+        yield f"NEAR({' '.join(sides)}, {step})"
 
 
 def _misreadings_in(page: Sequence[str], phrase: Phrase) -> Iterator[Phrase]:

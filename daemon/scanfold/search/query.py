@@ -36,7 +36,8 @@ def search(index: Index, words: Sequence[Wanted], since: float = 0) -> list[Hit]
         pages = _pages(index, word.exact)
         holding = _documents_of(pages)
         exact &= holding
-        for row, score in _pages(index, word.near).items():
+        near = dict.fromkeys(word.near_pages, 0.0) or _pages(index, word.near)
+        for row, score in near.items():
             if row // PAGES_A_DOCUMENT not in holding:
                 pages[row] = score
         documents &= _documents_of(pages)
