@@ -223,6 +223,14 @@ def test_a_file_that_is_closed_to_us_gets_a_page_that_is_as_private(office, top,
     assert not (top / "offer.html").stat().st_mode & 0o077
 
 
+def test_an_empty_scan_gets_a_page_until_it_is_filled(office, top):
+    office.drop("scan.pdf", b"")
+    assert pages_after_long(office) == ["scan.html"]
+    assert "it is empty" in (top / "scan.html").read_text()
+    office.process(text_pdf("A letter"))
+    assert pages(office) == []
+
+
 def test_links_pipes_and_odd_names_in_the_inbox_get_pages_too(office, top):
     (office.inbox / "link.pdf").symlink_to("nowhere")
     os.mkfifo(office.inbox / "pipe")

@@ -26,7 +26,7 @@ from scanfold.service.notices import all_notices
 from scanfold.service.state import LISTED, State, Working, listed
 from scanfold.service.work_queue import WorkQueue
 from scanfold.steps.work import Progress
-from scanfold.storage import layout
+from scanfold.storage import durable, layout
 from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles, explain
@@ -52,6 +52,7 @@ class Core:
     ) -> None:
         self.config = config
         self.troubles = troubles
+        self._scratch = scratch
         self.store = store = Store(config.folder("state"), calendar)
         self._folders = OutputFolders(config)
         self.deliverer = deliverer = Deliverer(config, store, self._folders, troubles)
@@ -103,10 +104,17 @@ class Core:
     async def keep_to_check(self) -> None:
         """Bring to-check/ up to date."""
         try:
-            troubles = await self._to_check.catch_up(self.scheduler.listing.left_alone())
+            troubles = await self._to_check.catch_up(self._not_taken())
         except (OSError, TroubleError) as error:
             troubles = {explain(f"keep {self.config.folder('to_check')}", error)}
         self.troubles.update("to-check", troubles)
+
+    def _not_taken(self) -> set[str]:
+        """Return the files in the inbox that are no documents, are empty, or cannot be read."""
+        scheduler = self.scheduler
+        empty = (path for path, stamp in scheduler.listing.files.items() if not stamp.size)
+        stuck = (path for path in scheduler.actions.delays if not scheduler.is_lingering(path))
+        return {*scheduler.listing.left_alone(), *empty, *stuck}
 
     async def forget(self) -> None:
         """Carry out the requests that `scanfold forget` has left."""
@@ -116,6 +124,7 @@ class Core:
             async with self.scheduler.paused():
                 for arrival in filter(request.cancels, arrivals):
                     await self.queue.cancel(arrival)
+                    await in_thread(partial(durable.remove_tree, self._scratch / arrival.id))
                 await self._folders.finish()
                 if await in_thread(partial(requests.carry_out, request, self.store, *folders)):
                     await in_thread(path.unlink)

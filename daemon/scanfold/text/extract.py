@@ -42,25 +42,29 @@ def page_lines(page: pymupdf.Page) -> list[TextLine]:
     """Return our layer's lines and the page's own, each in their order, merged by height."""
     junk = _garbled_places(page) if has_our_layer(page) else []
     is_covered = cover_test(page)
+    turn = page.rotation_matrix if page.rotation else None
     found: dict[bool, list[TextLine]] = {True: [], False: []}
     for block in page.get_text("rawdict", flags=FLAGS)["blocks"]:
         for line in block["lines"]:
             for is_ours, lines in found.items():
                 spans = [span for span in line["spans"] if (span["font"] == OUR_FONT) is is_ours]
-                spans = [span for span in spans if is_ours or not _lies_in(span["bbox"], junk)]
+                if junk and not is_ours:
+                    spans = [span for span in spans if not _lies_in(span["bbox"], junk)]
                 text = _visible_text(spans, is_ours, is_covered)
                 if text:
-                    lines.append(_line(page, line, spans, text))
+                    lines.append(_line(turn, line, spans, text))
     return list(heapq.merge(*found.values(), key=lambda line: line.box.y0))
 
 
 def _line(
-    page: pymupdf.Page, line: dict[str, Any], spans: list[dict[str, Any]], text: str
+    turn: pymupdf.Matrix | None, line: dict[str, Any], spans: list[dict[str, Any]], text: str
 ) -> TextLine:
-    turn = page.rotation_matrix
+    size = max(span["size"] for span in spans)
+    if turn is None:
+        origin, direction = complex(*spans[0]["origin"]), complex(*line["dir"])
+        return TextLine(text, pymupdf.Rect(line["bbox"]), origin, direction, size)
     start = pymupdf.Point(spans[0]["origin"])
     ahead, start = (start + line["dir"]) * turn, start * turn
-    size = max(span["size"] for span in spans)
     box = pymupdf.Rect(line["bbox"]) * turn
     return TextLine(text, box, complex(*start), complex(*(ahead - start)), size)
 
