@@ -10,7 +10,6 @@ import pymupdf
 
 from scanfold.field_values import Fields, FieldValue, Total
 from scanfold.fields.cells import sheet_of
-from scanfold.fields.colours import without_colour_profiles
 from scanfold.fields.date import page_date
 from scanfold.fields.invoice_xml import xml_fields
 from scanfold.fields.layout import Sheet
@@ -21,6 +20,7 @@ from scanfold.fields.sender import page_sender
 from scanfold.fields.sender_rules import ruled_sender
 from scanfold.fields.total import PrintedTotal, page_total
 from scanfold.pdf import MUPDF_ERRORS
+from scanfold.pdf.colours import without_colour_profiles
 from scanfold.report import DoubtfulNumber
 
 PAGES_AT_EACH_END = 2  # the pages between them are not looked at

@@ -3,8 +3,8 @@
 import asyncio
 import math
 import time
-from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import PurePosixPath
@@ -19,10 +19,11 @@ from scanfold.intake.actions import FIRST, LAST, Action, Actions
 from scanfold.intake.collating import Collator
 from scanfold.intake.handling import Handler
 from scanfold.intake.inbox import Inbox, Turn
+from scanfold.intake.moves import Moves
 from scanfold.intake.rules import Step
 from scanfold.intake.sightings import Sightings, is_backlog
 from scanfold.intake.survey import Listing, Surveyor
-from scanfold.records.arrival import Arrival, FileId, Stamp
+from scanfold.records.arrival import Arrival, Stamp
 from scanfold.records.store import Store
 from scanfold.storage.access import Access
 from scanfold.storage.names import PRIVATE, spelt
@@ -70,13 +71,12 @@ class InboxScheduler:
         self._looks = 0
         self._next_due = math.inf
         self._absent: dict[str, int] = {}  # in how many listings in a row, by arrivals' paths
-        # Hard links that wait for their file's first name.
-        self._other_names: dict[str, FileId] = {}
         self._trimmed: set[Arrival] = set()
         self._live_paths: deque[str] = deque(maxlen=LIVE_PATHS)
         self.on_change: Callable[[], None] = lambda: None
         self.actions = Actions(clock, lambda: self.on_change())
         self._handler = Handler(store, self._inbox, deliverer, self.actions, submit)
+        self._moves = Moves(store.arrivals, self._handler)
         self.listing = Listing()
 
     async def look(self) -> float:
@@ -109,7 +109,9 @@ class InboxScheduler:
             stamps = await self._surveyor.stamps(
                 set(filter(self.listing.could_see, self._live_paths.copy()))
             )
-            plain = {path: stamp for path, stamp in stamps.items() if self._is_plain(path, stamp)}
+            plain = {
+                path: stamp for path, stamp in stamps.items() if self._moves.is_plain(path, stamp)
+            }
             self._sightings.observe(plain, self._clock())
             due = (
                 self._action_for(*file) for file in plain.items() if self.actions.is_free(file[0])
@@ -144,7 +146,7 @@ class InboxScheduler:
                 reasons[path] = self.actions.delays[path].why
             elif not stamp.size:
                 reasons[path] = "empty so far"
-            elif path in self._other_names:
+            elif path in self._moves.other_names:
                 reasons[path] = OTHER_NAME
             elif due and due.step is Step.RELEASE and latest and latest.has_failed:
                 reasons[path] = "failed; lingering in case it changes"
@@ -168,7 +170,7 @@ class InboxScheduler:
         untaken = []
         for path, stamp in self.listing.files.items():
             due = rules.next_step(stamp, self._arrivals.latest(path), self._config.intake)
-            is_stuck = path in self._other_names or self.actions.is_in_trouble(path)
+            is_stuck = path in self._moves.other_names or self.actions.is_in_trouble(path)
             if due and due.step is Step.TAKE and not is_stuck:
                 untaken.append(path)
         return untaken
@@ -191,9 +193,9 @@ class InboxScheduler:
         self._sightings.observe_all(listing.files, self._clock())
         self._take_stock()
 
-        actions = [*map(self._recovery, listing.strays), *self._moves(listing.files)]
-        actions += self._moves_by_copy({path for action in actions for path in action.paths})
-        claimed = {path for action in actions for path in action.paths} | self._other_names.keys()
+        actions = [*map(self._recovery, listing.strays), *self._moves.by_identity(listing.files)]
+        actions += self._moves.by_size(listing.files, self._absent, _paths_of(actions))
+        claimed = _paths_of(actions) | self._moves.other_names.keys()
         for path in dict.fromkeys([*listing.files, *self._arrivals.paths()]):
             if path not in claimed and self.actions.is_free(path) and listing.could_see(path):
                 action = self._next_action(path)
@@ -233,49 +235,6 @@ class InboxScheduler:
         return Action(
             arrival.path if arrival else stray, "put back a file in the inbox", recover, FIRST
         )
-
-    def _moves(self, files: Mapping[str, Stamp]) -> Iterator[Action]:
-        """Find the files that we know under another name: they were moved, or are hard links."""
-        self._other_names = {}
-        first_names: Counter[FileId] = Counter()
-        for path, stamp in files.items():
-            if self._is_plain(path, stamp):
-                continue
-            known = self._arrivals.of_file(stamp.file_id)
-            if known and not rules.may_have_moved(known, stamp):
-                known = None
-            still_there = files.get(known.path) if known and known.path != path else None
-            if known and not (still_there and still_there.file_id == stamp.file_id):
-                follow = partial(self._handler.follow, known, path, stamp)
-                yield Action(path, "read the inbox", follow, FIRST, known.path)
-            elif stamp.links > 1:
-                if known or first_names[stamp.file_id]:
-                    self._other_names[path] = stamp.file_id
-                first_names[stamp.file_id] += 1
-
-    def _moves_by_copy(self, claimed: set[str]) -> Iterator[Action]:
-        """Between shares, a move is a copy and a deletion: a new file has a missing one's size."""
-        missing = defaultdict(list)
-        for arrival in map(self._arrivals.latest, self._absent.keys() - claimed):
-            if arrival and rules.may_have_been_copied(arrival):
-                missing[arrival.stamp.size].append(arrival)
-        if not missing:
-            return
-        for path, stamp in self.listing.files.items():
-            is_new = path not in claimed and self._arrivals.of_file(stamp.file_id) is None
-            if is_new and missing.get(stamp.size) and self._handler.strangers.get(path) != stamp:
-                name, candidates = PurePosixPath(path).name, missing[stamp.size]
-                known = max(candidates, key=lambda one: PurePosixPath(one.path).name == name)
-                candidates.remove(known)
-                follow = partial(self._handler.follow, known, path, stamp)
-                yield Action(path, "read the inbox", follow, FIRST, known.path)
-
-    def _is_plain(self, path: str, stamp: Stamp) -> bool:
-        """Whether a file can be judged by its own path alone."""
-        known = self._arrivals.of_file(stamp.file_id)
-        if known is None or self._handler.strangers.get(path) == stamp:
-            return stamp.links <= 1 or known is not None
-        return known is self._arrivals.latest(path)
 
     def _next_action(self, path: str) -> Action | None:
         """A new version is copied first. Then the earlier ones are dealt with, then the latest."""
@@ -321,7 +280,7 @@ class InboxScheduler:
             return Action(path, doing, await_writer, sighting.rank)
         if due.step is Step.GIVE_UP:
             return Action(path, doing, partial(handler.give_up, latest))
-        has_other_name = stamp.links > 1 and stamp.file_id in self._other_names.values()
+        has_other_name = stamp.links > 1 and stamp.file_id in self._moves.other_names.values()
         return Action(path, doing, partial(handler.release, latest, has_other_name))
 
     def _action_for_emptied(self, arrival: Arrival) -> Action | None:
@@ -351,3 +310,7 @@ class InboxScheduler:
         else:
             return None
         return Action(latest.path, "keep records", run)
+
+
+def _paths_of(actions: list[Action]) -> set[str]:
+    return {path for action in actions for path in action.paths}

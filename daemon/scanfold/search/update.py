@@ -198,7 +198,7 @@ class Updater:
     def _texts(self, stream: BinaryIO, sha256: str) -> list[str]:
         import pymupdf
 
-        from scanfold.fields.colours import without_colour_profiles
+        from scanfold.pdf.colours import without_colour_profiles
         from scanfold.pdf.opening import is_encrypted
         from scanfold.pdf.render import forget_decoded
         from scanfold.text.extract import page_text
