@@ -1,8 +1,10 @@
 """Is a sheet blank? Any mark that somebody may have made keeps it, and so does doubt.
 
-Specks, edges, folds, a feeder's streaks, punch holes and the front's show-through are no marks.
+Specks, edges, folds, a feeder's streaks and punch holes are told by their shapes. What is left
+keeps a clean sheet. Among dirt or the front's show-through, it is weighed and read first.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -12,54 +14,41 @@ import numpy.typing as npt
 from scanfold.read import crops, detect, ink, ppocr, show_through
 from scanfold.read.lines import Gray, Strip, confidence, joined
 
+Points = npt.NDArray[np.intp]  # x and y of each pixel of a blob
+
 DPI = 150  # at which a sheet is judged
 A4_PIXELS = 11.7 * DPI  # a longer page is judged as if it were A4: its size may be a guess
-MM = DPI / 25.4
-
-# Grey levels.
-DARKEST_PAPER = 150
-FAINTEST_MARK = 30  # from the paper around it; pencil differs by more, and grain by less
-DARK_MARK = 100  # ink differs by more, and show-through by less
-SHADE = 48  # an area that differs more from the rest of the paper is a picture or a hole
-
-# Sizes in pixels.
-SPECK, FLAT_SPECK = 1.5 * MM, 2.2 * MM  # the height and the width under which a blob is a speck
-LARGE = 6.5 * MM  # a larger mark is no dirt, however dirty the paper
-STROKE = 3.8 * MM  # nor is a longer one that is solid
-EDGE = 12 * MM  # a shadow along the paper's edge is narrower
-HOLE, HOLE_ZONE = (4 * MM, 9 * MM), 25 * MM  # a punch hole's size, and its distance from an edge
-LINE_LENGTH, LINE_WIDTH = 5 * MM, 1.6 * MM  # a fold or a streak is longer, and thinner
-LINE_WOBBLE = 0.03  # of its length; a fold may stray so far from the straight
-BULGE = 2 * MM  # no fold is so thick anywhere
-LINE_DEGREES = 8  # a line that slants more was drawn
-FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
-FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
-HAIRLINE = 0.65 * MM  # a printed 1 is wider, and a scratch is not
-
-DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or the scan noisy
-SOLID = 0.6  # of a pen stroke's pixels are dark, and fewer of a crease's
-MANY_MARKS = 600  # so many are writing
-LEGIBLE = 0.6  # the confidence from which a mark is a character
-PLAINLY_LEGIBLE = 0.9  # the same among mirrored print, much of which reads as something
-MOST_READ = 40  # marks; a sheet with more is in doubt
+MM = DPI / 25.4  # pixels, in which all sizes here are
 
 
 @dataclass(frozen=True)
 class Mark:
     """A blob that nothing explains by its shape."""
 
-    strip: Strip  # a level box around it
-    dark_share: float
+    box: Strip  # level
+    is_solid: bool  # mostly as dark as ink
+    stands_out: bool  # far darker than the sheet's other blobs
 
     @property
     def size(self) -> float:
         """Its longer side."""
-        return max(self.strip.length, self.strip.height)
+        return max(self.box.length, self.box.height)
 
-    @property
-    def is_scratch(self) -> bool:
-        """Whether it is too narrow to be a character."""
-        return self.strip.length <= HAIRLINE
+
+@dataclass(frozen=True)
+class Surface:
+    """What lies on a nearly empty sheet."""
+
+    marks: list[Mark]
+    is_dirty: bool  # it has so many specks that a small mark may be one more
+
+
+DARKEST_PAPER = 150  # grey level; a darker sheet may be a picture
+STROKE = 3.8 * MM  # a longer mark that is solid is no dirt
+LARGE = 6.5 * MM  # nor is a larger one, however faint
+MOST_READ = 40  # marks; a sheet with more is in doubt
+LEGIBLE = 0.6  # the confidence from which a mark is a character
+PLAINLY_LEGIBLE = 0.9  # the same among mirrored print, much of which reads as something
 
 
 def is_blank(image: Gray, dpi: float | None = None) -> bool:
@@ -68,121 +57,269 @@ def is_blank(image: Gray, dpi: float | None = None) -> bool:
     sheet = ink.shrunk(image, scale)
     if np.median(sheet[::4, ::4]) < DARKEST_PAPER:
         return False
-    found = _marks(sheet)
-    if found is None:
+    surface = _surface(sheet)
+    if surface is None or any(_is_plainly_ink(mark, surface) for mark in surface.marks):
         return False
-    marks, is_dirty = found
-    dark = [mark for mark in marks if mark.dark_share > SOLID]
-    if any(not is_dirty or (mark.size > STROKE and not mark.is_scratch) for mark in dark):
-        return False
-    if not marks and not is_dirty:
+    is_clean = not surface.marks and not surface.is_dirty
+    if is_clean and not ink.find_rows(sheet):  # small print is a row of specks
         return True
     strips = detect.find_lines(sheet, detect.size_up(sheet))
     if show_through.is_on_the_back(sheet, strips):
-        if any(_is_on_the_front(sheet, strip) for strip in strips):
+        return _is_all_show_through(sheet, surface, strips)
+    return _is_all_dirt(sheet, surface, strips)
+
+
+def _is_plainly_ink(mark: Mark, surface: Surface) -> bool:
+    if not surface.is_dirty:
+        return mark.is_solid
+    return mark.stands_out or (mark.is_solid and mark.size > STROKE)
+
+
+def _is_all_dirt(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
+    if len(surface.marks) > MOST_READ:
+        return False
+    if not all(_may_be_dirt(mark, surface) for mark in surface.marks):
+        return False
+    if any(_legibility(crops.cut(sheet, strip)) > LEGIBLE for strip in strips):
+        return False
+    return not any(_is_character(sheet, mark) for mark in surface.marks)
+
+
+def _is_character(sheet: Gray, mark: Mark) -> bool:
+    """A pale dash is what creases leave, so it has to read plainly to count."""
+    is_pale_dash = mark.box.height < SPECK_HEIGHT and not mark.is_solid
+    needed = PLAINLY_LEGIBLE if is_pale_dash else LEGIBLE
+    return _legibility(crops.cut(sheet, _with_margin(mark.box))) > needed
+
+
+def _may_be_dirt(mark: Mark, surface: Surface) -> bool:
+    return surface.is_dirty and mark.size <= LARGE
+
+
+def _is_all_show_through(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
+    solid = [mark.box for mark in surface.marks if mark.is_solid]
+    for strip in strips:
+        has_solid_mark = any(strip.holds(box.x, box.y) for box in solid)
+        if _is_on_the_front(crops.cut(sheet, strip), has_solid_mark):
             return False
-        marks = [m for m in marks if not any(s.holds(m.strip.x, m.strip.y) for s in strips)]
-        return not any(mark.size > LARGE or not is_dirty for mark in marks)
-    if not is_dirty or len(marks) > MOST_READ or any(mark.size > LARGE for mark in marks):
+    for box in solid:
+        is_apart = not any(strip.holds(box.x, box.y) for strip in strips)
+        if is_apart and _is_on_the_front(crops.cut(sheet, _with_margin(box)), True):
+            return False
+    unexplained = [mark for mark in surface.marks if not _may_be_dirt(mark, surface)]
+    for strip in strips:
+        beyond = [mark for mark in unexplained if not _lies_in(mark.box, strip)]
+        if len(beyond) < len(unexplained) and _is_mirrored(crops.cut(sheet, strip)):
+            unexplained = beyond
+    return not unexplained
+
+
+def _is_on_the_front(crop: Gray, has_solid_mark: bool) -> bool:
+    """A scrap of mirrored print often passes for one character, but it is pale or in pieces."""
+    words = ppocr.read(crop)
+    characters = sum(map(str.isalnum, joined(words)))
+    if not characters or confidence(words) <= PLAINLY_LEGIBLE:
         return False
-    places = strips + [_around(mark.strip) for mark in marks if not mark.is_scratch]
-    return not any(_legibility(crops.cut(sheet, strip)) > LEGIBLE for strip in places)
+    if characters == 1:
+        return has_solid_mark  # a mirror tells nothing of 8 or 三
+    return confidence(words) > _legibility(crop[:, ::-1])
 
 
-def _marks(sheet: Gray) -> tuple[list[Mark], bool] | None:
-    """Return the marks, and whether the paper is dirty. None means that there are plainly many."""
-    paper = ink.paper_of(sheet)
-    depth = cv2.subtract(paper, sheet)
-    is_shaded = np.abs(paper.astype(np.int16) - np.median(paper[::4, ::4])) > SHADE
-    mask = ((depth > FAINTEST_MARK) | is_shaded).astype(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    stats = np.asarray(stats[1:], np.int32)
-    is_speck = (stats[:, 3] < SPECK) & (stats[:, 2] < FLAT_SPECK)
-    if np.count_nonzero(~is_speck) > MANY_MARKS:
-        return None
-    blobs, lines = [], []
-    for index in np.flatnonzero(~is_speck):
-        left, top, width, height, area = stats[index].tolist()
-        window = slice(top, top + height), slice(left, left + width)
-        own = np.asarray(labels)[window] == index + 1
-        points = np.argwhere(own)[:, ::-1] + (left, top)
-        if _is_line(points):
-            lines.append(points)
-        elif not (_is_edge(points, sheet) or _is_hole(points, sheet)):
-            dark = np.count_nonzero(own & ((depth[window] > DARK_MARK) | is_shaded[window]))
-            strip = Strip(left + width / 2, top + height / 2, width, height, 0.0)
-            blobs.append((points, Mark(strip, dark / area)))
-    marks = [mark for points, mark in blobs if not _is_piece_of_fold(points, lines, sheet)]
-    return marks, bool(np.count_nonzero(is_speck) > DIRTY_SPECKS * sheet.size / (10 * MM) ** 2)
+def _is_mirrored(crop: Gray) -> bool:
+    """Whether a line reads plainly, and best, in a mirror either way up."""
+    mirrored = max(_legibility(crop[:, ::-1]), _legibility(crop[::-1]))
+    return mirrored > max(PLAINLY_LEGIBLE, _legibility(crop))
 
 
-def _to_edge(points: npt.NDArray[np.intp], sheet: Gray) -> npt.NDArray[np.intp]:
-    far = np.array(sheet.shape[::-1]) - 1 - points
-    return np.asarray(np.minimum(points, far).min(axis=1))
+def _lies_in(box: Strip, line: Strip) -> bool:
+    thickness = box.length if line.is_steep else box.height
+    return line.holds(box.x, box.y) and thickness <= line.height
 
 
-def _is_edge(points: npt.NDArray[np.intp], sheet: Gray) -> bool:
-    distance = _to_edge(points, sheet)
-    return bool(distance.min() < MM and distance.max() < EDGE)
-
-
-def _is_hole(points: npt.NDArray[np.intp], sheet: Gray) -> bool:
-    """A hole is a disc, or the shadow of a disc's rim, near an edge."""
-    centre, radius = cv2.minEnclosingCircle(points.astype(np.float32))
-    if not HOLE[0] < 2 * radius < HOLE[1] or _to_edge(points, sheet).max() > HOLE_ZONE:
-        return False
-    on_rim = np.hypot(*(points - centre).T) > 0.75 * radius
-    is_disc = len(points) > 0.8 * np.pi * radius**2
-    return bool(is_disc or on_rim.mean() > 0.95)
-
-
-def _is_line(points: npt.NDArray[np.intp]) -> bool:
-    _, sides, degrees = cv2.minAreaRect(points.astype(np.float32))
-    width, length = sorted(sides)
-    is_level = abs((degrees + 45) % 90 - 45) < LINE_DEGREES
-    is_thin = width < LINE_WIDTH + LINE_WOBBLE * length and len(points) < 0.75 * MM * length
-    is_sliver = width < HAIRLINE and np.ptp(points[:, 1]) < SPECK
-    is_line = is_level and is_thin and length > LINE_LENGTH
-    return bool(is_sliver or (is_line and not _bulges(points)))
-
-
-def _bulges(line: npt.NDArray[np.intp]) -> bool:
-    """Whether something hangs on a line, as a word does that a fold runs through."""
-    along, across = line.T if np.ptp(line[:, 0]) > np.ptp(line[:, 1]) else line.T[::-1]
-    steps = ((along - along.min()) / MM).astype(int)
-    return any(np.ptp(across[steps == step]) > BULGE for step in np.unique(steps))
-
-
-def _is_piece_of_fold(
-    points: npt.NDArray[np.intp], lines: list[npt.NDArray[np.intp]], sheet: Gray
-) -> bool:
-    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
-    axis = int(np.ptp(points[:, 1]) > np.ptp(points[:, 0]))  # along which it runs
-    level = points[:, 1 - axis].mean()
-    row = [one for one in lines if np.abs(one[:, 1 - axis] - level).max() < 4 * FOLD_REACH]
-    if sum(np.ptp(one[:, axis]) for one in row) < FOLD_SHARE * sheet.shape[1 - axis]:
-        return False
-    fold = np.concatenate(row)
-    course = np.polyfit(fold[:, axis], fold[:, 1 - axis], 1)
-    is_near = np.abs(np.polyval(course, points[:, axis]) - points[:, 1 - axis]) < FOLD_REACH
-    is_flat = np.ptp(points[:, axis]) > 2 * np.ptp(points[:, 1 - axis])
-    return bool(is_flat and is_near.all())
-
-
-def _around(box: Strip) -> Strip:
-    return Strip(box.x, box.y, box.length + 1.5 * box.height, 1.7 * box.height, 0.0)
+def _with_margin(box: Strip) -> Strip:
+    """Add the paper that the reader expects around a character."""
+    height = max(box.height, min(box.length, STROKE))
+    return Strip(box.x, box.y, box.length + 1.5 * height, 1.7 * height, 0.0)
 
 
 def _legibility(crop: Gray) -> float:
-    words = ppocr.read(crop)
+    words = ppocr.read(np.ascontiguousarray(crop))
     return confidence(words) if any(map(str.isalnum, joined(words))) else 0.0
 
 
-def _is_on_the_front(sheet: Gray, strip: Strip) -> bool:
-    """Whether a line reads clearly better as it stands than in a mirror."""
-    crop = crops.cut(sheet, strip)
-    letters = "".join(filter(str.isalnum, joined(ppocr.read(crop))))
-    if len(letters) == 1 and letters.isalpha():
-        return False  # most scraps of mirrored print pass for some letter
-    straight = _legibility(crop)
-    return straight > max(PLAINLY_LEGIBLE, _legibility(np.ascontiguousarray(crop[:, ::-1])))
+FAINTEST_MARK = 30  # grey levels from the paper around it; pencil differs by more, grain by less
+DARK_MARK = 100  # ink differs by more, and show-through by less
+SHADE = 48  # an area that differs more from the rest of the paper is a picture or a hole
+SPECK_HEIGHT, SPECK_WIDTH = 1.5 * MM, 2.2 * MM  # a digit of 7 points is higher, and 一 wider
+MANY_MARKS = 600  # so many are writing
+DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or the scan noisy
+SOLID = 0.6  # of a pen stroke's pixels are dark, and fewer of a crease's
+STANDS_OUT = 1.6  # times the depth of the darker dirt; no dirt or show-through varies so much
+
+
+def _surface(sheet: Gray) -> Surface | None:
+    """Find the marks. None means that there are plainly many."""
+    paper = ink.paper_of(sheet)
+    depth = cv2.subtract(paper, sheet)
+    is_shaded = np.abs(paper.astype(np.int16) - np.median(paper[::4, ::4])) > SHADE
+    is_ink = (depth > FAINTEST_MARK) | is_shaded
+    is_ink[:, _streaks(is_ink)] = False
+    _, labels, stats, centres = map(
+        np.asarray, cv2.connectedComponentsWithStats(is_ink.view(np.uint8))
+    )
+    widths, heights = stats[1:, cv2.CC_STAT_WIDTH], stats[1:, cv2.CC_STAT_HEIGHT]
+    is_speck = (heights < SPECK_HEIGHT) & (widths < SPECK_WIDTH)
+    if np.count_nonzero(~is_speck) > MANY_MARKS:
+        return None
+    square_centimetres = sheet.size / (10 * MM) ** 2
+    is_dirty = bool(np.count_nonzero(is_speck) > DIRTY_SPECKS * square_centimetres)
+    dirt_depth = np.percentile(depth[is_ink], 90) if is_dirty else np.inf
+
+    blobs = [_points(labels, stats, int(label)) for label in np.flatnonzero(~is_speck) + 1]
+    lines = [blob for blob in blobs if is_line(blob)]
+    marks = []
+    for blob in blobs:
+        if _is_wear(blob, lines, centres[1:], sheet):
+            continue
+        at = blob[:, 1], blob[:, 0]
+        is_solid = np.mean((depth[at] > DARK_MARK) | is_shaded[at]) > SOLID
+        stands_out = depth[at].max() > STANDS_OUT * dirt_depth
+        marks.append(Mark(_box(blob), bool(is_solid), bool(stands_out)))
+    return Surface(marks, is_dirty)
+
+
+def _points(labels: npt.NDArray[np.int32], stats: npt.NDArray[np.int32], label: int) -> Points:
+    left, top, width, height, _ = stats[label].tolist()
+    is_own = labels[top : top + height, left : left + width] == label
+    return np.asarray(np.argwhere(is_own)[:, ::-1] + (left, top))
+
+
+def _box(blob: Points) -> Strip:
+    left, top, width, height = cv2.boundingRect(blob.astype(np.int32))
+    return Strip(left + width / 2, top + height / 2, width, height, 0.0)
+
+
+LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
+
+
+def _is_wear(
+    blob: Points, lines: Sequence[Points], centres: npt.NDArray[np.float64], sheet: Gray
+) -> bool:
+    """Whether a blob's shape and place show that the paper or the scanner made it."""
+    if _is_edge(blob, sheet) or _is_hole(blob, sheet):
+        return True
+    if is_line(blob) and np.ptp(blob, axis=0).max() > LONGEST_STROKE:
+        return True
+    return _is_piece_of_broken_line(blob, centres) or _is_piece_of_fold(blob, lines, sheet)
+
+
+STREAK_SHARE = 0.9  # of a column's pixels are ink, if a feeder drew a line down the sheet
+WIDEST_STREAK = round(MM)  # a wider band may be print, or hide a page number
+
+
+def _streaks(is_ink: npt.NDArray[np.bool_]) -> npt.NDArray[np.bool_]:
+    """Tell the columns of streaks and their ragged edges, which would join the folds they cross."""
+    is_full = (is_ink[::4].mean(axis=0) > STREAK_SHARE).astype(np.uint8)[None]
+    narrow = cv2.morphologyEx(is_full, cv2.MORPH_TOPHAT, np.ones((1, WIDEST_STREAK | 1), np.uint8))
+    return np.asarray(cv2.dilate(narrow, np.ones((1, 3), np.uint8))[0] > 0)
+
+
+EDGE = 12 * MM  # a shadow along the paper's edge is narrower
+
+
+def _is_edge(blob: Points, sheet: Gray) -> bool:
+    distance = _to_edge(blob, sheet)
+    return bool(distance.min() < MM and distance.max() < EDGE)
+
+
+def _to_edge(blob: Points, sheet: Gray) -> npt.NDArray[np.intp]:
+    to_far_edges = np.array(sheet.shape[::-1]) - 1 - blob
+    return np.asarray(np.minimum(blob, to_far_edges).min(axis=1))
+
+
+SMALLEST_HOLE, LARGEST_HOLE = 4 * MM, 9 * MM  # punches make 5 to 8
+HOLE_ZONE = 25 * MM  # no punch reaches further from the edge
+DISC_FILL = 0.8  # of its circle; a hole fills more, and no character does
+RIM = 0.75  # of the radius; a hole's shadow lies further out, and an oval 0 does not
+ON_RIM = 0.95  # of a shadow's pixels lie there, and fewer of a circled number's
+
+
+def _is_hole(blob: Points, sheet: Gray) -> bool:
+    """A hole is a disc, or the shadow of a disc's rim, near an edge."""
+    centre, radius = cv2.minEnclosingCircle(blob.astype(np.float32))
+    if not SMALLEST_HOLE < 2 * radius < LARGEST_HOLE or _to_edge(blob, sheet).max() > HOLE_ZONE:
+        return False
+    is_disc = len(blob) > DISC_FILL * np.pi * radius**2
+    is_on_rim = np.hypot(*(blob - centre).T) > RIM * radius
+    return bool(is_disc or is_on_rim.mean() > ON_RIM)
+
+
+LINE_LENGTH = 5 * MM  # a shorter blob shows no direction to trust
+LINE_WIDTH = 1.6 * MM  # of the band in which a fold or a streak stays, and a word does not
+LINE_WOBBLE = 0.03  # of its length; a fold may stray so much further from the straight
+LINE_WEIGHT = 0.75 * MM  # a line that is thicker on average was printed or drawn
+LINE_DEGREES = 8  # a line that slants more was drawn
+BULGE = 2 * MM  # no fold is so thick anywhere
+
+
+def is_line(blob: Points) -> bool:
+    """Whether pixels at `DPI` make a thin straight line along an edge's direction, as folds do."""
+    _, sides, degrees = cv2.minAreaRect(blob.astype(np.float32))
+    width, length = sorted(sides)
+    is_level = abs((degrees + 45) % 90 - 45) < LINE_DEGREES
+    is_thin = width < LINE_WIDTH + LINE_WOBBLE * length and len(blob) < LINE_WEIGHT * length
+    return bool(is_level and is_thin and length > LINE_LENGTH and not _bulges(blob))
+
+
+def _bulges(line: Points) -> bool:
+    """Whether something hangs on a line, as a word does that a fold runs through."""
+    along, across = _axes(line)
+    millimetres = (line[:, along] / MM).astype(int)
+    return any(np.ptp(line[millimetres == one, across]) > BULGE for one in np.unique(millimetres))
+
+
+def _axes(blob: Points) -> tuple[int, int]:
+    """Return the axis along which a blob runs, and the other."""
+    width, height = np.ptp(blob, axis=0)
+    return (1, 0) if height > width else (0, 1)
+
+
+HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is not
+GAP_REACH = 8 * MM  # beyond a piece's ends, in which its line has further pieces
+LEAST_PIECES = 4  # in one line, beyond what dirt puts there; the strokes of 二 lie side by side
+
+
+def _is_piece_of_broken_line(blob: Points, centres: npt.NDArray[np.float64]) -> bool:
+    """A faint crease or streak comes out as dashes and dots, each in line with the next."""
+    _, sides, _ = cv2.minAreaRect(blob.astype(np.float32))
+    if min(sides) >= HAIRLINE and not is_line(blob):
+        return False
+    along, across = _axes(blob)
+    distance = np.abs(centres - blob.mean(axis=0))
+    is_in_line = distance[:, across] < HAIRLINE
+    is_near = distance[:, along] < max(sides) / 2 + GAP_REACH
+    around = np.count_nonzero(is_near & (distance[:, across] < GAP_REACH))
+    by_chance = around * HAIRLINE / GAP_REACH
+    return bool(np.count_nonzero(is_in_line & is_near) >= LEAST_PIECES + by_chance)
+
+
+FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
+FOLD_ROW = 6.4 * MM  # a skewed fold's lines lie so near to the level of any piece
+FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
+FLAT_ASPECT = 2  # a piece of a fold is more elongated, and a letter less
+
+
+def _is_piece_of_fold(blob: Points, lines: Sequence[Points], sheet: Gray) -> bool:
+    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
+    along, across = _axes(blob)
+    level = blob[:, across].mean()
+    row = [line for line in lines if np.abs(line[:, across] - level).max() < FOLD_ROW]
+    if sum(np.ptp(line[:, along]) for line in row) < FOLD_SHARE * sheet.shape[across]:
+        return False
+    if is_line(blob):
+        return True
+    fold = np.concatenate(row)
+    course = np.polyfit(fold[:, along], fold[:, across], 1)
+    is_near = np.abs(np.polyval(course, blob[:, along]) - blob[:, across]) < FOLD_REACH
+    is_flat = np.ptp(blob[:, along]) > FLAT_ASPECT * np.ptp(blob[:, across])
+    return bool(is_flat and is_near.all())
