@@ -8,8 +8,11 @@ import pytest
 import zxingcpp
 from PIL import Image, ImageDraw, ImageOps
 
+from scanfold.read.raster import pixels
 from scanfold.stack import separators, sheet
+from scanfold.stack.codes import ROUGH_DPI
 from scanfold.stack.facts import Sheet
+from scanfold.stack.other_sheets import is_instructions
 from tests.stack.paper import concerns, deliveries, our_sheet, stack
 from tests.support.making import (
     black_and_white,
@@ -44,6 +47,17 @@ def streaked(image):
     return image
 
 
+def folded(image):
+    image = image.copy()
+    for top in (42 * MM, 120 * MM):
+        ImageDraw.Draw(image).line([(0, top), (image.width, top + 4)], 150, 2)
+    return image
+
+
+def stretched(image):
+    return image.resize((image.width, round(1.015 * image.height)))
+
+
 def showing_its_back(image):
     back = np.asarray(ImageOps.mirror(image).rotate(0, translate=(8, 6), fillcolor=255))
     return Image.fromarray((np.asarray(image) * (0.85 + 0.15 * back / 255)).astype(np.uint8))
@@ -75,7 +89,8 @@ def with_bars(*widths):
 @pytest.mark.parametrize(
     "scanned",
     [
-        pytest.param(lambda image: worn(image, skew=4), id="skewed"),
+        pytest.param(lambda image: worn(stretched(image), skew=4), id="skewed and stretched"),
+        pytest.param(lambda image: worn(folded(image), skew=1), id="folded"),
         pytest.param(lambda image: worn(streaked(image)), id="streaked"),
         pytest.param(lambda image: worn(image.rotate(180), skew=-1), id="upside down"),
         pytest.param(lambda image: black_and_white(worn(image, skew=1)), id="black and white"),
@@ -86,9 +101,65 @@ def test_our_sheet_survives_a_scanner(scanned):
     assert seen(scanned(printed(our_sheet()))) is Sheet.SEPARATOR
 
 
-@pytest.mark.parametrize(("left", "top"), [(60, 12), (60, 82), (150, 166), (60, 203)])
-def test_a_note_on_our_sheet_keeps_it(left, top):
-    assert seen(worn(written_on(printed(our_sheet()), left, top), skew=1)) is Sheet.MARKED
+NOTES = {"in the margin": (60, 12), "on a code": (26, 45), "on the words": (80, 150)}
+
+
+@pytest.mark.parametrize("where", NOTES)
+def test_a_note_on_our_sheet_keeps_it(where):
+    assert seen(worn(written_on(printed(our_sheet()), *NOTES[where]), skew=1)) is Sheet.MARKED
+
+
+def test_pencil_between_two_codes_is_told_from_show_through():
+    image = showing_its_back(printed(our_sheet()))
+    ImageDraw.Draw(image).text((72 * MM, 40 * MM), "7", 160, font_size=40)
+    assert seen(worn(image)) is Sheet.MARKED
+
+
+def test_a_smeared_barcode_alone_on_its_page_is_no_silent_miss():
+    image = with_code(printed(text_pdf("")), "PATCHT")
+    ImageDraw.Draw(image).rectangle((480, 900, 520, 1100), 255)
+    assert seen(worn(image), WITH_PATCH_T) is Sheet.UNDECODED
+
+
+@pytest.mark.parametrize(
+    ("text", "has_bars", "expected"),
+    [
+        ("Separator page. Put it between two documents.", False, True),
+        ("Patch T. Narrow bars must be 0.08 in wide.", True, True),
+        ("仕切り紙：書類の間に挟んでください。", False, True),
+        ("Dispatch note for Anna", False, False),
+        ("The contract follows under separate cover.", False, False),
+        ("仕切り 1200円", False, False),
+        (f"Patch T {ENGLISH * 2}", True, False),
+    ],
+    ids=["English", "bars", "Japanese", "dispatch", "separate", "an amount", "a form"],
+)
+def test_only_a_sheets_own_instructions_are_no_content(text, has_bars, expected):
+    assert is_instructions(text, has_bars) is expected
+
+
+def test_a_page_of_plain_print_gets_only_a_rough_look(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        separators, "pixels", lambda page, dpi: asked.append(dpi) or pixels(page, dpi)
+    )
+    assert seen(worn(printed(text_pdf(ENGLISH))), WITH_PATCH_T) is Sheet.NONE
+    assert asked == [ROUGH_DPI]
+
+
+def test_a_code_is_found_on_a_page_that_is_stored_sideways():
+    page = opened(scan_of(worn(with_code(printed(text_pdf("")), "NEXT")), dpi=DPI))[0]
+    page.set_rotation(270)
+    assert separators.sheet_of(page, ("NEXT",)) is Sheet.SEPARATOR
+
+
+def test_the_smallest_codes_are_found():
+    for kind, size in (("QRCode", (8, 8)), ("Code128", (26, 5))):
+        code = zxingcpp.create_barcode("NEXT", getattr(zxingcpp.BarcodeFormat, kind))
+        picture = Image.fromarray(np.asarray(code.to_image(scale=8, add_quiet_zones=False)))
+        image = printed(text_pdf("")).copy()
+        image.paste(picture.resize([round(side * MM) for side in size]), (300, 900))
+        assert seen(worn(image), ("NEXT",)) is Sheet.SEPARATOR
 
 
 def test_a_sheet_with_smeared_codes_is_sent_for_review(office):

@@ -1,22 +1,23 @@
 """Recognising our own sheet by its layout, and finding what somebody has added to it."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import numpy.typing as npt
 
+from scanfold.read import blank
 from scanfold.read.lines import Gray
-from scanfold.stack import sheet
-from scanfold.types import Box
+from scanfold.stack import overwriting, sheet
+from scanfold.stack.codes import Points, corners_of, paper_tone
 
-Points = npt.NDArray[np.float32]
+Placement = npt.NDArray[np.float32]  # the affine map from the sheet's millimetres to a raster
 
 CELL_MM = 7  # of the grid on which a page is compared with the layout
 LIKENESS = 0.7  # the correlation from which it looks like our sheet; letters stay under 0.4
 MARGIN_MM = 5  # around our print, for the paper's stretch and for show-through
-STRETCH_MM = 2.5  # around our words, for the stretch alone
-SHOW_THROUGH = 0.6  # of the paper's brightness; what is darker beside our print is somebody's ink
+OVERLAP_MM = 3  # by which both searches cover the margin's edge, so that no mark is cut in two
 
 
 def looks_like_ours(image: Gray) -> bool:
@@ -25,30 +26,40 @@ def looks_like_ours(image: Gray) -> bool:
     return _has_our_layout(upright)
 
 
-def without_our_print(image: Gray, codes: Sequence[Points]) -> Gray | None:
-    """Paint over all that we printed. Return None if the codes are on another kind of page."""
-    to_image = _placement(image, codes)
-    size = sheet.WIDTH, sheet.HEIGHT
-    paper = int(np.percentile(image[::8, ::8], 75))
+def placement(image: Gray, codes: Sequence[Points]) -> Placement | None:
+    """Tell how our sheet lies on a raster. None if these codes are on another kind of page."""
+    to_image = _fitted_to_codes(image, codes)
+    return to_image if _has_our_layout(_upright(image, to_image, 1)) else None
+
+
+def has_content(image: Gray, dpi: float, to_image: Placement) -> bool:
+    """Whether somebody has added to our sheet: on its bare paper, or among its print."""
+    is_printed = _printed_bands(image.shape, to_image, MARGIN_MM)
+    if not blank.is_blank(np.where(is_printed, np.uint8(paper_tone(image)), image), dpi):
+        return True
+    upright = _upright(image, to_image, blank.MM)
+    to_upright = np.eye(2, 3, dtype=np.float32) * blank.MM
+    is_searched = _printed_bands(upright.shape, to_upright, MARGIN_MM + OVERLAP_MM)
+    return overwriting.has_writing(upright, is_searched)
+
+
+def _upright(image: Gray, to_image: Placement, pixels_a_mm: float) -> Gray:
+    size = math.ceil(sheet.WIDTH * pixels_a_mm), math.ceil(sheet.HEIGHT * pixels_a_mm)
+    scaled = to_image / (pixels_a_mm, pixels_a_mm, 1)
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    if not _has_our_layout(cv2.warpAffine(image, to_image, size, None, flags, borderValue=paper)):
-        return None
-    left, _, right, _ = sheet.WORDS
-    bands = [(left, top, right, bottom) for _, top, _, bottom in (*sheet.CODES, sheet.WORDS)]
-    is_ours = _within(image, to_image, sheet.CODES, MARGIN_MM)
-    is_ours |= _within(image, to_image, sheet.LINES, STRETCH_MM)
-    is_ours |= _within(image, to_image, bands, MARGIN_MM) & (image > SHOW_THROUGH * paper)
-    return np.where(is_ours, np.uint8(paper), image)
+    warped = cv2.warpAffine(image, scaled, size, None, flags, borderValue=paper_tone(image))
+    return np.asarray(warped, np.uint8)
 
 
-def _within(
-    image: Gray, to_image: Points, boxes: Sequence[Box], margin: float
+def _printed_bands(
+    shape: tuple[int, ...], to_image: Placement, margin: float
 ) -> npt.NDArray[np.bool_]:
-    """Tell the pixels that lie in some boxes of the sheet, or within a margin of them."""
-    inside = np.zeros(image.shape, np.uint8)
-    for left, top, right, bottom in boxes:
+    """Tell the pixels of the two rows of codes and of the words, with a margin."""
+    inside = np.zeros(shape, np.uint8)
+    left, _, right, _ = sheet.WORDS
+    for _, top, _, bottom in (*sheet.CODES, sheet.WORDS):
         box = left - margin, top - margin, right + margin, bottom + margin
-        outline = cv2.transform(_corners(box)[None], to_image).round().astype(np.int32)
+        outline = cv2.transform(corners_of(box)[None], to_image).round().astype(np.int32)
         cv2.fillConvexPoly(inside, outline[0], 1)
     return inside > 0
 
@@ -65,12 +76,12 @@ def _has_our_layout(image: npt.NDArray[np.generic]) -> bool:
     return bool(np.ptp(theirs) > 0 and np.corrcoef(ours, theirs)[0, 1] > LIKENESS)
 
 
-def _placement(image: Gray, codes: Sequence[Points]) -> Points:
-    """Return the map from the sheet's millimetres to the image's pixels."""
-    slots = [_corners(box) for box in sheet.CODES]
+def _fitted_to_codes(image: Gray, codes: Sequence[Points]) -> Placement:
+    """The six codes are alike, so the first is taken for the one that centres the sheet."""
+    slots = [corners_of(box) for box in sheet.CODES]
     middle = np.array([sheet.WIDTH / 2, sheet.HEIGHT / 2, 1])
 
-    def off_centre(to_image: Points) -> float:
+    def off_centre(to_image: Placement) -> float:
         return float(np.linalg.norm(to_image @ middle - np.array(image.shape[::-1]) / 2))
 
     rough = min((_fitted(slot, codes[0]) for slot in slots), key=off_centre)
@@ -81,14 +92,9 @@ def _placement(image: Gray, codes: Sequence[Points]) -> Points:
     return _fitted(np.concatenate([slot_of(code) for code in codes]), np.concatenate(codes))
 
 
-def _fitted(source: Points, target: Points) -> Points:
+def _fitted(source: Points, target: Points) -> Placement:
     """Return the turn, scale and shift that best take some points to others."""
     old, new = (points[:, 0] + 1j * points[:, 1] for points in (source, target))
     turn, shift = np.polyfit(old, new, 1)
     rows = [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]
     return np.array(rows, np.float32)
-
-
-def _corners(box: Box) -> Points:
-    left, top, right, bottom = box
-    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)

@@ -1,56 +1,66 @@
 """Patch T bars: narrow, wide, narrow, wide, from the paper's edge inwards."""
 
-from collections import Counter
-
 import cv2
 import numpy as np
+import numpy.typing as npt
 
 from scanfold.read.lines import Gray
+from scanfold.stack.codes import Points
 
 # Inches. By the standard, narrow bars and gaps are 0.08 wide and wide bars 0.2; copies shrink.
 BAND = 0.15  # the page is crossed once for each such band along the bars
-LEAST_LENGTH = 1.5
+LEAST_LENGTH = 1.5  # Patch bars are longer, and large letters are not
 NARROWEST, WIDEST = 0.045, 0.12  # a narrow bar and a gap, on average
 DRIFT = 0.75  # within this, skewed bars count as the same
 PATTERN = np.array([1, 1, 2.5, 1, 1, 1, 2.5])  # bars and gaps, in narrow widths
 TOLERANCE = 0.5  # narrow widths; toner spreads
 QUIET = 1.8  # narrow widths of paper before the first bar, which a barcode's own bars lack
-DARK = 128
+SOLID_BAR = 128  # grey level; a band is darker where a bar crosses it, and lighter over text
+LINES_A_BAND = 4  # so many of a band's lines of pixels tell that as well as all do
 
 
-def patch_t_bars(image: Gray, dpi: float) -> list[tuple[int, int]]:
-    """Return a point on each set of Patch T bars."""
+def patch_t_bars(image: Gray, dpi: float) -> list[Points]:
+    """Return one point on each set of Patch T bars, along whichever edges they lie."""
+    upright = _along_sides(image, dpi)
+    level = [(y, x) for x, y in _along_sides(image.T, dpi)]
+    return [np.array([point], np.float32) for point in upright + level]
+
+
+def _along_sides(image: Gray, dpi: float) -> list[tuple[float, float]]:
+    """Return a point on the bars in the left half, and on those in the right half."""
     height, width = image.shape
+    count = max(1, round(height / dpi / BAND))
+    lines = np.ascontiguousarray(image[:: max(1, int(BAND * dpi / LINES_A_BAND))])
+    bands = cv2.resize(lines, (width, count), interpolation=cv2.INTER_AREA) < SOLID_BAR
     points = []
-    for is_transposed, view in ((False, image), (True, np.ascontiguousarray(image.T))):
-        count = max(1, round(len(view) / dpi / BAND))
-        bands = cv2.resize(view, (view.shape[1], count), interpolation=cv2.INTER_AREA) < DARK
-        for is_mirrored in (False, True):
-            half = (bands[:, ::-1] if is_mirrored else bands)[:, : view.shape[1] // 2]
-            found = _bars(half, dpi)
-            if found:
-                across = view.shape[1] - 1 - found[0] if is_mirrored else found[0]
-                along = round((found[1] + 0.5) * len(view) / count)
-                x, y = (along, across) if is_transposed else (across, along)
-                points.append((min(x, width - 1), min(y, height - 1)))
+    for columns in (np.arange(width // 2), np.arange(width - 1, width // 2, -1)):
+        found = _first_bar(bands[:, columns], dpi)
+        if found:
+            column, band = found
+            points.append((float(columns[column]), (band + 0.5) * height / count))
     return points
 
 
-def _bars(bands: np.ndarray, dpi: float) -> tuple[int, int] | None:
-    """Return the column and the band of a point on the first bar."""
+def _first_bar(bands: npt.NDArray[np.bool_], dpi: float) -> tuple[int, int] | None:
+    """Return a column and a band on the first bar, if the pattern recurs in enough bands."""
     hits = [(column, band) for band, row in enumerate(bands) for column in _starts(row, dpi)]
-    near = Counter({hit: sum(abs(x - hit[0]) < DRIFT * dpi for x, _ in hits) for hit in hits})
-    return next((hit for hit, count in near.most_common(1) if count * BAND >= LEAST_LENGTH), None)
+    for column, band in hits:
+        in_line = sum(abs(other - column) < DRIFT * dpi for other, _ in hits)
+        if in_line * BAND >= LEAST_LENGTH:
+            return column, band
+    return None
 
 
-def _starts(row: np.ndarray, dpi: float) -> list[int]:
+def _starts(row: npt.NDArray[np.bool_], dpi: float) -> list[int]:
+    """Return the middle of the first bar wherever a band shows the pattern."""
     edges = np.flatnonzero(np.diff(row, prepend=False, append=False))  # where bars begin and end
     starts = []
     for first in range(0, len(edges) - len(PATTERN), 2):
-        widths = np.diff(edges[first : first + len(PATTERN) + 1])
-        unit = widths.sum() / PATTERN.sum()
+        unit = (edges[first + len(PATTERN)] - edges[first]) / PATTERN.sum()
         is_quiet = first == 0 or edges[first] - edges[first - 1] > QUIET * unit
-        has_size = NARROWEST < unit / dpi < WIDEST
-        if is_quiet and has_size and np.abs(widths / unit - PATTERN).max() < TOLERANCE:
+        if not is_quiet or not NARROWEST < unit / dpi < WIDEST:
+            continue
+        widths = np.diff(edges[first : first + len(PATTERN) + 1])
+        if np.abs(widths / unit - PATTERN).max() < TOLERANCE:
             starts.append(int(edges[first] + widths[0] // 2))
     return starts

@@ -3,113 +3,87 @@
 What is printed besides decides only whether the page is left out, or kept as content.
 """
 
-import re
 from collections.abc import Collection, Sequence
 
-import cv2
 import numpy as np
 import pymupdf
-import zxingcpp
 
 from scanfold.pdf.render import capped
 from scanfold.read import blank
 from scanfold.read.lines import Gray
 from scanfold.read.raster import pixels
-from scanfold.stack import own_sheet
+from scanfold.stack import codes, other_sheets, own_sheet
 from scanfold.stack.blanks import has_annotations
+from scanfold.stack.codes import WHOLE_PAGE, Area, Code, Points
 from scanfold.stack.facts import Sheet
-from scanfold.stack.own_sheet import Points
 from scanfold.stack.patch import patch_t_bars
 from scanfold.types import OUR_SEPARATOR
 
 PATCH_T = "PATCHT"
-OWN_DPI = 50  # our codes are large, and MuPDF decodes a JPEG far faster at such a size
-CODE_DPI = 200  # for other people's codes
-MOST_PIXELS = 16e6
-STREAK = 0.9  # of a column's pixels are dark, if a feeder drew a line down the page
-DARK = 170
-CAPTION_INCHES = 0.25  # ink that is so near to a code belongs to it
-MOST_WORDS, MOST_WORDS_WITH_BARS = 80, 300  # of instructions on a sheet
-SPEAKS_OF_ITSELF = re.compile(
-    r"s[eé]parat|separad|intercalaire|trennblatt|trennseite|patch|barcode|qr.?code"
-    r"|分隔|仕切り|区切り|구분지",
-    re.IGNORECASE,
-)
-AMOUNT = re.compile(r"\d[.,]\d\d\b")
+CODE_DPI = 200  # resolves other people's thinnest bars
+MOST_ROUGH_PIXELS = 0.5e6  # A3; a larger page's size is probably a guess
+MOST_PIXELS = 16e6  # bounds the memory for a page of any size
 
 
 def sheet_of(page: pymupdf.Page, separators: Collection[str]) -> Sheet:
-    """Look for the listed codes on a page."""
+    """Look for the listed codes on a page: roughly, and then sharply where one may be."""
     is_only_ours = set(separators) == {OUR_SEPARATOR}
-    dpi = capped(OWN_DPI if is_only_ours else CODE_DPI, page.rect, MOST_PIXELS)
-    image = pixels(page, dpi)
-    is_like_ours = OUR_SEPARATOR in separators and own_sheet.looks_like_ours(image)
-    codes = _codes(image, is_only_ours)
-    if is_only_ours and (is_like_ours or any(code.text == OUR_SEPARATOR for code in codes)):
-        dpi = capped(CODE_DPI, page.rect, MOST_PIXELS)
-        image = pixels(page, dpi)
-        codes = _codes(image, is_only_ours)
-    if is_like_ours or any(not code.valid for code in codes):
-        image = _without_streaks(image)
-        codes = _codes(image, is_only_ours)
+    rough = pixels(page, capped(codes.ROUGH_DPI, page.rect, MOST_ROUGH_PIXELS))
+    is_like_ours = OUR_SEPARATOR in separators and own_sheet.looks_like_ours(rough)
+    areas = [WHOLE_PAGE] if is_like_ours else _areas_to_read(rough, is_only_ours)
+    if not areas:
+        return Sheet.NONE
 
-    listed = [code for code in codes if code.valid and code.text in separators]
-    bars = patch_t_bars(image, dpi) if PATCH_T in separators else []
-    if not listed and not bars:
-        broken = [] if is_only_ours else [_corners(code) for code in codes if not code.valid]
-        is_bare = bool(broken) and blank.is_blank(_without_ink_at(image, broken, dpi), dpi)
-        return Sheet.UNDECODED if is_like_ours or is_bare else Sheet.NONE
-    has_content = has_annotations(page) or _has_content(image, dpi, listed, bars)
-    return Sheet.MARKED if has_content else Sheet.SEPARATOR
-
-
-def _codes(image: Gray, is_only_ours: bool) -> list[zxingcpp.Barcode]:
-    formats = zxingcpp.barcode_formats_from_str("QRCode" if is_only_ours else "All")
-    return zxingcpp.read_barcodes(image, formats, try_invert=False, return_errors=True)
+    dpi = capped(blank.DPI if is_only_ours else CODE_DPI, page.rect, MOST_PIXELS)
+    look = _sharp_look(page, dpi, areas)
+    found = codes.read_codes(look, areas, only_qr=is_only_ours)
+    listed = [code for code in found if code.value in separators]
+    bars = patch_t_bars(look, dpi) if PATCH_T in separators else []
+    if listed or bars:
+        image = look if areas == [WHOLE_PAGE] else pixels(page, dpi)
+        has_content = has_annotations(page) or _has_content(image, dpi, listed, bars)
+        return Sheet.MARKED if has_content else Sheet.SEPARATOR
+    if is_like_ours:
+        return Sheet.UNDECODED
+    spoilt = [] if is_only_ours else _spoilt_codes(look, areas, found)
+    if spoilt and blank.is_blank(other_sheets.without_ink_at(pixels(page, dpi), spoilt, dpi), dpi):
+        return Sheet.UNDECODED
+    return Sheet.NONE
 
 
-def _has_content(
-    image: Gray, dpi: float, codes: Sequence[zxingcpp.Barcode], bars: Sequence[tuple[int, int]]
-) -> bool:
-    ours = [_corners(code) for code in codes if code.text == OUR_SEPARATOR]
-    cleared = own_sheet.without_our_print(_without_streaks(image), ours) if ours else None
-    if cleared is not None:
-        return not blank.is_blank(cleared, dpi)
-    places = [*map(_corners, codes), *(np.array([point], np.float32) for point in bars)]
-    rest = _without_ink_at(image, places, dpi)
-    if blank.is_blank(rest, dpi):
-        return False
+def _sharp_look(page: pymupdf.Page, dpi: float, areas: Sequence[Area]) -> Gray:
+    """Render the band of a page that holds some areas, and leave the rest white.
 
-    from scanfold.read.engine import read_page
-
-    # Beside bars, a sheet's words may stand so near that they were painted over with them.
-    reading = read_page(image if bars else rest)
-    text = "\n".join(line.text for line in reading.lines)
-    is_brief = len(reading.words) <= (MOST_WORDS_WITH_BARS if bars else MOST_WORDS)
-    has_amounts = not bars and AMOUNT.search(text)  # a sheet with bars states their sizes
-    return not (is_brief and SPEAKS_OF_ITSELF.search(text) and not has_amounts)
+    Dense ink is often only a letterhead, and a picture is decoded no further than needed.
+    """
+    if areas == [WHOLE_PAGE]:
+        return pixels(page, dpi)
+    size = (page.rect * (dpi / 72)).irect
+    top = int(min(area[1] for area in areas) * size.height)
+    bottom = max(area[3] for area in areas) * size.height
+    clip = pymupdf.Rect(0, top, size.width, bottom) * (72 / dpi)
+    band = pixels(page, dpi, clip)[: size.height - top, : size.width]
+    look = np.full((size.height, size.width), 255, np.uint8)
+    look[top : top + band.shape[0], : band.shape[1]] = band
+    return look
 
 
-def _corners(code: zxingcpp.Barcode) -> Points:
-    at = code.position
-    corners = at.top_left, at.top_right, at.bottom_right, at.bottom_left
-    return np.array([(corner.x, corner.y) for corner in corners], np.float32)
+def _areas_to_read(rough: Gray, is_only_ours: bool) -> list[Area]:
+    if not is_only_ours:
+        return codes.dense_areas(rough)
+    found = codes.read_codes(rough, [WHOLE_PAGE], only_qr=True)  # ours is large enough for that
+    return [WHOLE_PAGE] if any(code.value == OUR_SEPARATOR for code in found) else []
 
 
-def _without_streaks(image: Gray) -> Gray:
-    """Fill each column that is dark from top to bottom, and its blurred edges, from its left."""
-    is_streak = (image[::4] < DARK).mean(axis=0) > STREAK
-    is_streak = np.convolve(is_streak, np.ones(3), "same") > 0
-    columns = np.where(is_streak, 0, np.arange(image.shape[1]))
-    return np.ascontiguousarray(image[:, np.maximum.accumulate(columns)])
+def _has_content(image: Gray, dpi: float, listed: Sequence[Code], bars: Sequence[Points]) -> bool:
+    ours = [code.corners for code in listed if code.value == OUR_SEPARATOR]
+    placement = own_sheet.placement(image, ours) if ours else None
+    if placement is not None:
+        return own_sheet.has_content(codes.streaks_erased(image), dpi, placement)
+    return other_sheets.has_content(image, dpi, [code.corners for code in listed], bars)
 
 
-def _without_ink_at(image: Gray, places: Sequence[Points], dpi: float) -> Gray:
-    """Paint over some codes, and over their captions."""
-    reach = np.ones((round(CAPTION_INCHES * dpi) | 1,) * 2, np.uint8)
-    _, clumps = cv2.connectedComponents(cv2.dilate((image < DARK).astype(np.uint8), reach))
-    touched = np.zeros(image.shape, np.uint8)
-    for corners in places:
-        cv2.fillConvexPoly(touched, corners.round().astype(np.int32), 1)
-    own = np.setdiff1d(np.asarray(clumps)[touched > 0], [0])
-    return np.where(np.isin(np.asarray(clumps), own), np.uint8(np.median(image[::8, ::8])), image)
+def _spoilt_codes(look: Gray, areas: Sequence[Area], found: Sequence[Code]) -> list[Points]:
+    if not found:
+        return codes.unread_bars(look, areas)
+    return [code.corners for code in found if code.value is None]

@@ -21,13 +21,7 @@ CODES: tuple[Box, ...] = tuple(
     (left, top, left + CODE_SIDE, top + CODE_SIDE) for top in (24, 229) for left in (24, 83, 142)
 )
 WORDS: Box = (24, 95, 186, 202)
-LINES: tuple[Box, ...] = (  # where in that box the print comes to lie
-    (44, 93, 166, 115),
-    (27, 118, 183, 135),
-    (53, 135, 157, 187),
-    (29, 187, 181, 196),
-)
-PIXELS_A_MODULE = 12
+PIXELS_A_MODULE = 12  # so that a printer's smoothing leaves the squares sharp
 
 STYLE = """
 * { font-family: sans-serif; text-align: center }
@@ -50,16 +44,22 @@ Each document becomes a file of its own, and this sheet is left out.</b></p>
 
 def separator_pdf() -> bytes:
     """Return the sheet as two equal pages, for its front and its back."""
-    code = zxingcpp.create_barcode(OUR_SEPARATOR, zxingcpp.BarcodeFormat.QRCode, ec_level="H")
-    pixels = np.asarray(code.to_image(scale=PIXELS_A_MODULE, add_quiet_zones=False))
-    png = io.BytesIO()
-    Image.fromarray(pixels).convert("1").save(png, "PNG")
     with pymupdf.open() as document:
-        page = document.new_page(width=WIDTH * POINTS_A_MM, height=HEIGHT * POINTS_A_MM)
-        for box in CODES:
-            page.insert_image(pymupdf.Rect(box) * POINTS_A_MM, stream=png.getvalue())
-        page.insert_htmlbox(pymupdf.Rect(WORDS) * POINTS_A_MM, TEXT, css=STYLE)
+        add_side(document)
         document.fullcopy_page(0)
         document.subset_fonts()
         document.set_metadata({"title": "scanfold separator sheet"})
         return bytes(document.tobytes(garbage=4, deflate=True))
+
+
+def add_side(document: pymupdf.Document) -> pymupdf.Page:
+    """Add one side of the sheet. Scans of old printouts are compared with it, so keep it as is."""
+    code = zxingcpp.create_barcode(OUR_SEPARATOR, zxingcpp.BarcodeFormat.QRCode, ec_level="H")
+    pixels = np.asarray(code.to_image(scale=PIXELS_A_MODULE, add_quiet_zones=False))
+    png = io.BytesIO()
+    Image.fromarray(pixels).convert("1").save(png, "PNG")
+    page = document.new_page(width=WIDTH * POINTS_A_MM, height=HEIGHT * POINTS_A_MM)
+    for box in CODES:
+        page.insert_image(pymupdf.Rect(box) * POINTS_A_MM, stream=png.getvalue())
+    page.insert_htmlbox(pymupdf.Rect(WORDS) * POINTS_A_MM, TEXT, css=STYLE)
+    return page

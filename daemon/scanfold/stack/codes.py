@@ -1,0 +1,110 @@
+"""Finding barcodes on a raster, at little cost where there are none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+import zxingcpp
+
+from scanfold.read.lines import Gray
+
+Points = npt.NDArray[np.float32]  # x and y of each
+Area = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the page
+WHOLE_PAGE: Area = (0, 0, 1, 1)
+
+ROUGH_DPI = 50  # shows where a code may be, and MuPDF decodes a JPEG far faster at such a size
+SMALLEST_CODES = ((32, 10), (10, 32), (16, 16))  # rough pixels: 16 by 5 mm of bars, an 8 mm square
+DENSE = 0.25  # of the paper's brightness; a code takes half of it away, and plain text less
+SURROUNDINGS = 24  # rough pixels around a dense spot, which hold its code's ends and quiet zone
+DARK = 170  # grey level; ink is darker, and paper lighter
+STREAK = 0.9  # of a column's pixels are dark, if a feeder drew a line down the page
+FEWEST_BARS = 15  # a barcode has more, and a letter or a logo fewer
+ONE_WAY = 3  # bars change so many times more across than along, and print about equally
+
+
+@dataclass(frozen=True)
+class Code:
+    """A barcode on a raster."""
+
+    value: str | None  # None if it is damaged
+    corners: Points  # clockwise, from its own top left
+
+
+def dense_areas(rough: Gray) -> list[Area]:
+    """Return the parts of a page that have ink enough to be a code or Patch bars."""
+    darkest = np.min([cv2.blur(rough, size) for size in SMALLEST_CODES], axis=0)
+    is_dense = darkest < (1 - DENSE) * paper_tone(rough)
+    grown = cv2.dilate(is_dense.view(np.uint8), np.ones((2 * SURROUNDINGS + 1,) * 2, np.uint8))
+    outlines, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    rows, columns = rough.shape
+    return [
+        (left / columns, top / rows, (left + width) / columns, (top + height) / rows)
+        for left, top, width, height in map(cv2.boundingRect, outlines)
+    ]
+
+
+def read_codes(image: Gray, areas: Sequence[Area], only_qr: bool) -> list[Code]:
+    """Return the codes in some areas, with those that are found but cannot be decoded."""
+    formats = zxingcpp.barcode_formats_from_str("QRCode" if only_qr else "All")
+    codes = []
+    for area in areas:
+        piece, offset = _piece(image, area)
+        piece = _streaks_filled(piece)
+        for found in zxingcpp.read_barcodes(piece, formats, try_invert=False, return_errors=True):
+            at = found.position
+            corners = at.top_left, at.top_right, at.bottom_right, at.bottom_left
+            points = np.array([(corner.x, corner.y) for corner in corners], np.float32)
+            codes.append(Code(found.text if found.valid else None, points + offset))
+    return codes
+
+
+def unread_bars(image: Gray, areas: Sequence[Area]) -> list[Points]:
+    """Return the corners of each area that holds parallel bars, as a spoilt barcode does."""
+    places = []
+    for area in areas:
+        piece, offset = _piece(image, area)
+        is_dark = piece < DARK
+        across, down = (np.diff(is_dark, axis=axis).sum(axis=axis) for axis in (1, 0))
+        along_bars, over_bars = sorted((across, down), key=np.sum)
+        if over_bars.max() > 2 * FEWEST_BARS and over_bars.sum() > ONE_WAY * along_bars.sum():
+            places.append(corners_of((0, 0, piece.shape[1], piece.shape[0])) + offset)
+    return places
+
+
+def _piece(image: Gray, area: Area) -> tuple[Gray, Points]:
+    rows, columns = image.shape
+    left, top, right, bottom = np.multiply(area, (columns, rows, columns, rows)).round().astype(int)
+    return np.ascontiguousarray(image[top:bottom, left:right]), np.array([left, top], np.float32)
+
+
+def _streaks_filled(image: Gray) -> Gray:
+    """Fill each streak from its left, which mends the codes that it crosses."""
+    is_streak = _streaks(image)
+    if not is_streak.any():
+        return image
+    columns = np.where(is_streak, 0, np.arange(image.shape[1]))
+    return np.ascontiguousarray(image[:, np.maximum.accumulate(columns)])
+
+
+def streaks_erased(image: Gray) -> Gray:
+    """Paint each streak over with paper, which adds no ink."""
+    return np.where(_streaks(image), np.uint8(paper_tone(image)), image)
+
+
+def _streaks(image: Gray) -> npt.NDArray[np.bool_]:
+    """Tell the columns that are dark from top to bottom, and their blurred edges."""
+    is_dark = (image[::4] < DARK).mean(axis=0) > STREAK
+    return np.convolve(is_dark, np.ones(3), "same") > 0
+
+
+def paper_tone(image: Gray) -> int:
+    """Return the grey level of bare paper."""
+    return int(np.percentile(image[::8, ::8], 75))
+
+
+def corners_of(box: tuple[float, float, float, float]) -> Points:
+    """Return a box's corners clockwise, from the top left."""
+    left, top, right, bottom = box
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
