@@ -1,6 +1,7 @@
 """`pages.collate`: which two files become one, and what happens to all others."""
 
 import os
+from itertools import count
 
 import pytest
 
@@ -152,20 +153,87 @@ def test_a_half_that_is_moved_pairs_where_it_lies_now(office):
     assert office.waiting()["in/b.pdf"] == "waiting for its backs"
 
 
-@pytest.mark.parametrize(
-    "backs",
-    [lambda data: encrypted(data, "unknown"), lambda data: data[:300]],
-    ids=["locked", "cut short"],
-)
-def test_fronts_whose_backs_failed_are_not_merged_with_the_next_fronts(office, backs):
-    feed(office, "in/a.pdf", "x y")
-    office.drop("in/b.pdf", backs(stack("v w")))
+def locked(words):
+    return encrypted(stack(words), "unknown")
+
+
+def spoil(office, name, data):
+    office.drop(name, data)
     office.wait(SETTLE)
-    office.wait(GIVE_UP)
-    feed(office, "in/c.pdf", FRONTS)
-    feed(office, "in/d.pdf", BACKS)
-    assert concerns(office) == {"x y": ["not_collated"], WHOLE: []}
-    assert office.holds("failed") == ["in/b.json", "in/b.pdf"]
+    office.drain()  # it has left the inbox and our memory
+
+
+def alone(*documents):
+    return {words: ["not_collated"] for words in documents}
+
+
+@pytest.mark.parametrize(
+    "backs", [locked, lambda words: stack(words)[:300]], ids=["locked", "cut short"]
+)
+def test_backs_that_are_scanned_again_are_not_taken_for_fronts(make_office, backs):
+    office = make_office(pages={"collate": True, "collate_seconds": 10 * GIVE_UP})
+    feed(office, "a.pdf", "x y")
+    spoil(office, "b.pdf", backs("v w"))
+    feed(office, "c.pdf", "v w")
+    feed(office, "d.pdf", FRONTS)
+    office.wait(LINGER)
+    assert concerns(office) == alone("x y", "v w", FRONTS)
+    assert office.holds("failed") == ["b.json", "b.pdf"]
+
+
+def test_the_backs_of_fronts_that_failed_are_not_taken_for_fronts(office):
+    spoil(office, "in/a.pdf", locked("x y"))
+    office.restart()
+    for name, words in zip("bcd", ("v w", FRONTS, BACKS), strict=True):
+        feed(office, f"in/{name}.pdf", words)
+    office.wait(LINGER)
+    assert concerns(office) == alone("v w", FRONTS, BACKS)
+    assert "may be fronts or backs" in deliveries(office)[0].report["review"][0]["message"]
+
+
+def test_fronts_that_were_deleted_are_not_merged_with_their_second_scan(office):
+    feed(office, "in/a.pdf", "x y")
+    (office.inbox / "in/a.pdf").unlink()
+    for name, words in zip("bcd", (FRONTS, BACKS, "v w"), strict=True):
+        feed(office, f"in/{name}.pdf", words)
+    office.wait(LINGER)
+    assert concerns(office) == alone("x y", FRONTS, BACKS, "v w")
+
+
+def test_fronts_that_were_out_of_sight_for_a_while_are_merged(office):
+    feed(office, "in/a.pdf", FRONTS)
+    (office.inbox / "in").rename(office.root / "aside")
+    office.wait(SETTLE)
+    (office.root / "aside").rename(office.inbox / "in")
+    feed(office, "in/b.pdf", BACKS)
+    assert concerns(office) == {WHOLE: []}
+
+
+def test_fronts_that_are_deleted_and_written_again_with_more_pages_are_merged(office):
+    feed(office, "in/a.pdf", "one")
+    (office.inbox / "in/a.pdf").unlink()
+    office.wait(SETTLE)
+    feed(office, "in/a.pdf", FRONTS)
+    feed(office, "in/b.pdf", BACKS)
+    assert concerns(office) == {WHOLE: []}
+
+
+def test_a_pair_of_another_size_puts_the_folder_in_step_again(office):
+    feed(office, "in/a.pdf", "x y")
+    office.drop("in/b.pdf", locked("v w"))
+    office.wait(SETTLE)
+    for name, words in zip("cdef", ("five", "six", FRONTS, BACKS), strict=True):
+        feed(office, f"in/{name}.pdf", words)
+    assert concerns(office) == alone("x y") | {"five six": [], WHOLE: []}
+
+
+def test_a_pause_puts_the_folder_in_step_again(office):
+    spoil(office, "in/a.pdf", locked("x y"))
+    office.wait(PATIENCE)
+    office.server_clock = count(next(office.server_clock) + 2 * PATIENCE * 10**9, 10**9)
+    feed(office, "in/b.pdf", FRONTS)
+    feed(office, "in/c.pdf", BACKS)
+    assert concerns(office) == {WHOLE: []}
 
 
 def test_backs_whose_copy_is_damaged_are_taken_again(office):
@@ -178,6 +246,7 @@ def test_backs_whose_copy_is_damaged_are_taken_again(office):
     feed(office, "in/a.pdf", FRONTS)
     office.workers.before = damage
     feed(office, "in/b.pdf", BACKS)
-    for seconds in (SETTLE, PATIENCE, LINGER):
-        office.wait(seconds)
-    assert (concerns(office), office.holds("inbox")) == (UNMERGED, [])
+    office.wait(SETTLE)
+    feed(office, "in/c.pdf", "x y")
+    office.drain()
+    assert (concerns(office), office.holds("inbox")) == (alone(FRONTS, BACKS, "x y"), [])

@@ -1,19 +1,34 @@
 """Pairing fronts with their backs, in the folders that have `pages.collate`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from scanfold.config import Config
 from scanfold.errors import DamageError
-from scanfold.records.arrival import Arrival, ArrivalState, Half, Pairing
+from scanfold.records.arrival import Arrival, ArrivalState, Delivery, Half, Pairing
 from scanfold.records.arrivals import Arrivals
+from scanfold.stack.mishaps import BACKS_DAMAGED, Mishap, Mishaps, turn_of
 from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 
 NO_BACKS = "Its other half did not come."
 BACKS_FAILED = "The file after it could not be opened."
+DELETED = "It, or the file after it, was deleted from the inbox while it waited."
+OUT_OF_STEP = (
+    "A file before it in this folder could not be used, so it may be fronts or backs. "
+    "First leave the folder alone for {:g} minutes, or collate a stack of another size."
+)
+
+
+class Decision(NamedTuple):
+    """How a half goes back to work."""
+
+    half: Arrival
+    pairing: Pairing | None  # None if it has been moved to a folder that does not collate
 
 
 class Collator:
@@ -32,6 +47,7 @@ class Collator:
         self._submit = submit
         self._calendar = calendar
         self._may_wait = may_wait
+        self._mishaps = Mishaps(config.folder("state"))
 
     def waiting(self) -> list[Arrival]:
         """Return the halves that have no partner yet."""
@@ -40,9 +56,13 @@ class Collator:
 
     async def pair(self, untaken: Callable[[], Collection[str]]) -> None:
         """Decide all that can be. `untaken` gives the paths of files that are not yet copied."""
-        if not any(map(_is_half, self._arrivals)):
+        if not any(map(self._needs_a_look, self._arrivals)):
             return
-        for arrival, pairing in list(self._decisions({_folder(path) for path in untaken()})):
+        await in_thread(self._mishaps.load)
+        decisions = list(self._decisions({_folder(path) for path in untaken()}))
+        if self._mishaps.has_changed:  # first, as the decisions remove the evidence
+            await in_thread(self._mishaps.save)
+        for arrival, pairing in decisions:
             try:
                 move = partial(self._arrivals.move, arrival, ArrivalState.TAKEN, pairing=pairing)
                 await in_thread(move)
@@ -51,84 +71,124 @@ class Collator:
                 return
             self._submit(arrival)
 
-    def _decisions(self, busy_folders: set[str]) -> Iterator[tuple[Arrival, Pairing | None]]:
+    def _needs_a_look(self, arrival: Arrival) -> bool:
+        return _is_half(arrival) or (_has_failed(arrival) and self._collates(arrival))
+
+    def _collates(self, arrival: Arrival) -> bool:
+        return self._config.for_path(arrival.path).pages.collate
+
+    def _decisions(self, busy_folders: set[str]) -> Iterator[Decision]:
         """The fronts' record holds the decision on both, so that no crash can come in between."""
         claims = {one.pairing.partner: one.pairing for one in self._arrivals if one.pairing}
-        queues: dict[Hashable, list[Arrival]] = defaultdict(list)
+        queues: dict[tuple[str, Delivery | None], list[Arrival]] = defaultdict(list)
         for arrival in self._arrivals:
             claim = claims.get(arrival.id)
             if claim and claim.why_not and _is_half(arrival):
-                yield arrival, Pairing(why_not=claim.why_not)
-            elif not claim and not arrival.pairing and _takes_a_turn(arrival):
+                yield Decision(arrival, Pairing(why_not=claim.why_not))
+            elif not claim and (_may_be_paired(arrival) or _has_failed(arrival)):
                 queues[_folder(arrival.path), arrival.replaces].append(arrival)
-        for queue in queues.values():
-            queue.sort(key=_turn)
-            if not self._config.for_path(queue[0].path).pages.collate and not queue[0].redo:
-                yield from ((one, None) for one in queue if _is_half(one))  # it has been moved
-                continue
-            lone = dict(self._left_alone(queue))
-            yield from lone.items()
-            if _folder(queue[0].path) not in busy_folders:
-                rest = [one for one in queue if one not in lone and not _did_not_open(one)]
-                yield from self._pairs(rest)
+        for (folder, _), queue in queues.items():
+            yield from self._decisions_on(sorted(queue, key=_place), folder in busy_folders)
 
-    def _left_alone(self, queue: Sequence[Arrival]) -> Iterator[tuple[Arrival, Pairing]]:
-        """Find the fronts that would otherwise be merged with those of the next stack."""
+    def _decisions_on(self, queue: Sequence[Arrival], is_busy: bool) -> Iterator[Decision]:
+        if not self._collates(queue[0]) and not queue[0].redo:
+            yield from (Decision(one, None) for one in queue if _is_half(one))
+            return
+        lone = dict(self._left_alone(queue))
+        yield from (Decision(one, Pairing(why_not=why)) for one, why in lone.items() if why)
+        if not is_busy:
+            rest = [one for one in queue if one not in lone and not _has_failed(one)]
+            yield from self._pairs(rest)
+
+    def _left_alone(self, queue: Sequence[Arrival]) -> Iterator[tuple[Arrival, str]]:
+        """Find the halves that might otherwise be merged with one of another stack.
+
+        Each comes with the reason, or with none while it is too early to deliver it.
+        """
         fronts = None
-        for arrival in queue:
-            if _did_not_open(arrival):
+        for arrival, following in zip_longest(queue, queue[1:]):
+            if _has_failed(arrival):
                 if fronts:
-                    yield fronts, Pairing(why_not=BACKS_FAILED)
+                    yield fronts, BACKS_FAILED
+                self._note_mishap(arrival, fronts)
                 fronts = None
             elif not _is_half(arrival):
                 return
-            elif fronts and self._came_too_late(fronts, arrival):
-                yield fronts, Pairing(why_not=NO_BACKS)
+            elif _was_withdrawn(arrival, following):
+                yield from ((one, DELETED) for one in (fronts, arrival) if one)
+                self._note_mishap(arrival, fronts)
+                fronts = None
+            elif self._is_in_doubt(arrival):
+                if following is None and self._is_fresh(arrival):  # its count may yet change
+                    yield arrival, ""
+                    return
+                minutes = self._patience(arrival) / 60
+                yield from ((one, OUT_OF_STEP.format(minutes)) for one in (fronts, arrival) if one)
+                self._mishaps.prolong(_folder(arrival.path), arrival, _counts(fronts, arrival))
+                fronts = None
+            elif fronts is None:
+                fronts = arrival
+            elif self._came_too_late(fronts, arrival):
+                yield fronts, NO_BACKS
                 fronts = arrival
             else:
-                fronts = None if fronts else arrival
+                if not misfit(fronts, arrival) and not arrival.replaces:
+                    self._mishaps.settle(_folder(arrival.path), fronts)
+                fronts = None
+
+    def _note_mishap(self, arrival: Arrival, fronts: Arrival | None) -> None:
+        if not arrival.replaces:  # a retry knows its sides
+            turn = turn_of(arrival)
+            self._mishaps.note(_folder(arrival.path), Mishap(turn, turn, _counts(fronts, arrival)))
+
+    def _is_in_doubt(self, half: Arrival) -> bool:
+        mishap = None if half.replaces else self._mishaps.get(_folder(half.path))
+        return mishap is not None and mishap.casts_doubt_on(half, self._patience(half))
 
     def _came_too_late(self, fronts: Arrival, later: Arrival) -> bool:
         """Only the files' dates tell when one came while we were not running."""
-        seconds = self._config.for_path(fronts.path).pages.collate_seconds
-        apart = (later.stamp.modified - fronts.stamp.modified) / 1e9
-        return not fronts.redo and min(apart, later.seen - _half(fronts).since) > seconds
+        by_dates = (later.stamp.modified - fronts.stamp.modified) / 1e9
+        by_our_clock = later.seen - _half(fronts).since
+        return not fronts.redo and min(by_dates, by_our_clock) > self._patience(fronts)
 
-    def _pairs(self, queue: Sequence[Arrival]) -> Iterator[tuple[Arrival, Pairing]]:
+    def _pairs(self, queue: Sequence[Arrival]) -> Iterator[Decision]:
         """While a file in the folder is unexamined, it may yet turn out to continue a half."""
         if not all(map(_is_half, queue)):
             return
         for fronts, backs in zip(queue[::2], queue[1::2], strict=False):
-            if backs is queue[-1] and self._may_still_grow(fronts, backs):
+            is_short = _half(backs).pages < _half(fronts).pages
+            if backs is queue[-1] and is_short and self._is_fresh(backs):
                 return
             why_not = misfit(fronts, backs)
-            yield fronts, Pairing(backs.id, why_not)
+            yield Decision(fronts, Pairing(backs.id, why_not))
             if why_not:
-                yield backs, Pairing(why_not=why_not)
+                yield Decision(backs, Pairing(why_not=why_not))
         if len(queue) % 2 and not self._is_waiting(queue[-1]):
-            yield queue[-1], Pairing(why_not=NO_BACKS)
+            yield Decision(queue[-1], Pairing(why_not=NO_BACKS))
 
-    def _may_still_grow(self, fronts: Arrival, backs: Arrival) -> bool:
-        is_fresh = self._calendar() - _half(backs).since < self._config.intake.linger_seconds
-        return _half(backs).pages < _half(fronts).pages and is_fresh and self._is_waiting(backs)
+    def _is_fresh(self, half: Arrival) -> bool:
+        """Whether the scanner may still add pages."""
+        age = self._calendar() - _half(half).since
+        return age < self._config.intake.linger_seconds and self._is_waiting(half)
 
     def _is_waiting(self, half: Arrival) -> bool:
-        seconds = self._config.for_path(half.path).pages.collate_seconds
-        return self._may_wait and self._calendar() - _half(half).since < seconds
+        return self._may_wait and self._calendar() - _half(half).since < self._patience(half)
+
+    def _patience(self, half: Arrival) -> float:
+        return self._config.for_path(half.path).pages.collate_seconds
 
 
 def misfit(fronts: Arrival, backs: Arrival) -> str:
     """Say why two files cannot be the two sides of one stack, if they cannot."""
-    counts = _half(fronts).pages, _half(backs).pages
     if fronts.owner != backs.owner or fronts.place.access != backs.place.access:
         return "The file before or after it has another owner, or other readers."
     if not (_half(fronts).is_plain and _half(backs).is_plain):
         return "Signed and encrypted files are not merged."
-    if counts[0] != counts[1]:
+    if _half(fronts).pages != _half(backs).pages:
         first, second = (spelt(PurePosixPath(one.place.name).name) for one in (fronts, backs))
         return (
-            f"The fronts ({first}) and the backs ({second}) have {counts[0]} and "
-            f"{counts[1]} pages. Two sheets may have stuck together."
+            f"The fronts ({first}) and the backs ({second}) have {_half(fronts).pages} and "
+            f"{_half(backs).pages} pages. Two sheets may have stuck together."
         )
     return ""
 
@@ -142,21 +202,33 @@ def _is_half(arrival: Arrival) -> bool:
     return arrival.state is ArrivalState.HALF
 
 
-def _did_not_open(arrival: Arrival) -> bool:
+def _may_be_paired(arrival: Arrival) -> bool:
+    may_become_half = arrival.is_unexamined or arrival.is_unfinished
+    return not arrival.pairing and (_is_half(arrival) or may_become_half)
+
+
+def _has_failed(arrival: Arrival) -> bool:
+    """Whether a file did not open, or our copy of its backs was lost and is taken anew."""
+    if arrival.pairing:
+        return arrival.pairing.why_not == BACKS_DAMAGED
     has_no_pages = arrival.plan is not None and not arrival.plan.parts[0].pages
     return has_no_pages or arrival.state is ArrivalState.GIVEN_UP
 
 
-def _takes_a_turn(arrival: Arrival) -> bool:
-    may_become_half = arrival.is_unexamined or arrival.is_unfinished
-    return _is_half(arrival) or may_become_half or _did_not_open(arrival)
+def _was_withdrawn(half: Arrival, following: Arrival | None) -> bool:
+    """A missing file may yet come back, or be continued, until another proves to follow it."""
+    if half.gone_since is None or following is None:
+        return False
+    return not (following.is_unexamined or following.is_unfinished)
 
 
-def _turn(arrival: Arrival) -> tuple[float, ...]:
-    """Files that were first seen together go by their dates. A retry knows its sides."""
-    if arrival.redo:
-        return (arrival.redo.source,)
-    return arrival.seen, arrival.stamp.modified, arrival.order
+def _counts(*arrivals: Arrival | None) -> tuple[int, ...]:
+    return tuple(one.half.pages for one in arrivals if one and one.half)
+
+
+def _place(arrival: Arrival) -> tuple[float, ...]:
+    """Return a file's place in its queue. A retry knows its sides."""
+    return (arrival.redo.source,) if arrival.redo else turn_of(arrival)
 
 
 def _folder(path: str) -> str:
