@@ -6,12 +6,12 @@ import signal
 import pytest
 
 from scanfold.cli.retry import put_back
-from scanfold.errors import ErrorCode
+from scanfold.errors import DocumentError, ErrorCode
 from scanfold.workers import tasks
 from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
 from tests.support.faults import faults, in_child
-from tests.support.making import merged, scan
-from tests.support.office import LINGER, SETTLE, Office
+from tests.support.making import merged, opened, scan
+from tests.support.office import LINGER, SETTLE, Office, delivered
 
 
 def test_a_kill_between_two_parts_delivers_each_once(office):
@@ -66,6 +66,31 @@ def test_a_growing_stack_delivers_only_what_is_new(office, batches, expected, an
     assert (documents(office), len(office.announced)) == (expected, announced)
     assert accounted(office) == all_pages(len(words.split()))
     assert stack(words) in office.contents("originals").values()
+
+
+def test_a_part_that_fails_goes_to_failed_by_itself(make_office):
+    def spoil(task):
+        if isinstance(task, tasks.Assemble):
+            raise DocumentError(ErrorCode.VERIFICATION_FAILED, "It changed.")
+
+    office = make_office(pages={"split_every": 1})
+    source = merged(stack("Anna"), scan("Dear Ben"), stack("Cleo"))
+    office.workers.before = spoil
+    office.drop("a.pdf", source)
+    office.drain()
+    (name,) = office.contents("failed")
+    failed = delivered(office.config.folder("failed") / name)
+    assert (failed.report["error"]["code"], len(opened(failed.data))) == ("verification_failed", 1)
+    assert [page["origin"] for page in failed.report["pages"]] == [{"source": 0, "page": 2}]
+    assert (documents(office), office.contents("originals")) == (
+        ["Anna", "Cleo"],
+        {"a.pdf": source},
+    )
+
+    office.workers.before = lambda task: None
+    assert put_back(office.config, [], review=False) == 0
+    office.drain()
+    assert (documents(office), office.holds("failed")) == (["Anna", "Cleo", "Dear Ben"], [])
 
 
 def without_ocr(office, *files):
