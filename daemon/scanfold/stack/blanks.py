@@ -7,16 +7,21 @@ from scanfold.pdf.render import capped
 from scanfold.read import blank
 from scanfold.read.raster import pixels
 
-MOST_PIXELS = 8e6
+MOST_PIXELS = 8e6  # bounds the memory; a page that is so large is judged as A4 anyway
 
 
 def is_blank(page: pymupdf.Page) -> bool:
     """Judge a page without OCR."""
-    printed = (span for span in page.get_texttrace() if span["type"] != INVISIBLE)
-    if has_annotations(page) or any(chr(c[0]).strip() for span in printed for c in span["chars"]):
+    if has_annotations(page) or _has_real_text(page):
         return False
     dpi = capped(blank.DPI, page.rect, MOST_PIXELS)
     return blank.is_blank(pixels(page, dpi), dpi)
+
+
+def _has_real_text(page: pymupdf.Page) -> bool:
+    printed = (span for span in page.get_texttrace() if span["type"] != INVISIBLE)
+    characters = (chr(code_point) for span in printed for code_point, *_ in span["chars"])
+    return any(not character.isspace() for character in characters)
 
 
 def has_annotations(page: pymupdf.Page) -> bool:

@@ -8,8 +8,8 @@ from scanfold.report import Kind, Page
 
 MOST_CHARACTERS = 2000  # of real text; a page with more is content, whatever code it has
 LEAST_PATHS = 20  # a drawn code has more bars or squares, or else they are all one path
-SMALLEST_CODE = 40  # points, of the longer side of such a path
-THINNEST_CODE = 10
+SMALLEST_CODE = 40  # points, of the longer side of such a path; a bullet or a tick is smaller
+THINNEST_CODE = 10  # points, of its shorter side; a rule is thinner
 
 
 def may_show_code(page: pymupdf.Page, entry: Page, separators: Collection[str]) -> bool:
@@ -22,8 +22,12 @@ def may_show_code(page: pymupdf.Page, entry: Page, separators: Collection[str]) 
     if any(what in ("fill-image", "fill-imgmask") for what, _ in painted):
         return True
     shapes = [pymupdf.Rect(box) for what, box in painted if what.endswith("-path")]
-    sides = (sorted((shape.width, shape.height)) for shape in shapes)
-    if len(shapes) >= LEAST_PATHS or any(a > THINNEST_CODE and b > SMALLEST_CODE for a, b in sides):
+    if len(shapes) >= LEAST_PATHS or any(map(_has_size_of_code, shapes)):
         return True
     text = page.get_text()
     return any(f"*{value}*" in text for value in separators)  # in a font of Code 39
+
+
+def _has_size_of_code(shape: pymupdf.Rect) -> bool:
+    shorter, longer = sorted((shape.width, shape.height))
+    return bool(shorter > THINNEST_CODE and longer > SMALLEST_CODE)

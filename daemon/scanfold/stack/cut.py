@@ -21,7 +21,7 @@ from scanfold.report import Origin
 from scanfold.stack import links
 from scanfold.stack.resources import prune_resources
 
-COMPARED_DPI = 24
+COMPARED_DPI = 24  # enough to show that a picture or a font is missing
 # What a part keeps of the catalogue. The rest tells of the whole stack: tags, attachments, titles.
 CATALOGUE_KEYS = {
     "/Type",
@@ -34,7 +34,9 @@ CATALOGUE_KEYS = {
     "/AcroForm",
     "/Outlines",
 }
+# The rest of the document information, such as its title, tells of the whole stack too.
 INFO_KEYS = {"/Producer", "/Creator", "/CreationDate", "/ModDate"}
+# Keys of a page that lead to what it shares with others.
 SHARED_PAGE_KEYS = ("/B", "/PieceInfo", "/StructParents", "/DPart", "/SeparationInfo")
 NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and drop that in."
 
@@ -102,10 +104,13 @@ def _cut_down(
             prune_resources(page)
             _keep_only(page, set(page.keys()).difference(SHARED_PAGE_KEYS))
     pdf.Root.Pages = tree
-    _keep_only(pdf.Root, set(pdf.Root.keys()) - {"/PageLabels"} if is_only_part else CATALOGUE_KEYS)
-    if not is_only_part:
+    if is_only_part:
+        _keep_only(pdf.Root, set(pdf.Root.keys()) - {"/PageLabels"})
+    else:
+        _keep_only(pdf.Root, CATALOGUE_KEYS)
         _keep_only(pdf.docinfo, INFO_KEYS)
-    _sever(pdf.trailer, [tree, *pages, *(one for page in pages for one in links.annotations(page))])
+    annotations = [one for page in pages for one in links.annotations(page)]
+    _empty_other_pages(pdf.trailer, [tree, *pages, *annotations])
 
 
 def _keep_only(dictionary: Object, keys: set[str]) -> None:
@@ -113,7 +118,7 @@ def _keep_only(dictionary: Object, keys: set[str]) -> None:
         del dictionary[key]
 
 
-def _sever(top: Object, own: Sequence[Object]) -> None:
+def _empty_other_pages(top: Object, own: Sequence[Object]) -> None:
     """Empty each other page and annotation that can still be reached, by whatever way."""
     allowed = {one.objgen for one in own}
     waiting, seen = [top], set()
@@ -154,7 +159,7 @@ def _verify(
         for origin, page in zip(origins, after.pages(), strict=True):
             tick()
             old = before[origin.source][origin.page - 1]
-            looks = appearance(old, COMPARED_DPI), appearance(page, COMPARED_DPI)
-            if looks[0] != looks[1] or old.get_text() != page.get_text():
+            looks_the_same = appearance(old, COMPARED_DPI) == appearance(page, COMPARED_DPI)
+            if not looks_the_same or old.get_text() != page.get_text():
                 raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT)
             forget_decoded()

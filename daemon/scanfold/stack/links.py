@@ -13,9 +13,9 @@ DEEPEST_FIELD = 32  # a damaged form's tree may run in a circle
 def annotations(page: Object) -> list[Object]:
     """Return a page's annotations, without the junk that a sloppy file lists."""
     listed = page.get("/Annots")
-    return (
-        [one for one in listed if isinstance(one, Dictionary)] if isinstance(listed, Array) else []
-    )
+    if not isinstance(listed, Array):
+        return []
+    return [one for one in listed if isinstance(one, Dictionary)]
 
 
 def spell_out_destinations(pdf: pikepdf.Pdf, page: Object) -> None:

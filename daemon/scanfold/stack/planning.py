@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
 from scanfold.config import Pages
 from scanfold.records.plan import PageRef, Part, Plan, Removal
@@ -35,12 +35,9 @@ def may_be_dropped(
     pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet], settings: Pages
 ) -> list[PageRef]:
     """Return the pages of which the plan needs to know whether they are blank."""
-    return [
-        page
-        for before, page in zip([None, *pages], pages, strict=False)
-        if sheets.get(page, Sheet.NONE) is Sheet.NONE
-        and (settings.drop_blank or (before and sheets.get(before) is Sheet.SEPARATOR))
-    ]
+    backs = {page for before, page in pairwise(pages) if sheets.get(before) is Sheet.SEPARATOR}
+    plain = [page for page in pages if sheets.get(page, Sheet.NONE) is Sheet.NONE]
+    return [page for page in plain if settings.drop_blank or page in backs]
 
 
 def make_plan(
@@ -54,11 +51,14 @@ def make_plan(
     parts: list[Part] = []
     removed: list[Removal] = []  # a separator goes with what follows, which may be scanned later
     for run in _runs(pages, sheets, dropped, settings.split_every):
+        kept = []
         for page in run:
-            if sheets.get(page) is Sheet.SEPARATOR or page in dropped:
-                removed.append(Removal(page, "blank" if page in dropped else "separator"))
-        gone = {removal.page for removal in removed}
-        kept = [page for page in run if page not in gone]
+            if page in dropped:
+                removed.append(Removal(page, "blank"))
+            elif sheets.get(page) is Sheet.SEPARATOR:
+                removed.append(Removal(page, "separator"))
+            else:
+                kept.append(page)
         if kept:
             parts.append(with_remarks(part_of(kept, removed), sheets))
             removed = []
@@ -93,12 +93,13 @@ def _runs(
             runs.append([])
             count = 0
         runs[-1].append(page)
-        count += sheet is not Sheet.SEPARATOR and not is_its_back
+        if sheet is not Sheet.SEPARATOR and not is_its_back:
+            count += 1
         before = sheet
     return runs
 
 
-def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet | None]) -> Part:
+def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet]) -> Part:
     """Add what a part's report is to say of the codes on its pages."""
     found = [(number, sheets.get(page)) for number, page in enumerate(part.pages, 1)]
     concerns = tuple(
@@ -115,29 +116,37 @@ def continuing(plan: Plan, earlier: Plan, unsound: Collection[int] = ()) -> Plan
 
     The `unsound` ones of the earlier parts failed or may lack something, and always give way.
     """
-    starts = {_numbers(part.pages)[:1]: index for index, part in enumerate(earlier.parts)}
-    untold = [removal for part in plan.parts for removal in part.removed]
+    unlisted = [removal for part in plan.parts for removal in part.removed]
     parts: list[Part] = []
     for part in plan.parts:
-        index = starts.get(_numbers(part.pages)[:1], starts.get(()) if not parts else None)
+        index = _counterpart(part, earlier, is_first=not parts)
         old = Part("", ()) if index is None else earlier.parts[index]
-        before, is_last = _numbers(old.pages), part is plan.parts[-1]
-        told = {one.page.page for one in old.removed}
-        removed = [one for one in untold if one.page.page in told]
-        is_same = before and before == _numbers(part.pages) and index not in unsound
-        if is_same and (removed == untold or not is_last):
+        listed_before = {one.page.page for one in old.removed}
+        removed = [one for one in unlisted if one.page.page in listed_before]
+        has_same_pages = bool(old.pages) and _numbers(old.pages) == _numbers(part.pages)
+        has_more_to_list = part is plan.parts[-1] and removed != unlisted
+        if has_same_pages and index not in unsound and not has_more_to_list:
             parts.append(replace(part, removed=tuple(removed), earlier=index, is_out=True))
         else:
             end = max(_numbers(part.pages), default=0)
-            removed = [one for one in untold if one in part.removed or one.page.page < end]
+            removed = [one for one in unlisted if one in part.removed or one.page.page < end]
             accounted = {*_numbers(part.pages), *(one.page.page for one in removed)}
-            is_superseded = len(earlier.parts) == 1 or accounted.issuperset(before)
-            superseded = index if is_superseded else None
+            supersedes = len(earlier.parts) == 1 or accounted.issuperset(_numbers(old.pages))
+            superseded = index if supersedes else None
             parts.append(replace(part, removed=tuple(removed), earlier=superseded))
-        untold = [one for one in untold if one not in removed]
+        unlisted = [one for one in unlisted if one not in removed]
     if len(earlier.parts) == 1 and all(part.earlier is None for part in parts):
         parts[0] = replace(parts[0], earlier=0)  # such as a lone separator, delivered for review
     return Plan(tuple(parts))
+
+
+def _counterpart(part: Part, earlier: Plan, is_first: bool) -> int | None:
+    """Return the index of the earlier part that begins with the same page, or did not open."""
+    for index, old in enumerate(earlier.parts):
+        begins_alike = _numbers(old.pages)[:1] == _numbers(part.pages)[:1]
+        if begins_alike or (is_first and not old.pages):
+            return index
+    return None
 
 
 def _numbers(pages: Sequence[PageRef]) -> tuple[int, ...]:

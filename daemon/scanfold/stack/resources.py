@@ -20,9 +20,10 @@ def prune_resources(page: Object) -> None:
 def fonts_of(resources: Object | None) -> Dictionary:
     """Return resources with only these ones' plain fonts, which is all that a field needs."""
     listed = resources.get("/Font") if isinstance(resources, Dictionary) else None
-    fonts = listed.items() if isinstance(listed, Dictionary) else ()
-    plain = {key for key, one in fonts if not _is_drawing(one)}
-    return Dictionary(Font=_only(listed, plain) if isinstance(listed, Dictionary) else Dictionary())
+    if not isinstance(listed, Dictionary):
+        return Dictionary(Font=Dictionary())
+    plain = {key for key, one in listed.items() if not _is_drawing(one)}
+    return Dictionary(Font=_only(listed, plain))
 
 
 def _prune(owner: Object, seen: set[tuple[int, int]]) -> None:
@@ -31,7 +32,8 @@ def _prune(owner: Object, seen: set[tuple[int, int]]) -> None:
         return
     used = _names_in(owner)
     looked_into: set[str] = set()
-    while more := used - looked_into:  # a form without resources draws on its owner's
+    while used != looked_into:  # a form without resources draws on its owner's
+        more = used - looked_into
         looked_into |= more
         for item in _named(resources, more):
             if _is_drawing(item) and "/Resources" not in item:

@@ -48,6 +48,15 @@ class Stack:
         """The source whose plan and work files these are."""
         return self.sources[0]
 
+    @property
+    def sheets(self) -> dict[PageRef, Sheet]:
+        """What each page of each source has to do with separators."""
+        return {
+            PageRef(source.arrival.id, number): sheet
+            for source in self.sources
+            for number, sheet in source.sheets.items()
+        }
+
     def origin(self, page: PageRef) -> Origin:
         """Name a page as reports do."""
         ids = [source.arrival.id for source in self.sources]
@@ -55,7 +64,9 @@ class Stack:
 
     def is_whole(self, part: Part) -> bool:
         """Whether a part is simply the file as it came."""
-        return len(self.sources) == 1 and list(part.pages) in ([], self.first.pages)
+        if len(self.sources) > 1:
+            return False
+        return not part.pages or list(part.pages) == self.first.pages
 
 
 async def plan(stack: Stack) -> Plan:
@@ -65,8 +76,10 @@ async def plan(stack: Stack) -> Plan:
     if all(map(stack.is_whole, made.parts)):
         return made
     whole = planning.part_of(first.pages)
-    if first.found.signed or first.found.portfolio:
-        return Plan((replace(whole, notes=(SIGNED if first.found.signed else PORTFOLIO,)),))
+    if first.found.signed:
+        return Plan((replace(whole, notes=(SIGNED,)),))
+    if first.found.portfolio:
+        return Plan((replace(whole, notes=(PORTFOLIO,)),))
     try:
         await first.work.for_each(made.parts, partial(cut_out, stack, len(made.parts) == 1))
     except DocumentError as error:
@@ -86,24 +99,21 @@ async def cut_out(stack: Stack, is_only_part: bool, part: Part) -> None:
     if not await work.on_disk("read a work file", output.exists):
         sources = tuple(source.found.pdf for source in stack.sources)
         pages = tuple(map(stack.origin, part.pages))
-        is_all = is_only_part and not stack.first.arrival.redo
-        await work.run(tasks.Cut(work.config, sources, pages, output, is_all), 1)
+        has_no_siblings = is_only_part and not stack.first.arrival.redo
+        await work.run(tasks.Cut(work.config, sources, pages, output, has_no_siblings), 1)
 
 
 async def _planned(stack: Stack) -> Plan:
     settings, pages = stack.first.work.config.pages, stack.first.pages
     if len(stack.sources) > 1:
         pages = planning.collated(pages, stack.sources[1].pages)
-    sheets = {
-        PageRef(source.arrival.id, number): sheet
-        for source in stack.sources
-        for number, sheet in source.sheets.items()
-    }
+    sheets = stack.sheets
     doubted = planning.may_be_dropped(pages, sheets, settings)
     blanks: set[PageRef] = set()
     for source in stack.sources:
         own = [page.page for page in doubted if page.arrival == source.arrival.id]
-        blanks |= {PageRef(source.arrival.id, number) for number in await _blanks(source, own)}
+        for number in await _blanks(source, own):
+            blanks.add(PageRef(source.arrival.id, number))
     return planning.make_plan(pages, sheets, blanks, settings)
 
 
@@ -119,7 +129,8 @@ async def _blanks(source: Examined, numbers: Sequence[int]) -> list[int]:
         except DocumentError:
             return []  # doubt keeps a page
 
-    return [number for found in await work.for_each(batches, blanks_among) for number in found]
+    found = await work.for_each(batches, blanks_among)
+    return [number for batch in found for number in batch]
 
 
 def _planned_again(stack: Stack) -> Plan | None:
@@ -138,5 +149,4 @@ def _planned_again(stack: Stack) -> Plan | None:
     part = planning.part_of(list(map(page, redo.pages)), removed)
     if stack.is_whole(part):
         return None
-    sheets = {ref: sources[stack.origin(ref).source].sheets.get(ref.page) for ref in part.pages}
-    return Plan((planning.with_remarks(part, sheets),))
+    return Plan((planning.with_remarks(part, stack.sheets),))
