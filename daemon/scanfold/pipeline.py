@@ -14,18 +14,17 @@ import structlog
 from scanfold.config import Config
 from scanfold.deliver.deliverer import Deliverer, Earlier
 from scanfold.deliver.parcel import Parcel
-from scanfold.errors import DamageError, DocumentError, ErrorCode
-from scanfold.records.arrival import Arrival, ArrivalState, Delivery, Half, Pairing
+from scanfold.errors import DocumentError, ErrorCode
+from scanfold.records.arrival import Arrival, ArrivalState, Delivery
 from scanfold.records.arrivals import SNAPSHOT
 from scanfold.records.documents import Document, DocumentState
-from scanfold.records.journal import Event
 from scanfold.records.plan import Part, Plan
 from scanfold.records.store import Store
-from scanfold.report import Concern, ReviewCode
 from scanfold.stack.planning import continuing
 from scanfold.steps.continued import continues
 from scanfold.steps.describe import describe_failure
 from scanfold.steps.examine import classify_stack, inspect
+from scanfold.steps.halves import Halves, awaits_pairing, marked_not_collated, why_not_collated
 from scanfold.steps.make import make
 from scanfold.steps.plan import Examined, Stack, plan
 from scanfold.steps.work import CONVERTED, PAGES, Progress, Work, WorkFiles
@@ -35,9 +34,6 @@ from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.tasks import Executor, Inspection
 
-NOT_COLLATED = "It was not collated. {} Scan the fronts and the backs again, one after the other."
-GREW_LATE = "More pages came after it had been dealt with."
-RETRIED_ALONE = "It was tried again by itself."
 log = structlog.get_logger()
 
 
@@ -80,7 +76,7 @@ class Pipeline:
         self._executor = executor
         self._troubles = troubles
         self._scratch = scratch
-        self._calendar = calendar
+        self._halves = Halves(store, deliverer, calendar)
         self._running: dict[Arrival, Milestones] = {}
 
     async def process(self, arrival: Arrival, progress: Progress) -> None:
@@ -126,8 +122,8 @@ class Pipeline:
             earlier = await self._continued(work, arrival, found)
             if earlier and earlier.is_delivered and not earlier.is_merged:
                 examination.earlier = earlier
-            if _awaits_pairing(arrival, work.config):
-                await self._become_half(work, arrival, found, earlier)
+            if awaits_pairing(arrival, work.config):
+                await self._halves.wait_for_other_side(work, arrival, found, earlier)
             if arrival.needs_work:
                 sources = [Examined(arrival, work, found), *await self._backs(work, arrival)]
                 for one in sources:
@@ -137,52 +133,15 @@ class Pipeline:
             examination.error = error
         return examination
 
-    async def _become_half(
-        self, work: Work, arrival: Arrival, found: Inspection, earlier: Arrival | None
-    ) -> None:
-        """Wait for the other side, in the place of an earlier version that was waiting."""
-        if earlier and earlier.is_delivered:
-            pairing = Pairing(why_not=GREW_LATE)
-            await work.on_disk(
-                "keep records", partial(self._arrivals.update, arrival, pairing=pairing)
-            )
-            return
-        if earlier:
-            keep = partial(self._deliverer.keep_superseded, earlier, arrival)
-            original = await self._troubles.persist("deliver", keep, work.progress.on_waiting)
-            why = f"The scan was continued. This version is kept as originals/{original}."
-            entry = self._store.entry(earlier, Event.DROPPED, why=why, related=(arrival.sha256,))
-            for step in (
-                partial(self._arrivals.update, arrival, seen=earlier.seen),
-                partial(self._store.journal.append, entry),
-                partial(self._arrivals.drop, earlier),
-            ):
-                await work.on_disk("keep records", step)
-        is_plain = not (found.encrypted or found.signed or found.portfolio)
-        half = Half(found.pages, self._calendar(), is_plain)
-        await self._move(work, arrival, ArrivalState.HALF, half=half)
-
     async def _backs(self, work: Work, arrival: Arrival) -> list[Examined]:
-        backs = self._arrivals.backs_of(arrival)
+        backs = await self._halves.sound_backs(work, arrival)
         if backs is None:
-            if arrival.pairing and not arrival.pairing.why_not:
-                await self._part_from_backs(work, arrival, "The copy of its backs was damaged.")
             return []
-        try:
-            await work.on_disk("read a work file", partial(self._arrivals.check_snapshot, backs))
-        except DamageError as error:
-            await work.on_disk("keep records", partial(self._arrivals.set_aside, backs, str(error)))
-            return await self._backs(work, arrival)
         own = replace(self._work_on(backs, work.progress), config=work.config)
         return [Examined(backs, own, await inspect(own))]
 
-    async def _part_from_backs(self, work: Work, arrival: Arrival, why_not: str) -> None:
-        assert arrival.pairing
-        pairing = replace(arrival.pairing, why_not=why_not)
-        await self._move(work, arrival, ArrivalState.TAKEN, pairing=pairing, plan=None)
-
     async def _plan(self, work: Work, arrival: Arrival, examination: Examination) -> None:
-        why_not = _why_not_collated(arrival, work.config)
+        why_not = why_not_collated(arrival, work.config)
         if why_not and arrival.redo and arrival.redo.is_merged:  # one side cannot replace both
             forget = partial(self._arrivals.update, arrival, redo=None, replaces=None)
             await work.on_disk("keep records", forget)
@@ -193,11 +152,10 @@ class Pipeline:
         except DocumentError as error:
             examination.error = error
         if examination.error and self._arrivals.backs_of(arrival):  # then each goes its own way
-            await self._part_from_backs(work, arrival, examination.error.message)
+            await self._halves.part(work, arrival, examination.error.message)
             return
         if why_not:
-            concern = Concern(code=ReviewCode.NOT_COLLATED, message=NOT_COLLATED.format(why_not))
-            made = Plan(tuple(replace(p, concerns=(concern, *p.concerns)) for p in made.parts))
+            made = marked_not_collated(made, why_not)
         earlier = examination.earlier
         if earlier and not examination.error:
             deliveries = enumerate(earlier.deliveries)
@@ -213,10 +171,8 @@ class Pipeline:
     ) -> bool:
         """Deliver in order, while the next few documents are made. False means: start anew."""
         assert arrival.plan
-        waiting, making = (
-            deque(_undelivered(arrival.plan, documents)),
-            deque[asyncio.Task[Parcel]](),
-        )
+        waiting = deque(_undelivered(arrival.plan, documents))
+        making: deque[asyncio.Task[Parcel]] = deque()
         try:
             while waiting:
                 for part, _ in list(waiting)[len(making) : self._executor.size + 1]:
@@ -253,7 +209,10 @@ class Pipeline:
         deliveries: list[Delivery] = []
         for part, document in zip(arrival.plan.parts, documents, strict=True):
             earlier = _earlier(version, part)
-            deliveries += filter(None, [document.delivery or (earlier and earlier.delivery)])
+            if document.delivery:
+                deliveries.append(document.delivery)
+            elif earlier:
+                deliveries.append(earlier.delivery)
         for one in filter(None, [self._arrivals.backs_of(arrival), arrival]):
             if not one.is_delivered:
                 await self._move(work, one, ArrivalState.DELIVERED, deliveries=tuple(deliveries))
@@ -327,17 +286,6 @@ def _earlier(version: Arrival | None, part: Part) -> Earlier | None:
     if version is None or part.earlier is None or part.earlier >= len(version.deliveries):
         return None
     return Earlier(version, version.deliveries[part.earlier])
-
-
-def _awaits_pairing(arrival: Arrival, config: Config) -> bool:
-    collates = arrival.redo.is_merged if arrival.redo else config.pages.collate
-    return collates and arrival.is_unexamined and not arrival.pairing
-
-
-def _why_not_collated(arrival: Arrival, config: Config) -> str:
-    if arrival.pairing:
-        return arrival.pairing.why_not
-    return RETRIED_ALONE if arrival.redo and config.pages.collate else ""
 
 
 def _may_yet_be_completed(arrival: Arrival, examination: Examination) -> bool:

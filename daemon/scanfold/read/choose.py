@@ -160,7 +160,7 @@ def _glyph_widths(piece: Gray) -> list[int]:
     stats = np.asarray(cv2.connectedComponentsWithStats(crops.inked(piece))[2][1:], np.int32)
     spans: list[list[int]] = []
     for left, top, width, tall, _ in sorted(stats.tolist()):
-        is_inside = top + tall > height / 4 and top < 0.8 * height
+        is_inside = top + tall > crops.OWN_TOP * height and top < crops.OWN_BOTTOM * height
         if is_inside and max(width, tall) > SPECK * height:
             if spans and left + width / 2 < spans[-1][1]:
                 spans[-1][1] = max(spans[-1][1], left + width)

@@ -76,12 +76,14 @@ def with_small_marks(words: list[Word], crop: Gray) -> list[Word]:
 
 
 STROKE_LENGTH, STROKE_WIDTH = 0.55, 0.3  # of a cell; ー is longer and thinner than other characters
+BAND_PARTS = 10  # one part in so many, on either side of a column, may hold its neighbours' ink
 STROKE_SLACK = 0.2  # of a cell; a word whose middle is under half of this into ー lies beside it
 
 
 def _with_long_vowels(words: list[Word], mask: Gray) -> list[Word]:
     """Restore ー, a stroke down the middle that PP-OCR skips, or takes for a 1 or a dash."""
-    band = mask[len(mask) // 10 : len(mask) - len(mask) // 10]
+    margin = len(mask) // BAND_PARTS
+    band = mask[margin : len(mask) - margin]
     rows = np.flatnonzero(band.any(axis=1))
     for start, end in crops.runs_of(band.any(axis=0)):
         own_rows = np.flatnonzero(band[:, start:end].any(axis=1))
@@ -151,10 +153,14 @@ def _mark_between(crop: Gray, mask: Gray, before: float, after: float, pitch: fl
     return Word(kana, left, right, seen[1].confidence, spaced=False)
 
 
+MARGIN_PARTS = 8  # one part in so many, on either side of a column, is no part of a cell
+
+
 def _upright(crop: Gray, start: float, end: float) -> Gray:
     height = len(crop)
     left = min(max(0, round(start)), crop.shape[1] - 1)
-    cell = crop[height // 8 : height - height // 8, left : max(round(end), left + 1)]
+    margin = height // MARGIN_PARTS
+    cell = crop[margin : height - margin, left : max(round(end), left + 1)]
     turned = np.rot90(cell, -1)[:height]
     spare = height - len(turned)
     return np.pad(

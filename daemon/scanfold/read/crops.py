@@ -13,7 +13,13 @@ SAMPLE_ASPECT = 8  # line heights of a line that are enough to tell its script
 INVERTED_SHARE = 0.58  # a crop with more dark pixels has light letters on a dark ground
 PAPER_QUANTILE = 0.8  # of a crop's greys; one this light is paper, even in bold print
 BARE_ROW = 0.004  # a row of pixels with no more than this share of ink lies between lines
-CORE_TOP, CORE_BOTTOM = 0.33, 0.67  # of a crop's height; a bare row between these is in the line
+
+# Shares of a crop's height.
+CORE_TOP, CORE_BOTTOM = 0.33, 0.67  # a bare row between these is in the line
+USUAL_TOP, USUAL_BOTTOM = 0.1, 0.9  # of the line's ink, where no bare row parts it from others
+OWN_TOP, OWN_BOTTOM = 0.25, 0.8  # a blob that reaches between these belongs to the line
+MARGIN_PARTS = 5  # one part in so many, at the top and the bottom, may hold the neighbours' ink
+GAP_PARTS = 6  # and a gap between two letters is about one part in so many
 
 
 def cut(image: Gray, strip: Strip) -> Gray:
@@ -35,7 +41,9 @@ def middle(crop: Gray) -> Gray:
     spare = (width - SAMPLE_ASPECT * height) // 2
     if spare < height:
         return crop
-    darkness = cv2.blur(inked(crop).sum(axis=0, dtype=np.float32)[None], (height // 6 + 1, 1))[0]
+    darkness = cv2.blur(
+        inked(crop).sum(axis=0, dtype=np.float32)[None], (height // GAP_PARTS + 1, 1)
+    )[0]
     start, end = (
         at + int(darkness[at : at + height].argmin()) for at in (spare - height // 2, width - spare)
     )
@@ -56,7 +64,7 @@ def inked(crop: Gray) -> Gray:
 
 def inked_core(crop: Gray) -> npt.NDArray[np.bool_]:
     """Say of each column whether it has ink of the line itself, and not just of its neighbours."""
-    margin = len(crop) // 5
+    margin = len(crop) // MARGIN_PARTS
     return np.asarray(inked(crop)[margin : len(crop) - margin].any(axis=0))
 
 
@@ -89,7 +97,7 @@ def grey_at(pixels: Gray, quantile: float) -> int:
 
 def padding(crop: Gray) -> int:
     """Return how many columns `padded` adds at each end."""
-    return len(crop) // 5
+    return len(crop) // MARGIN_PARTS
 
 
 def padded(crop: Gray) -> Gray:
@@ -113,8 +121,12 @@ def _ink_band(mask: Gray) -> tuple[int, int]:
     """Return the rows of the line itself, without what its neighbours leave at the crop's edges."""
     height = len(mask)
     empty = np.flatnonzero(mask.sum(axis=1) <= BARE_ROW * mask.shape[1])
-    top = max((row + 1 for row in empty if row < CORE_TOP * height), default=round(0.1 * height))
-    bottom = min((row for row in empty if row > CORE_BOTTOM * height), default=round(0.9 * height))
+    top = max(
+        (row + 1 for row in empty if row < CORE_TOP * height), default=round(USUAL_TOP * height)
+    )
+    bottom = min(
+        (row for row in empty if row > CORE_BOTTOM * height), default=round(USUAL_BOTTOM * height)
+    )
     return int(top), max(int(bottom), int(top) + 1)
 
 

@@ -14,6 +14,8 @@ from scanfold.types import Box
 
 MOST_PIXELS = 16e6  # bounds the time that a poster takes
 TILE, OVERLAP = 1280, 64  # bounds the detector's memory
+GRID = 32  # the detector's input is a multiple of this, each way
+KEPT_PAPER = 25  # pixels; a wider band of bare paper is narrowed to this before detecting
 TEXT_LIKELIHOOD = 0.45  # a pixel above this is in a line; lower, lines of small print run together
 LINE_LIKELIHOOD = 0.55  # a line's pixels must average this
 THINNEST_CORE = 3  # pixels of the detector's output; a thinner patch is noise
@@ -82,6 +84,8 @@ def _strips(likelihood: npt.NDArray[np.float32], image: Gray) -> list[Strip]:
 
 CLOSER, CLOSER_PIXELS = 1.8, 6e5  # how much a second look magnifies, and the area that it may cost
 MERGED_ASPECT = 6  # a poor strip that is longer may be lines of small print that ran together
+LOOK_MARGIN = 4  # pixels around what is looked at again
+READ_SHARE = 0.8  # of a good strip's height is left out of that look; its edges may hold others
 
 
 def find_overlooked(
@@ -98,13 +102,12 @@ def find_overlooked(
         return []
     mask = np.zeros(image.shape, np.uint8)
     for left, top, right, bottom in boxes:
-        cv2.rectangle(
-            mask, (int(left) - 4, int(top) - 4), (int(right) + 4, int(bottom) + 4), (1,), cv2.FILLED
-        )
+        corner = int(left) - LOOK_MARGIN, int(top) - LOOK_MARGIN
+        opposite = int(right) + LOOK_MARGIN, int(bottom) + LOOK_MARGIN
+        cv2.rectangle(mask, corner, opposite, (1,), cv2.FILLED)
     for strip in good:
-        cv2.fillConvexPoly(
-            mask, np.array(replace(strip, height=0.8 * strip.height).corners(), np.int32), (0,)
-        )
+        core = replace(strip, height=READ_SHARE * strip.height)
+        cv2.fillConvexPoly(mask, np.array(core.corners(), np.int32), (0,))
     area = int(mask.any(axis=0).sum() * mask.any(axis=1).sum())
     if not area:
         return []
@@ -116,6 +119,8 @@ def find_overlooked(
 
 
 MISSED_SHARE = 0.2  # of the rows' length; the detector misses less, but for densely set Hangul
+PROBES = (0.1, 0.3, 0.5, 0.7, 0.9)  # the points along a row at which that is tested
+LEAST_SEGMENT = 0.25  # line heights of inked columns; fewer are a speck
 LINE_MARGIN = 0.15  # of its height, around a line's ink
 SEGMENT_GAP = 2.0  # line heights of paper that part a label from its amount
 
@@ -126,7 +131,7 @@ def has_missed_much(size: Print, strips: Sequence[Strip]) -> bool:
     for left, top, right, bottom in size.rows:
         length = max(right - left, bottom - top)
         is_level = right - left > bottom - top
-        for share in (0.1, 0.3, 0.5, 0.7, 0.9):
+        for share in PROBES:
             x = left + (right - left) * (share if is_level else 0.5)
             y = top + (bottom - top) * (0.5 if is_level else share)
             total += length
@@ -150,7 +155,7 @@ def find_by_layout(
         inked = mask[int(top + height / 4) : int(bottom - height / 4) + 1, int(left) : int(right)]
         columns = np.flatnonzero(inked.any(axis=0)) + left
         for piece in np.split(columns, np.flatnonzero(np.diff(columns) > SEGMENT_GAP * height) + 1):
-            if len(piece) > height / 4:
+            if len(piece) > LEAST_SEGMENT * height:
                 x, y = area.point((piece[0] + piece[-1]) / 2, (top + bottom - area.height) / 2)
                 margin = 2 * LINE_MARGIN * height
                 found.append(Strip(x, y, float(np.ptp(piece)) + 2 * margin, height + margin, angle))
@@ -238,7 +243,9 @@ def _likelihood(image: Gray) -> npt.NDArray[np.float32]:
 
 
 def _near(inked: npt.ArrayLike) -> npt.NDArray[np.intp]:
-    return np.flatnonzero(cv2.dilate(np.asarray(inked, np.uint8)[None], np.ones((1, 25), np.uint8)))
+    return np.flatnonzero(
+        cv2.dilate(np.asarray(inked, np.uint8)[None], np.ones((1, KEPT_PAPER), np.uint8))
+    )
 
 
 def _tiled(image: Gray) -> npt.NDArray[np.float32]:
@@ -247,7 +254,7 @@ def _tiled(image: Gray) -> npt.NDArray[np.float32]:
         for left, right in _spans(image.shape[1]):
             y, x = max(0, top - OVERLAP), max(0, left - OVERLAP)
             tile = image[y : bottom + OVERLAP, x : right + OVERLAP]
-            padded = np.pad(tile, [(0, -size % 32) for size in tile.shape], mode="edge")
+            padded = np.pad(tile, [(0, -size % GRID) for size in tile.shape], mode="edge")
             seen = models.infer(models.DETECTOR, padded)[0]
             result[top:bottom, left:right] = seen[top - y : bottom - y, left - x : right - x]
     return result

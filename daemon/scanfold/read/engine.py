@@ -123,6 +123,7 @@ def _is_body_text(strip: Strip, usual_height: float) -> bool:
 
 LEVEL_COSINE = 0.9  # a line within about 25 degrees of the raster's x axis is level
 LEVEL_SHARE = 0.24  # of the writing; a fax header or a Bates number on a sideways scan is less
+TITLE_SHARE = 0.08  # the same, if the page's tallest line is among the level ones
 
 
 def _is_upright_after_all(scored: list[Scored]) -> bool:
@@ -139,7 +140,7 @@ def _is_upright_after_all(scored: list[Scored]) -> bool:
     level = [strip for strip in good if math.cos(strip.angle) > LEVEL_COSINE]
     share = sum(strip.length for strip in level) / max(1, sum(strip.length for strip in good))
     return share > LEVEL_SHARE or (
-        share > LEVEL_SHARE / 3 and max(good, key=lambda strip: strip.height) in level
+        share > TITLE_SHARE and max(good, key=lambda strip: strip.height) in level
     )
 
 
@@ -166,8 +167,11 @@ def _with_overlooked(
     return kept + found
 
 
+POOR_TO_GOOD, FEW_POOR = 2, 3  # a page is poor past so many poor lines for each good one, and a few
+
+
 def _is_mostly_poor(good: list[Strip], poor: list[Strip]) -> bool:
-    return len(poor) > 2 * len(good) + 3
+    return len(poor) > POOR_TO_GOOD * len(good) + FEW_POOR
 
 
 def _with_sideways(scored: list[Scored], page: PageReader) -> list[Scored]:

@@ -53,6 +53,7 @@ def paper_of(image: Gray) -> Gray:
     return np.asarray(cv2.resize(closed, image.shape[::-1]), np.uint8)
 
 
+GROUND_REACH = 31  # pixels of a preview, over which the grey behind a letter is averaged
 DARK = 110  # a background below this grey may carry light letters
 DARK_PART = 200  # light letters are looked for if more than one pixel in so many is that dark
 LETTERS_A_SIDE = 5  # a blob is no letter unless more than so many fit along the longer side
@@ -62,7 +63,7 @@ LEAST_FILL = 0.12  # of its box; a blob that fills less is a frame or a curve
 
 def find_marks(image: Gray) -> npt.NDArray[np.int32]:
     """Return x, y, width and height of each blob that has a letter's size and weight."""
-    ground = cv2.blur(image, (31, 31))
+    ground = cv2.blur(image, (GROUND_REACH, GROUND_REACH))
     ink = cv2.compare(cv2.subtract(ground, image), np.array([CONTRAST], float), cv2.CMP_GT)
     found = [_blobs(ink)]
     dark = ground < DARK

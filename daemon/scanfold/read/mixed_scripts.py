@@ -27,6 +27,10 @@ CONVINCING_LETTERS, CONVINCING_SHARE = 4, 0.6  # noise yields fewer sure letters
 LEAST_WIDTH = 0.55  # of a stretch: one square character
 WIDEST_SQUARE, WIDEST_LETTER, WIDEST_SIGN = 1.3, 0.7, 0.45  # what a character can take of a line
 WIDTH_SLACK = 0.5  # a word that is wider than its characters by more covers skipped ones
+STROKE_PARTS = 6  # one part in so many is thicker than a rule, and narrower than a space
+BOX_ERROR_IN, BOX_ERROR_OUT = 0.5, 0.25  # how far into and beyond its box a word may really end
+LEAST_INK = 0.2  # of inked columns, that one character has
+SPACE_PARTS = 3  # a space lies within one part in so many of the border between two readings
 # Letters that neither Latin nor Han has a twin for. Loose Hangul jamo are what noise reads as.
 TELLING = re.compile(
     "[가-힣\u0590-\u06ff\u0900-\u097f\u0e00-\u0e7f]"
@@ -47,8 +51,10 @@ def stretches(words: Sequence[Word], crop: Gray) -> Iterator[Stretch]:
     trusted = sorted(_trusted(words, height), key=lambda word: word.start)
     if len(trusted) == len(words) and sum(word.end - word.start for word in words) > width - height:
         return
-    mask = crops.inked(crop)[height // 6 : height - height // 6]
-    tall = np.count_nonzero(mask, axis=0) > height / 6  # unlike rules, leaders and specks
+    mask = crops.inked(crop)[height // STROKE_PARTS : height - height // STROKE_PARTS]
+    tall = (
+        np.count_nonzero(mask, axis=0) > height / STROKE_PARTS
+    )  # unlike rules, leaders and specks
     gaps = crops.runs_of(~mask.any(axis=0))
     lefts = [0, *(word.end for word in trusted)]
     rights = [*(word.start for word in trusted), width]
@@ -56,8 +62,9 @@ def stretches(words: Sequence[Word], crop: Gray) -> Iterator[Stretch]:
         if right - left > LEAST_WIDTH * height / 2:
             # The box of a word beside skipped letters reaches into them, so cut at the widest
             # gap near its edge.
-            start = _widest(gaps, left - height / 2, left + height / 4) if left else 0
-            end = _widest(gaps, right - height / 4, right + height / 2) if right < width else width
+            inward, outward = BOX_ERROR_IN * height, BOX_ERROR_OUT * height
+            start = _widest(gaps, left - inward, left + outward) if left else 0
+            end = _widest(gaps, right - outward, right + inward) if right < width else width
             if _could_be_letters(np.flatnonzero(tall[start:end]), height):
                 yield Stretch(start, end)
 
@@ -65,7 +72,7 @@ def stretches(words: Sequence[Word], crop: Gray) -> Iterator[Stretch]:
 def _could_be_letters(inked_columns: npt.NDArray[np.intp], height: int) -> bool:
     """Whether there is enough ink for a character, and it is spread as wide as one."""
     return bool(
-        len(inked_columns) > height / 5
+        len(inked_columns) > LEAST_INK * height
         and inked_columns[-1] - inked_columns[0] > LEAST_WIDTH * height
     )
 
@@ -144,5 +151,6 @@ def _set_after(before: list[Word], words: list[Word], crop: Gray) -> list[Word]:
 
 def _has_space_near(column: int, crop: Gray) -> bool:
     height = len(crop)
-    bare = ~crops.inked(crop)[:, max(0, column - height // 3) : column + height // 3].any(axis=0)
-    return any(end - start > height / 6 for start, end in crops.runs_of(bare))
+    reach = height // SPACE_PARTS
+    bare = ~crops.inked(crop)[:, max(0, column - reach) : column + reach].any(axis=0)
+    return any(end - start > height / STROKE_PARTS for start, end in crops.runs_of(bare))

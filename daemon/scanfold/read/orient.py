@@ -13,6 +13,7 @@ from scanfold.read.lines import LETTER_ASPECT, SCRAP_ASPECT, Gray, Strip, is_wid
 from scanfold.read.readers import PPOCR, Reader, merit
 
 SAMPLES = 3  # lines that each reader is tried on
+CANDIDATES = 12  # they are spread over so many of the longest
 CONVINCING = 0.72  # a merit that no wrong script or direction reaches
 HOPELESS = 0.2  # a reader that does no better on the first line is not tried on the others
 TURN_MARGIN = 0.15  # how much better a page must read turned than as it lies
@@ -59,7 +60,7 @@ def orient(image: Gray, strips: Sequence[Strip], readers: Sequence[Reader]) -> O
     angle = float(np.quantile(angles, 0.5, weights=lengths, method="inverted_cdf"))
     if max(strip.aspect for strip in main) < EXACT_ASPECT:
         angle = _sharpest(image, main, angle)
-    longest = sorted(main, key=lambda strip: -strip.aspect)[: 4 * SAMPLES]
+    longest = sorted(main, key=lambda strip: -strip.aspect)[:CANDIDATES]
     picks = longest[:: max(1, len(longest) // SAMPLES)][:SAMPLES]
     if longest[0].aspect < LONG_ENOUGH:  # it takes more short lines to tell as much
         picks = longest
@@ -103,20 +104,26 @@ def _main_lines(strips: Sequence[Strip]) -> list[Strip]:
     return max(level, steep, key=lambda group: sum(strip.length for strip in group))
 
 
+MOST_STRIPS = 60  # that are looked at for the slant
+GRAIN = 3  # pixels, at which their ink is sampled
+SLANT_STEP, SLANT_STEPS = 0.2, 8  # degrees between the slants that are tried, and how many each way
+
+
 def _sharpest(image: Gray, strips: Sequence[Strip], angle: float) -> float:
     """Return the slant near `angle` at which the ink of short lines falls most sharply in rows."""
     points = []
-    for strip in strips[:: len(strips) // 60 + 1]:
-        below, along = np.nonzero(crops.inked(crops.cut(image, strip))[:, ::3])
+    for strip in strips[:: len(strips) // MOST_STRIPS + 1]:
+        below, along = np.nonzero(crops.inked(crops.cut(image, strip))[:, ::GRAIN])
         origin, direction = complex(*strip.point(0, -strip.height / 2)), np.exp(1j * strip.angle)
-        points.append(origin + (3 * along + 1j * below) * direction)
+        points.append(origin + (GRAIN * along + 1j * below) * direction)
     ink = np.concatenate(points)
 
     def sharpness(slant: float) -> float:
         heights = (ink * np.exp(-1j * slant)).imag
-        return float(np.sum(np.bincount(((heights - heights.min()) / 3).astype(int)) ** 2.0))
+        return float(np.sum(np.bincount(((heights - heights.min()) / GRAIN).astype(int)) ** 2.0))
 
-    slants = (angle + math.radians(step / 5) for step in sorted(range(-8, 9), key=abs))
+    steps = sorted(range(-SLANT_STEPS, SLANT_STEPS + 1), key=abs)
+    slants = (angle + math.radians(step * SLANT_STEP) for step in steps)
     return max(slants, key=sharpness) if len(ink) else angle
 
 

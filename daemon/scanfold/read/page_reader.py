@@ -1,4 +1,4 @@
-"""Choosing the readers for a page's lines, by what the lines read so far show."""
+"""Reading a page's lines, each in its own direction and script."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,16 @@ from statistics import median
 
 import numpy as np
 
-from scanfold.languages import HAN, IDENTIFIED_SCRIPTS, LATIN, installed
-from scanfold.read import accents, cleaning, columns, crops, identify, mixed_scripts, variants
+from scanfold.languages import HAN, LATIN
+from scanfold.read import (
+    accents,
+    cleaning,
+    columns,
+    crops,
+    language_choice,
+    mixed_scripts,
+    variants,
+)
 from scanfold.read.lines import Gray, Line, Strip, Word, confidence, is_rtl, is_wide, joined
 from scanfold.read.orient import CROSSWISE_SINE, TURN_MARGIN, Orientation, aligned
 from scanfold.read.readers import PPOCR, Reader, merit
@@ -20,25 +28,9 @@ IN_COLUMN_SINE = 0.5  # on a vertical page, a strip within 30 degrees of the col
 VAIN_TRIES = 4  # after so many unread stretches that no other script claims, the page is just poor
 PIECE_ASPECT = 1.2  # a shorter stretch is too little to tell a script by
 
-SQUARE_LINES = 2  # so many lines of only square characters in a row mean Chinese or Japanese prose
-
-SURE_ACCENT = 0.6  # the confidence above which a word with an accent counts
-LEAST_ACCENTED = 2  # words; one alone may be a name, however few were read
-ENOUGH_TEXT = 120  # letters; fewer tell a language only if the page has no more
-SETTLING_TEXT = 500  # letters; if so many tell no language, more will not
-
 SURE_TURNED = 0.85  # the merit that a line needs to be read against its neighbours
 TURN_ASPECT = 3  # a shorter line may read as something either way up
-VAIN_TURNS = (
-    3  # after so many poor lines in a row that read no better turned, the page is just poor
-)
-
-# Tesseract misreads print that it finds odd, such as a till's, also where it is sure. PP-OCR then
-# does better alone.
-DISPUTED_WORDS = 0.12  # the print is odd if PP-OCR has disputed a larger share of the words
-FEW_DISPUTES = 2  # so many words are disputed in any print
-DISPUTE_CHECKS = (4, 8)  # the numbers of lines read at which that is checked
-SHARP = 28  # pixels; on lower lines PP-OCR alone is no better
+VAIN_TURNS = 3  # after so many poor lines in a row that read no better turned, no more are tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,42 +82,14 @@ class PageReader:
             scored.append(self.read(strip))
             if self._settled:
                 continue
-            better = self._better_reader(strips, [entry.line for entry in scored])
-            if better:
-                self._settled = True
-                earlier, self._reader = self._reader, better
-                if replace(better, squeezes=False) != earlier:
+            lines = [entry.line for entry in scored]
+            choice = language_choice.chosen(self._reader, self._readers, strips, lines)
+            if choice:
+                self._settled, earlier = True, self._reader
+                self._reader, self.missing_language = choice
+                if replace(self._reader, squeezes=False) != earlier:
                     scored = [self.read(entry.strip) for entry in scored]
         return [entry for entry in scored if np.ptp(entry.crop)]  # not mere leaders
-
-    def _better_reader(self, strips: Sequence[Strip], lines: list[Line]) -> Reader | None:
-        """Choose among the readers of the page's script, once there is something to choose by."""
-        reader = self._reader
-        if not reader.language and _is_square_prose(lines):
-            return replace(PPOCR, squeezes=True)
-        if reader.script == LATIN and _is_mostly_han(lines):
-            return PPOCR  # the first samples were a form's numbers and addresses
-        text = " ".join(line.text for line in lines if line.script != HAN)
-        letters = sum(map(str.isalpha, text))
-        script = LATIN if reader.script == HAN else reader.script
-        if script == LATIN and not _has_accents(lines):
-            is_odd = reader.script == LATIN and _is_odd_print(strips, lines)
-            return PPOCR if is_odd else None
-        if letters < ENOUGH_TEXT and len(lines) < len(strips):
-            return None
-        if script not in IDENTIFIED_SCRIPTS:
-            return reader
-        language = identify.language_of(text, script)
-        if language is None and letters < SETTLING_TEXT and len(lines) < len(strips):
-            return None
-        if language in (None, "eng"):
-            return replace(reader, checks_names=reader.script == LATIN)
-        for other in self._readers:
-            if other.language == language:
-                return other
-        if language not in installed():
-            self.missing_language = language
-        return PPOCR if script == LATIN else reader
 
     def read(self, strip: Strip) -> Scored:
         """Read a strip the way that the nearest line reads. If that is poor, try its other end.
@@ -171,9 +135,9 @@ class PageReader:
     def _scored(self, strip: Strip, crop: Gray, words: list[Word], reader: Reader) -> Scored:
         if self._reader.script == "korean":  # PP-OCR takes the Hangul that it sees for Han
             words = [
-                w
-                for w in words
-                if w.confidence >= mixed_scripts.TRUSTED or not variants.HAN.match(w.text)
+                word
+                for word in words
+                if word.confidence >= mixed_scripts.TRUSTED or not variants.HAN.match(word.text)
             ]
         line = Line(strip, tuple(words), _script(words, reader))
         if self._vertical and abs(math.sin(strip.angle - self._angle)) < IN_COLUMN_SINE:
@@ -203,15 +167,17 @@ class PageReader:
                 scored = [self._with_script_of(other, entry) for entry in scored]
                 if _is_mostly_in(other, scored):  # the first samples were its numbers
                     self._reader, self._settled = other, True
-                    again = (
-                        self._scored(e.strip, e.crop, list(e.line.words), other) for e in scored
-                    )
-                    scored = [_surer(entry, self.read(entry.strip)) for entry in again]
+                    scored = [self._read_again(entry) for entry in scored]
             else:
                 vain_tries += 1
                 if vain_tries >= VAIN_TRIES:
                     break
         return scored
+
+    def _read_again(self, entry: Scored) -> Scored:
+        """Read a line with the page's new reader, and keep the surer reading."""
+        old = self._scored(entry.strip, entry.crop, list(entry.line.words), self._reader)
+        return _surer(old, self.read(entry.strip))
 
     def _with_script_of(self, other: Reader, entry: Scored) -> Scored:
         """Let another script's reader take over a poor line, or mend the unsure parts of one."""
@@ -238,39 +204,12 @@ def _is_mostly_in(reader: Reader, scored: list[Scored]) -> bool:
 
 def _surer(one: Scored, other: Scored) -> Scored:
     """Merit alone would prefer a sure number to the same number with its label."""
-    return max(
-        one,
-        other,
-        key=lambda entry: (
-            entry.merit
-            * (1 + mixed_scripts.evidence(entry.line.words, 0.5) / max(1, len(entry.line.text)))
-        ),
-    )
 
+    def worth(entry: Scored) -> float:
+        own_letters = mixed_scripts.evidence(entry.line.words, mixed_scripts.UNOPPOSED)
+        return entry.merit * (1 + own_letters / max(1, len(entry.line.text)))
 
-def _is_square_prose(lines: list[Line]) -> bool:
-    """Whether the latest lines have no letters or digits but Chinese or Japanese ones."""
-    latest = lines[-SQUARE_LINES:]
-    square = all(is_wide(letter) for line in latest for letter in line.text if letter.isalnum())
-    return len(lines) >= SQUARE_LINES and square and lines[-1].script == HAN
-
-
-def _is_mostly_han(lines: list[Line]) -> bool:
-    """Whether the lines in Han outnumber the others by more than two."""
-    return 2 * sum(line.script == HAN for line in lines) > len(lines) + 2
-
-
-def _is_odd_print(strips: Sequence[Strip], lines: list[Line]) -> bool:
-    if len(lines) not in DISPUTE_CHECKS or median(strip.height for strip in strips) < SHARP:
-        return False
-    words = [word for line in lines for word in line.words]
-    disputed = sum(word.rival is not None and word.text.isascii() for word in words)
-    return disputed > max(FEW_DISPUTES, DISPUTED_WORDS * len(words))
-
-
-def _has_accents(lines: list[Line]) -> bool:
-    words = (word for line in lines for word in line.words if accents.accented(word.text))
-    return sum(word.confidence > SURE_ACCENT for word in words) >= LEAST_ACCENTED
+    return max(one, other, key=worth)
 
 
 def _distance(line: Strip, other: Strip) -> float:

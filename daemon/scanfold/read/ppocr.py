@@ -19,6 +19,7 @@ NARROWEST, WIDEST = 32, 64  # columns of input for a square of the crop; past th
 USUAL = 42  # the same, where nothing is known about the line
 CONCEIVABLE = 0.002  # a score from which a character is a second choice, and not noise
 LONGEST = 3200  # columns; bounds the memory that one line takes
+FLIP_INPUT = 192, 48  # the size that the classifier of upside-down lines takes
 BLANK = 0  # the model's code for no character
 
 
@@ -90,6 +91,7 @@ def columns_for(crop: Gray, text: str, pitch: float = PITCH) -> float:
 
 REACH = 0.6  # line heights from its centre, beyond which a character takes no room
 LEAST_STEPS = 3  # between square characters; fewer do not tell the size of their cell
+CELL_STEPS, USUAL_CELL = 1.1, 1.2  # a cell's width in such steps, or else in line heights
 SQUARE_GAP = 1.3  # cells; a smaller gap between square characters is loose setting, not a space
 DIGIT_GAP = 0.3  # the same between a square character and a digit
 
@@ -105,7 +107,7 @@ def _words(symbols: list[Word], height: int, width: int) -> list[Word]:
         for symbol, a, b in zip(symbols, centres, centres[1:], strict=False)
         if is_wide(symbol.text)
     ]
-    cell = 1.1 * median(steps) if len(steps) >= LEAST_STEPS else 1.2 * height
+    cell = CELL_STEPS * median(steps) if len(steps) >= LEAST_STEPS else USUAL_CELL * height
     words: list[Word] = []
     spaced = True
     for index, symbol in enumerate(symbols):
@@ -153,5 +155,6 @@ def _border(
 
 def upside_down(crop: Gray) -> float:
     """Estimate, from 0 to 1, whether a line is upside down. It knows only Latin and Chinese."""
-    piece = crop[:, : 4 * crop.shape[0]]
-    return float(models.infer(models.FLIP_CLASSIFIER, ink.resized(piece, 192, 48))[1])
+    width, height = FLIP_INPUT
+    piece = crop[:, : width // height * len(crop)]
+    return float(models.infer(models.FLIP_CLASSIFIER, ink.resized(piece, width, height))[1])

@@ -12,7 +12,8 @@ from scanfold.types import Box
 FINEST_DPI = 300  # more adds cost and no words
 COARSEST_DPI = 70  # a coarser scan is enlarged to this
 DRAWN_DPI = 220  # for outlines and garbled text, which are sharp at any size
-TYPICAL_LONG_SIDE = 842  # points, A4
+SMALLEST_PAPER = 210.5  # points of the longer side, a quarter of A4's
+SHADOW = 0.2  # of a line's height, that is painted over around it
 TINY_PICTURES = 2000  # a picture so small that this many fit on the page does not set the dpi
 
 
@@ -29,7 +30,7 @@ def pixels(
 
 def blank_out(image: Gray, area: pymupdf.Rect, dpi: float, tone: int) -> None:
     """Paint over a line of text, and over the shadow or the picture of it that may lie beneath."""
-    margin = 0.2 * min(area.width, area.height)
+    margin = SHADOW * min(area.width, area.height)
     left, top, right, bottom = (
         max(0, round(edge * dpi / 72)) for edge in area + (-margin, -margin, margin, margin)
     )
@@ -46,6 +47,6 @@ def reading_dpi(page: pymupdf.Page, drawn: bool) -> float:
         if across * down > page.rect.get_area() / TINY_PICTURES:
             found.append(72 * max(image["width"] / across, image["height"] / down))
     # A page may be far smaller than the paper was, if whoever made it guessed the resolution.
-    finest = FINEST_DPI * max(1, TYPICAL_LONG_SIDE / 4 / max(page.rect.width, page.rect.height))
+    finest = FINEST_DPI * max(1, SMALLEST_PAPER / max(page.rect.width, page.rect.height))
     wanted = max(*found, COARSEST_DPI) if found else DRAWN_DPI
     return capped(min(wanted, finest), page.rect)

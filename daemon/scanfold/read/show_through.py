@@ -12,9 +12,10 @@ from scanfold.read.readers import merit
 FAINT = 75  # grey levels between ink and paper; print on the front has more
 FAINTEST = 30  # what has less, and reads no way round, is taken to be on the back
 LEAST_ASPECT = 4  # a shorter line may read the same in a mirror
-SAMPLES = 3
+OUTLIERS = 0.02  # of a line's pixels, at either end of its greys, say nothing of its contrast
+SAMPLES = 3  # faint lines that are read both ways
 MIRROR_MARGIN = 0.1  # how much better the samples must read in a mirror
-LEGIBLE = 0.6
+LEGIBLE = 0.6  # the merit from which a line is print
 DARKEST_PART = 1.5  # the darkest parts of show-through have so many times its usual contrast
 
 
@@ -48,7 +49,7 @@ def _longest(strips: Sequence[Strip]) -> list[Strip]:
 def _contrast(image: Gray, strip: Strip) -> float:
     left, top, right, bottom = (max(0, round(edge)) for edge in strip.box())
     pixels = image[top : bottom + 1 : 2, left : right + 1 : 2]
-    return float(np.ptp(np.quantile(pixels, [0.02, 0.98]))) if pixels.size else 0.0
+    return float(np.ptp(np.quantile(pixels, [OUTLIERS, 1 - OUTLIERS]))) if pixels.size else 0.0
 
 
 def _stretched(crop: Gray) -> Gray:

@@ -4,7 +4,7 @@ import pymupdf
 
 from scanfold.classify.signals import INVISIBLE
 from scanfold.pdf.render import capped
-from scanfold.read import blank
+from scanfold.read import blank, wear
 from scanfold.read.raster import pixels
 
 MOST_PIXELS = 8e6  # bounds the memory; a page that is so large is judged as A4 anyway
@@ -14,7 +14,7 @@ def is_blank(page: pymupdf.Page) -> bool:
     """Judge a page without OCR."""
     if has_annotations(page) or _has_real_text(page):
         return False
-    dpi = capped(blank.DPI, page.rect, MOST_PIXELS)
+    dpi = capped(wear.DPI, page.rect, MOST_PIXELS)
     return blank.is_blank(pixels(page, dpi), dpi)
 
 

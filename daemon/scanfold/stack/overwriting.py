@@ -1,7 +1,7 @@
 """Has somebody written over our sheet's print, or right beside it?
 
 The scan is compared with the sheet as we print it. Rasters here are of the sheet alone, upright,
-at `blank.DPI`.
+at `wear.DPI`.
 """
 
 from functools import cache
@@ -12,10 +12,10 @@ import numpy as np
 import numpy.typing as npt
 import pymupdf
 
-from scanfold.read import blank, ink
-from scanfold.read.blank import MM
+from scanfold.read import blank, ink, wear
 from scanfold.read.lines import Gray
 from scanfold.read.raster import pixels
+from scanfold.read.wear import MM
 from scanfold.stack import sheet
 
 Mask = npt.NDArray[np.bool_]
@@ -53,8 +53,8 @@ def has_writing(scan: Gray, is_searched: Mask) -> bool:
     return any(_is_writing(points[groups == group]) for group in heavy)
 
 
-def _is_writing(points: blank.Points) -> bool:
-    return np.ptp(points, axis=0).max() > LEAST_SIZE and not blank.is_line(points)
+def _is_writing(points: wear.Points) -> bool:
+    return np.ptp(points, axis=0).max() > LEAST_SIZE and not wear.is_line(points)
 
 
 def _without_folds(is_ink: Mask) -> Mask:
@@ -105,4 +105,4 @@ def _show_through(depth: Gray, is_bare: Mask) -> float:
 def _printed() -> Gray:
     """Return how dark each pixel of the sheet is printed."""
     with pymupdf.open() as document:
-        return np.invert(pixels(sheet.add_side(document), blank.DPI))
+        return np.invert(pixels(sheet.add_side(document), wear.DPI))
