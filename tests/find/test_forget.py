@@ -10,6 +10,7 @@ from scanfold.cli.forget import RETURNING, forget
 from scanfold.cli.local_runner import LocalRunner
 from scanfold.cli.retry import put_back
 from scanfold.errors import UsageError
+from scanfold.forget.requests import Request
 from scanfold.service import state
 from scanfold.steps.work import CONVERTED
 from scanfold.workers import tasks
@@ -24,8 +25,8 @@ from tests.find.commands import (
     visible,
 )
 from tests.stack.paper import documents, stack
-from tests.support.making import encrypted, opened, text_pdf
-from tests.support.office import SETTLE
+from tests.support.making import encrypted, opened, scan, text_pdf
+from tests.support.office import SETTLE, files_in, sha256
 from tests.support.program import eventually, scanfold
 from tests.support.seeing import mupdf_text
 
@@ -165,6 +166,24 @@ def test_a_stack_that_is_still_in_work_keeps_its_other_documents(office):
     forgotten(office, first, code=1)
     office.drain()
     assert documents(office) == ["two"]
+
+
+def test_the_read_pages_of_an_encrypted_file_go_when_its_work_is_cancelled(office):
+    run = office.workers.run
+
+    async def stall(task, priority):
+        if isinstance(task, tasks.Assemble):
+            await office._sleep(3600)
+        return await run(task, priority)
+
+    office.workers.run = stall
+    data, scratch = encrypted(scan("Zanzibar Clinic")), office.root.parent / "scratch"
+    office.drop("a.pdf", data)
+    office.wait(SETTLE)
+    assert files_in(scratch)
+    Request(documents=[], sources=[sha256(data)]).leave(office.config.folder("state"))
+    office.run(office.core.forget())
+    assert files_in(scratch) == []
 
 
 def test_both_sides_of_a_collated_document_go(make_office):

@@ -40,19 +40,21 @@ def page_text(page: pymupdf.Page) -> str:
 
 def page_lines(page: pymupdf.Page) -> list[TextLine]:
     """Return our layer's lines and the page's own, each in their order, merged by height."""
-    junk = _garbled_places(page) if has_our_layer(page) else []
+    blocks = page.get_text("rawdict", flags=FLAGS)["blocks"]
+    all_lines = [line for block in blocks for line in block["lines"]]
+    has_own_text = any(span["font"] != OUR_FONT for line in all_lines for span in line["spans"])
+    junk = _garbled_places(page) if has_own_text and has_our_layer(page) else []
     is_covered = cover_test(page)
     turn = page.rotation_matrix if page.rotation else None
     found: dict[bool, list[TextLine]] = {True: [], False: []}
-    for block in page.get_text("rawdict", flags=FLAGS)["blocks"]:
-        for line in block["lines"]:
-            for is_ours, lines in found.items():
-                spans = [span for span in line["spans"] if (span["font"] == OUR_FONT) is is_ours]
-                if junk and not is_ours:
-                    spans = [span for span in spans if not _lies_in(span["bbox"], junk)]
-                text = _visible_text(spans, is_ours, is_covered)
-                if text:
-                    lines.append(_line(turn, line, spans, text))
+    for line in all_lines:
+        for is_ours, lines in found.items():
+            spans = [span for span in line["spans"] if (span["font"] == OUR_FONT) is is_ours]
+            if junk and not is_ours:
+                spans = [span for span in spans if not _lies_in(span["bbox"], junk)]
+            text = _visible_text(spans, is_ours, is_covered)
+            if text:
+                lines.append(_line(turn, line, spans, text))
     return list(heapq.merge(*found.values(), key=lambda line: line.box.y0))
 
 
