@@ -42,19 +42,23 @@ def _copy_of(document: pymupdf.Document, number: int) -> bytes:
         for annotation in _painted_annotations(page):
             grafted = mupdf.pdf_graft_mapped_object(graft, annotation)
             mupdf.pdf_array_push(annotations, mupdf.pdf_add_object(target, grafted))
-
-        root, new_root = (
-            mupdf.pdf_dict_gets(mupdf.pdf_trailer(one), "Root") for one in (source, target)
-        )
-        for key in DOCUMENT_KEYS:
-            _put(graft, new_root, key, mupdf.pdf_dict_gets(root, key))
-        form = mupdf.pdf_dict_gets(root, "AcroForm")
-        if mupdf.pdf_is_dict(form):
-            new_form = mupdf.pdf_new_dict(target, len(FORM_KEYS))
-            for key in FORM_KEYS:
-                _put(graft, new_form, key, mupdf.pdf_dict_gets(form, key))
-            mupdf.pdf_dict_puts(new_root, "AcroForm", new_form)
+        _copy_document_keys(graft, source, target)
         return bytes(single.tobytes(no_new_id=True))
+
+
+def _copy_document_keys(
+    graft: mupdf.PdfGraftMap, source: mupdf.PdfDocument, target: mupdf.PdfDocument
+) -> None:
+    root = mupdf.pdf_dict_gets(mupdf.pdf_trailer(source), "Root")
+    new_root = mupdf.pdf_dict_gets(mupdf.pdf_trailer(target), "Root")
+    for key in DOCUMENT_KEYS:
+        _put(graft, new_root, key, mupdf.pdf_dict_gets(root, key))
+    form = mupdf.pdf_dict_gets(root, "AcroForm")
+    if mupdf.pdf_is_dict(form):
+        new_form = mupdf.pdf_new_dict(target, len(FORM_KEYS))
+        for key in FORM_KEYS:
+            _put(graft, new_form, key, mupdf.pdf_dict_gets(form, key))
+        mupdf.pdf_dict_puts(new_root, "AcroForm", new_form)
 
 
 def _put(graft: mupdf.PdfGraftMap, target: mupdf.PdfObj, key: str, value: mupdf.PdfObj) -> None:
@@ -71,10 +75,8 @@ def _used_resources(resources: mupdf.PdfObj, contents: bytes) -> mupdf.PdfObj:
         return resources
     used = mupdf.pdf_copy_dict(pictures)
     for index in range(mupdf.pdf_dict_len(pictures)):
-        key, value = (
-            mupdf.pdf_dict_get_key(pictures, index),
-            mupdf.pdf_dict_get_val(pictures, index),
-        )
+        key = mupdf.pdf_dict_get_key(pictures, index)
+        value = mupdf.pdf_dict_get_val(pictures, index)
         is_form = mupdf.pdf_to_name(mupdf.pdf_dict_gets(value, "Subtype")) == "Form"
         if b"/" + mupdf.pdf_to_name(key).encode(errors="surrogateescape") not in contents:
             mupdf.pdf_dict_del(used, key)
