@@ -3,9 +3,17 @@
 import os
 import socket
 import subprocess
+import sys
 
 from scanfold.cluster.security import make_certificates
 from tests.support.program import SCANFOLD, eventually
+
+
+def with_reader(code):
+    """Return the program of a worker whose `layer_of(task)` is this code's. It may call `real`."""
+    before = "from scanfold.cluster import remote\nreal = remote.layer_of\n"
+    after = "\nremote.layer_of = layer_of\nfrom scanfold.cli import main\nmain()"
+    return sys.executable, "-c", before + code + after
 
 
 def free_port():
@@ -37,9 +45,13 @@ class Cluster:
             )
         process.temp, process.log = own / "temp", own / "log"
         self.processes.append(process)
-        eventually(lambda: ready in process.log.read_text() or process.poll() is not None)
-        assert process.poll() is None, process.log.read_text()
+        if ready:
+            self.wait_for(process, ready)
         return process
+
+    def wait_for(self, process, event="ready"):
+        eventually(lambda: f'"{event}"' in process.log.read_text() or process.poll() is not None)
+        assert process.poll() is None, process.log.read_text()
 
     def worker(self, host="127.0.0.1", **options):
         return self.start("worker", "--host", host, "--port", "0", **options)

@@ -1,1 +1,1 @@
-"""Reading pages on other machines, through Dask. Nothing here is imported without an address."""
+"""Reading pages on other machines, through Dask, which is not imported without an address."""

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+import socket
 import tempfile
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -56,10 +57,16 @@ async def serve_scheduler(config: Config) -> None:
 
     _configure()
     address = urlsplit(str(config.cluster.address))
-    where: dict[str, Any] = {"host": address.hostname, "port": address.port, "protocol": "tls"}
-    async with Scheduler(
-        **where, security=tls, dashboard=False, dashboard_address=LOOPBACK
-    ) as scheduler:
+    assert address.port  # the config has checked it
+    scheduler = Scheduler(
+        host=address.hostname,
+        port=address.port,
+        protocol="tls",
+        security=tls,
+        dashboard=False,
+        dashboard_address=LOOPBACK,
+    )
+    async with scheduler:
         log.info("ready", address=scheduler.address)
         await scheduler.finished()
 
@@ -67,39 +74,59 @@ async def serve_scheduler(config: Config) -> None:
 async def serve_worker(config: Config, host: str, port: int) -> None:
     """Work for the scheduler, and wait for it whenever it has gone, until cancelled."""
     tls = security(config.cluster)
-    from distributed import Worker
+    _check_can_listen(host, port)
+    _configure()
+    # The port stands for this worker, so that a restart sweeps the pages that a kill left.
+    owner = Path(f"/cluster/{host}/{port}") if port else None
+    with layout.scratch_space(owner) as scratch:
+        tempfile.tempdir = str(scratch)
+        while True:
+            await _work_for_scheduler(config, host, port, tls)
+            await asyncio.sleep(RECONNECT_SECONDS)
 
+
+def _check_can_listen(host: str, port: int) -> None:
+    """Dask's own error would look as if the scheduler were gone."""
     try:
         checked_host(host)
     except ValueError as error:
         raise UsageError(f"--host {error}.") from None
-    _configure()
-    with layout.scratch_space(Path(f"/cluster/{host}/{port}") if port else None) as scratch:
-        tempfile.tempdir = str(scratch)
-        while True:
-            worker = Worker(
-                config.cluster.address,
-                host=host,
-                port=port,
-                protocol="tls",
-                security=tls,
-                nthreads=config.workers or default_workers(),
-                dashboard=False,
-                dashboard_address=LOOPBACK,
-                local_directory=str(scratch),
-                death_timeout=JOIN_SECONDS,
-                memory_limit=0,  # so that nothing is spilt to disk; our own limit holds
-            )
-            try:
-                async with worker:
-                    log.info("ready", address=worker.address, scheduler=config.cluster.address)
-                    await worker.finished()
-            except (OSError, RuntimeError) as error:
-                why = "It does not answer, or has other certificates."
-                log.warning("no scheduler", why=why, error=str(error.__cause__ or error))
-                with suppress(OSError):
-                    await worker.close()
-            await asyncio.sleep(RECONNECT_SECONDS)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen: {error.strerror}. "
+            "Give --host an address of this machine, and --port one that is free."
+        ) from None
+
+
+async def _work_for_scheduler(config: Config, host: str, port: int, tls: Any) -> None:
+    """Return when it has gone, or cannot be joined."""
+    from distributed import Worker
+
+    worker = Worker(
+        config.cluster.address,
+        host=host,
+        port=port,
+        protocol="tls",
+        security=tls,
+        nthreads=config.workers or default_workers(),
+        dashboard=False,
+        dashboard_address=LOOPBACK,
+        local_directory=tempfile.gettempdir(),
+        death_timeout=JOIN_SECONDS,
+        memory_limit=0,  # so that nothing is spilt to disk; our own limit holds
+    )
+    try:
+        async with worker:
+            log.info("ready", address=worker.address, scheduler=config.cluster.address)
+            await worker.finished()
+    except (OSError, RuntimeError) as error:
+        why = "It does not answer, or has other certificates."
+        log.warning("no scheduler", why=why, error=str(error.__cause__ or error))
+        with suppress(OSError):
+            await worker.close()
 
 
 def _configure() -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from scanfold.workers import tasks
 from scanfold.workers.pool import Worker
 from scanfold.workers.tasks import LostError
 
-_own = threading.local()  # each of Dask's threads has one worker process
+READER_DIED = "Its reading process died."
+_this_thread = threading.local()  # each of Dask's threads has one worker process
 
 
 class Abilities(NamedTuple):
@@ -23,11 +25,15 @@ class Abilities(NamedTuple):
     languages: tuple[str, ...]
 
 
-class Answer(NamedTuple):
-    """What came of a page. With no field set, the fault may be this machine's."""
+@dataclass(frozen=True)
+class Answer:
+    """What came of a page: a layer, a limit that it passed, or a fault."""
 
+    worker: str = ""  # its address, if that is known
+    abilities: Abilities | None = None  # a worker may restart as another version between polls
     layer: Layer | None = None
-    passed: ErrorCode | None = None  # the limit that it passed
+    passed: ErrorCode | None = None
+    fault: str = ""  # it may be the machine's. It quotes nothing of the page.
 
 
 def abilities() -> Abilities:
@@ -37,15 +43,30 @@ def abilities() -> Abilities:
 
 def read(task: tasks.Read) -> Answer:
     """Read a page. Its work files are gone by the time that this returns."""
-    worker: Worker | None = getattr(_own, "worker", None)
-    if worker is None or not worker.is_alive or _own.limits != task.config.limits:
+    from distributed import get_worker
+
+    here = get_worker().address, abilities()
+    try:
+        return Answer(*here, layer=layer_of(task))
+    except LostError as lost:
+        if lost.code is ErrorCode.WORKER_DIED:
+            return Answer(*here, fault=READER_DIED)
+        return Answer(*here, passed=lost.code)
+    except DocumentError as error:  # its message advises on the file, and the file may be sound
+        return Answer(*here, fault=f"It gave the error {error.code}.")
+    except TroubleError as error:
+        return Answer(*here, fault=str(error))
+    except OSError as error:
+        return Answer(*here, fault=f"{error.strerror}.")
+
+
+def layer_of(task: tasks.Read) -> Layer:
+    """Read a page in this thread's worker process, which is started when it is needed."""
+    worker: Worker | None = getattr(_this_thread, "worker", None)
+    if worker is None or not worker.is_alive or _this_thread.limits != task.config.limits:
         if worker:
             worker.kill()
         worker = Worker(task.config, Path(tempfile.mkdtemp(prefix="page-")))
-        _own.worker, _own.limits = worker, task.config.limits
-    try:
-        return Answer(layer=asyncio.run(worker.run(task)))
-    except LostError as lost:
-        return Answer(passed=None if lost.code is ErrorCode.WORKER_DIED else lost.code)
-    except (DocumentError, TroubleError, OSError):
-        return Answer()
+        _this_thread.worker = worker
+        _this_thread.limits = task.config.limits
+    return asyncio.run(worker.run(task))
