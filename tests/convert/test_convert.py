@@ -1,22 +1,29 @@
 """Converting an archive: only text is added, and nothing else in the tree changes."""
 
 import asyncio
+import errno
+import json
 import os
+import shutil
+import sqlite3
 import stat
+import subprocess
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
-from scanfold.cli.convert import Run, dry_run_estimate
+from scanfold.cli.convert import Run
+from scanfold.cli.dry_run import DryRun
 from scanfold.cli.local_runner import LocalRunner
 from scanfold.config import Config
+from scanfold.convert import places
 from scanfold.convert.ledger import Ledger
-from scanfold.errors import ErrorCode
+from scanfold.errors import ErrorCode, UsageError
 from scanfold.workers import tasks
 from scanfold.workers.tasks import LostError
 from tests.support.making import encoded, encrypted, picture_of, scan, signed, text_pdf, typeset
 from tests.support.office import Inline, files_in
-from tests.support.program import scanfold
 from tests.support.seeing import mupdf_text
 
 SCAN, LONG_AGO = scan("The lighthouse"), 1_500_000_000
@@ -34,17 +41,19 @@ def shelf(tmp_path):
         os.utime(path, (LONG_AGO, LONG_AGO))
         return path
 
-    def convert(out=None):
-        ledger = Ledger(tmp_path / "state")
+    def convert(out=None, source=tree, as_json=False, **settings):
+        ledger, config = Ledger(tmp_path / "state"), Config(**settings)
         try:
-            ledger.forget_failures()
-            run = Run(Config(), tree, out, ledger, as_json=False)
-            asyncio.run(run.convert_all(LocalRunner(Config(), workers, tmp_path / "scratch")))
+            run = Run(config, source, out, ledger, as_json)
+            asyncio.run(run.convert_all(LocalRunner(config, workers, tmp_path / "scratch")))
             return "\n".join(run.summary())
         finally:
             ledger.close()
 
-    return SimpleNamespace(tree=tree, workers=workers, put=put, convert=convert)
+    def at(kind, happening):
+        workers.before = lambda task: isinstance(task, kind) and happening()
+
+    return SimpleNamespace(tree=tree, workers=workers, put=put, convert=convert, at=at)
 
 
 def attributes(path):
@@ -137,15 +146,19 @@ def test_a_dry_run_counts_what_needs_ocr(shelf, tmp_path):
     shelf.put("b.pdf", text_pdf("Born digital"))
     (tmp_path / "scratch").mkdir()
     runner = LocalRunner(Config(), shelf.workers, tmp_path / "scratch")
-    assert asyncio.run(dry_run_estimate(shelf.tree, runner)).startswith(
-        "1 of 2 files need OCR, on 2 pages"
+    assert (
+        asyncio.run(DryRun(shelf.tree).estimate(runner))
+        .as_text()
+        .startswith("1 of 2 files need OCR, on 2 pages")
     )
 
 
-def test_out_inside_the_source_is_refused(shelf):
+@pytest.mark.parametrize("out", ["tree/copy", "second-way-in/copy"])
+def test_out_inside_the_source_is_refused_under_any_name(shelf, tmp_path, out):
     shelf.put("a.pdf", SCAN)
-    done = scanfold("convert", shelf.tree, "--out", shelf.tree / "copy")
-    assert (done.returncode, files_in(shelf.tree)) == (2, ["a.pdf"])
+    (tmp_path / "second-way-in").symlink_to(shelf.tree)  # unresolved, it is like a bind mount
+    with pytest.raises(UsageError, match="in one another"):
+        places.check_places(shelf.tree, tmp_path / out, tmp_path / "state")
 
 
 def test_out_tries_a_failed_file_again_and_converts_a_mere_copy(shelf, tmp_path):
@@ -193,3 +206,156 @@ def test_odd_files_stop_no_run_and_each_hard_link_is_converted(shelf):
     )
     assert "2 failed" in shelf.convert()
     assert all("lighthouse" in mupdf_text(shelf.tree / name) for name in ("1.pdf", "2.pdf"))
+
+
+def test_out_keeps_its_earlier_file_when_another_scan_comes_under_the_same_name(shelf, tmp_path):
+    versions = [text_pdf(f"Stick {'I' * number}") for number in (1, 2, 3)]
+    for number, data in enumerate(versions):
+        os.utime(shelf.put("scan0001.pdf", data), (number, number))
+        summary = shelf.convert(tmp_path / "out")
+    assert (tmp_path / "out/scan0001.pdf").read_bytes() == versions[2]
+    assert str(tmp_path / "state/old-bytes") in summary
+    kept = {path.read_bytes() for path in (tmp_path / "state/old-bytes").iterdir()}
+    assert kept == set(versions[:2])
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.pdf", os.fsdecode("請求.txt".encode("shift_jis"))])
+def test_out_does_not_take_anothers_file_for_its_own_by_its_date(shelf, tmp_path, name):
+    shelf.put(name, SCAN)
+    (tmp_path / "out").mkdir()
+    (theirs := tmp_path / "out" / name).write_text("theirs")
+    os.utime(theirs, (LONG_AGO, LONG_AGO))
+    shelf.at(tasks.Read, lambda: pytest.fail("it would be read in vain"))
+    assert "is in the way" in shelf.convert(tmp_path / "out")
+    assert theirs.read_text() == "theirs"
+
+
+def test_out_goes_on_without_its_ledger_and_from_an_older_one(shelf, tmp_path):
+    shelf.put("a.pdf", SCAN)
+    notes = shelf.put("notes.txt", b"old")
+    shelf.convert(tmp_path / "out")
+    shutil.rmtree(tmp_path / "state")
+    shelf.at(tasks.Read, lambda: pytest.fail("read twice"))
+    assert "0 failed" in shelf.convert(tmp_path / "out")
+    with closing(sqlite3.connect(tmp_path / "state/ledger.sqlite")) as database:
+        database.execute("DROP TABLE outputs")
+    notes.write_text("newer")
+    assert "1 done before, 0 failed" in shelf.convert(tmp_path / "out")
+    assert (tmp_path / "out/notes.txt").read_text() == "newer"
+
+
+def test_out_neither_changes_nor_fills_a_folder_in_use_that_is_more_open(shelf, tmp_path):
+    shelf.put("a.txt", b"private", 0o644)
+    shelf.tree.chmod(0o700)
+    (public := tmp_path / "public").mkdir()
+    public.chmod(0o755)
+    (public / "theirs.txt").touch()
+    assert "is open to people" in shelf.convert(public)
+    assert (stat.S_IMODE(public.stat().st_mode), files_in(public)) == (0o755, ["theirs.txt"])
+    (public / "theirs.txt").unlink()
+    shelf.convert(public)
+    assert (stat.S_IMODE(public.stat().st_mode), files_in(public)) == (0o700, ["a.txt"])
+
+
+def test_out_does_not_open_a_folder_again_that_somebody_has_closed(shelf, tmp_path):
+    shelf.put("a.txt", b"text")
+    shelf.convert(tmp_path / "out")
+    (tmp_path / "out").chmod(0o700)
+    shelf.convert(tmp_path / "out")
+    assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o700
+
+
+def test_one_file_that_needs_no_ocr_is_copied_to_whatever_name_is_given(shelf, tmp_path):
+    path = shelf.put("a.pdf", text_pdf("Born digital"))
+    shelf.convert(tmp_path / "result", source=path)
+    assert (tmp_path / "result").read_bytes() == path.read_bytes()
+
+
+def test_a_link_that_takes_a_folders_place_for_a_while_leaks_nothing(shelf, tmp_path):
+    path, box = shelf.put("box/a.pdf", SCAN), shelf.tree / "box"
+    (secret := tmp_path / "secret").mkdir()
+    (secret / "a.pdf").write_bytes(scan("The salaries"))
+
+    def swap(task):
+        if isinstance(task, tasks.Inspect):
+            box.rename(tmp_path / "aside")
+            box.symlink_to(secret)
+        elif isinstance(task, tasks.FindFields):
+            box.unlink()
+            (tmp_path / "aside").rename(box)
+
+    shelf.workers.before = swap
+    shelf.convert()
+    assert mupdf_text(path).split() == ["The", "lighthouse"]
+
+
+def test_a_change_that_keeps_size_and_date_is_noticed_and_reported(shelf, tmp_path, capsys):
+    path, theirs = shelf.put("a.pdf", SCAN), SCAN[:-1] + b" "
+    os.link(path, tmp_path / "second name")
+    shelf.at(tasks.FindFields, lambda: shelf.put("a.pdf", theirs))
+    assert "changed meanwhile" in shelf.convert(as_json=True)
+    assert path.read_bytes() == theirs
+    assert json.loads(capsys.readouterr().out)["status"] == "failed"
+
+
+def test_a_file_that_is_open_for_writing_stays_and_later_leaves_no_work_files(shelf, tmp_path):
+    path = shelf.put("a.pdf", SCAN)
+    with path.open("ab"):
+        assert "changed meanwhile" in shelf.convert()
+    assert path.read_bytes() == SCAN
+    path.unlink()
+    assert "To check" not in shelf.convert()
+    assert files_in(tmp_path / "state/work") == []
+
+
+@pytest.mark.programs("setfacl")
+def test_access_lists_stay_and_none_is_inherited(shelf):
+    paths = shelf.put("listed.pdf", SCAN), shelf.put("plain.pdf", SCAN)
+    subprocess.run(["setfacl", "-m", "u:4242:r,g::-", paths[0]], check=True)
+    subprocess.run(["setfacl", "-dm", "u:4243:r", shelf.tree], check=True)
+    before = list(map(attributes, paths))
+    assert "2 made searchable" in shelf.convert()
+    assert list(map(attributes, paths)) == before
+
+
+def refuse(*arguments, **options):
+    raise OSError(errno.EPERM, "Operation not permitted")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to set Samba's attribute")
+@pytest.mark.parametrize("call", ["setxattr", "utime", "fchmod"])
+def test_in_place_a_file_stays_if_its_samba_list_date_or_mode_cannot(shelf, monkeypatch, call):
+    path = shelf.put("a.pdf", SCAN)
+    os.setxattr(path, "security.NTACL", b"only the board")
+    monkeypatch.setattr(os, call, refuse)
+    assert "cannot be kept" in shelf.convert()
+    assert (path.read_bytes(), files_in(shelf.tree)) == (SCAN, ["a.pdf"])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give a file away")
+def test_a_file_whose_owner_cannot_be_kept_is_not_read_in_vain(shelf, monkeypatch):
+    os.chown(shelf.put("a.pdf", SCAN), 4242, 4242)
+    monkeypatch.setattr(os, "geteuid", lambda: 4243)
+    monkeypatch.setattr(os, "fchown", refuse)
+    shelf.at(tasks.Read, lambda: pytest.fail("read in vain"))
+    assert "Convert it as root" in shelf.convert()
+
+
+def test_in_place_the_daemons_originals_stay(shelf):
+    path = shelf.put("scans/originals/a.pdf", SCAN)
+    (shelf.tree / "scans/.scanfold").mkdir()
+    assert "scans/originals: The daemon keeps" in shelf.convert(root=shelf.tree / "scans")
+    with pytest.raises(UsageError, match="Use --out"):
+        shelf.convert(source=path, root=shelf.tree / "scans")
+    assert path.read_bytes() == SCAN
+
+
+def test_a_file_past_the_size_limit_is_listed(shelf):
+    shelf.put("a.pdf", SCAN)
+    assert "limits.file_mb" in shelf.convert(limits={"file_mb": 0.001})
+
+
+def test_what_a_killed_run_left_in_the_tree_is_cleared(shelf):
+    shelf.put("box/.scanfold-convert-0123abcd", SCAN)
+    shelf.convert()
+    assert files_in(shelf.tree) == []

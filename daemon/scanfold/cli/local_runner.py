@@ -47,29 +47,42 @@ def run_locally(
     command: Callable[[LocalRunner], Awaitable[T]],
     cluster: bool = False,
     owner: Path | None = None,
+    gives_way: bool = False,
 ) -> T:
     """Start the workers, run a command with them, and end them. It may use the `cluster` too.
 
-    With an `owner`, the scratch space that a killed run of that one left is swept first.
+    With an `owner`, the scratch space that a killed run of that one left is swept first. If it
+    `gives_way`, its workers pause while a daemon with these settings is reading.
     """
 
     async def run(scratch: Path) -> T:
         pool = Pool(config, scratch)
         try:
             runner = LocalRunner(config, pool, scratch)
-            if not (cluster and config.cluster.address):
-                return await command(runner)
-            from scanfold.cluster.executor import ClusterExecutor
+            if gives_way:
+                from scanfold.cli.giving_way import GivingWay
 
-            runner.executor = executor = ClusterExecutor(config, pool)
-            await executor.start()
-            try:
-                return await command(runner)
-            finally:
-                await executor.stop()
+                runner.executor = GivingWay(config, pool)
+            if cluster and config.cluster.address:
+                return await _with_cluster(config, runner, command)
+            return await command(runner)
         finally:
             pool.close()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch space is swept
     with layout.scratch_space(owner) as scratch:
         return asyncio.run(run(scratch))
+
+
+async def _with_cluster(
+    config: Config, runner: LocalRunner, command: Callable[[LocalRunner], Awaitable[T]]
+) -> T:
+    from scanfold.cluster.executor import ClusterExecutor
+
+    executor = ClusterExecutor(config, runner.executor)
+    runner.executor = executor
+    try:
+        await executor.start()
+        return await command(runner)
+    finally:
+        await executor.stop()

@@ -16,6 +16,7 @@ from rich.progress import (
 from scanfold.storage.names import spelt
 
 CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+UNITS = {"days": 86400, "hours": 3600, "minutes": 60}  # in seconds
 
 
 def printable(text: str) -> str:
@@ -51,3 +52,11 @@ def counted(count: int, noun: str) -> str:
     """Write a count with its noun, as in "1 file" and "1,200 files"."""
     ending = "" if count == 1 else "s"
     return f"{count:,} {noun}{ending}"
+
+
+def duration(seconds: float) -> str:
+    """Write a time roughly, in the largest unit of which it has two."""
+    for unit, length in UNITS.items():
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} s"

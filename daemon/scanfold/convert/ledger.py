@@ -4,14 +4,23 @@ import fcntl
 import hashlib
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from scanfold.errors import UsageError
+from scanfold.storage import durable
+from scanfold.storage.names import spelt
 
+DATABASE = "ledger.sqlite"
+# files: each source file as it was when done, and what to check in it. A failed one has no stamp.
+# folders: those under --out that have yet to get their source's attributes.
+# outputs: each version of a file that we have written under --out.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp TEXT, why TEXT);
 CREATE TABLE IF NOT EXISTS folders (name BLOB PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS outputs (name BLOB, stamp TEXT, PRIMARY KEY (name, stamp));
 """
 
 
@@ -28,60 +37,97 @@ def stamp_of(info: os.stat_result) -> str:
 
 
 class Ledger:
-    """The files that are done, each as it was then. Losing it costs time, and nothing else."""
+    """The files that are done, each as it was then. Any thread may use it.
+
+    Losing it harms no file: each is examined again, and what cannot be told to be ours stays.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        self._lock = (folder / "lock").open("w")
+        for path in (*reversed(folder.parents), folder):
+            if not path.is_dir():
+                durable.make_own_folder(path)  # durably, since old bytes will be kept in it
+        self._claim = (folder / "lock").open("w")
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            self._lock.close()
+            self._claim.close()
             raise UsageError("Another scanfold is converting this already.") from None
+        self._turn = threading.Lock()
         try:
             self._database = self._opened()
         except sqlite3.DatabaseError:
-            (folder / "ledger.sqlite").unlink()
+            (folder / DATABASE).unlink()
             self._database = self._opened()
 
-    def stamp(self, name: str) -> str | None:
-        """Return a file's stamp when it was done."""
-        query = "SELECT stamp FROM files WHERE name = ?"
-        row = self._database.execute(query, [os.fsencode(name)]).fetchone()
-        return row[0] if row else None
+    def is_done(self, name: str, info: os.stat_result) -> bool:
+        """Whether a source file was done, and has not changed since."""
+        query = "SELECT 1 FROM files WHERE name = ? AND stamp = ?"
+        return bool(self._execute(query, name, stamp_of(info)))
 
-    def note(self, name: str, stamp: str, why: str) -> None:
-        """Note an outcome. `why` says what to check. A file with no stamp is tried again."""
-        self._database.execute(
-            "REPLACE INTO files VALUES (?, ?, ?)", [os.fsencode(name), stamp, why]
-        )
+    def note_done(self, name: str, info: os.stat_result, why: str) -> None:
+        """Note that a source file is done. `why` says what to check in it, if anything."""
+        self._execute("REPLACE INTO files VALUES (?, ?, ?)", name, stamp_of(info), spelt(why))
 
-    def note_folder(self, name: str) -> None:
-        """Note that a folder under `--out` is of our making."""
-        self._database.execute("REPLACE INTO folders VALUES (?)", [os.fsencode(name)])
+    def note_failure(self, name: str, why: str) -> None:
+        """Note a file or folder that the next run is to try again."""
+        self._execute("REPLACE INTO files VALUES (?, '', ?)", name, spelt(why))
 
-    def has_made(self, name: str) -> bool:
-        """Whether a folder under `--out` is."""
-        query = "SELECT 1 FROM folders WHERE name = ?"
-        return bool(self._database.execute(query, [os.fsencode(name)]).fetchone())
+    def note_output(self, name: str, info: os.stat_result) -> None:
+        """Note that a file under `--out` is of our making, as long as it stays like this."""
+        self._execute("REPLACE INTO outputs VALUES (?, ?)", name, stamp_of(info))
+
+    def is_output(self, name: str, info: os.stat_result, source_name: str) -> bool:
+        """Whether a file under `--out` is of our making, and nobody has changed it."""
+        versions = self._execute("SELECT stamp FROM outputs WHERE name = ?", name)
+        if versions:
+            return (stamp_of(info),) in versions
+        # An older ledger has no outputs. Each got the date that its source was done with.
+        query = "SELECT 1 FROM files WHERE name = ? AND stamp LIKE ?"
+        return bool(self._execute(query, source_name, f"% {info.st_mtime_ns}"))
+
+    def note_unfinished_folder(self, name: str) -> None:
+        """Note that a folder under `--out` is to get its source's attributes at the end."""
+        self._execute("REPLACE INTO folders VALUES (?)", name)
+
+    def note_finished_folder(self, name: str) -> None:
+        """Note that it has got them. From now on they are the user's to change."""
+        self._execute("DELETE FROM folders WHERE name = ?", name)
+
+    def is_unfinished_folder(self, name: str) -> bool:
+        """Whether a folder under `--out` has yet to get its source's attributes."""
+        return bool(self._execute("SELECT 1 FROM folders WHERE name = ?", name))
 
     def forget_failures(self) -> None:
-        """Start a new run, which tries those again."""
+        """Start a new run, which tries the failed files again."""
         self._database.execute("DELETE FROM files WHERE stamp = ''")
 
-    def to_check(self) -> Iterator[tuple[str, str]]:
-        """Yield each file that somebody should look at, with why."""
-        query = "SELECT name, why FROM files WHERE why != '' ORDER BY name"
-        return ((os.fsdecode(name), why) for name, why in self._database.execute(query))
+    def to_check(self) -> Iterator[tuple[str, str, bool]]:
+        """Once the work is over, yield each name to look at, why, and whether it has failed."""
+        query = "SELECT name, why, stamp FROM files WHERE why != '' ORDER BY name"
+        for name, why, stamp in self._database.execute(query):
+            yield os.fsdecode(name), why, not stamp
 
     def close(self) -> None:
-        """Let go of it."""
-        self._database.close()
-        self._lock.close()
+        """Close the database, and let another run have it."""
+        with self._turn:
+            self._database.close()
+        self._claim.close()
+
+    def _execute(self, query: str, name: str, *values: str) -> list[Any]:
+        with self._turn:
+            return self._database.execute(query, [os.fsencode(name), *values]).fetchall()
 
     def _opened(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self.folder / "ledger.sqlite", isolation_level=None)
-        database.execute("PRAGMA synchronous = OFF")
-        database.executescript(SCHEMA)
+        path = self.folder / DATABASE
+        database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        try:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")  # saves a lock for each query
+            database.executescript(SCHEMA)
+            if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError  # a power cut may tear it anywhere
+        except sqlite3.DatabaseError:
+            database.close()
+            raise
         return database

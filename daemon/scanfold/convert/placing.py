@@ -1,110 +1,93 @@
-"""Putting a file in an archive: whole or not at all, and with all the attributes of its model."""
+"""Putting a file in an archive: whole or not at all, and with the attributes of its model."""
 
-import errno
 import os
+import re
 import secrets
 import stat
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
 
-from scanfold.convert.tree import UNFINISHED
+from scanfold.convert.attributes import copy_attributes
 from scanfold.intake.writers import has_writer
 from scanfold.records.arrival import Stamp
-from scanfold.storage import durable
-from scanfold.storage import permissions as unix
+from scanfold.storage import durable, names
 
-ACLS = (unix.ACL, unix.DEFAULT_ACL)
-OF_THE_CONTENTS = ("security.ima", "security.evm", "security.capability")
-
-
-class RefusedError(Exception):
-    """A file is left as it is. The message says why."""
+UNFINISHED = names.PRIVATE + "convert-"  # begins the name of a file that is being put in place
+UNFINISHED_NAME = re.compile(re.escape(UNFINISHED) + "[0-9a-f]{8}")
 
 
-def place(
-    data: Path, target: Path, model: Path, in_place: bool, may_replace: Callable[[], bool]
-) -> None:
-    """Write `data` under the name `target`. What is there gives way only if `may_replace`."""
-    private = UNFINISHED + secrets.token_hex(4)
-    with durable.opened_folder(target.parent) as folder, data.open("rb") as file:
-        like = partial(copy_attributes, model, must_match=in_place)
-        try:
-            modified = model.lstat().st_mtime_ns
-            durable.create(folder, private, durable.chunks(file), prepare=like, modified=modified)
-            durable.rename(folder, private, folder, target.name, replace=may_replace())
-        except FileExistsError:
-            why = "It was changed meanwhile" if target == model else f"{target} is in the way"
-            raise RefusedError(f"{why}, so nothing was written.") from None
-        finally:
-            durable.remove(folder, private)
-        durable.sync(folder)
+@dataclass(frozen=True)
+class Staged:
+    """A file that is written and synced, and still has a private name."""
+
+    folder: int
+    private_name: str
+    sha256: str
+    info: os.stat_result
+    is_like_model: bool  # in its owner, mode, date, access lists and extended attributes
+
+    def publish(self, name: str, *, replace: bool = False) -> None:
+        """Give it its name. Unless `replace`, raises FileExistsError if that is taken."""
+        durable.rename(self.folder, self.private_name, self.folder, name, replace=replace)
+        durable.sync(self.folder)
 
 
-def is_unchanged(path: Path, before: os.stat_result) -> bool:
-    """Whether a file is still as it was, and nobody here has it open for writing."""
+@contextmanager
+def staged(folder: int, data: BinaryIO, model: BinaryIO) -> Iterator[Staged]:
+    """Write all of `data` into a folder. It is removed again, unless it gets published."""
+    name, wanted = UNFINISHED + secrets.token_hex(4), os.fstat(model.fileno())
+    has_attributes = False
+
+    def prepare(descriptor: int) -> None:
+        nonlocal has_attributes
+        has_attributes = copy_attributes(model.fileno(), descriptor)
+
+    data.seek(0)
+    content = durable.create(
+        folder, name, durable.chunks(data), prepare=prepare, modified=wanted.st_mtime_ns
+    )
     try:
-        with (
-            durable.opened_folder(path.parent) as folder,
-            durable.open_regular(folder, path.name) as file,
-        ):
-            return _is_same(os.fstat(file.fileno()), before) and not has_writer(file.fileno())
-    except FileNotFoundError:
-        raise RefusedError("It was taken away meanwhile, so nothing was written.") from None
+        info = os.lstat(name, dir_fd=folder)  # a share may ignore a mode or a date in silence
+        is_alike = info.st_mode == wanted.st_mode and info.st_mtime_ns == wanted.st_mtime_ns
+        yield Staged(folder, name, content.sha256, info, has_attributes and is_alike)
+    finally:
+        durable.remove(folder, name)
 
 
-def _is_same(now: os.stat_result, before: os.stat_result) -> bool:
-    """We change the other times of a file with hard links ourselves, as we replace one of them."""
-    if before.st_nlink > 1:
-        return Stamp.of(now).file_id == Stamp.of(before).file_id
-    return Stamp.of(now) == Stamp.of(before)
+def is_untouched(folder: int, name: str, file: BinaryIO, before: os.stat_result) -> bool:
+    """Whether a name still means this open file, as it was, and nobody here is writing to it."""
+    if has_writer(file.fileno()):
+        return False
+    now = os.lstat(name, dir_fd=folder)
+    if before.st_nlink == 1:
+        return Stamp.of(now) == Stamp.of(before)
+    # Replacing one name of a file changes the ctime under its others.
+    return Stamp.of(now).file_id == Stamp.of(before).file_id and now.st_mode == before.st_mode
 
 
-def check_unchanged(path: Path, before: os.stat_result) -> None:
-    """Raise RefusedError unless what was made of a file is still true of it."""
-    if not _is_same(path.lstat(), before):
-        raise RefusedError("It was changed meanwhile, so nothing was written.")
+def begins_with(file: BinaryIO, start: BinaryIO) -> bool:
+    """Whether a file holds the bytes of another, with or without more behind them."""
+    file.seek(0)
+    start.seek(0)
+    return all(file.read(len(chunk)) == chunk for chunk in durable.chunks(start))
 
 
-def copy_attributes(model: Path, target: int, must_match: bool = False) -> None:
-    """Copy owner, access list, extended attributes and mode. What cannot be copied only narrows."""
-    info = model.lstat()
-    unix.set_owner(target, uid=info.st_uid)
-    unix.set_owner(target, gid=info.st_gid)
-    now, mode = os.fstat(target), stat.S_IMODE(info.st_mode)
-    is_same = _copy_extended(model, target) and now.st_gid == info.st_gid
-    if must_match and not (is_same and now.st_uid == info.st_uid):
-        raise RefusedError("Its owner or its attributes cannot be kept. Convert it as root.")
-    is_for_all = mode & stat.S_IRGRP and mode & stat.S_IROTH and unix.ACL not in _listed(model)
-    unix.set_mode(target, mode if is_same else mode & (0o755 if is_for_all else 0o700))
+def sha256_of(file: BinaryIO) -> str:
+    """Hash all of an open file."""
+    file.seek(0)
+    return durable.content_of(file).sha256
 
 
-def begins_with(path: Path, start: Path) -> bool:
-    """Whether a file is another with something appended."""
-    with path.open("rb") as new, start.open("rb") as old:
-        return all(new.read(len(chunk)) == chunk for chunk in durable.chunks(old))
+def is_unfinished(name: str, info: os.stat_result) -> bool:
+    """Whether this is a file that a run has not put in place yet."""
+    return stat.S_ISREG(info.st_mode) and bool(UNFINISHED_NAME.fullmatch(name))
 
 
-def _copy_extended(model: Path, target: int) -> bool:
-    wanted, is_whole = _listed(model), True
-    for name in set(ACLS) - set(wanted):
-        with suppress(OSError):  # one that it has inherited from its folder
-            os.removexattr(target, name)
-    for name in set(wanted) - set(OF_THE_CONTENTS):
-        try:
-            os.setxattr(target, name, os.getxattr(model, name, follow_symlinks=False))
-        except OSError as error:
-            if error.errno in durable.FULL:
-                raise
-            is_whole &= name.startswith("security.")  # a label is the system's to give
-    return is_whole
-
-
-def _listed(path: Path) -> list[str]:
-    try:
-        return os.listxattr(path, follow_symlinks=False)
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        return []
+def clear_unfinished(folder: int) -> None:
+    """Remove the files that a killed run did not get to put in place."""
+    with os.scandir(folder) as listing:
+        for item in listing:
+            if UNFINISHED_NAME.fullmatch(item.name) and item.is_file(follow_symlinks=False):
+                durable.remove(folder, item.name)
