@@ -12,52 +12,84 @@ import psutil
 
 from bench.meter import measure
 from bench.pages import letter
-from tests.support.cluster import Cluster
-from tests.support.making import merged, text_pdf
+from tests.support.cluster import Cluster, with_reader
+from tests.support.making import black_and_white, merged, picture_of, scan_of, text_pdf, typeset
 from tests.support.program import SCANFOLD
+from tests.support.seeing import mupdf_text
 from tests.support.texts import ENGLISH
 
 SLOTS, SLEEP = 64, 1.0
 FILES_A_FOLDER = 200
-# A worker whose reader only sleeps, and then gives the answer that it got for its first page.
-STAND_IN = f"""
+SCANS, OTHER_FILES = 20, 10  # one file in so many; the rest are PDFs that have their text
+# A reader that only sleeps, and then gives the answer that it got for its first page.
+SLEEPING_READER = f"""
 import threading, time
-from scanfold.cli import main
-from scanfold.cluster import remote
-real, lock, answers = remote.read, threading.Lock(), []
-def read(task):
+lock, layers = threading.Lock(), []
+def layer_of(task):
     with lock:
-        if not answers:
-            answers.append(real(task).layer)
+        if not layers:
+            layers.append(real(task))
     time.sleep({SLEEP})
-    layer = answers[0]
+    layer = layers[0]
     page = layer.result.page.model_copy(update={{"number": task.verdict.page.number}})
     result = layer.result.model_copy(update={{"page": page}})
-    return remote.Answer(type(layer)(result, layer.pdf, layer.text))
-remote.read = read
+    return type(layer)(result, layer.pdf, layer.text)
+"""
+# The program, with workers that do a task once for each kind of file, and then repeat the result.
+# Each is unpickled anew, so that it would take memory if the coordinator held on to it.
+WITH_REPEATING_WORKERS = """
+import asyncio, dataclasses, pickle
+from scanfold.cli import main
+from scanfold.workers import pool, tasks
+real, results, outputs = pool.Pool.run, {}, {}
+async def run(self, task, priority):
+    kind = type(task), priority.name.endswith("scan.pdf")
+    if kind not in results:
+        result = await real(self, task, priority)
+        if isinstance(task, tasks.Assemble):
+            outputs[kind] = task.output.read_bytes()
+        results[kind] = pickle.dumps(result)
+        return result
+    await asyncio.sleep(0)
+    result = pickle.loads(results[kind])
+    if isinstance(task, tasks.Inspect):
+        return dataclasses.replace(result, pdf=task.source)
+    if isinstance(task, tasks.Assemble):
+        task.output.write_bytes(outputs[kind])
+    return result
+pool.Pool.run = run
 main()
 """
 
 
 def trees(folder, sizes=(10_000, 100_000)):
-    """One file in a hundred is a PDF, so that making the trees does not take hours."""
-    pdf = text_pdf(ENGLISH)
+    """The first run's workers are stand-ins, or it would take hours. The second run is real."""
     for size in sizes:
         tree = folder / str(size)
-        for number in range(size):
-            path = (
-                tree
-                / str(number // FILES_A_FOLDER)
-                / f"{number}.{'doc' if number % 100 else 'pdf'}"
-            )
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(pdf)
-        first, second = (measure(SCANFOLD, "convert", tree, "--in-place") for _ in range(2))
+        _fill(tree, size)
+        arguments = "convert", tree, "--in-place"
+        first = measure(sys.executable, "-c", WITH_REPEATING_WORKERS, *arguments)
+        assert "lighthouse" in mupdf_text(max(tree.rglob("*scan.pdf")))
+        second = measure(SCANFOLD, *arguments)
         print(
             f"{size:,} files: the coordinator peaks at {first.main_mb:.0f} MB; "
-            f"a second run takes {second.wall:.1f} s",
+            f"a second run takes {second.wall:.1f} s and {second.main_mb:.0f} MB",
             flush=True,
         )
+
+
+def _fill(tree, size):
+    typed = text_pdf("A letter that was born digital")
+    scanned = scan_of(black_and_white(picture_of(typeset("The lighthouse"))))
+    for number in range(size):
+        box = tree / str(number // FILES_A_FOLDER)
+        box.mkdir(parents=True, exist_ok=True)
+        if number % SCANS == 1:
+            (box / f"{number} scan.pdf").write_bytes(scanned)
+        elif number % OTHER_FILES == 0:
+            (box / f"{number}.doc").write_bytes(b"Minutes")
+        else:
+            (box / f"{number}.pdf").write_bytes(typed)
 
 
 def coordinator(folder, sizes=(64, 448)):
@@ -65,7 +97,7 @@ def coordinator(folder, sizes=(64, 448)):
     page, cluster, costs = letter(ENGLISH, 0)[0], Cluster(folder), []
     try:
         scheduler = psutil.Process(cluster.start("scheduler").pid)
-        cluster.worker(program=(sys.executable, "-c", STAND_IN), SCANFOLD_WORKERS=str(SLOTS))
+        cluster.worker(program=with_reader(SLEEPING_READER), SCANFOLD_WORKERS=str(SLOTS))
         for size in sizes:
             tree = folder / f"tree-{size}"
             tree.mkdir()

@@ -49,20 +49,8 @@ def network():
         ip("-n", home, "address", "add", f"{HOME}/24", "dev", "switch")
         for number, (name, address) in enumerate(zip(away, WORKERS, strict=True)):
             cable = f"cable{number}"
-            ip(
-                "-n",
-                home,
-                "link",
-                "add",
-                cable,
-                "type",
-                "veth",
-                "peer",
-                "name",
-                "own",
-                "netns",
-                name,
-            )
+            far_end = "peer", "name", "own", "netns", name
+            ip("-n", home, "link", "add", cable, "type", "veth", *far_end)
             ip("-n", home, "link", "set", cable, "master", "switch", "up")
             ip("-n", name, "address", "add", f"{address}/24", "dev", "own")
             ip("-n", name, "link", "set", "own", "up")
