@@ -136,6 +136,22 @@ def test_many_books_at_once_keep_only_a_few_pages_in_memory(rig):
     assert max(counts) == SLOTS_A_THREAD * THREADS
 
 
+def test_a_live_letter_goes_before_the_waiting_pages_of_books(rig):
+    order = []
+
+    async def page(priority):
+        await rig.executor.run(READ, priority)
+        order.append(priority.name)
+
+    async def pages():
+        await rig.executor.start()
+        books = [Priority(False, 300, "book"), Priority(True, 1, "backlog")] * 20
+        await asyncio.gather(*map(page, [*books, Priority(False, 1, "letter")]))
+
+    rig.run(pages())
+    assert order.index("letter") == SLOTS_A_THREAD * THREADS  # only those under way came first
+
+
 def test_a_failing_worker_is_tried_again_after_a_rest_and_one_good_page_clears_its_name():
     clock = SimpleNamespace(now=0)
     workers = roster.Roster(OURS, lambda: clock.now)

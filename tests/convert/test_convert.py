@@ -332,6 +332,14 @@ def test_in_place_a_file_stays_if_its_samba_list_date_or_mode_cannot(shelf, monk
     assert (path.read_bytes(), files_in(shelf.tree)) == (SCAN, ["a.pdf"])
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to set Samba's attribute")
+def test_a_copy_that_loses_its_access_list_is_private(shelf, tmp_path, monkeypatch):
+    os.setxattr(shelf.put("a.txt", b"text", 0o644), "security.NTACL", b"only the board")
+    monkeypatch.setattr(os, "setxattr", refuse)
+    shelf.convert(tmp_path / "out")
+    assert stat.S_IMODE((tmp_path / "out/a.txt").stat().st_mode) == 0o600
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give a file away")
 def test_a_file_whose_owner_cannot_be_kept_is_not_read_in_vain(shelf, monkeypatch):
     os.chown(shelf.put("a.pdf", SCAN), 4242, 4242)
@@ -348,6 +356,16 @@ def test_in_place_the_daemons_originals_stay(shelf):
     with pytest.raises(UsageError, match="Use --out"):
         shelf.convert(source=path, root=shelf.tree / "scans")
     assert path.read_bytes() == SCAN
+
+
+def test_a_torn_ledger_is_made_anew(shelf, tmp_path):
+    for number in range(100):
+        shelf.put(f"{number:0100}.txt", b"text")
+    shelf.convert()
+    with (tmp_path / "state/ledger.sqlite").open("r+b") as file:
+        file.seek(-4096, os.SEEK_END)
+        file.write(b"\xff" * 4096)
+    assert "100 unchanged" in shelf.convert()
 
 
 def test_a_file_past_the_size_limit_is_listed(shelf):

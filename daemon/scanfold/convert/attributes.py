@@ -9,7 +9,8 @@ from scanfold.storage import durable
 from scanfold.storage import permissions as unix
 
 POSIX_ACLS = (unix.ACL, unix.DEFAULT_ACL)
-ACCESS_LISTS = (unix.ACL, "system.nfs4_acl", "security.NTACL")  # the last is Samba's
+SAMBA_ACL = "security.NTACL"
+ACCESS_LISTS = (unix.ACL, SAMBA_ACL, "system.nfs4_acl")
 OF_THE_CONTENTS = ("security.ima", "security.evm", "security.capability")  # false of a new file
 LABELS = ("security.selinux", "security.SMACK64")  # the system may insist on its own
 OWNER_ONLY, READ_BY_ALL = 0o700, 0o755
@@ -48,8 +49,9 @@ def lets_in_more(folder: int, model: int) -> bool:
 
 
 def _is_open_to_all(descriptor: int, bits: int) -> bool:
+    """On NFS every file has a list, so there the mode has to speak for it."""
     has_bits = os.fstat(descriptor).st_mode & bits == bits
-    return has_bits and unix.ACL not in _extended_names(descriptor)
+    return has_bits and {unix.ACL, SAMBA_ACL}.isdisjoint(_extended_names(descriptor))
 
 
 def _access_lists(descriptor: int) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scanfold.errors import UsageError
+from scanfold.errors import TroubleError, UsageError
 from scanfold.storage import durable
 from scanfold.storage.names import spelt
 
@@ -56,6 +56,8 @@ class Ledger:
         self._turn = threading.Lock()
         try:
             self._database = self._opened()
+        except sqlite3.OperationalError as error:  # such as a full disk; the file may be sound
+            raise self._trouble(error) from None
         except sqlite3.DatabaseError:
             (folder / DATABASE).unlink()
             self._database = self._opened()
@@ -115,8 +117,14 @@ class Ledger:
         self._claim.close()
 
     def _execute(self, query: str, name: str, *values: str) -> list[Any]:
-        with self._turn:
-            return self._database.execute(query, [os.fsencode(name), *values]).fetchall()
+        try:
+            with self._turn:
+                return self._database.execute(query, [os.fsencode(name), *values]).fetchall()
+        except sqlite3.OperationalError as error:
+            raise self._trouble(error) from None
+
+    def _trouble(self, error: sqlite3.OperationalError) -> TroubleError:
+        return TroubleError(f"Cannot keep the progress in {self.folder}: {error}.")
 
     def _opened(self) -> sqlite3.Connection:
         path = self.folder / DATABASE
