@@ -25,6 +25,11 @@ def test_a_config_from_windows_is_read(tmp_path, encoding):
     assert (config.root, config.intake.settle_seconds) == (tmp_path / "扫描", 5)
 
 
+def test_the_clusters_certificates_are_found_from_the_configs_folder(tmp_path):
+    config = loaded(tmp_path, "cluster: {certificates: keys}\n")
+    assert config.cluster.certificates == tmp_path / "keys"
+
+
 def test_an_empty_file_or_section_means_the_defaults(tmp_path):
     assert loaded(tmp_path, "") == loaded(tmp_path, "intake:\n  # settle_seconds: 9\n") == load()
 

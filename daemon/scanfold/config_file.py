@@ -74,8 +74,15 @@ def _with_absolute_paths(config: Config, base: Path, root: Path | None, where: s
         if profile.get("passwords_file"):
             own_passwords = base / expanded(Path(profile["passwords_file"]))
             profiles[name] = profile | {"passwords_file": own_passwords}
-    changes = {"root": root.absolute(), "passwords_file": passwords, "profiles": profiles}
-    return config.model_copy(update=changes)
+    certificates = base / config.cluster.certificates if config.cluster.certificates else None
+    return config.model_copy(
+        update={
+            "root": root.absolute(),
+            "passwords_file": passwords,
+            "profiles": profiles,
+            "cluster": config.cluster.model_copy(update={"certificates": certificates}),
+        }
+    )
 
 
 def unknown_variables() -> list[str]:
