@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.read import choose
+from scanfold.read import choose, numbers
 from scanfold.read.engine import read_page
-from scanfold.read.lines import Word
+from scanfold.read.lines import Line, Reading, Strip, Word
 from tests.support.making import A4, opened, picture_of, scan_of, typeset, worn
 from tests.support.seeing import mupdf_text, pdfium_text, recall
 from tests.support.texts import ENGLISH, OTHER_ENGLISH, SWEDISH, TURKISH
@@ -56,7 +56,7 @@ def test_a_language_is_read_with_its_own_data_although_others_half_fit(text):
 
 @pytest.mark.languages("eng", "deu")
 def test_a_language_without_data_is_the_only_one_named(monkeypatch):
-    monkeypatch.setattr("scanfold.read.page_reader.installed", lambda: ("eng", "deu"))
+    monkeypatch.setattr("scanfold.read.language_choice.installed", lambda: ("eng", "deu"))
     reading = read_page(np.asarray(printed(f"<p>{TURKISH}</p>")), ["eng", "deu"])
     assert reading.missing_language == "tur"
 
@@ -108,3 +108,12 @@ def test_a_row_of_dotted_zeros_is_not_taken_for_chinese():
     assert [word.text for word in choose.reconciled(seen, [Word("0002", 0, 80, 0.7)], "")] == [
         "0002"
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "listed"), [("Total 1, 000", ["1, 000"]), ("On May 12, 2026 we met", [])]
+)
+def test_an_amount_that_a_space_has_parted_is_listed_as_doubtful(text, listed):
+    words = tuple(Word(one, 50 * at, 50 * at + 40, 0.97) for at, one in enumerate(text.split()))
+    reading = Reading((Line(Strip(150, 20, 300, 30, 0), words, "latin"),))
+    assert [word.text for _, word in numbers.doubtful(reading)] == listed

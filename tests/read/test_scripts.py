@@ -33,10 +33,10 @@ def in_columns(text):
 
 @pytest.fixture
 def installed(monkeypatch):
-    from scanfold.read import page_reader, readers, scripts
+    from scanfold.read import language_choice, readers, scripts
 
     def only(*names):
-        for module in (page_reader, readers, scripts):
+        for module in (language_choice, readers, scripts):
             monkeypatch.setattr(module, "installed", lambda: names)
 
     return only

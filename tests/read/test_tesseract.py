@@ -1,5 +1,7 @@
 """Tesseract's networks, as we run them, read what Tesseract itself reads."""
 
+import math
+
 import numpy as np
 import pytest
 import tesserocr
@@ -86,7 +88,7 @@ def test_a_clear_letter_stands_against_the_dictionary():
 def test_an_unclear_digit_stays_the_likelier_one_and_is_marked_unclear():
     letters = spelt("eng", "2", "0", {"8": 0.6, "3": 0.4}, "4")
     assert text(letters) == "2084"
-    assert [round(letter.likelihood, 1) for letter in letters] == [1, 1, 0.6, 1]
+    assert [round(math.exp(-letter.doubt), 1) for letter in letters] == [1, 1, 0.6, 1]
 
 
 def test_a_digit_that_may_stand_twice_is_marked_unclear():
@@ -96,7 +98,7 @@ def test_a_digit_that_may_stand_twice_is_marked_unclear():
     scores[:, one] = 1, 0.6, 1
     scores[1, known.blank] = 0.4
     (letter,) = spelling.letters(scores, known)
-    assert letter.likelihood == pytest.approx(0.6)
+    assert math.exp(-letter.doubt) == pytest.approx(0.6)
 
 
 @needs("kor")
@@ -125,3 +127,11 @@ def test_the_ink_settles_a_disputed_space(printed, other):
 def test_an_o_or_a_zero_goes_with_its_neighbours():
     right, wrong = [Word("PO-1042", 0, 90, 0.7)], [Word("P0-1042", 0, 90, 0.99)]
     assert choose.better(right, wrong, line("PO-1042"), list) == right
+
+
+def test_of_two_unsure_readings_the_one_that_leaves_out_less_wins():
+    fuller, scraps = (
+        [Word(part, 0, 90, 0.4) for part in one.split()]
+        for one in ("herety notified thet any disclosure", "ey ood at ay disclosue")
+    )
+    assert choose.better(fuller, scraps, line("hereby notified"), list) == fuller

@@ -84,6 +84,8 @@ def _is_legible(crop: Gray) -> bool:
 
 
 def _is_square_script(image: Gray, strips: list[Strip]) -> bool:
-    """Whether the longest strip reads mostly as Chinese or Japanese."""
-    text = joined(ppocr.read(crops.cut(image, max(strips, key=lambda strip: strip.aspect))))
-    return 2 * sum(map(is_wide, text)) > len(text)
+    """Whether the longest strip is legible, and mostly Chinese or Japanese. A QR code is not."""
+    crop = crops.cut(image, max(strips, key=lambda strip: strip.aspect))
+    words = ppocr.read(crop)
+    text = joined(words)
+    return 2 * sum(map(is_wide, text)) > len(text) and readers.merit(words, crop) > LEGIBLE

@@ -14,6 +14,7 @@ from scanfold.read.numbers import has_right_check_digits
 
 SECOND_MARGIN = 0.1  # PP-OCR wins unless its confidence is lower by this much
 SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
+GUESSED = 0.6  # below this confidence, much of a reading is wrong
 NATIVE_ACCENTS = 0.5  # above this, a language's own reader is right about its accents
 SPACE = 0.22  # line heights; a wider gap in the ink parts two words
 SPECK = 0.06  # line heights; a smaller blob is no character
@@ -39,6 +40,9 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
         return second if confidence(first) < SMUDGED else _spaced_as_printed(first, second, piece)
     if confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
         return first
+    if max(confidence(first), confidence(second)) < GUESSED:
+        # PP-OCR leaves out what it cannot read, so the likely number of right letters decides.
+        return max(second, first, key=lambda one: confidence(one) * len(_letters(one)))
     if _has_more_letters(second, first):
         return second
     if _letters(first).replace("O", "0") == _letters(second).replace("O", "0"):

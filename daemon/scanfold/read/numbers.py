@@ -12,6 +12,8 @@ NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 WITH_CHECK_DIGITS = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{8,30}")
 IBAN = re.compile(r"[A-Z]{2}\d\d(?:[A-Z]{4})?\d{12,26}")  # a tax number is shorter
 TAIL = re.compile(r"(?<!\S)[.,]\d")  # an amount's end, without its beginning
+HEAD = re.compile(r"\d[.,]$")  # and its beginning, if just three digits follow after a space
+THOUSANDS = re.compile(r"\d{3}(?!\d)")
 AMOUNT = re.compile(r"\d[.,]\d\d$")
 NEAR_ROWS = 8  # line heights within which amounts above and below count as a number's column
 COLUMN_AMOUNTS = 2  # so many amounts in line with a number make a column
@@ -19,7 +21,7 @@ FEWEST_DIGITS, MOST_DIGITS = 3, 7  # of an amount without its point; others are 
 
 
 def doubtful(reading: Reading) -> Iterator[tuple[Line, Word]]:
-    """Yield each number that is unsure, has lost its beginning or seems to lack its point."""
+    """Yield each number that is unsure, is in pieces, or seems to lack its point."""
     amounts = [
         line.strip.point(w.end)
         for line in reading.lines
@@ -28,24 +30,29 @@ def doubtful(reading: Reading) -> Iterator[tuple[Line, Word]]:
     ]
     for line in reading.lines:
         for word in _rejoined(line.words):
-            if is_unsure(word) or TAIL.search(word.text) or _lacks_its_point(line, word, amounts):
+            is_broken = TAIL.search(word.text) or " " in word.text
+            if is_broken or is_unsure(word) or _lacks_its_point(line, word, amounts):
                 yield line, word
 
 
 def _rejoined(words: Sequence[Word]) -> list[Word]:
-    """Put together what is left of a number on both sides of a digit that could not be read."""
+    """Put together the pieces of a number that a space or an unread digit has parted."""
     whole: list[Word] = []
     for word in words:
-        last = whole[-1] if whole and whole[-1].text[-1].isdigit() else None
-        if last and (
-            TAIL.match(word.text)
-            or (word.rival and word.rival == last.rival and word.text[0].isdigit())
-        ):
+        if whole and _continues(whole[-1], word):
+            last = whole[-1]
             sureness = min(last.confidence, word.confidence)
             whole[-1] = replace(last, text=joined([last, word]), end=word.end, confidence=sureness)
         else:
             whole.append(word)
     return whole
+
+
+def _continues(last: Word, word: Word) -> bool:
+    if not last.text[-1].isdigit():
+        return bool(HEAD.search(last.text) and THOUSANDS.match(word.text))
+    is_one_to_the_rival = word.rival and word.rival == last.rival and word.text[0].isdigit()
+    return bool(TAIL.match(word.text) or is_one_to_the_rival)
 
 
 def has_right_check_digits(text: str) -> bool:

@@ -18,6 +18,7 @@ from scanfold.read.raster import pixels
 
 SAMPLES = 6  # unread lines that are compared
 LEAST_ASPECT = 4  # a shorter line tells too little
+LEAST_HEIGHT = 22  # pixels; a lower line is unread for its coarseness, whatever its script
 LEAST_LIKENESS = 0.45  # handwriting and noise are less like any script
 SENTENCES = {
     "eng": "We have received your letter and will send the goods with the invoice next week.",
@@ -36,7 +37,8 @@ Profile = npt.NDArray[np.float32]
 def missing_script(unread: Sequence[Gray]) -> str | None:
     """Return the language whose data would read these lines, or None if that is not clear."""
     have = {SCRIPT_OF[language] for language in installed()}
-    lines = [crop for crop in unread if crop.shape[1] > LEAST_ASPECT * len(crop)][:SAMPLES]
+    sharp = (crop for crop in unread if len(crop) >= LEAST_HEIGHT)
+    lines = [crop for crop in sharp if crop.shape[1] > LEAST_ASPECT * len(crop)][:SAMPLES]
     if not lines:
         return None
     seen = _profile(lines)

@@ -28,12 +28,11 @@ _Trail = tuple[float, tuple[int, ...]]  # the likelihood of a path so far, and i
 
 
 class Letter(NamedTuple):
-    """A letter or a space, and the steps at which the network saw it."""
+    """A letter or a space, as the network saw it."""
 
     text: str
-    first: int
-    last: int
-    likelihood: float
+    step: int  # at which it first did
+    doubt: float  # the negative logarithm of its likelihood
 
 
 class _Spelling(NamedTuple):
@@ -83,27 +82,26 @@ def _likelihoods(scores: Floats, path: Path, blank: int) -> Floats:
 
 
 def _along(path: Path, likelihoods: Floats, language: Language) -> list[Letter]:
-    """Return the letters of a path. Each is as likely as the least step since the one before."""
+    """Return the letters of a path. Each bears the doubts of all steps since the one before."""
     starts = np.flatnonzero(np.diff(path, prepend=-1))
-    lowest = np.minimum.reduceat(likelihoods, starts).tolist()
+    doubts = np.add.reduceat(-np.log(likelihoods), starts).tolist()
     found: list[Letter] = []
     begun: tuple[int, ...] = ()
-    first, least = 0, 1.0
-    runs = pairwise([*starts.tolist(), len(path)])
-    for (start, end), code, likelihood in zip(runs, path[starts].tolist(), lowest, strict=True):
-        least = min(least, likelihood)
+    first_step, total = 0, 0.0
+    for step, code, doubt in zip(starts.tolist(), path[starts].tolist(), doubts, strict=True):
+        total += doubt
         if code == language.blank:
             continue
-        if begun + (code,) not in language.beginnings:
+        if (*begun, code) not in language.beginnings:
             begun = ()
         if not begun:
-            first = start
-        begun += (code,)
+            first_step = step
+        begun = (*begun, code)
         if begun in language.letters:
-            found.append(Letter(language.letters[begun], first, end - 1, least))
-            begun, least = (), 1.0
+            found.append(Letter(language.letters[begun], first_step, total))
+            begun, total = (), 0.0
     if found:
-        found[-1] = found[-1]._replace(likelihood=min(found[-1].likelihood, least))
+        found[-1] = found[-1]._replace(doubt=found[-1].doubt + total)
     return found
 
 

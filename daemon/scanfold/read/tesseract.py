@@ -1,6 +1,5 @@
 """Reading one line with a Tesseract language. The faster reader; for most scripts the only one."""
 
-import math
 import re
 from functools import cache
 from itertools import groupby, pairwise
@@ -14,9 +13,9 @@ from scanfold.read.spelling import Letter
 SYLLABLE = re.compile("[가-힣]")
 MARGIN = 0.1  # line heights of paper at either end
 
-# Tesseract's scale of confidence: a word starts below 1, and loses by its least likely letter.
+# The scale of confidence is near Tesseract's own: a word starts below 1, and loses by its doubts.
 LEAST_DOUBT = 0.085
-KNOWN_LOSS, UNKNOWN_LOSS = 0.35, 0.79  # for each unit of doubt, in and outside the dictionary
+KNOWN_LOSS, UNKNOWN_LOSS = 0.3, 0.6  # for each unit of doubt, in and outside the dictionary
 
 
 class _Group(NamedTuple):
@@ -75,9 +74,9 @@ def _grouped(letters: list[Letter]) -> list[_Group]:
 
 
 def _confidence(group: _Group, is_known: bool) -> float:
-    least = min(letter.likelihood for letter in group.letters + group.spaces)
+    doubt = LEAST_DOUBT + sum(letter.doubt for letter in group.letters + group.spaces)
     loss = KNOWN_LOSS if is_known else UNKNOWN_LOSS
-    return max(0.0, 1 - loss * (LEAST_DOUBT - math.log(least)))
+    return max(0.0, 1 - loss * doubt)
 
 
 def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float, float]]:
@@ -88,8 +87,8 @@ def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float
     gaps = crops.runs_of(~crops.inked_core(crop))
     edges = [0.0]
     for one, other in pairwise(groups):
-        left = (one.letters[-1].first + 0.5) * pitch
-        right = (other.letters[0].first + 1) * pitch
+        left = (one.letters[-1].step + 0.5) * pitch
+        right = (other.letters[0].step + 1) * pitch
         start = end = (left + right) / 2
         widest = 0.0
         for gap_start, gap_end in gaps:
