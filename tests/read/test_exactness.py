@@ -111,9 +111,14 @@ def test_a_row_of_dotted_zeros_is_not_taken_for_chinese():
 
 
 @pytest.mark.parametrize(
-    ("text", "listed"), [("Total 1, 000", ["1, 000"]), ("On May 12, 2026 we met", [])]
+    ("text", "listed"),
+    [
+        ("Total 1, 000", ["1, 000"]),
+        ("Total 8,979,38 or 3.164.90", ["8,979,38", "3.164.90"]),
+        ("On May 12, 2026 or 12.05.26 we paid 8,979.38 to 192.168.100.10", []),
+    ],
 )
-def test_an_amount_that_a_space_has_parted_is_listed_as_doubtful(text, listed):
+def test_an_amount_that_is_parted_or_grouped_wrongly_is_listed_as_doubtful(text, listed):
     words = tuple(Word(one, 50 * at, 50 * at + 40, 0.97) for at, one in enumerate(text.split()))
     reading = Reading((Line(Strip(150, 20, 300, 30, 0), words, "latin"),))
     assert [word.text for _, word in numbers.doubtful(reading)] == listed

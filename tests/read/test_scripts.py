@@ -2,10 +2,13 @@
 
 import re
 
+import numpy as np
 import pymupdf
 import pytest
+from PIL import Image
 
 from scanfold import languages
+from scanfold.read.engine import read_page
 from scanfold.read.lines import Line, Strip, Word
 from scanfold.read.variants import in_the_pages_forms
 from tests.support import texts
@@ -240,3 +243,50 @@ def test_pip_alone_reads_english_chinese_and_japanese(tmp_path):
     assert done.returncode == 0
     for page, text in zip(opened(delivered(tmp_path / "processed/a.pdf").data), three, strict=True):
         assert recall(text, page.get_text()) > 0.9
+
+
+def lines_read(*lines, direction="ltr", **options):
+    html = "".join(f'<p dir="{direction}">{line}</p>' for line in lines)
+    return read_page(np.asarray(worn(picture_of(typeset(html, **options), 300))))
+
+
+@needs("heb")
+def test_a_hebrew_page_full_of_numbers_and_latin_words_is_read_from_the_right():
+    lines = [
+        "חשבונית מספר 180077711 מתאריך 22.01.2019 נשלחה בדואר",
+        "רכשנו מחשב Dell Latitude 5420 מהסניף הראשי בחיפה",
+        "טלפון 03-5551188 או בנייד 052-7700113, לפי סעיף (12) בחוזה",
+    ]
+    assert [line.text for line in lines_read(*lines, direction="rtl").lines] == lines
+
+
+@needs("ara")
+def test_arabic_is_found_although_each_line_has_a_number_or_a_latin_word_in_its_middle():
+    lines = [
+        "رقم الفاتورة 14746957 بتاريخ 07.03.2016 في مدينة الرياض",
+        "تم شراء جهاز Dell Latitude 5420 من الفرع الرئيسي",
+        "يرجى إرسال الملف info@alnoor.com قبل نهاية الشهر",
+        "المبلغ الإجمالي 5,461.93 ريال يدفع نقدا",
+    ]
+    reading = lines_read(*lines, direction="rtl")
+    assert recall(" ".join(lines), " ".join(line.text for line in reading.lines)) > 0.75
+
+
+def test_the_missing_language_is_told_among_numbers(installed):
+    installed("eng")
+    reading = lines_read(
+        "Счёт 100771177 от 21.10.2024 на оплату поставки оборудования",
+        "Просим перечислить 5 450,00 руб. в течение 10 рабочих дней",
+        "Адрес: г. Москва, ул. Большая Якиманка, д. 3, кв. 10",
+    )
+    assert reading.missing_language == "rus"
+
+
+def test_no_language_is_advised_for_a_script_that_none_reads():
+    reading = lines_read(*["Շնորհակալություն պայմանագրի նախագիծն ուղարկելու համար"] * 3)
+    assert (reading.unread, reading.missing_language) == (1, None)
+
+
+def test_a_black_scan_gives_review(office):
+    black = scan_of(worn(Image.new("L", (800, 1100), 12)))
+    assert office.process(black).concerns == [("unreadable", 1)]

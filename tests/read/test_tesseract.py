@@ -8,8 +8,9 @@ import tesserocr
 
 from scanfold.errors import InstallationError
 from scanfold.languages import data_file, data_folder
-from scanfold.read import choose, spelling, tesseract, traineddata
+from scanfold.read import choose, crops, ppocr, spelling, tesseract, traineddata
 from scanfold.read.lines import Word, joined
+from scanfold.read.readers import Reader, available, merit
 from tests.support.making import picture_of, typeset
 
 needs = pytest.mark.languages
@@ -122,6 +123,31 @@ def test_the_ink_settles_a_disputed_space(printed, other):
     right, wrong = ([Word(part, 0, 90, 0.9) for part in one.split()] for one in (printed, other))
     for first, second in ((right, wrong), (wrong, right)):
         assert choose.better(first, second, line(printed), list) == right
+
+
+def test_the_room_around_a_typewriters_comma_parts_no_number():
+    whole, parted = (
+        [Word(part, 0, 90, 0.9) for part in one.split()] for one in ("4,887.08", "4, 887.08")
+    )
+    assert choose.better(parted, whole, line("4, 887.08"), list) == whole
+
+
+@needs("kor")
+def test_the_border_between_a_number_and_its_syllable_is_behind_the_last_digit():
+    crop = line("합계 금액 77,053,000원 번호 45402851이며")
+    for word in tesseract.read(crop, "kor"):
+        if word.text[0].isdigit():
+            piece = crops.padded(crop[:, round(word.start) : round(word.end)])
+            assert joined(ppocr.read(piece, 64, ppocr.CAREFUL)) == word.text
+    assert joined(Reader("korean", "kor").read(crop)) == "합계 금액 77,053,000원 번호 45402851이며"
+
+
+def test_bars_are_not_taken_for_sure_ones():
+    bars = np.full((45, 400), 255, np.uint8)
+    edges = np.random.default_rng(1).integers(2, 7, 90).cumsum()
+    for start, end in edges.reshape(-1, 2):
+        bars[5:-5, start:end] = 0
+    assert max(merit(reader.glance(bars), bars) for reader in available()) < 0.5
 
 
 def test_an_o_or_a_zero_goes_with_its_neighbours():

@@ -10,7 +10,7 @@ import numpy as np
 
 from scanfold.read import accents, crops
 from scanfold.read.lines import Gray, Word, confidence, joined
-from scanfold.read.numbers import has_right_check_digits
+from scanfold.read.numbers import PARTED, has_right_check_digits
 
 SECOND_MARGIN = 0.1  # PP-OCR wins unless its confidence is lower by this much
 SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
@@ -59,7 +59,12 @@ def _spaced_as_printed(first: Reading, second: Reading, piece: Gray) -> Reading:
     """Of two readings with the same letters, take the one whose spaces the ink bears out."""
     columns = np.flatnonzero(crops.inked_core(piece))
     gaps = np.count_nonzero(np.diff(columns) > SPACE * len(piece))
-    return min(second, first, key=lambda reading: abs(joined(reading).count(" ") - gaps))
+
+    def faults(reading: Reading) -> tuple[bool, int]:
+        text = joined(reading)  # a typewriter leaves as much room around a comma as for a space
+        return bool(PARTED.search(text)), abs(text.count(" ") - int(gaps))
+
+    return min(second, first, key=faults)
 
 
 def _has_more_letters(second: Reading, first: Reading) -> bool:

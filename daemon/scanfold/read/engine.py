@@ -23,6 +23,7 @@ from scanfold.read.scripts import missing_script
 from scanfold.read.show_through import without_show_through
 
 JUNK = 0.2  # a line of less merit stays out of the layer
+BLACK = 64  # a page with no lighter grey is a failed scan, and what was on the paper is unread
 UNREADABLE = 0.6  # past this share of poor lines, a line needs high merit: middling is by chance
 
 
@@ -35,7 +36,8 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
         image, size = front, detect.size_up(front)
         strips = detect.find_lines(image, size)
     if not strips:
-        return Reading(unread=float(size.has_writing), is_blank=blank.is_blank(image))
+        may_hold_writing = size.has_writing or image.max() < BLACK
+        return Reading(unread=float(may_hold_writing), is_blank=blank.is_blank(image))
     readers = available(languages)
     orientation = orient(image, strips, one_a_script(readers))
     page = PageReader(image, readers, orientation)

@@ -43,12 +43,13 @@ def chosen(
         return Choice(PPOCR)  # the first samples were a form's numbers and addresses
     if reader.script in (LATIN, HAN) and not _has_accents(lines):
         return Choice(PPOCR) if reader.script == LATIN and _is_odd_print(strips, lines) else None
-    return _by_language(reader, readers, lines, has_more=len(lines) < len(strips))
+    return by_language(reader, readers, lines, has_more=len(lines) < len(strips))
 
 
-def _by_language(
+def by_language(
     reader: Reader, readers: Sequence[Reader], lines: list[Line], has_more: bool
 ) -> Choice | None:
+    """Choose the reader of the lines' language. Return None only if more lines would help."""
     text = " ".join(line.text for line in lines if line.script != HAN)
     letters = sum(map(str.isalpha, text))
     if has_more and letters < ENOUGH_TEXT:

@@ -148,6 +148,9 @@ def is_rtl(text: str) -> bool:
 
 def mirrored(text: str) -> str:
     """Turn a right-to-left word from the order in which it is read to that seen, or back."""
-    if not is_rtl(text):
-        return text
-    return "".join(re.findall(r"[\dA-Za-z]+(?:[.,:/-][\dA-Za-z]+)*|.", text)[::-1])
+    return backward(text) if is_rtl(text) else text
+
+
+def backward(text: str) -> str:
+    """Reverse a text, but for the numbers and Latin words in it."""
+    return "".join(re.findall(r"[\dA-Za-z]+(?:[.,:/-][\dA-Za-z]+)*%?|.", text)[::-1])

@@ -120,8 +120,9 @@ def is_convincing(words: Sequence[Word]) -> bool:
 
     Any reader finds a few sure letters in noise. One that belongs on the page is sure of most.
     """
-    letters = sum(len(word.text) for word in words)
-    return evidence(words) >= max(CONVINCING_LETTERS, CONVINCING_SHARE * letters)
+    letters = [(letter, word) for word in words for letter in word.text if letter.isalpha()]
+    sure = sum(word.confidence >= CLAIMS and not letter.isascii() for letter, word in letters)
+    return evidence(words) >= CONVINCING_LETTERS and sure >= CONVINCING_SHARE * len(letters)
 
 
 def mended(words: Sequence[Word], crop: Gray, read: Callable[[Gray], list[Word]]) -> list[Word]:

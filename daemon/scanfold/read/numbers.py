@@ -12,8 +12,8 @@ NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 WITH_CHECK_DIGITS = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{8,30}")
 IBAN = re.compile(r"[A-Z]{2}\d\d(?:[A-Z]{4})?\d{12,26}")  # a tax number is shorter
 TAIL = re.compile(r"(?<!\S)[.,]\d")  # an amount's end, without its beginning
-HEAD = re.compile(r"\d[.,]$")  # and its beginning, if just three digits follow after a space
-THOUSANDS = re.compile(r"\d{3}(?!\d)")
+PARTED = re.compile(r"\d[.,] \d{3}(?!\d)|\d [.,]\d")  # as in 1, 000 and 12 .50
+MISGROUPED = re.compile(r"(?<![\d.,])\d{1,3}([.,])\d{3}\1\d\d(?![.,]?\d)")  # as in 8,979,38
 AMOUNT = re.compile(r"\d[.,]\d\d$")
 NEAR_ROWS = 8  # line heights within which amounts above and below count as a number's column
 COLUMN_AMOUNTS = 2  # so many amounts in line with a number make a column
@@ -50,7 +50,7 @@ def _rejoined(words: Sequence[Word]) -> list[Word]:
 
 def _continues(last: Word, word: Word) -> bool:
     if not last.text[-1].isdigit():
-        return bool(HEAD.search(last.text) and THOUSANDS.match(word.text))
+        return bool(PARTED.match(f"{last.text[-2:]} {word.text}"))
     is_one_to_the_rival = word.rival and word.rival == last.rival and word.text[0].isdigit()
     return bool(TAIL.match(word.text) or is_one_to_the_rival)
 
@@ -69,10 +69,10 @@ def has_right_check_digits(text: str) -> bool:
 
 
 def is_unsure(word: Word) -> bool:
-    """Whether a word has digits of low confidence, or digits on which the readers differ."""
+    """Whether a word has digits that are unsure, disputed, or grouped as no number is."""
     if has_right_check_digits(word.text):
         return False
-    if IBAN.fullmatch(word.text.strip(".,;:()")):
+    if IBAN.fullmatch(word.text.strip(".,;:()")) or MISGROUPED.search(word.text):
         return True
     own, other = NUMBER.findall(word.text), NUMBER.findall(word.rival or "")
     if not own:

@@ -10,6 +10,7 @@ import numpy as np
 from scanfold.languages import HAN, LATIN
 from scanfold.read import (
     accents,
+    bidi,
     cleaning,
     columns,
     crops,
@@ -139,7 +140,7 @@ class PageReader:
                 for word in words
                 if word.confidence >= mixed_scripts.TRUSTED or not variants.HAN.match(word.text)
             ]
-        line = Line(strip, tuple(words), _script(words, reader))
+        line = Line(strip, tuple(bidi.in_reading_order(words)), _script(words, reader))
         if self._vertical and abs(math.sin(strip.angle - self._angle)) < IN_COLUMN_SINE:
             line = replace(line, words=tuple(columns.with_small_marks(words, crop)))
         score = merit(line.words, crop)
@@ -166,13 +167,20 @@ class PageReader:
                 untried.remove(other)
                 scored = [self._with_script_of(other, entry) for entry in scored]
                 if _is_mostly_in(other, scored):  # the first samples were its numbers
-                    self._reader, self._settled = other, True
+                    self._settle_on(other, scored)
                     scored = [self._read_again(entry) for entry in scored]
             else:
                 vain_tries += 1
                 if vain_tries >= VAIN_TRIES:
                     break
         return scored
+
+    def _settle_on(self, reader: Reader, scored: list[Scored]) -> None:
+        """Make the page's reader that of its language, within the script of `reader`."""
+        lines = [entry.line for entry in scored if entry.line.script == reader.script]
+        choice = language_choice.by_language(reader, self._readers, lines, has_more=False)
+        self._reader, self.missing_language = choice or (reader, None)
+        self._settled = True
 
     def _read_again(self, entry: Scored) -> Scored:
         """Read a line with the page's new reader, and keep the surer reading."""

@@ -233,10 +233,10 @@ def _overrules_other_script(second: list[Word], first: list[Word], piece: Gray) 
         return False
     if is_rtl(joined(first)) and len(text) < 2:
         return False
-    if re.sub(r"\D", "", text) == re.sub(r"\D", "", joined(first)) != "" and LOOKALIKES.fullmatch(
-        re.sub(r"\d", "", text)
-    ):
-        return confidence(first) < choose.SMUDGED  # the same number, and the letters are the page's
+    seen_digits, first_digits = (re.sub(r"\D", "", one) for one in (text, joined(first)))
+    is_same_number = seen_digits and seen_digits in first_digits  # or a piece that was cut short
+    if is_same_number and LOOKALIKES.fullmatch(re.sub(r"\d", "", text)):
+        return confidence(first) < choose.SMUDGED  # the letters are the page's own
     return not LOOKALIKES.fullmatch(text)
 
 

@@ -29,6 +29,12 @@ SENTENCES = {
     "heb": "קיבלנו את מכתבכם ונשלח את הסחורה יחד עם החשבונית בשבוע הבא לכתובת של המשרד",
     "tha": "เราได้รับจดหมายของท่านแล้ว และจะจัดส่งสินค้าพร้อมใบแจ้งหนี้ในสัปดาห์หน้า",
     "hin": "हमें आपका पत्र मिल गया है और हम अगले सप्ताह बिल के साथ सामान भेज देंगे",
+    # Scripts that scanfold cannot read. Without them, the nearest of the others would be advised.
+    "hye": "Մենք ստացել ենք ձեր նամակը և հաջորդ շաբաթ կուղարկենք ապրանքը հաշվի հետ",
+    "kat": "ჩვენ მივიღეთ თქვენი წერილი და მომავალ კვირას გამოგიგზავნით საქონელს",
+    "ben": "আমরা আপনার চিঠি পেয়েছি এবং আগামী সপ্তাহে বিলসহ পণ্য পাঠিয়ে দেব",
+    "tam": "உங்கள் கடிதம் கிடைத்தது அடுத்த வாரம் பொருட்களை அனுப்புவோம்",
+    "mya": "သင့်စာကို လက်ခံရရှိပါသည် နောက်အပတ်တွင် ကုန်ပစ္စည်းများ ပို့ပေးပါမည်",
 }
 
 Profile = npt.NDArray[np.float32]
@@ -41,17 +47,26 @@ def missing_script(unread: Sequence[Gray]) -> str | None:
     lines = [crop for crop in sharp if crop.shape[1] > LEAST_ASPECT * len(crop)][:SAMPLES]
     if not lines:
         return None
-    seen = _profile(lines)
-    likeness = {language: float(seen @ _model_profile(language)) for language in SENTENCES}
+    models = {language: _model_profile(language) for language in SENTENCES}
+    common = np.mean(list(models.values()), axis=0)  # what it sees in any script tells none
+    seen = _unit(_profile(lines) - common)
+    likeness = {language: float(seen @ _unit(model - common)) for language, model in models.items()}
     best = max(likeness, key=likeness.__getitem__)
-    is_missing = best != "eng" and SCRIPT_OF[best] not in have
+    is_missing = best != "eng" and best in SCRIPT_OF and SCRIPT_OF[best] not in have
     return best if is_missing and likeness[best] > LEAST_LIKENESS else None
 
 
 def _profile(lines: Sequence[Gray]) -> Profile:
-    """Return how much PP-OCR sees of each character in some lines, as a vector of length 1."""
-    profile = np.sqrt(sum(map(ppocr.character_scores, lines)))
-    return np.asarray(profile / max(float(np.linalg.norm(profile)), 1e-9), np.float32)
+    """Return how much PP-OCR sees of each character in some lines.
+
+    The scale is logarithmic: the many that it nearly sees tell more than the digits that it reads.
+    """
+    logarithms = np.log(sum(map(ppocr.character_scores, lines)) + np.finfo(np.float32).tiny)
+    return _unit(logarithms - logarithms.mean())
+
+
+def _unit(profile: Profile) -> Profile:
+    return np.asarray(profile / np.linalg.norm(profile), np.float32)
 
 
 @cache

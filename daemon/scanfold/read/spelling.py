@@ -13,6 +13,7 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.read.graphs import Floats
+from scanfold.read.numbers import MISGROUPED
 from scanfold.read.traineddata import SPACE, Language
 
 CLEAR = 0.89  # if each step of a stretch has this likelihood, no other spelling can win
@@ -60,7 +61,7 @@ def is_known(word: str, language: Language) -> bool:
     """Whether a word is a number or in the language's dictionary, in any of the usual cases."""
     core = CORE.search(word)
     if core is None or FIGURES.fullmatch(word):
-        return True
+        return not MISGROUPED.search(word)
     text = core[0]
     has_usual_case = text.isupper() or text.istitle()
     return text in language.words or (has_usual_case and text.lower() in language.words)

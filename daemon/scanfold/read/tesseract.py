@@ -2,15 +2,18 @@
 
 import re
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from scanfold.languages import data_file
-from scanfold.read import crops, lstm, spelling, traineddata
-from scanfold.read.lines import Gray, Word, is_rtl, mirrored
+from scanfold.read import bidi, crops, lstm, spelling, traineddata
+from scanfold.read.lines import Gray, Word, backward, is_rtl
 from scanfold.read.spelling import Letter
 
 SYLLABLE = re.compile("[가-힣]")
+# The network marks a syllable early. In line heights from that mark:
+SYLLABLE_START = 0.2  # it has begun by here
+SYLLABLE_END = 0.35  # and does not end before here
 MARGIN = 0.1  # line heights of paper at either end
 
 # The scale of confidence is near Tesseract's own: a word starts below 1, and loses by its doubts.
@@ -41,16 +44,20 @@ def read(crop: Gray, language: str, stretch: float = 1.0) -> list[Word]:
     start, end = crops.ink_span(crop, MARGIN)  # the network sees letters in bare paper
     crop = crop[:, start:end]
     scores = runner.scores(crop, stretch)
-    groups = _grouped(spelling.letters(scores, spelt))
+    letters = spelling.letters(scores, spelt)
+    groups = _grouped(letters)
     if not groups:
         return []
     borders = _borders(groups, crop, pitch=crop.shape[1] / len(scores))
+    has_rtl = any(is_rtl(letter.text) for letter in letters)
     words = []
     for group, (left, right) in zip(groups, borders, strict=True):
         text = "".join(letter.text for letter in group.letters)
         sureness = _confidence(group, spelling.is_known(text, spelt))
-        words.append(Word(mirrored(text), start + left, start + right, sureness, group.spaced))
-    return _in_reading_order(words)
+        if has_rtl:
+            text = backward(text)  # the signs around a number too
+        words.append(Word(text, start + left, start + right, sureness, group.spaced))
+    return bidi.in_reading_order(words)
 
 
 def _grouped(letters: list[Letter]) -> list[_Group]:
@@ -87,8 +94,12 @@ def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float
     gaps = crops.runs_of(~crops.inked_core(crop))
     edges = [0.0]
     for one, other in pairwise(groups):
-        left = (one.letters[-1].step + 0.5) * pitch
-        right = (other.letters[0].step + 1) * pitch
+        last, first = one.letters[-1], other.letters[0]
+        left, right = (last.step + 0.5) * pitch, (first.step + 1) * pitch
+        if SYLLABLE.match(last.text):
+            left += SYLLABLE_END * len(crop)
+        if SYLLABLE.match(first.text):
+            right += SYLLABLE_START * len(crop)
         start = end = (left + right) / 2
         widest = 0.0
         for gap_start, gap_end in gaps:
@@ -99,21 +110,3 @@ def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float
         edges += [start, max(start, end)]
     edges.append(max(crop.shape[1], edges[-1] + 1))
     return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def _in_reading_order(words: list[Word]) -> list[Word]:
-    """Go the way of most words, and the other way through each run of the others."""
-    leftward = [word for word in words if is_rtl(word.text)]
-    if not leftward:
-        return words
-    rightward = [
-        word for word in words if word not in leftward and any(map(str.isalpha, word.text))
-    ]
-    against = leftward
-    if len(leftward) >= len(rightward):
-        words, against = words[::-1], rightward
-    ordered: list[Word] = []
-    for is_against, run in groupby(words, key=against.__contains__):
-        step = -1 if is_against else 1
-        ordered += list(run)[::step]
-    return ordered
