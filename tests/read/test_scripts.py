@@ -10,9 +10,10 @@ from PIL import Image
 from scanfold import languages
 from scanfold.read.engine import read_page
 from scanfold.read.lines import Line, Strip, Word
+from scanfold.read.mixed_scripts import is_convincing
 from scanfold.read.variants import in_the_pages_forms
 from tests.support import texts
-from tests.support.making import opened, picture_of, scan, scan_of, typeset, worn
+from tests.support.making import A4, opened, picture_of, scan, scan_of, typeset, worn
 from tests.support.office import delivered
 from tests.support.program import scanfold
 from tests.support.seeing import mupdf_text, pdfium_text, poppler_text, recall
@@ -272,12 +273,19 @@ def test_arabic_is_found_although_each_line_has_a_number_or_a_latin_word_in_its_
     assert recall(" ".join(lines), " ".join(line.text for line in reading.lines)) > 0.75
 
 
+def test_the_numbers_in_a_sample_do_not_count_against_its_script():
+    words = [Word("بتاريخ", 0, 90, 0.9), Word("15.05.2027", 100, 250, 0.95)]
+    assert is_convincing(words)
+    assert not is_convincing([*words, Word("دسمءهمسله", 260, 400, 0.3)])
+
+
 def test_the_missing_language_is_told_among_numbers(installed):
     installed("eng")
     reading = lines_read(
         "Счёт 100771177 от 21.10.2024 на оплату поставки оборудования",
         "Просим перечислить 5 450,00 руб. в течение 10 рабочих дней",
         "Адрес: г. Москва, ул. Большая Якиманка, д. 3, кв. 10",
+        size=A4,
     )
     assert reading.missing_language == "rus"
 

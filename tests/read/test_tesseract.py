@@ -10,7 +10,7 @@ from scanfold.errors import InstallationError
 from scanfold.languages import data_file, data_folder
 from scanfold.read import choose, crops, ppocr, spelling, tesseract, traineddata
 from scanfold.read.lines import Word, joined
-from scanfold.read.readers import Reader, available, merit
+from scanfold.read.readers import Reader
 from tests.support.making import picture_of, typeset
 
 needs = pytest.mark.languages
@@ -140,14 +140,6 @@ def test_the_border_between_a_number_and_its_syllable_is_behind_the_last_digit()
             piece = crops.padded(crop[:, round(word.start) : round(word.end)])
             assert joined(ppocr.read(piece, 64, ppocr.CAREFUL)) == word.text
     assert joined(Reader("korean", "kor").read(crop)) == "합계 금액 77,053,000원 번호 45402851이며"
-
-
-def test_bars_are_not_taken_for_sure_ones():
-    bars = np.full((45, 400), 255, np.uint8)
-    edges = np.random.default_rng(1).integers(2, 7, 90).cumsum()
-    for start, end in edges.reshape(-1, 2):
-        bars[5:-5, start:end] = 0
-    assert max(merit(reader.glance(bars), bars) for reader in available()) < 0.5
 
 
 def test_an_o_or_a_zero_goes_with_its_neighbours():

@@ -36,7 +36,7 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
     """Choose between Tesseract's reading of Latin print and PP-OCR's. `third` reads with care."""
     if not second:
         return first if confidence(first) >= SMUDGED else second
-    if _letters(first) == _letters(second):
+    if have_same_letters(first, second):
         return second if confidence(first) < SMUDGED else _spaced_as_printed(first, second, piece)
     if confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
         return first
@@ -53,6 +53,11 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
     if _differ_in_numbers(first, second) or _squeezed(first) == _squeezed(second):
         return _by_evidence(first, second, third(), piece)
     return second if confidence(second) > confidence(first) - SECOND_MARGIN else first
+
+
+def have_same_letters(one: Reading, other: Reading) -> bool:
+    """Whether two readings differ in their spaces at most."""
+    return _letters(one) == _letters(other)
 
 
 def _spaced_as_printed(first: Reading, second: Reading, piece: Gray) -> Reading:

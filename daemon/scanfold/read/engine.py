@@ -88,7 +88,7 @@ def _best_of(scored: list[Scored], again: list[Scored]) -> list[Scored]:
                 or old.strip.holds(new.strip.x, new.strip.y)
             )
         ]
-        if worth([new]) > worth(covered) or not covered:
+        if worth([new]) > worth(covered) and (covered or new.merit >= POOR):
             scored = [*(old for old in scored if old not in covered), new]
     return scored
 

@@ -49,10 +49,13 @@ def _rejoined(words: Sequence[Word]) -> list[Word]:
 
 
 def _continues(last: Word, word: Word) -> bool:
-    if not last.text[-1].isdigit():
-        return bool(PARTED.match(f"{last.text[-2:]} {word.text}"))
-    is_one_to_the_rival = word.rival and word.rival == last.rival and word.text[0].isdigit()
-    return bool(TAIL.match(word.text) or is_one_to_the_rival)
+    meet_in_digits = last.text[-1].isdigit() and word.text[0].isdigit()
+    return is_parted(last, word) or bool(meet_in_digits and word.rival and word.rival == last.rival)
+
+
+def is_parted(last: Word, word: Word) -> bool:
+    """Whether two neighbours look like one number with a space beside its comma or its point."""
+    return bool(PARTED.search(f"{last.text[-2:]} {word.text[:4]}"))
 
 
 def has_right_check_digits(text: str) -> bool:

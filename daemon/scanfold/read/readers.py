@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, groupby
+from itertools import compress, groupby, pairwise
 
 import numpy as np
 
 from scanfold.languages import ACCENTS, HAN, LATIN, SCRIPT_OF, installed
 from scanfold.read import accents, choose, crops, mixed_scripts, ppocr, tesseract
 from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
-from scanfold.read.numbers import NUMBER
+from scanfold.read.numbers import NUMBER, is_parted
 
 SURE_LINE = 0.88  # Tesseract's merit, below which it reads a line again, widened
 WIDENED = 1.2  # by so much
@@ -146,6 +146,9 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
             for word, own, close in zip(words, unsure, near, strict=True)
         ]
     unsure = [_is_unsure(word, SURE_WORD) for word in words]
+    for index, pair in enumerate(pairwise(words)):
+        if is_parted(*pair):
+            unsure[index] = unsure[index + 1] = True
     if script != LATIN:
         return unsure
     marks = accents.find_marks(crop)
@@ -202,7 +205,7 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reade
     if reader.script == LATIN and not is_fine and accents.accented(joined(second)):
         second = by_ppocr(ppocr.CAREFUL, pitch)
     third = partial(by_ppocr, ppocr.CAREFUL, ppocr.REPEAT_PITCH + ppocr.STEP / 2)
-    if reader.script in (LATIN, HAN):
+    if reader.script in (LATIN, HAN) or choose.have_same_letters(run, second):
         chosen = choose.better(run, second, piece, third)
     else:
         chosen = second if _overrules_other_script(second, run, piece) else run
