@@ -153,3 +153,10 @@ def test_of_two_unsure_readings_the_one_that_leaves_out_less_wins():
         for one in ("herety notified thet any disclosure", "ey ood at ay disclosue")
     )
     assert choose.better(fuller, scraps, line("hereby notified"), list) == fuller
+
+
+def test_a_number_in_another_script_is_read_twice_however_sure_the_first_reading(monkeypatch):
+    crop = line("4,500")
+    monkeypatch.setattr(tesseract, "read", lambda *_: [Word("4,600", 0, crop.shape[1], 0.97)])
+    (word,) = Reader("korean", "kor").read(crop)
+    assert (word.text, word.rival) == ("4,500", "4,600")

@@ -149,8 +149,9 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
     for index, pair in enumerate(pairwise(words)):
         if is_parted(*pair):
             unsure[index] = unsure[index + 1] = True
-    if script != LATIN:
-        return unsure
+    if script != LATIN:  # these networks know digits less well, and are as sure of them
+        has_number = (bool(NUMBER.search(word.text)) for word in words)
+        return [any(causes) for causes in zip(unsure, has_number, strict=True)]
     marks = accents.find_marks(crop)
     for index, word in enumerate(words):
         is_name = reader.checks_names and not (word.text.islower() and word.text.isascii())
