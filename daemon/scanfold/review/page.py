@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -64,34 +64,36 @@ def review_page(
 
     `originals` holds those of the report's sources that are at hand, to show the removed pages.
     """
-    sheets, numbers = sheets_of(document, report, range(1, document.page_count + 1), on_page)
+    sheets: list[Sheet] = []
+    numbers: list[Number] = []
+    for page in document.pages():
+        sheets.append(sheet_of(page, report))
+        numbers += _numbers_of(page, report, crops_left=MOST_CROPS - len(numbers))
+        forget_decoded()
+        on_page()
     removed = [(entry, _removed_page(entry, originals)) for entry in report.removed]
     return rendered("page.html", report=report, sheets=sheets, numbers=numbers, removed=removed)
 
 
-def sheets_of(
-    document: pymupdf.Document, report: Report, wanted: Iterable[int], on_page: Callable[[], None]
-) -> tuple[list[Sheet], list[Number]]:
-    """Return some pages of a delivery as the templates show them, and their doubtful numbers."""
-    sheets: list[Sheet] = []
+def sheet_of(page: pymupdf.Page, report: Report) -> Sheet:
+    """Return a page of a delivery as the templates show it, with its doubts marked."""
+    entry = report.pages[page.number]
+    words = entry.ocr.doubtful_words if entry.ocr else ()
+    numbers = [number.box for number in report.doubtful_numbers if number.page == entry.number]
+    boxes = list(dict.fromkeys([*words, *numbers]))
+    image = _image(page, capped(DPI, page.rect, PAGE_PIXELS), page.rect)
+    marks = [_mark(box, page.rect, image) for box in boxes]
+    return Sheet(entry, _picture(image), marks, list(_lines(page, boxes)))
+
+
+def _numbers_of(page: pymupdf.Page, report: Report, crops_left: int) -> list[Number]:
     numbers: list[Number] = []
-    for one in wanted:
-        page, entry = document[one - 1], report.pages[one - 1]
-        own = [number for number in report.doubtful_numbers if number.page == entry.number]
-        words = entry.ocr.doubtful_words if entry.ocr else ()
-        boxes = list(dict.fromkeys([*words, *(number.box for number in own)]))
-        image = _image(page, capped(DPI, page.rect, PAGE_PIXELS), page.rect)
-        marks = [_mark(box, page.rect, image) for box in boxes]
-        sheets.append(Sheet(entry, _picture(image), marks, list(_lines(page, boxes))))
-        for number in own:
-            crop = _crop(page, number.box) if len(numbers) < MOST_CROPS else None
-            readings = number.readings or [
-                page.get_textbox(pymupdf.Rect(number.box) * page.derotation_matrix)
-            ]
-            numbers.append(Number(number, readings, crop))
-        forget_decoded()
-        on_page()
-    return sheets, numbers
+    for number in report.doubtful_numbers:
+        if number.page == page.number + 1:
+            crop = _crop(page, number.box) if len(numbers) < crops_left else None
+            area = pymupdf.Rect(number.box) * page.derotation_matrix
+            numbers.append(Number(number, number.readings or [page.get_textbox(area)], crop))
+    return numbers
 
 
 def rendered(template: str, **values: object) -> str:

@@ -6,9 +6,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from scanfold.pdf.opening import open_pdf
+from scanfold.pdf.render import forget_decoded
 from scanfold.report import Report
 from scanfold.review import advice
-from scanfold.review.page import Sheet, rendered, sheets_of
+from scanfold.review.page import Sheet, rendered, sheet_of
 from scanfold.storage.names import spelt
 
 MOST_PAGES = 12  # that are shown; the advice names them all
@@ -28,7 +29,10 @@ def to_do_page(
     if file and report:
         wanted = sorted({concern.page or 1 for concern in report.review})[:MOST_PAGES]
         with open_pdf(file) as document:
-            sheets, _ = sheets_of(document, report, wanted, tick)
+            for number in wanted:
+                sheets.append(sheet_of(document[number - 1], report))
+                forget_decoded()
+                tick()
     remedies = []
     if report:
         pieces = advice.advice_on(report)

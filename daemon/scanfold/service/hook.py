@@ -47,7 +47,8 @@ class Hook:
         self._aside: dict[str, asyncio.Task[None]] = {}  # by the id of each one's entry
         self._room_aside = asyncio.Semaphore(MOST_ASIDE)
         self._cursor: Cursor | None = None
-        if any(one.after_delivery.command for one in config.resolved.values()):
+        self.has_command = any(one.after_delivery.command for one in config.resolved.values())
+        if self.has_command:
             self._cursor = Cursor(self._state, journal, CURSOR, from_now=True)
         else:
             Cursor.drop(self._state, CURSOR)

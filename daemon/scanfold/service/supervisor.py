@@ -153,14 +153,18 @@ class Supervisor:
                 async with asyncio.timeout(SENDING_SECONDS):
                     await notices.catch_up(is_last_time=True)
 
-        async def in_turn() -> None:
+        async def follow_files() -> None:
+            index = partial(self._indexer.update, sweep=True)
+            if not self.core.hook.has_command:
+                await asyncio.gather(self.core.keep_to_check(), index())
+                return
             await self.core.keep_to_check()
-            with suppress(OSError, TroubleError):  # it may move the files, so it comes last
+            with suppress(OSError, TroubleError):
                 await self.core.hook.catch_up(is_last_time=True)
+            await index()  # only now, since the command may have moved the files away
 
         await self.core.forget()
-        await asyncio.gather(in_turn(), *map(send, self.core.notices))
-        await self._indexer.update(sweep=True)
+        await asyncio.gather(follow_files(), *map(send, self.core.notices))
 
     async def _keep_to_check(self) -> None:
         """Look soon after a doubtful delivery, and else less often the more it costs."""
