@@ -45,7 +45,7 @@ schema: .venv/.run
 languages:
 	@$(call apt_install,$(LANGUAGES)) || printf '%s\n' \
 		"Could not install Tesseract's language data; going on without what is missing." \
-		"Latin, Chinese and Japanese are still read, Latin at about two thirds of the speed." \
+		"Latin, Chinese and Japanese are still read, Latin more slowly." \
 		"Korean, Cyrillic, Arabic and Hebrew pages get the status review instead of text."
 
 $(BIN)/pip:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from scanfold.read import numbers
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
-from scanfold.review.page import review_page, sheets_of
+from scanfold.review.page import review_page, sheet_of
 from scanfold.review.to_do import to_do_page
 from tests.support.making import merged, opened, scan, text_pdf, typeset
 from tests.support.program import scanfold
@@ -70,7 +70,7 @@ def test_a_highlight_ends_with_its_word_though_the_box_does_not(office):
     document = opened(office.process(scan(text, "The end")).data)
     before, word, after = opened(typeset(f"<p>{text}</p>"))[0].get_text("words")[1:4]
     box = (before[2] - 4, word[1] + 2, after[0] + 5, word[3] - 2)
-    (sheet,), _ = sheets_of(document, with_doubts(office.announced[0], box), [1], lambda: None)
+    sheet = sheet_of(document[0], with_doubts(office.announced[0], box))
     assert [piece for piece, is_doubtful in sheet.lines[0] if is_doubtful] == ["418.65"]
     left, _, width, _ = (share * document[0].rect.width / 100 for share in sheet.marks[-1])
     assert (left, left + width) == pytest.approx((word[0], word[2]), abs=1.5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.read import choose, numbers
+from scanfold.read import choose, numbers, slips
 from scanfold.read.engine import read_page
 from scanfold.read.lines import Line, Reading, Strip, Word
 from tests.support.making import A4, opened, picture_of, scan_of, typeset, worn
@@ -105,7 +105,7 @@ def test_a_row_of_dotted_zeros_is_not_taken_for_chinese():
     seen = [
         Word(letter, 20 * at, 20 * at + 20, 0.9, at == 0) for at, letter in enumerate("日日日2")
     ]
-    assert [word.text for word in choose.reconciled(seen, [Word("0002", 0, 80, 0.7)], "")] == [
+    assert [word.text for word in slips.reconciled(seen, [Word("0002", 0, 80, 0.7)], "")] == [
         "0002"
     ]
 

@@ -1,39 +1,30 @@
 """Choosing among readings of the same ink. Each character comes from one of the readers."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from scanfold.read import accents, crops
+from scanfold.read import crops
 from scanfold.read.lines import Gray, Word, confidence, joined
 from scanfold.read.numbers import PARTED, has_right_check_digits
 
 SECOND_MARGIN = 0.1  # PP-OCR wins unless its confidence is lower by this much
 SMUDGED = 0.3  # a confidence that Tesseract keeps over a smudge, and loses over noise
 GUESSED = 0.6  # below this confidence, much of a reading is wrong
-NATIVE_ACCENTS = 0.5  # above this, a language's own reader is right about its accents
 SPACE = 0.22  # line heights; a wider gap in the ink parts two words
 SPECK = 0.06  # line heights; a smaller blob is no character
 
 BEYOND_ASCII = re.compile("[§¼-¾À-ÖØ-öø-ɏ]")
 REPEATS = re.compile(r"(\w)\1+")
-PERCENT = re.compile(r"(\d+)[%'’°*]")  # what Tesseract makes of a number with a fraction
-SPELT_FRACTION = re.compile(r"([13½¼¾]?)[/%½¼]?([24])(?!\d)")  # and PP-OCR, of the fraction
-FRACTIONS = {"2": "½", "4": "¼", "34": "¾"}
-LIKE_SECTION = re.compile(r"[§$S8]{1,2}")
-DOTLESS_I = re.compile(r"(?<=[^\W\d_])[1₁](?=[a-zçğöşü]{2})")  # PP-OCR has no such letter
-DOTTED_ZERO = "日"  # what PP-OCR makes of each in a row of zeros that have a dot or a slash
 CHANGE_OF_KIND = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
 
 Reading = list[Word]
 
 
 def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Reading]) -> Reading:
-    """Choose between Tesseract's reading of Latin print and PP-OCR's. `third` reads with care."""
+    """Choose between Tesseract's reading and PP-OCR's. `third` reads with care."""
     if not second:
         return first if confidence(first) >= SMUDGED else second
     if have_same_letters(first, second):
@@ -104,68 +95,6 @@ def _glyph_count(piece: Gray, text: str) -> int:
     return sum(max(1, round(width / np.median(widths))) for width in widths)
 
 
-def reconciled(chosen: Reading, first: Reading, native: str) -> Reading:
-    """Mend PP-OCR's known slips from Tesseract's reading. `native` holds its language's accents."""
-    if DOTTED_ZERO * 2 in joined(chosen) and "00" in joined(first):
-        chosen = _with_zeros(chosen)
-    mended = []
-    for word in chosen:
-        other = next((one for one in first if overlap(word, one)), None)
-        text = word.text if other is None else _reconciled(word.text, other, native)
-        mended.append(replace(word, text=text))
-    return mended
-
-
-def _with_zeros(words: Reading) -> Reading:
-    whole: Reading = []
-    for word in words:
-        word = replace(word, text=word.text.replace(DOTTED_ZERO, "0"))
-        if whole and not word.spaced:
-            last = whole.pop()
-            sureness = min(last.confidence, word.confidence)
-            word = Word(last.text + word.text, last.start, word.end, sureness, last.spaced)
-        whole.append(word)
-    return whole
-
-
-def _reconciled(text: str, other: Word, native: str) -> str:
-    whole = PERCENT.match(other.text)
-    fraction = whole and text.startswith(whole[1]) and SPELT_FRACTION.match(text, whole.end(1))
-    if whole and fraction:
-        sign = FRACTIONS["34" if fraction[0] in ("34", "3/4") else fraction[2]]
-        text = whole[1] + sign + text[fraction.end() :]
-    if (
-        "§" in text + other.text
-        and LIKE_SECTION.fullmatch(text)
-        and LIKE_SECTION.fullmatch(other.text)
-    ):
-        text = "§" * len(text)
-    text = text.replace("℃", "°C").replace("½2", "½").replace("½4", "¼")
-    if not re.search(r"\d", other.text.replace("1", "")):
-        text = DOTLESS_I.sub("ı", text)
-    if (
-        accents.accented(text[:1])
-        and (other.text[:1].isupper() or other.text[:1] in "$§")
-        and text[1:].islower()
-    ):
-        text = text[0].upper() + text[1:]  # PP-OCR takes a capital with an accent for a small one
-    ours, theirs = accents.accented(text), accents.accented(other.text)
-    is_native = set(ours) <= set(native + native.upper())
-    needed = NATIVE_ACCENTS if is_native else 1 - SECOND_MARGIN
-    knows_better = native and theirs and len(theirs) >= len(ours) and other.confidence > needed
-    return other.text if knows_better and _is_alike(text, other.text) else text
-
-
-def _is_alike(text: str, other: str) -> bool:
-    """Whether `text` is `other` with its accented letters misread or left out."""
-    pattern = "".join(".?" if accents.accented(one) else re.escape(_bare(one)) for one in other)
-    return bool(re.fullmatch(pattern, _bare(text), re.IGNORECASE))
-
-
-def _bare(text: str) -> str:
-    return "".join(unicodedata.normalize("NFD", letter)[0] for letter in text)
-
-
 def _glyph_widths(piece: Gray) -> list[int]:
     """Return the width of each character's ink, from the left. Blobs above each other are one."""
     height = len(piece)
@@ -181,15 +110,6 @@ def _glyph_widths(piece: Gray) -> list[int]:
             else:
                 spans.append([left, left + width])
     return [right - left for left, right in spans]
-
-
-SAME_PLACE = 0.4  # of the shorter word; two that overlap by more are readings of the same ink
-
-
-def overlap(one: Word, other: Word) -> bool:
-    """Whether two words are readings of the same ink."""
-    shared = min(one.end, other.end) - max(one.start, other.start)
-    return shared > SAME_PLACE * min(one.end - one.start, other.end - other.start)
 
 
 def _letters(reading: Sequence[Word]) -> str:

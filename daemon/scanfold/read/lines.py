@@ -136,6 +136,15 @@ def confidence(words: Iterable[Word]) -> float:
     return sum(weighted) / len(weighted) if weighted else 0.0
 
 
+SAME_PLACE = 0.4  # of the shorter word; two that overlap by more are readings of the same ink
+
+
+def overlap(one: Word, other: Word) -> bool:
+    """Whether two words are readings of the same ink."""
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared > SAME_PLACE * min(one.end - one.start, other.end - other.start)
+
+
 def is_wide(character: str) -> bool:
     """Whether a character fills a square cell, as in Chinese, Japanese and Korean."""
     return unicodedata.east_asian_width(character) in "WF"

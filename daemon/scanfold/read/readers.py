@@ -9,8 +9,8 @@ from itertools import compress, groupby, pairwise
 import numpy as np
 
 from scanfold.languages import ACCENTS, HAN, LATIN, SCRIPT_OF, installed
-from scanfold.read import accents, choose, crops, mixed_scripts, ppocr, tesseract
-from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined
+from scanfold.read import accents, choose, crops, mixed_scripts, ppocr, slips, tesseract
+from scanfold.read.lines import Gray, Word, confidence, is_rtl, is_wide, joined, overlap
 from scanfold.read.numbers import NUMBER, is_parted
 
 SURE_LINE = 0.88  # Tesseract's merit, below which it reads a line again, widened
@@ -196,7 +196,7 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reade
             seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
         seen = [word.moved(start - crops.padding(crop)) for word in seen]
         native = ACCENTS.get(reader.language or "", "")
-        return choose.reconciled(seen, run, native) if reader.script == LATIN else seen
+        return slips.reconciled(seen, run, native) if reader.script == LATIN else seen
 
     is_fine = reader.script == HAN or FINE.search(text) or not text.isascii() or reader.checks_names
     pitch = ppocr.REPEAT_PITCH if DIGIT_RUN.search(text) else ppocr.PITCH
@@ -248,7 +248,7 @@ def _with_rivals(chosen: list[Word], others: list[Word]) -> list[Word]:
     """Note beside each word what the other reader saw in its place, where that differs."""
     noted = []
     for word in chosen:
-        seen = joined(other for other in others if choose.overlap(word, other))
+        seen = joined(other for other in others if overlap(word, other))
         same_letters = word.text in seen.replace(" ", "")
         same_numbers = set(NUMBER.findall(word.text)) <= set(NUMBER.findall(seen))
         noted.append(word if same_letters and same_numbers else replace(word, rival=seen))

@@ -107,7 +107,7 @@ def _along(path: Path, likelihoods: Floats, language: Language) -> list[Letter]:
 
 
 def _respelt(path: Path, scores: Floats, language: Language) -> Sequence[int]:
-    """Return a path that spells whole letters and known words, if one is near enough to the best."""
+    """Return a path that spells whole letters and known words, if one is likely enough."""
     spelling: _Spelling | None = _Spelling("", (), language.blank)
     for code, _ in groupby(path.tolist()):
         spelling = spelling and _continued(spelling, code, language)

@@ -1,4 +1,4 @@
-"""What paper and scanners leave on a sheet: edges, folds, streaks and punch holes, by their shapes."""
+"""What paper and scanners leave on a sheet: edges, folds, streaks and punch holes, by shape."""
 
 from collections.abc import Sequence
 
