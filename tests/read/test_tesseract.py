@@ -160,3 +160,12 @@ def test_a_number_in_another_script_is_read_twice_however_sure_the_first_reading
     monkeypatch.setattr(tesseract, "read", lambda *_: [Word("4,600", 0, crop.shape[1], 0.97)])
     (word,) = Reader("korean", "kor").read(crop)
     assert (word.text, word.rival) == ("4,500", "4,600")
+
+
+def test_a_number_that_tesseract_parts_at_a_narrow_gap_is_made_whole(monkeypatch):
+    crop = line("88881199999")
+    gaps = crops.runs_of(~crops.inked_core(crop))[1:-1]
+    start, end = max(gaps, key=lambda gap: gap[1] - gap[0])
+    parted = [Word("88881", 0, start, 0.97), Word("199999", end, crop.shape[1], 0.97)]
+    monkeypatch.setattr(tesseract, "read", lambda *_: parted)
+    assert joined(Reader("latin", "eng").read(crop)) == "88881199999"

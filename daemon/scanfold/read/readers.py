@@ -22,6 +22,7 @@ SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a sc
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
 NARROWEST_PIECE = 4  # pixels; a narrower piece is not read again
 UNIT = 3  # characters; a longer word beside a number is not its unit or its sign
+CLOSE = 0.35  # line heights; numbers with a narrower gap between them may be one
 WIDEST_GAP = 1.0  # line heights; what a line has of a wider gap is not expected to hold letters
 
 SQUARE_COLUMNS = 26  # of PP-OCR's input for a square of the crop, in a line of square characters
@@ -147,7 +148,7 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
         ]
     unsure = [_is_unsure(word, SURE_WORD) for word in words]
     for index, pair in enumerate(pairwise(words)):
-        if is_parted(*pair):
+        if _may_be_one_number(*pair, len(crop)):
             unsure[index] = unsure[index + 1] = True
     if script != LATIN:  # these networks know digits less well, and are as sure of them
         has_number = (bool(NUMBER.search(word.text)) for word in words)
@@ -165,6 +166,12 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
                 unsure[near_by] |= words[near_by].text[-1].isdigit() and len(word.text) <= UNIT
     mostly = len(joined(compress(words, unsure))) > MOSTLY_DOUBTED * len(joined(words))
     return [True] * len(words) if mostly else unsure
+
+
+def _may_be_one_number(last: Word, word: Word, height: int) -> bool:
+    """Tesseract may take the room beside a 1 or a comma for a space, and is sure of it."""
+    meet_in_digits = last.text[-1].isdigit() and word.text[0].isdigit()
+    return is_parted(last, word) or (meet_in_digits and word.start - last.end < CLOSE * height)
 
 
 def _is_unsure(word: Word, sure: float) -> bool:
