@@ -27,11 +27,12 @@ run: .venv/.run languages
 
 test: .venv/.dev languages
 	@$(call apt_install,$(TEST_TOOLS)) || echo 'Could not install $(TEST_TOOLS). Tests that need them are skipped.'
-	$(BIN)/pytest -q -n auto
+	@$(BIN)/python -m compileall -q daemon # once, and not in each of the processes that the tests start
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-lowest: $(LOWEST)/.dev languages
 	@$(call apt_install,$(TEST_TOOLS)) || echo 'Could not install $(TEST_TOOLS). Tests that need them are skipped.'
-	$(LOWEST)/bin/pytest -q -n auto
+	$(LOWEST)/bin/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -67,5 +68,5 @@ $(LOWEST)/.dev: pyproject.toml | $(BIN)/pip
 	$(LOWEST)/bin/pip install -q --disable-pip-version-check uv
 	$(LOWEST)/bin/uv pip compile -q --python $(LOWEST) --resolution lowest-direct --extra notify --extra cluster \
 		pyproject.toml -o $(LOWEST)/versions.txt
-	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) -c $(LOWEST)/versions.txt -e '.[dev]'
+	$(LOWEST)/bin/uv pip install -q --compile-bytecode --python $(LOWEST) -c $(LOWEST)/versions.txt -e '.[dev]'
 	@touch $@

@@ -23,10 +23,11 @@ from scanfold.troubles import Troubles
 from scanfold.workers import tasks
 from scanfold.workers.tasks import LostError, Priority
 from tests.support.cluster import Cluster, with_reader
-from tests.support.making import encrypted, merged, scan, text_pdf
+from tests.support.making import A4, encrypted, merged, picture_of, scan, scan_of, text_pdf, typeset
 from tests.support.office import Inline
 from tests.support.program import SCANFOLD, eventually, scanfold
 from tests.support.seeing import mupdf_text
+from tests.support.texts import ENGLISH
 
 LETTER = scan("The lighthouse needs new paint")
 # It notes each page's number, and reads its first page only once the gate is opened.
@@ -108,7 +109,8 @@ def test_pages_are_read_by_the_fit_worker_within_our_limits_and_at_home_once_it_
         assert not psutil.Process(unfit.pid).children()
 
         page = alone.reads[0]
-        tight = tasks.Read(Config(limits={"worker_memory_mb": 100}), page.page, page.verdict)
+        large = scan_of(picture_of(typeset(f"<p>{ENGLISH}</p>" * 3, A4), 300), dpi=300)
+        tight = tasks.Read(Config(limits={"worker_memory_mb": 100}), large, page.verdict)
         with pytest.raises(LostError) as lost:
             await executor.run(tight, Priority())
         assert lost.value.code is ErrorCode.MEMORY_LIMIT
