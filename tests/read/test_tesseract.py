@@ -8,8 +8,9 @@ import tesserocr
 
 from scanfold.errors import InstallationError
 from scanfold.languages import data_file, data_folder
-from scanfold.read import choose, crops, ppocr, spelling, tesseract, traineddata
-from scanfold.read.lines import Word, joined
+from scanfold.read import choose, crops, engine, ppocr, readers, spelling, tesseract, traineddata
+from scanfold.read.lines import Line, Strip, Word, joined
+from scanfold.read.page_reader import Scored
 from scanfold.read.readers import Reader
 from tests.support.making import picture_of, typeset
 
@@ -31,9 +32,9 @@ def line(text, direction="ltr"):
 
 
 def by_tesseract_itself(crop, language):
-    with tesserocr.PyTessBaseAPI(str(data_folder()), language, tesserocr.PSM.RAW_LINE) as engine:
-        engine.SetImageBytes(crop.tobytes(), crop.shape[1], len(crop), 1, crop.shape[1])
-        return engine.GetUTF8Text().strip()
+    with tesserocr.PyTessBaseAPI(str(data_folder()), language, tesserocr.PSM.RAW_LINE) as api:
+        api.SetImageBytes(crop.tobytes(), crop.shape[1], len(crop), 1, crop.shape[1])
+        return api.GetUTF8Text().strip()
 
 
 @pytest.mark.parametrize("language", [pytest.param(one, marks=needs(one)) for one in LINES])
@@ -169,3 +170,22 @@ def test_a_number_that_tesseract_parts_at_a_narrow_gap_is_made_whole(monkeypatch
     parted = [Word("88881", 0, start, 0.97), Word("199999", end, crop.shape[1], 0.97)]
     monkeypatch.setattr(tesseract, "read", lambda *_: parted)
     assert joined(Reader("latin", "eng").read(crop)) == "88881199999"
+
+
+def test_a_doubtful_line_is_read_again_widened_and_the_surer_reading_is_kept(monkeypatch):
+    crop = line("Total amount")
+
+    def read(crop, language, stretch=1.0):
+        text, sureness = ("Total amount", 0.97) if stretch > 1 else ("Tota1 arnount", 0.5)
+        return [Word(text, 0, crop.shape[1], sureness)]
+
+    monkeypatch.setattr(tesseract, "read", read)
+    assert joined(readers._by_tesseract(crop, "eng")) == "Total amount"
+
+
+@pytest.mark.parametrize(("merit", "is_added"), [(0.4, False), (0.9, True)])
+def test_a_line_that_only_the_layout_finds_has_to_read_well(merit, is_added):
+    strip = Strip(200, 20, 400, 20, 0)
+    found = Line(strip, (Word("제제제", 0, 400, merit),), "korean")
+    entry = Scored(strip, found, merit, np.zeros((20, 400), np.uint8))
+    assert (entry in engine._best_of([], [entry])) is is_added
