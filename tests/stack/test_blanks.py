@@ -1,5 +1,8 @@
 """`pages.drop_blank` judges marks, not coverage."""
 
+from functools import cache
+
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -8,6 +11,7 @@ from scanfold.read import blank
 from scanfold.stack.blanks import is_blank
 from scanfold.workers import tasks
 from tests.stack.paper import concerns, documents, feed, stack
+from tests.support import marks
 from tests.support.making import merged, opened, picture_of, scan_of, text_pdf, typeset, worn
 from tests.support.texts import ENGLISH
 
@@ -121,6 +125,81 @@ def test_a_lone_letter_beside_mirrored_print_counts_only_if_it_is_solid():
     letter = slip("A", 14, down=230)
     assert is_blank_slip(show_through(), 0.85 + 0.15 * letter[:, ::-1])
     assert not is_blank_slip(show_through(), letter)
+
+
+@cache
+def blank_paper(kind, is_bilevel=False):
+    paper = marks.paper(kind, is_bilevel=is_bilevel)
+    assert is_blank(marks.page_of(paper))
+    return paper
+
+
+def is_kept(paper, mark, x=40, y=50):
+    return not is_blank(marks.page_of(marks.marked(paper, mark, x, y)))
+
+
+@pytest.mark.parametrize("shape", marks.SHAPES)
+@pytest.mark.parametrize(
+    ("kind", "is_bilevel", "pen"),
+    [
+        ("speckled", False, "pencil"),
+        ("crumpled", True, "fine pen"),
+        ("speckled and showing through", False, "pencil"),
+        ("speckled and faintly showing through", False, "pencil"),
+    ],
+)
+def test_a_mark_of_three_millimetres_is_told_from_dirt(kind, is_bilevel, pen, shape):
+    assert is_kept(blank_paper(kind, is_bilevel), marks.written(shape, 3, pen, is_bilevel))
+
+
+@pytest.mark.parametrize(("text", "points"), [("一", 9), ("0", 9), ("○", 12)], ids=ascii)
+def test_a_small_character_is_told_from_dirt_even_if_it_is_not_read(text, points, monkeypatch):
+    paper = blank_paper("speckled", is_bilevel=True)
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    assert is_kept(paper, marks.printed(text, points, is_bilevel=True))
+
+
+def test_pencil_across_show_through_is_no_part_of_its_line():
+    paper = blank_paper("speckled and showing through")
+    assert is_kept(paper, marks.written("initials", 3, "pencil"), x=35, y=19)
+
+
+@pytest.mark.parametrize("shape", ["dash", "upright"])
+def test_a_drawn_line_is_no_fold(shape):
+    assert is_kept(blank_paper("clean"), marks.written(shape, 30), x=35, y=35)
+
+
+@pytest.mark.parametrize("turns", [0, 1], ids=["level", "upright"])
+def test_a_page_number_on_a_fold_keeps_its_page(turns):
+    paper = np.rot90(blank_paper("folded"), turns)
+    place = (23.7, 35) if turns else (35, 23.7)
+    assert is_kept(paper, marks.printed("7", 8), *place)
+
+
+def test_a_ring_near_the_edge_is_a_punch_hole_only_with_its_twin():
+    ring = np.ones((60, 60, 3), np.float32)
+    cv2.circle(ring, (30, 30), 17, (0.3,) * 3, 2)
+    with_one = marks.marked(blank_paper("clean"), ring, 12, 15)
+    assert not is_blank(marks.page_of(with_one))
+    assert not is_kept(with_one, ring, 12, 55)
+
+
+def test_initials_that_run_off_the_sheet_are_no_shadow_of_its_edge():
+    wider = marks.marked(marks.paper("clean"), marks.written("initials", 9), 35, 62)
+    assert not is_blank(marks.page_of(wider[: round(65 * marks.MM)]))
+
+
+def test_staple_holes_are_no_content_but_two_bold_digits_are():
+    hole = np.ones((20, 20, 3), np.float32)
+    cv2.ellipse(hole, (10, 10), (6, 4), 50, 0, 360, (0.1,) * 3, -1)
+    assert not is_kept(marks.marked(blank_paper("clean"), hole, 10, 10), hole, 20, 10)
+    digit = marks.printed("<b>4</b>", 13)
+    assert is_kept(marks.marked(blank_paper("clean"), digit, 10, 10), digit, 20, 10)
+
+
+def test_yellow_ink_keeps_its_page_but_yellow_paper_does_not():
+    assert is_kept(blank_paper("clean"), marks.written("tick", 10, "highlighter"))
+    assert is_blank(marks.page_of(blank_paper("speckled") * (1, 0.95, 0.6)))
 
 
 def test_an_annotation_or_real_text_keeps_its_page():

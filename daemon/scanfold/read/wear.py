@@ -1,4 +1,4 @@
-"""What paper and scanners leave on a sheet: edges, folds, streaks and punch holes, by shape."""
+"""What paper and scanners leave on a sheet: edges, streaks, folds and holes, by their shapes."""
 
 from collections.abc import Sequence
 
@@ -6,32 +6,29 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
+from scanfold.read import folds
+from scanfold.read.blobs import MM, Blob, Mask, Points
 from scanfold.read.lines import Gray
 
-Points = npt.NDArray[np.intp]  # x and y of each pixel of a blob
 
-DPI = 150  # at which a sheet is judged
-MM = DPI / 25.4  # pixels, in which all sizes here are
+def without_wear(blobs: Sequence[Blob], centres: folds.Centres, sheet: Gray) -> list[Blob]:
+    """Leave out the blobs that the paper or the scanner made."""
+    lines = [blob.points for blob in blobs if folds.is_line(blob.points)]
+    holes = [blob for blob in blobs if _has_shape_of_hole(blob.points, sheet)]
 
-LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
+    def is_wear(blob: Blob) -> bool:
+        if blob in holes:  # a ring by itself is somebody's ○
+            return len(holes) > 1 or _is_disc(blob.points) or not blob.is_drawn
+        return _is_edge(blob, sheet) or folds.is_crease(blob, lines, centres, sheet)
 
-
-def is_wear(
-    blob: Points, lines: Sequence[Points], centres: npt.NDArray[np.float64], sheet: Gray
-) -> bool:
-    """Whether a blob's shape and place show that the paper or the scanner made it."""
-    if _is_edge(blob, sheet) or _is_hole(blob, sheet):
-        return True
-    if is_line(blob) and np.ptp(blob, axis=0).max() > LONGEST_STROKE:
-        return True
-    return _is_piece_of_broken_line(blob, centres) or _is_piece_of_fold(blob, lines, sheet)
+    return [blob for blob in blobs if not is_wear(blob)]
 
 
 STREAK_SHARE = 0.9  # of a column's pixels are ink, if a feeder drew a line down the sheet
 WIDEST_STREAK = round(MM)  # a wider band may be print, or hide a page number
 
 
-def streaks(is_ink: npt.NDArray[np.bool_]) -> npt.NDArray[np.bool_]:
+def streaks(is_ink: Mask) -> Mask:
     """Tell the columns of streaks and their ragged edges, which would join the folds they cross."""
     is_full = (is_ink[::4].mean(axis=0) > STREAK_SHARE).astype(np.uint8)[None]
     narrow = cv2.morphologyEx(is_full, cv2.MORPH_TOPHAT, np.ones((1, WIDEST_STREAK | 1), np.uint8))
@@ -39,16 +36,26 @@ def streaks(is_ink: npt.NDArray[np.bool_]) -> npt.NDArray[np.bool_]:
 
 
 EDGE = 12 * MM  # a shadow along the paper's edge is narrower
+LONGEST_INITIALS = 60 * MM  # a winding line along the edge that is longer is the paper's outline
+WINDING = 3.6  # times its length; the outline of handwriting is longer, and a dog-ear's is not
 
 
-def _is_edge(blob: Points, sheet: Gray) -> bool:
-    distance = _to_edge(blob, sheet)
-    return bool(distance.min() < MM and distance.max() < EDGE)
+def _is_edge(blob: Blob, sheet: Gray) -> bool:
+    distance = _to_edge(blob.points, sheet)
+    return bool(distance.min() < MM and distance.max() < EDGE and not _is_scrawl(blob))
 
 
 def _to_edge(blob: Points, sheet: Gray) -> npt.NDArray[np.intp]:
     to_far_edges = np.array(sheet.shape[::-1]) - 1 - blob
     return np.asarray(np.minimum(blob, to_far_edges).min(axis=1))
+
+
+def _is_scrawl(blob: Blob) -> bool:
+    if blob.length > LONGEST_INITIALS or not blob.is_drawn:
+        return False
+    outlines, _ = cv2.findContours(blob.core.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    smooth = (cv2.approxPolyDP(outline, MM / 4, closed=True) for outline in outlines)
+    return sum(cv2.arcLength(one, closed=True) for one in smooth) > WINDING * blob.length
 
 
 SMALLEST_HOLE, LARGEST_HOLE = 4 * MM, 9 * MM  # punches make 5 to 8
@@ -58,82 +65,30 @@ RIM = 0.75  # of the radius; a hole's shadow lies further out, and an oval 0 doe
 ON_RIM = 0.95  # of a shadow's pixels lie there, and fewer of a circled number's
 
 
-def _is_hole(blob: Points, sheet: Gray) -> bool:
-    """A hole is a disc, or the shadow of a disc's rim, near an edge."""
+def _has_shape_of_hole(blob: Points, sheet: Gray) -> bool:
+    """A punch hole is a disc, or the shadow of a disc's rim, near an edge."""
     centre, radius = cv2.minEnclosingCircle(blob.astype(np.float32))
     if not SMALLEST_HOLE < 2 * radius < LARGEST_HOLE or _to_edge(blob, sheet).max() > HOLE_ZONE:
         return False
-    is_disc = len(blob) > DISC_FILL * np.pi * radius**2
     is_on_rim = np.hypot(*(blob - centre).T) > RIM * radius
-    return bool(is_disc or is_on_rim.mean() > ON_RIM)
+    return bool(_is_disc(blob) or is_on_rim.mean() > ON_RIM)
 
 
-LINE_LENGTH = 5 * MM  # a shorter blob shows no direction to trust
-LINE_WIDTH = 1.6 * MM  # of the band in which a fold or a streak stays, and a word does not
-LINE_WOBBLE = 0.03  # of its length; a fold may stray so much further from the straight
-LINE_WEIGHT = 0.75 * MM  # a line that is thicker on average was printed or drawn
-LINE_DEGREES = 8  # a line that slants more was drawn
-BULGE = 2 * MM  # no fold is so thick anywhere
+def _is_disc(blob: Points) -> bool:
+    _, radius = cv2.minEnclosingCircle(blob.astype(np.float32))
+    return bool(len(blob) > DISC_FILL * np.pi * radius**2)
 
 
-def is_line(blob: Points) -> bool:
-    """Whether pixels at `DPI` make a thin straight line along an edge's direction, as folds do."""
-    _, sides, degrees = cv2.minAreaRect(blob.astype(np.float32))
-    width, length = sorted(sides)
-    is_level = abs((degrees + 45) % 90 - 45) < LINE_DEGREES
-    is_thin = width < LINE_WIDTH + LINE_WOBBLE * length and len(blob) < LINE_WEIGHT * length
-    return bool(is_level and is_thin and length > LINE_LENGTH and not _bulges(blob))
+BLOT = np.ones((round(0.7 * MM),) * 2, np.uint8)  # fits into a staple's hole, and no small letter
+LARGEST_BLOT = 3.8 * MM  # with the tear around it
+SHORTEST_STAPLE, LONGEST_STAPLE = 5 * MM, 14 * MM
 
 
-def _bulges(line: Points) -> bool:
-    """Whether something hangs on a line, as a word does that a fold runs through."""
-    along, across = _axes(line)
-    millimetres = (line[:, along] / MM).astype(int)
-    return any(np.ptp(line[millimetres == one, across]) > BULGE for one in np.unique(millimetres))
-
-
-def _axes(blob: Points) -> tuple[int, int]:
-    """Return the axis along which a blob runs, and the other."""
-    width, height = np.ptp(blob, axis=0)
-    return (1, 0) if height > width else (0, 1)
-
-
-HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is not
-GAP_REACH = 8 * MM  # beyond a piece's ends, in which its line has further pieces
-LEAST_PIECES = 4  # in one line, beyond what dirt puts there; the strokes of 二 lie side by side
-
-
-def _is_piece_of_broken_line(blob: Points, centres: npt.NDArray[np.float64]) -> bool:
-    """A faint crease or streak comes out as dashes and dots, each in line with the next."""
-    _, sides, _ = cv2.minAreaRect(blob.astype(np.float32))
-    if min(sides) >= HAIRLINE and not is_line(blob):
-        return False
-    along, across = _axes(blob)
-    distance = np.abs(centres - blob.mean(axis=0))
-    is_in_line = distance[:, across] < HAIRLINE
-    is_near = distance[:, along] < max(sides) / 2 + GAP_REACH
-    around = np.count_nonzero(is_near & (distance[:, across] < GAP_REACH))
-    by_chance = around * HAIRLINE / GAP_REACH
-    return bool(np.count_nonzero(is_in_line & is_near) >= LEAST_PIECES + by_chance)
-
-
-FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
-FOLD_ROW = 6.4 * MM  # a skewed fold's lines lie so near to the level of any piece
-FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
-FLAT_ASPECT = 2  # a piece of a fold is more elongated, and a letter less
-
-
-def _is_piece_of_fold(blob: Points, lines: Sequence[Points], sheet: Gray) -> bool:
-    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
-    along, across = _axes(blob)
-    level = blob[:, across].mean()
-    row = [line for line in lines if np.abs(line[:, across] - level).max() < FOLD_ROW]
-    if sum(np.ptp(line[:, along]) for line in row) < FOLD_SHARE * sheet.shape[across]:
-        return False
-    if is_line(blob):
-        return True
-    fold = np.concatenate(row)
-    course = np.polyfit(fold[:, along], fold[:, across], 1)
-    is_near = np.abs(np.polyval(course, blob[:, along]) - blob[:, across]) < FOLD_REACH
-    is_flat = np.ptp(blob[:, along]) > FLAT_ASPECT * np.ptp(blob[:, across])
-    return bool(is_flat and is_near.all())
+def staple_holes(blobs: Sequence[Blob]) -> list[Blob]:
+    """Return the two holes of a staple, if those are the only blots."""
+    small = (blob for blob in blobs if blob.length < LARGEST_BLOT)
+    blots = [blob for blob in small if cv2.erode(np.pad(blob.core, 1).view(np.uint8), BLOT).any()]
+    if len(blots) != 2:
+        return []
+    first, second = (blot.points.mean(axis=0) for blot in blots)
+    return blots if SHORTEST_STAPLE < np.hypot(*(first - second)) < LONGEST_STAPLE else []

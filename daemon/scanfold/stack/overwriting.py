@@ -1,7 +1,7 @@
 """Has somebody written over our sheet's print, or right beside it?
 
 The scan is compared with the sheet as we print it. Rasters here are of the sheet alone, upright,
-at `wear.DPI`.
+at `blobs.DPI`.
 """
 
 from functools import cache
@@ -9,16 +9,13 @@ from itertools import product
 
 import cv2
 import numpy as np
-import numpy.typing as npt
 import pymupdf
 
-from scanfold.read import blank, ink, wear
+from scanfold.read import folds, ink
+from scanfold.read.blobs import DPI, FAINTEST_MARK, MM, Mask, Points
 from scanfold.read.lines import Gray
 from scanfold.read.raster import pixels
-from scanfold.read.wear import MM
 from scanfold.stack import sheet
-
-Mask = npt.NDArray[np.bool_]
 
 TILE = round(30 * MM)  # within so much paper, a feeder's stretch does not show
 TILE_STEP = round(22 * MM)  # tiles overlap, so that each bit of print lies well inside one
@@ -40,7 +37,7 @@ def has_writing(scan: Gray, is_searched: Mask) -> bool:
     """Whether there is ink in an area that our print and its show-through do not explain."""
     depth = np.asarray(cv2.subtract(_paper_of(scan), scan), np.uint8)
     is_bare = ~_our_print(depth)
-    is_ink = depth > _show_through(depth, is_bare) + blank.FAINTEST_MARK
+    is_ink = depth > _show_through(depth, is_bare) + FAINTEST_MARK
     is_foreign = is_ink & is_bare
     if np.count_nonzero(is_foreign & is_searched) <= LEAST_INK:
         return False
@@ -53,8 +50,8 @@ def has_writing(scan: Gray, is_searched: Mask) -> bool:
     return any(_is_writing(points[groups == group]) for group in heavy)
 
 
-def _is_writing(points: wear.Points) -> bool:
-    return np.ptp(points, axis=0).max() > LEAST_SIZE and not wear.is_line(points)
+def _is_writing(points: Points) -> bool:
+    return np.ptp(points, axis=0).max() > LEAST_SIZE and not folds.is_line(points)
 
 
 def _without_folds(is_ink: Mask) -> Mask:
@@ -105,4 +102,4 @@ def _show_through(depth: Gray, is_bare: Mask) -> float:
 def _printed() -> Gray:
     """Return how dark each pixel of the sheet is printed."""
     with pymupdf.open() as document:
-        return np.invert(pixels(sheet.add_side(document), wear.DPI))
+        return np.invert(pixels(sheet.add_side(document), DPI))

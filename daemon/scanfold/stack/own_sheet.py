@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.read import blank, wear
+from scanfold.read import blank
+from scanfold.read.blobs import MM
 from scanfold.read.lines import Gray
 from scanfold.stack import overwriting, sheet
 from scanfold.stack.codes import Points, corners_of, paper_tone
@@ -37,8 +38,8 @@ def has_content(image: Gray, dpi: float, to_image: Placement) -> bool:
     is_printed = _printed_bands(image.shape, to_image, MARGIN_MM)
     if not blank.is_blank(np.where(is_printed, np.uint8(paper_tone(image)), image), dpi):
         return True
-    upright = _upright(image, to_image, wear.MM)
-    to_upright = np.eye(2, 3, dtype=np.float32) * wear.MM
+    upright = _upright(image, to_image, MM)
+    to_upright = np.eye(2, 3, dtype=np.float32) * MM
     is_searched = _printed_bands(upright.shape, to_upright, MARGIN_MM + OVERLAP_MM)
     return overwriting.has_writing(upright, is_searched)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pymupdf
 
 from scanfold.pdf.render import capped
-from scanfold.read import blank, wear
+from scanfold.read import blank, blobs
 from scanfold.read.lines import Gray
 from scanfold.read.raster import pixels
 from scanfold.stack import codes, other_sheets, own_sheet
@@ -34,7 +34,7 @@ def sheet_of(page: pymupdf.Page, separators: Collection[str]) -> Sheet:
     if not areas:
         return Sheet.NONE
 
-    dpi = capped(wear.DPI if is_only_ours else CODE_DPI, page.rect, MOST_PIXELS)
+    dpi = capped(blobs.DPI if is_only_ours else CODE_DPI, page.rect, MOST_PIXELS)
     look = _sharp_look(page, dpi, areas)
     found = codes.read_codes(look, areas, only_qr=is_only_ours)
     listed = [code for code in found if code.value in separators]

@@ -1,0 +1,150 @@
+"""Folds, creases and scratches: the lines that nobody drew. Points are at `blobs.DPI`."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+
+from scanfold.read.blobs import BLACK, MM, Blob, Points
+from scanfold.read.lines import Gray
+
+Centres = npt.NDArray[np.float64]  # x and y of the middle of each blob and speck on a sheet
+
+LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
+
+
+def is_crease(blob: Blob, lines: Sequence[Points], centres: Centres, sheet: Gray) -> bool:
+    """Whether a blob is a level fold or scratch, or a piece of one. `lines` are the sheet's."""
+    if _has_lump(blob.points):
+        return False
+    if _is_piece_of_fold(blob, lines, sheet):
+        return True
+    is_long = is_line(blob.points) and blob.length > LONGEST_STROKE
+    return (is_long and not blob.is_drawn) or _is_piece_of_broken_line(blob, centres)
+
+
+LINE_LENGTH = 5 * MM  # a shorter blob shows no direction to trust
+LINE_WIDTH = 1.6 * MM  # of the band in which a fold or a streak stays, and a word does not
+LINE_WOBBLE = 0.03  # of its length; a fold may stray so much further from the straight
+LINE_WEIGHT = 0.75 * MM  # a line that is thicker on average was printed or drawn
+LINE_DEGREES = 8  # a line that slants more was drawn
+BULGE = 2 * MM  # no fold is so thick anywhere
+
+
+def is_line(blob: Points) -> bool:
+    """Whether pixels make a thin straight line along an edge's direction, as folds do."""
+    _, sides, degrees = cv2.minAreaRect(blob.astype(np.float32))
+    width, length = sorted(sides)
+    is_level = abs((degrees + 45) % 90 - 45) < LINE_DEGREES
+    is_thin = width < LINE_WIDTH + LINE_WOBBLE * length and len(blob) < LINE_WEIGHT * length
+    return bool(is_level and is_thin and length > LINE_LENGTH and _thickest(blob) <= BULGE)
+
+
+def _thickest(line: Points) -> int:
+    """Measure what hangs on a line, as a word does that a fold runs through."""
+    along, across = _axes(line)
+    millimetres = (line[:, along] / MM).astype(int)
+    return max(int(np.ptp(line[millimetres == one, across])) for one in np.unique(millimetres))
+
+
+def _axes(blob: Points) -> tuple[int, int]:
+    """Return the axis along which a blob runs, and the other."""
+    width, height = np.ptp(blob, axis=0)
+    return (1, 0) if height > width else (0, 1)
+
+
+DIGIT_WIDTH, DIGIT_HEIGHT = 1.1 * MM, round(2 * MM)  # in 8 points
+DIGIT_INK = 0.7 * MM**2  # such a digit adds more to a line, and a speck less
+RAGGED = 4  # times as much as the line's ink varies anyway
+
+
+def _has_lump(line: Points) -> bool:
+    """Whether a smooth line is thicker in one place, as where it runs through a page number."""
+    along, _ = _axes(line)
+    ink = np.bincount(line[:, along] - line[:, along].min())
+    if len(ink) < LONGEST_STROKE or _thickest(line) < DIGIT_WIDTH:
+        return False
+    stretches = np.convolve(ink, np.ones(DIGIT_HEIGHT), "valid")
+    usual, much, most = np.percentile(stretches, [50, 75, 100])
+    return bool(most - usual > max(DIGIT_INK, RAGGED * (much - usual)))
+
+
+FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
+FOLD_PIECES = 3  # so many lines in one row are one too, if they run across the sheet
+FOLD_SPAN = 0.6  # of the sheet; a row that reaches so far runs across it
+FOLD_ROW = 6.4 * MM  # a skewed fold's lines lie so near to the level of any piece
+FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
+SHADOW_REACH = 3 * MM  # a thin piece may be a fold's shadow, which lies further off
+DOUBLED_FOLD = 2.6 * MM  # a fold with its shadow is thinner, and a mark across a fold is not
+FLAT_ASPECT = 2  # a piece of a fold is more elongated, and a letter less
+
+
+def _is_piece_of_fold(blob: Blob, lines: Sequence[Points], sheet: Gray) -> bool:
+    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
+    points = blob.points
+    along, across = _axes(points)
+    level = points[:, across].mean()
+    parallel = (line for line in lines if _axes(line) == (along, across))
+    row = [line for line in parallel if np.abs(line[:, across] - level).max() < FOLD_ROW]
+    if not row or not _is_fold(row, sheet, may_be_partial=not blob.is_drawn):
+        return False
+    if is_line(points) and not blob.is_drawn:
+        return True
+    fold = np.concatenate(row)
+    course = np.polyfit(fold[:, along], fold[:, across], 1)
+    off_course = np.abs(np.polyval(course, points[:, along]) - points[:, across])
+    length, width = np.ptp(points[:, along]), np.ptp(points[:, across])
+    is_shadow = (is_line(points) or width < LINE_WIDTH) and off_course.mean() < SHADOW_REACH
+    is_on_course = off_course.max() < FOLD_REACH and _thickest(points) < DOUBLED_FOLD
+    return bool(length > FLAT_ASPECT * width and (is_shadow or is_on_course))
+
+
+def _is_fold(row: Sequence[Points], sheet: Gray, may_be_partial: bool) -> bool:
+    """A fold runs from edge to edge, though not all of it shows. A pen's line ends anywhere."""
+    along, across = _axes(row[0])
+    fold, side = np.concatenate(row), sheet.shape[across]
+    is_long = sum(np.ptp(line[:, along]) for line in row) > FOLD_SHARE * side
+    if min(fold[:, along].min(), side - 1 - fold[:, along].max()) < MM:
+        return True
+    if np.ptp(fold[:, along]) > FOLD_SPAN * side:
+        return is_long or len(row) >= FOLD_PIECES
+    return is_long and may_be_partial
+
+
+HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is not
+GAP_REACH = 8 * MM  # beyond a piece's ends, in which its line has further pieces
+LEAST_PIECES = 3  # in line with it, beyond what dirt puts there; the strokes of 二 lie side by side
+PLAINLY = 2  # times what dirt puts there, to excuse a blob that looks drawn
+TRAIL_REACH = 5 * MM  # beyond a crease's ends, in which it breaks up into specks
+
+
+def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
+    """A faint crease or streak comes out as dashes and dots, each in line with the next."""
+    points = blob.points
+    _, sides, _ = cv2.minAreaRect(points.astype(np.float32))
+    if min(sides) >= HAIRLINE and not is_line(points):
+        return False
+    along, across = _axes(points)
+    distance = np.abs(centres - points.mean(axis=0))
+    beyond = distance[:, along] - max(sides) / 2
+    in_line, by_chance = _in_line(distance[(beyond > 0) & (beyond < GAP_REACH), across])
+    return in_line >= LEAST_PIECES + (PLAINLY if blob.is_drawn else 1) * by_chance
+
+
+def trails_off(blob: Blob, centres: Centres) -> bool:
+    """Whether specks plainly continue a straight stroke in any direction, as they do a crease."""
+    if not blob.is_straight or blob.darkness >= BLACK:
+        return False
+    middle = blob.points.mean(axis=0)
+    axes = np.linalg.svd(blob.points - middle, full_matrices=False)[2].T
+    along, across = np.abs((centres - middle) @ axes).T
+    in_line, by_chance = _in_line(across[along < blob.length / 2 + TRAIL_REACH])
+    return in_line > LEAST_PIECES + PLAINLY * by_chance
+
+
+def _in_line(distances: npt.NDArray[np.float64]) -> tuple[int, float]:
+    """Count the blobs on a line, given how far from it each is, and what chance would put there."""
+    in_line = int(np.count_nonzero(distances < HAIRLINE))
+    beside = int(np.count_nonzero(distances < GAP_REACH)) - in_line
+    return in_line, beside * HAIRLINE / (GAP_REACH - HAIRLINE)
