@@ -1,5 +1,7 @@
 """The plan accounts for every page, whatever the stack."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,8 +12,8 @@ from scanfold.stack.facts import Sheet
 from scanfold.stack.planning import collated, continuing, make_plan, pages_of
 
 # A stack is spelt with a sign for each page: these, `c` for content and `_` for a blank.
-SHEETS = {"|": Sheet.SEPARATOR, "m": Sheet.MARKED, "?": Sheet.UNDECODED}
-STACKS = st.text("c_|m?", min_size=1, max_size=10)
+SHEETS = {"|": Sheet.SEPARATOR, "m": Sheet.MARKED, "w": Sheet.WRITTEN_ON, "?": Sheet.UNDECODED}
+STACKS = st.text("c_|mw?", min_size=1, max_size=10)
 SETTINGS = st.builds(Pages, drop_blank=st.booleans(), split_every=st.none() | st.integers(1, 3))
 quickly = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -43,7 +45,7 @@ def test_each_page_stands_once_and_in_order_and_no_content_is_removed(signs, opt
     for removal in (one for part in parts for one in part.removed):
         at = removal.page.page - 1
         assert signs[at] == {"blank": "_", "separator": "|"}[removal.why]
-        assert removal.why == "separator" or options.drop_blank or signs[:at].endswith("|")
+        assert removal.why == "separator" or options.drop_blank or signs[:at].endswith(("|", "w"))
 
 
 @quickly
@@ -56,6 +58,7 @@ def test_no_part_reaches_over_a_separator_or_past_the_count(signs, options):
             assert spanned == signs
             assert set(signs) <= set("_|")
         else:
+            spanned = re.sub("^w[w|_]?", "", spanned)  # a sheet with a note, and its back
             assert "|" not in spanned
             assert len(spanned) <= (options.split_every or len(signs))
             assert codes == [ReviewCode.SEPARATOR_UNREAD] * spanned.count("?")
@@ -73,7 +76,7 @@ def test_each_front_is_followed_by_its_own_back(signs, options):
 
 
 @quickly
-@given(st.lists(st.text("c_|m", min_size=1, max_size=3), min_size=2, max_size=4), SETTINGS)
+@given(st.lists(st.text("c_|mw", min_size=1, max_size=3), min_size=2, max_size=4), SETTINGS)
 def test_the_reports_of_a_growing_stack_list_each_page_once(batches, options):
     signs = batches[0]
     plan = plan_of(signs, options)
@@ -98,6 +101,10 @@ def test_the_reports_of_a_growing_stack_list_each_page_once(batches, options):
         ("c|_c_", {}, [[1], [4, 5]]),
         ("|c|||c|", {}, [[2], [6]]),
         ("cmc", {}, [[1], [2, 3]]),
+        ("cmmc", {}, [[1], [2], [3, 4]]),
+        ("cw|c", {}, [[1], [2, 4]]),
+        ("cwwcc", {"split_every": 2}, [[1], [2, 3, 4, 5]]),
+        ("c||_ccc", {"split_every": 2}, [[1], [4, 5], [6, 7]]),
         ("c?c", {}, [[1, 2, 3]]),
         ("c|_ccc", {"split_every": 2}, [[1], [4, 5], [6]]),
         ("c___cc", {"split_every": 2, "drop_blank": True}, [[1], [5, 6]]),

@@ -6,7 +6,7 @@ import numpy as np
 import pymupdf
 import pytest
 import zxingcpp
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 from scanfold.read.raster import pixels
 from scanfold.stack import separators, sheet
@@ -15,12 +15,14 @@ from scanfold.stack.facts import Sheet
 from scanfold.stack.other_sheets import is_instructions
 from tests.stack.paper import concerns, deliveries, our_sheet, stack
 from tests.support.making import (
+    A4,
     black_and_white,
     merged,
     opened,
     picture_of,
     scan_of,
     text_pdf,
+    typeset,
     worn,
 )
 from tests.support.office import SETTLE
@@ -63,6 +65,19 @@ def showing_its_back(image):
     return Image.fromarray((np.asarray(image) * (0.85 + 0.15 * back / 255)).astype(np.uint8))
 
 
+def faint(image, share):
+    return image.point(lambda grey: 255 - share * (255 - grey))
+
+
+def speckled(image):
+    is_speck = np.random.default_rng(0).random(image.size[::-1]) < 0.003
+    return black_and_white(Image.fromarray(np.asarray(image) * ~is_speck))
+
+
+def shown_through(share):
+    return faint(ImageOps.mirror(printed(our_sheet())), share).filter(ImageFilter.GaussianBlur(1))
+
+
 def written_on(image, left, top):
     image = image.copy()
     scrawl = [((left + x) * MM, (top + 3 * np.sin(x * 1.3)) * MM) for x in np.arange(0, 40, 0.3)]
@@ -95,6 +110,9 @@ def with_bars(*widths):
         pytest.param(lambda image: worn(image.rotate(180), skew=-1), id="upside down"),
         pytest.param(lambda image: black_and_white(worn(image, skew=1)), id="black and white"),
         pytest.param(lambda image: worn(showing_its_back(image)), id="its back shows through"),
+        pytest.param(lambda image: worn(image.point(lambda grey: grey * 0.45)), id="on red paper"),
+        pytest.param(speckled, id="on pink paper, in black and white"),
+        pytest.param(lambda image: worn(faint(image, 0.2)), id="with hardly any toner"),
     ],
 )
 def test_our_sheet_survives_a_scanner(scanned):
@@ -106,13 +124,41 @@ NOTES = {"in the margin": (60, 12), "on a code": (26, 45), "on the words": (80, 
 
 @pytest.mark.parametrize("where", NOTES)
 def test_a_note_on_our_sheet_keeps_it(where):
-    assert seen(worn(written_on(printed(our_sheet()), *NOTES[where]), skew=1)) is Sheet.MARKED
+    assert seen(worn(written_on(printed(our_sheet()), *NOTES[where]), skew=1)) is Sheet.WRITTEN_ON
 
 
 def test_pencil_between_two_codes_is_told_from_show_through():
     image = showing_its_back(printed(our_sheet()))
     ImageDraw.Draw(image).text((72 * MM, 40 * MM), "7", 160, font_size=40)
-    assert seen(worn(image)) is Sheet.MARKED
+    assert seen(worn(image)) is Sheet.WRITTEN_ON
+
+
+@pytest.mark.parametrize("share", [0.02, 0.08, 0.2])
+def test_the_back_of_a_sheet_that_is_printed_on_one_side_goes_with_it(office, share):
+    scans = scan_of(worn(printed(our_sheet())), worn(shown_through(share), noise=2), dpi=DPI)
+    office.drop("scan.pdf", merged(stack("Anna"), scans, stack("Ben")))
+    office.wait(SETTLE)
+    assert concerns(office) == {"Anna": [], "Ben": []}
+
+
+def test_a_letter_on_the_back_of_an_old_sheet_does_not_split():
+    letter = ImageChops.multiply(printed(text_pdf(ENGLISH)), shown_through(0.1))
+    assert seen(worn(letter, noise=2)) is Sheet.NONE
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["NEXT-DOC"], Sheet.SEPARATOR),
+        (["Separator sheet", "Put it between two letters."], Sheet.SEPARATOR),
+        (["Separator sheet", "Client: Miller"], Sheet.MARKED),
+        (["Separator sheet", "", "", "", "", "For Anna, urgent"], Sheet.MARKED),
+    ],
+    ids=["its caption", "instructions", "a field", "a note"],
+)
+def test_somebody_elses_sheet_stays_for_what_was_added_to_it(lines, expected):
+    words = printed(typeset("<br>".join(lines), A4, 16))
+    assert seen(worn(with_code(words, "NEXT-DOC", "QRCode")), ("NEXT-DOC",)) is expected
 
 
 def test_a_smeared_barcode_alone_on_its_page_is_no_silent_miss():
@@ -138,12 +184,27 @@ def test_only_a_sheets_own_instructions_are_no_content(text, has_bars, expected)
     assert is_instructions(text, has_bars) is expected
 
 
-def test_a_page_of_plain_print_gets_only_a_rough_look(monkeypatch):
+def with_shadow(image):
+    image = image.copy()
+    ImageDraw.Draw(image).rectangle((0, 0, 3.5 * MM, image.height), 0)
+    return image
+
+
+@pytest.mark.parametrize(
+    "letter",
+    [
+        lambda: printed(text_pdf(ENGLISH)),
+        lambda: with_shadow(printed(text_pdf(ENGLISH))),
+        lambda: printed(typeset(f"<b>{ENGLISH.upper()}</b>", A4, 11, "* { line-height: 1 }")),
+    ],
+    ids=["plain", "with a shadow at its edge", "bold and close"],
+)
+def test_a_page_of_print_gets_only_a_rough_look(letter, monkeypatch):
     asked = []
     monkeypatch.setattr(
         separators, "pixels", lambda page, dpi: asked.append(dpi) or pixels(page, dpi)
     )
-    assert seen(worn(printed(text_pdf(ENGLISH))), WITH_PATCH_T) is Sheet.NONE
+    assert seen(worn(letter()), WITH_PATCH_T) is Sheet.NONE
     assert asked == [ROUGH_DPI]
 
 
@@ -160,6 +221,15 @@ def test_the_smallest_codes_are_found():
         image = printed(text_pdf("")).copy()
         image.paste(picture.resize([round(side * MM) for side in size]), (300, 900))
         assert seen(worn(image), ("NEXT",)) is Sheet.SEPARATOR
+
+
+def test_thin_bars_are_read_at_the_scans_own_resolution():
+    code = zxingcpp.create_barcode("PATCHT", zxingcpp.BarcodeFormat.Code39)
+    bars = Image.fromarray(np.asarray(code.to_image(scale=8, add_quiet_zones=False)))
+    image = Image.new("L", (1200, 1200), 255)
+    image.paste(bars.resize((240, 120), Image.Resampling.LANCZOS), (400, 500))  # 20 mm
+    page = opened(scan_of(black_and_white(image), dpi=300))[0]
+    assert separators.sheet_of(page, WITH_PATCH_T) is Sheet.SEPARATOR
 
 
 def test_a_sheet_with_smeared_codes_is_sent_for_review(office):

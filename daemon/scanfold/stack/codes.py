@@ -15,9 +15,15 @@ Area = tuple[float, float, float, float]  # left, top, right and bottom, as shar
 WHOLE_PAGE: Area = (0, 0, 1, 1)
 
 ROUGH_DPI = 50  # shows where a code may be, and MuPDF decodes a JPEG far faster at such a size
-SMALLEST_CODES = ((32, 10), (10, 32), (16, 16))  # rough pixels: 16 by 5 mm of bars, an 8 mm square
+BARS = (32, 10)  # rough pixels of the smallest codes: 16 by 5 mm
+SQUARE = 16  # and 8 by 8 mm
 DENSE = 0.25  # of the paper's brightness; a code takes half of it away, and plain text less
+BAR_LENGTH = 7  # rough pixels, for which a skewed bar stays in one column
+UNBROKEN = 0.2  # as DENSE, but counting only the ink in such bars, of which bold text has less
+SQUARE_ROW, SQUARE_ROWS = (14, 2), 12  # rough pixels; a square code has no gaps between lines
+RIM = 8  # rough pixels along the edge, where shadows lie and no printer reaches
 SURROUNDINGS = 24  # rough pixels around a dense spot, which hold its code's ends and quiet zone
+SHOW_THROUGH = 0.27  # of the paper's brightness; print on the other side takes less away
 DARK = 170  # grey level; ink is darker, and paper lighter
 STREAK = 0.9  # of a column's pixels are dark, if a feeder drew a line down the page
 FEWEST_BARS = 15  # a barcode has more, and a letter or a logo fewer
@@ -30,12 +36,23 @@ class Code:
 
     value: str | None  # None if it is damaged
     corners: Points  # clockwise, from its own top left
+    is_faint: bool  # no darker than print that shows through from the other side
 
 
 def dense_areas(rough: Gray) -> list[Area]:
-    """Return the parts of a page that have ink enough to be a code or Patch bars."""
-    darkest = np.min([cv2.blur(rough, size) for size in SMALLEST_CODES], axis=0)
-    is_dense = darkest < (1 - DENSE) * paper_tone(rough)
+    """Return the parts of a page whose ink is dense and even enough for a code or Patch bars."""
+    paper, page = paper_tone(rough), rough
+    rough = np.full_like(page, paper)
+    rough[RIM:-RIM, RIM:-RIM] = page[RIM:-RIM, RIM:-RIM]
+    darkest = np.min([cv2.blur(rough, size) for size in (BARS, BARS[::-1], (SQUARE,) * 2)], axis=0)
+    is_dense = darkest < (1 - DENSE) * paper
+    if not is_dense.any():
+        return []
+    across, down = _evenness(rough), _evenness(np.ascontiguousarray(rough.T)).transpose(0, 2, 1)
+    has_bars = np.minimum(across[0], down[0]) < (1 - UNBROKEN) * paper
+    is_square = np.maximum(across[1], down[1]) < (1 - DENSE) * paper
+    patches = np.asarray(cv2.connectedComponents(is_dense.view(np.uint8))[1])
+    is_dense = np.isin(patches, patches[is_dense & (has_bars | is_square)])
     grown = cv2.dilate(is_dense.view(np.uint8), np.ones((2 * SURROUNDINGS + 1,) * 2, np.uint8))
     outlines, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     rows, columns = rough.shape
@@ -43,6 +60,13 @@ def dense_areas(rough: Gray) -> list[Area]:
         (left / columns, top / rows, (left + width) / columns, (top + height) / rows)
         for left, top, width, height in map(cv2.boundingRect, outlines)
     ]
+
+
+def _evenness(rough: Gray) -> Gray:
+    """Return two greys for each place: of its upright bars alone, and of its lightest row."""
+    bars = cv2.blur(cv2.dilate(rough, np.ones((BAR_LENGTH, 1), np.uint8)), (BARS[0], 1))
+    lightest_row = cv2.dilate(cv2.blur(rough, SQUARE_ROW), np.ones((SQUARE_ROWS, 1), np.uint8))
+    return np.array([bars, lightest_row], np.uint8)
 
 
 def read_codes(image: Gray, areas: Sequence[Area], only_qr: bool) -> list[Code]:
@@ -56,8 +80,16 @@ def read_codes(image: Gray, areas: Sequence[Area], only_qr: bool) -> list[Code]:
             at = found.position
             corners = at.top_left, at.top_right, at.bottom_right, at.bottom_left
             points = np.array([(corner.x, corner.y) for corner in corners], np.float32)
-            codes.append(Code(found.text if found.valid else None, points + offset))
+            value = found.text if found.valid else None
+            codes.append(Code(value, points + offset, _is_faint(piece, points)))
     return codes
+
+
+def _is_faint(image: Gray, corners: Points) -> bool:
+    left, top, width, height = cv2.boundingRect(corners.clip(0))
+    inside = image[top : top + height, left : left + width]
+    ink, paper = np.percentile(inside, [10, 90]) if inside.size else (0, 1)
+    return bool(ink > (1 - SHOW_THROUGH) * paper)
 
 
 def unread_bars(image: Gray, areas: Sequence[Area]) -> list[Points]:

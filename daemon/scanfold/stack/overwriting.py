@@ -29,6 +29,8 @@ FOLD_SHARE = 0.85  # of the sheet's width; a fold or a streak is longer, and a p
 FOLD_GAP = 50 * MM  # a code hides no more of one
 FOLD_WIDTH = round(1.3 * MM)  # of the band in which one stays
 FOLD_ANGLE_STEP = np.pi / 1800  # fine enough to follow one from edge to edge
+GRAIN = 0.2 * MM**2  # a speck has no more ink
+GRAINY = 300  # specks; a stroke that our print cuts up leaves far fewer
 LEAST_INK = 1.2 * MM**2  # a written character has more, and dust less
 LEAST_SIZE = 2.5 * MM  # likewise, for its longer side
 
@@ -41,7 +43,7 @@ def has_writing(scan: Gray, is_searched: Mask) -> bool:
     is_foreign = is_ink & is_bare
     if np.count_nonzero(is_foreign & is_searched) <= LEAST_INK:
         return False
-    is_foreign = _without_folds(is_foreign) & is_searched
+    is_foreign = _without_grain(_without_folds(is_foreign)) & is_searched
     joined = cv2.dilate(is_foreign.view(np.uint8), np.ones((GAP, GAP), np.uint8))
     rows, columns = np.nonzero(is_foreign)
     groups = np.asarray(cv2.connectedComponents(joined)[1])[rows, columns]
@@ -52,6 +54,13 @@ def has_writing(scan: Gray, is_searched: Mask) -> bool:
 
 def _is_writing(points: Points) -> bool:
     return np.ptp(points, axis=0).max() > LEAST_SIZE and not folds.is_line(points)
+
+
+def _without_grain(is_ink: Mask) -> Mask:
+    """Coloured paper comes out speckled in black and white, and near specks would pass for one."""
+    _, labels, stats, _ = map(np.asarray, cv2.connectedComponentsWithStats(is_ink.view(np.uint8)))
+    is_grain = stats[:, cv2.CC_STAT_AREA] <= GRAIN
+    return is_ink & ~is_grain[labels] if np.count_nonzero(is_grain) > GRAINY else is_ink
 
 
 def _without_folds(is_ink: Mask) -> Mask:

@@ -11,12 +11,13 @@ from scanfold.read import blank
 from scanfold.read.blobs import MM
 from scanfold.read.lines import Gray
 from scanfold.stack import overwriting, sheet
-from scanfold.stack.codes import Points, corners_of, paper_tone
+from scanfold.stack.codes import SHOW_THROUGH, Points, corners_of, paper_tone
 
 Placement = npt.NDArray[np.float32]  # the affine map from the sheet's millimetres to a raster
 
 CELL_MM = 7  # of the grid on which a page is compared with the layout
 LIKENESS = 0.7  # the correlation from which it looks like our sheet; letters stay under 0.4
+CODES_PERCENT = 18  # of the sheet; half of that is ink
 MARGIN_MM = 5  # around our print, for the paper's stretch and for show-through
 OVERLAP_MM = 3  # by which both searches cover the margin's edge, so that no mark is cut in two
 
@@ -25,6 +26,11 @@ def looks_like_ours(image: Gray) -> bool:
     """Whether a page has six dark squares where our sheet does."""
     upright = image.T if image.shape[1] > image.shape[0] else image
     return _has_our_layout(upright)
+
+
+def is_firmly_printed(image: Gray) -> bool:
+    """Whether a page that looks like our sheet is one, and does not only show one through."""
+    return bool(np.percentile(image, CODES_PERCENT / 4) < (1 - SHOW_THROUGH) * paper_tone(image))
 
 
 def placement(image: Gray, codes: Sequence[Points]) -> Placement | None:

@@ -33,17 +33,19 @@ def _along_sides(image: Gray, dpi: float) -> list[tuple[float, float]]:
     lines = np.ascontiguousarray(image[:: max(1, int(BAND * dpi / LINES_A_BAND))])
     bands = cv2.resize(lines, (width, count), interpolation=cv2.INTER_AREA) < SOLID_BAR
     points = []
-    for columns in (np.arange(width // 2), np.arange(width - 1, width // 2, -1)):
-        found = _first_bar(bands[:, columns], dpi)
+    for half in (slice(width // 2), slice(None, width // 2, -1)):
+        found = _first_bar(bands[:, half], dpi)
         if found:
             column, band = found
-            points.append((float(columns[column]), (band + 0.5) * height / count))
+            points.append((float(range(width)[half][column]), (band + 0.5) * height / count))
     return points
 
 
 def _first_bar(bands: npt.NDArray[np.bool_], dpi: float) -> tuple[int, int] | None:
     """Return a column and a band on the first bar, if the pattern recurs in enough bands."""
-    hits = [(column, band) for band, row in enumerate(bands) for column in _starts(row, dpi)]
+    is_crossed = np.count_nonzero(np.diff(bands), axis=1) >= len(PATTERN)
+    crossed = np.flatnonzero(is_crossed).tolist()
+    hits = [(column, band) for band in crossed for column in _starts(bands[band], dpi)]
     for column, band in hits:
         in_line = sum(abs(other - column) < DRIFT * dpi for other, _ in hits)
         if in_line * BAND >= LEAST_LENGTH:

@@ -15,8 +15,8 @@ NOTHING_ELSE = (
     "If the paper was fed the wrong way up, scan it again."
 )
 UNDECODED = (
-    "Page {} looks like a separator sheet, but its code could not be read, so the file was not "
-    "split there. Print a new sheet, and scan these documents again."
+    "Page {} looks like a separator sheet, but its code could not be read, so it was kept as a "
+    "page. If it should have parted two documents, print a new sheet and scan them again."
 )
 MARKED = "Page {} has a separator's code and content of its own, so it was kept."
 
@@ -35,9 +35,18 @@ def may_be_dropped(
     pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet], settings: Pages
 ) -> list[PageRef]:
     """Return the pages of which the plan needs to know whether they are blank."""
-    backs = {page for before, page in pairwise(pages) if sheets.get(before) is Sheet.SEPARATOR}
+    backs = _backs_of_sheets(pages, sheets)
     plain = [page for page in pages if sheets.get(page, Sheet.NONE) is Sheet.NONE]
     return [page for page in plain if settings.drop_blank or page in backs]
+
+
+def _backs_of_sheets(pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet]) -> set[PageRef]:
+    """Return the pages that may be the other side of a separator sheet. A back has no back."""
+    backs: set[PageRef] = set()
+    for before, page in pairwise(pages):
+        if sheets.get(before) in (Sheet.SEPARATOR, Sheet.WRITTEN_ON) and before not in backs:
+            backs.add(page)
+    return backs
 
 
 def make_plan(
@@ -83,19 +92,16 @@ def _runs(
 ) -> list[list[PageRef]]:
     """Cut before each separator, and by count. A separator and its back do not count."""
     runs: list[list[PageRef]] = [[]]
-    count, before = 0, Sheet.NONE
+    count, backs = 0, _backs_of_sheets(pages, sheets)
     for page in pages:
         sheet = sheets.get(page, Sheet.NONE)
-        is_its_back = before is Sheet.SEPARATOR and page in dropped
-        is_marked_on_both_sides = sheet is before is Sheet.MARKED
-        splits = sheet in (Sheet.SEPARATOR, Sheet.MARKED) and not is_marked_on_both_sides
-        if splits or count == split_every:
+        is_sheet = sheet in (Sheet.SEPARATOR, Sheet.WRITTEN_ON)
+        if sheet is Sheet.MARKED or (is_sheet and page not in backs) or count == split_every:
             runs.append([])
             count = 0
         runs[-1].append(page)
-        if sheet is not Sheet.SEPARATOR and not is_its_back:
+        if not is_sheet and not (page in backs and page in dropped):
             count += 1
-        before = sheet
     return runs
 
 
@@ -107,7 +113,8 @@ def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet]) -> Part:
         for number, sheet in found
         if sheet is Sheet.UNDECODED
     )
-    notes = tuple(MARKED.format(number) for number, sheet in found if sheet is Sheet.MARKED)
+    kept = (Sheet.MARKED, Sheet.WRITTEN_ON)
+    notes = tuple(MARKED.format(number) for number, sheet in found if sheet in kept)
     return replace(part, concerns=concerns, notes=notes)
 
 

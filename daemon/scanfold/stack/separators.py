@@ -4,14 +4,16 @@ What is printed besides decides only whether the page is left out, or kept as co
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pymupdf
 
 from scanfold.pdf.render import capped
-from scanfold.read import blank, blobs
+from scanfold.read import blobs
 from scanfold.read.lines import Gray
-from scanfold.read.raster import pixels
+from scanfold.read.raster import pixels, reading_dpi
 from scanfold.stack import codes, other_sheets, own_sheet
 from scanfold.stack.blanks import has_annotations
 from scanfold.stack.codes import WHOLE_PAGE, Area, Code, Points
@@ -20,52 +22,70 @@ from scanfold.stack.patch import patch_t_bars
 from scanfold.types import OUR_SEPARATOR
 
 PATCH_T = "PATCHT"
-CODE_DPI = 200  # resolves other people's thinnest bars
 MOST_ROUGH_PIXELS = 0.5e6  # A3; a larger page's size is probably a guess
 MOST_PIXELS = 16e6  # bounds the memory for a page of any size
+LIGHT_PAPER, DARKEST_PAPER = 220, 60  # grey levels; paper between these is taken to be coloured
+DRAWN = ("fill-path", "stroke-path", "fill-text")  # in MuPDF's log of what a page paints
+
+
+@dataclass(frozen=True)
+class _Look:
+    """A page at one resolution, with coloured paper made white."""
+
+    page: pymupdf.Page
+    dpi: float
+    gain: float
+
+    def whole(self) -> Gray:
+        return _brightened(pixels(self.page, self.dpi), self.gain)
+
+    def at(self, areas: Sequence[Area]) -> Gray:
+        """Render the band that holds some areas, and leave the rest white.
+
+        Dense ink is often only a letterhead, and a picture is decoded no further than needed.
+        """
+        if areas == [WHOLE_PAGE]:
+            return self.whole()
+        size = (self.page.rect * (self.dpi / 72)).irect
+        top = int(min(area[1] for area in areas) * size.height)
+        bottom = max(area[3] for area in areas) * size.height
+        clip = pymupdf.Rect(0, top, size.width, bottom) * (72 / self.dpi)
+        band = pixels(self.page, self.dpi, clip)[: size.height - top, : size.width]
+        image = np.full((size.height, size.width), 255, np.uint8)
+        image[top : top + band.shape[0], : band.shape[1]] = _brightened(band, self.gain)
+        return image
 
 
 def sheet_of(page: pymupdf.Page, separators: Collection[str]) -> Sheet:
     """Look for the listed codes on a page: roughly, and then sharply where one may be."""
     is_only_ours = set(separators) == {OUR_SEPARATOR}
     rough = pixels(page, capped(codes.ROUGH_DPI, page.rect, MOST_ROUGH_PIXELS))
+    tone = codes.paper_tone(rough)
+    gain = LIGHT_PAPER / tone if DARKEST_PAPER < tone < LIGHT_PAPER else 1
+    rough = _brightened(rough, gain)
     is_like_ours = OUR_SEPARATOR in separators and own_sheet.looks_like_ours(rough)
     areas = [WHOLE_PAGE] if is_like_ours else _areas_to_read(rough, is_only_ours)
     if not areas:
         return Sheet.NONE
 
-    dpi = capped(blobs.DPI if is_only_ours else CODE_DPI, page.rect, MOST_PIXELS)
-    look = _sharp_look(page, dpi, areas)
-    found = codes.read_codes(look, areas, only_qr=is_only_ours)
+    dpi = blobs.DPI if is_only_ours or is_like_ours else _finest_dpi(page)
+    look = _Look(page, capped(dpi, page.rect, MOST_PIXELS), gain)
+    image = look.at(areas)
+    found = codes.read_codes(image, areas, only_qr=is_only_ours)
     listed = [code for code in found if code.value in separators]
-    bars = patch_t_bars(look, dpi) if PATCH_T in separators else []
+    bars = patch_t_bars(image, look.dpi) if PATCH_T in separators else []
     if listed or bars:
-        image = look if areas == [WHOLE_PAGE] else pixels(page, dpi)
-        has_content = has_annotations(page) or _has_content(image, dpi, listed, bars)
-        return Sheet.MARKED if has_content else Sheet.SEPARATOR
+        return _with_code(look, image if areas == [WHOLE_PAGE] else look.whole(), listed, bars)
     if is_like_ours:
-        return Sheet.UNDECODED
-    spoilt = [] if is_only_ours else _spoilt_codes(look, areas, found)
-    if spoilt and blank.is_blank(other_sheets.without_ink_at(pixels(page, dpi), spoilt, dpi), dpi):
-        return Sheet.UNDECODED
-    return Sheet.NONE
+        is_spoilt = own_sheet.is_firmly_printed(rough) and not any(code.value for code in found)
+    else:
+        spoilt = [] if is_only_ours else _spoilt_codes(image, areas, found)
+        is_spoilt = bool(spoilt) and _has_only(look, spoilt)
+    return Sheet.UNDECODED if is_spoilt else Sheet.NONE
 
 
-def _sharp_look(page: pymupdf.Page, dpi: float, areas: Sequence[Area]) -> Gray:
-    """Render the band of a page that holds some areas, and leave the rest white.
-
-    Dense ink is often only a letterhead, and a picture is decoded no further than needed.
-    """
-    if areas == [WHOLE_PAGE]:
-        return pixels(page, dpi)
-    size = (page.rect * (dpi / 72)).irect
-    top = int(min(area[1] for area in areas) * size.height)
-    bottom = max(area[3] for area in areas) * size.height
-    clip = pymupdf.Rect(0, top, size.width, bottom) * (72 / dpi)
-    band = pixels(page, dpi, clip)[: size.height - top, : size.width]
-    look = np.full((size.height, size.width), 255, np.uint8)
-    look[top : top + band.shape[0], : band.shape[1]] = band
-    return look
+def _brightened(image: Gray, gain: float) -> Gray:
+    return image if gain == 1 else np.asarray(cv2.convertScaleAbs(image, alpha=gain), np.uint8)
 
 
 def _areas_to_read(rough: Gray, is_only_ours: bool) -> list[Area]:
@@ -75,15 +95,47 @@ def _areas_to_read(rough: Gray, is_only_ours: bool) -> list[Area]:
     return [WHOLE_PAGE] if any(code.value == OUR_SEPARATOR for code in found) else []
 
 
-def _has_content(image: Gray, dpi: float, listed: Sequence[Code], bars: Sequence[Points]) -> bool:
+def _finest_dpi(page: pymupdf.Page) -> float:
+    """Thin bars survive only at a scan's own resolution."""
+    return reading_dpi(page, drawn=any(what in DRAWN for what, _ in page.get_bboxlog()))
+
+
+def _with_code(look: _Look, image: Gray, listed: Sequence[Code], bars: Sequence[Points]) -> Sheet:
+    is_annotated = has_annotations(look.page)
+    if not bars and all(code.is_faint for code in listed):
+        is_bare = not is_annotated and _is_back_of_sheet(image, look.dpi, listed)
+        return Sheet.SEPARATOR if is_bare else Sheet.NONE
+    sheet = _by_content(image, look.dpi, listed, bars)
+    return Sheet.MARKED if is_annotated and sheet is Sheet.SEPARATOR else sheet
+
+
+def _is_back_of_sheet(image: Gray, dpi: float, faint: Sequence[Code]) -> bool:
+    """A faint code shows through, or its toner ran low. With content, it is on used paper."""
+    values = {code.value for code in faint}
+    for side in (np.ascontiguousarray(image[:, ::-1]), image):
+        found = codes.read_codes(side, [WHOLE_PAGE], only_qr=False)
+        listed = [code for code in found if code.value in values]
+        if listed and _by_content(side, dpi, listed, []) is Sheet.SEPARATOR:
+            return True
+    return False
+
+
+def _by_content(image: Gray, dpi: float, listed: Sequence[Code], bars: Sequence[Points]) -> Sheet:
     ours = [code.corners for code in listed if code.value == OUR_SEPARATOR]
     placement = own_sheet.placement(image, ours) if ours else None
     if placement is not None:
-        return own_sheet.has_content(codes.streaks_erased(image), dpi, placement)
-    return other_sheets.has_content(image, dpi, [code.corners for code in listed], bars)
+        has_note = own_sheet.has_content(codes.streaks_erased(image), dpi, placement)
+        return Sheet.WRITTEN_ON if has_note else Sheet.SEPARATOR
+    return Sheet.MARKED if other_sheets.has_content(image, dpi, listed, bars) else Sheet.SEPARATOR
 
 
-def _spoilt_codes(look: Gray, areas: Sequence[Area], found: Sequence[Code]) -> list[Points]:
+def _spoilt_codes(image: Gray, areas: Sequence[Area], found: Sequence[Code]) -> list[Points]:
     if not found:
-        return codes.unread_bars(look, areas)
+        return codes.unread_bars(image, areas)
     return [code.corners for code in found if code.value is None]
+
+
+def _has_only(look: _Look, places: Sequence[Points]) -> bool:
+    """Whether a page is empty but for these codes, or has only a sheet's instructions."""
+    spoilt = [Code(None, corners, is_faint=False) for corners in places]
+    return not other_sheets.has_content(look.whole(), look.dpi, spoilt, [])
