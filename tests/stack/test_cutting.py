@@ -96,6 +96,29 @@ def share_them_with_a_drawn_font(pdf):
     pdf.pages[0].Contents.write(b"/X0 Do BT /T3 9 Tf 50 50 Td (a) Tj ET")
 
 
+def add_widget(pdf, page, **entries):
+    widget = Dictionary(Type=Name.Annot, Subtype=Name.Widget, Rect=[9, 9, 90, 30], **entries)
+    pdf.pages[page].Annots = [pdf.make_indirect(widget)]
+    pdf.Root.AcroForm = Dictionary(Fields=list(pdf.pages[page].Annots))
+    return pdf.pages[page].Annots[0]
+
+
+def share_them_with_one_field(pdf):
+    add_widget(pdf, 0, FT=Name.Tx, T="name", DR=share_resources(pdf))
+
+
+def share_them_with_an_icon(pdf):
+    icon = pdf.make_stream(
+        b"", Subtype=Name.Form, BBox=[0, 0, 9, 9], Resources=share_resources(pdf)
+    )
+    add_widget(pdf, 0, FT=Name.Btn, Ff=65536, T="go", MK=Dictionary(I=icon))
+
+
+def use_a_name_for_two_kinds(pdf):
+    share_resources(pdf).ExtGState = Dictionary(X2=Dictionary(LW=1))
+    pdf.pages[0].Contents.write(b"/X2 gs /X0 Do")
+
+
 @pytest.mark.parametrize(
     "share",
     [
@@ -104,6 +127,9 @@ def share_them_with_a_drawn_font(pdf):
         share_them_with_forms,
         share_them_with_the_fields,
         share_them_with_a_drawn_font,
+        share_them_with_one_field,
+        share_them_with_an_icon,
+        use_a_name_for_two_kinds,
     ],
 )
 def test_shared_resources_bring_no_other_page_along(part_of, share):
@@ -112,6 +138,82 @@ def test_shared_resources_bring_no_other_page_along(part_of, share):
     assert holds_word(source, "Secret")
     assert "Anna" in opened(part)[0].get_text()
     assert not holds_word(part, "Secret")
+
+
+def reset_another_pages_field(pdf):
+    field = pdf.make_indirect(Dictionary(FT=Name.Tx, T="salary", V="Secret"))
+    field.Kids = [add_widget(pdf, 1, Parent=field)]
+    reset = Dictionary(S=Name.ResetForm, Fields=[field])
+    add_widget(pdf, 0, FT=Name.Btn, Ff=65536, T="reset", A=reset)
+
+
+def jump_to_a_tag(pdf):
+    tags = pdf.make_indirect(Dictionary(Type=Name.StructTreeRoot))
+    tags.K = [pdf.make_indirect(Dictionary(S=Name.P, P=tags, Alt=one)) for one in ("A", "Secret")]
+    jump = Dictionary(S=Name.GoTo, D=[pdf.pages[0].obj, Name.Fit], SD=[tags.K[0], Name.Fit])
+    add_widget(pdf, 0, FT=Name.Btn, Ff=65536, T="top", A=jump)
+
+
+def list_another_pages_palette(pdf):
+    palette = [Name.Indexed, Name.DeviceRGB, 1, pdf.make_stream(b"Secret")]
+    share_resources(pdf).ColorSpace = Dictionary(C1=palette)
+
+
+def refer_to_the_stacks_metadata(pdf):
+    pdf.pages[0].Metadata = pdf.Root.Metadata = pdf.make_stream(b"<x>Secret</x>")
+
+
+def keep_an_editors_data(pdf):
+    private = Dictionary(Editor=Dictionary(Private=pdf.make_stream(b"Anna and Secret")))
+    share_resources(pdf).XObject.X0.PieceInfo = private
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        reset_another_pages_field,
+        jump_to_a_tag,
+        list_another_pages_palette,
+        refer_to_the_stacks_metadata,
+        keep_an_editors_data,
+    ],
+)
+def test_no_side_way_brings_anything_along(part_of, edit):
+    source = edited(text_pdf("Anna", "Ben"), edit)
+    assert holds_word(source, "Secret")
+    assert not holds_word(part_of(source, 1), "Secret")
+
+
+def test_a_part_has_its_own_layers_as_they_were(part_of):
+    document = opened(text_pdf("Anna", "Ben"))
+    for page, name in zip(document, ("Draft", "Secret"), strict=True):
+        page.insert_text((99, 300), "hidden", oc=document.add_ocg(name, on=False))
+    part = part_of(document.tobytes(), 1)
+    assert [(one["name"], one["on"]) for one in opened(part).get_ocgs().values()] == [
+        ("Draft", False)
+    ]
+    assert not holds_word(part, "Secret")
+
+
+def test_a_palette_of_an_inline_picture_stays(part_of):
+    def paint(pdf):
+        palette = [Name.Indexed, Name.DeviceRGB, 0, pikepdf.String(b"\xff\x00\x00")]
+        pdf.pages[0].Resources = Dictionary(ColorSpace=Dictionary(Red=palette))
+        picture = b"600 0 0 850 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /Red ID \x00 EI"
+        pdf.pages[0].Contents = pdf.make_stream(picture)
+
+    assert opened(part_of(edited(THREE, paint), 1))[0].get_pixmap().pixel(9, 9) == (255, 0, 0)
+
+
+def test_two_halves_of_one_picture_are_not_parted(make_office):
+    def halve(pdf):
+        left, right = pdf.pages
+        right.Contents, right.Resources = left.Contents, left.Resources
+        left.CropBox, right.CropBox = [0, 0, 90, 842], [90, 0, 595, 842]
+
+    office = make_office(pages={"split_every": 1})
+    source = edited(text_pdf("Anna and Secret", ""), halve)
+    assert office.process(source).concerns == [("not_split", None)]
 
 
 def test_what_tells_of_the_whole_stack_stays_behind(part_of):
@@ -171,6 +273,21 @@ def test_a_link_by_name_stays(part_of):
     part = part_of(edited(THREE, link), 1, 2)
     assert [int(page) for page in targets(opened(part)[0])] in ([1], [2])
     assert not holds_word(part, "Secret")
+
+
+def test_a_link_by_number_a_further_action_and_a_button_by_name_stay(part_of):
+    def link(pdf):
+        pdf.Root.Dests = Dictionary(last=[pdf.pages[2].obj, Name.Fit])
+        mail = Dictionary(S=Name.URI, URI="mailto:a@example.org")
+        jump = Dictionary(S=Name.GoTo, D=Name.last, Next=mail)
+        add_widget(pdf, 1, FT=Name.Btn, Ff=65536, T="go", A=jump)
+        by_number = Dictionary(Subtype=Name.Link, Rect=[0, 0, 9, 9], Dest=[2, Name.Fit])
+        pdf.pages[1].Annots.append(by_number)
+
+    with pikepdf.open(io.BytesIO(part_of(edited(THREE, link), 2, 3))) as part:
+        button, by_number = part.pages[0].Annots
+        assert button.A.D[0].objgen == by_number.Dest[0].objgen == part.pages[1].obj.objgen
+        assert button.A.Next.URI == "mailto:a@example.org"
 
 
 def test_bookmarks_go_with_their_pages(part_of):
@@ -257,6 +374,18 @@ def test_the_parts_of_an_encrypted_stack_stay_encrypted(make_office, tmp_path, u
     assert sorted(texts) == [["Anna", "Arthur"], ["Secret"]]
 
 
+@pytest.mark.parametrize("revision", [3, 4])
+def test_an_old_cipher_with_an_accent_in_its_password_is_kept(make_office, tmp_path, revision):
+    (tmp_path / "passwords").write_text("sésame\n")
+    office = make_office(passwords_file=tmp_path / "passwords", pages={"split_every": 2})
+    lock = pikepdf.Encryption("owner", "sésame", revision, aes=False, metadata=False)
+    with pikepdf.open(io.BytesIO(THREE)) as pdf:
+        pdf.save(source := io.BytesIO(), encryption=lock)
+    office.process(source.getvalue())
+    parts = [pikepdf.open(one.path, password="owner") for one in deliveries(office)]
+    assert [part.encryption.R for part in parts] == [revision] * 2
+
+
 def test_a_signed_stack_is_left_whole_with_a_note(office):
     source = signed(stack("Anna | Ben"))
     delivery = office.process(source)
@@ -266,7 +395,7 @@ def test_a_signed_stack_is_left_whole_with_a_note(office):
 
 def test_a_stack_that_cannot_be_cut_is_left_whole_for_review(office, monkeypatch):
     monkeypatch.setattr(
-        "scanfold.stack.cut.prune_resources", lambda page: page.__delitem__("/Contents")
+        "scanfold.stack.cut.links.drop_links_out", lambda page, _: page.__delitem__("/Contents")
     )
     assert office.process(stack("Anna | Ben")).concerns == [("not_split", None)]
     assert documents(office) == ["Anna | Ben"]

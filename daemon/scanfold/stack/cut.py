@@ -5,12 +5,12 @@ password we do not know. Streams are copied as they are stored.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pikepdf
-from pikepdf import Array, Dictionary, Name, Object
+from pikepdf import Array, Dictionary, Name, Stream
 
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.layer.verify import check_whole
@@ -19,26 +19,14 @@ from scanfold.pdf.opening import open_pdf
 from scanfold.pdf.render import appearance, forget_decoded
 from scanfold.report import Origin
 from scanfold.stack import links
-from scanfold.stack.resources import prune_resources
+from scanfold.stack.sweep import sweep_only_part, sweep_part
 
 COMPARED_DPI = 24  # enough to show that a picture or a font is missing
-# What a part keeps of the catalogue. The rest tells of the whole stack: tags, attachments, titles.
-CATALOGUE_KEYS = {
-    "/Type",
-    "/Pages",
-    "/Version",
-    "/Extensions",
-    "/Lang",
-    "/OCProperties",
-    "/OutputIntents",
-    "/AcroForm",
-    "/Outlines",
-}
-# The rest of the document information, such as its title, tells of the whole stack too.
-INFO_KEYS = {"/Producer", "/Creator", "/CreationDate", "/ModDate"}
-# Keys of a page that lead to what it shares with others.
-SHARED_PAGE_KEYS = ("/B", "/PieceInfo", "/StructParents", "/DPart", "/SeparationInfo")
 NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and drop that in."
+ONE_DRAWING = (
+    "Some of its pages are pieces of one picture, so that each part would hold the others. "
+    "Scan them as separate sheets."
+)
 
 
 def cut(
@@ -72,9 +60,25 @@ def cut(
 
 def _opened(path: Path, passwords_file: Path | None) -> pikepdf.Pdf:
     for password in ("", *read_passwords(passwords_file)):
-        with suppress(pikepdf.PasswordError):
-            return pikepdf.open(path, password=password)
+        for encoding in ("utf-8", "pdfdoc"):  # the ciphers before AES-256 take the latter
+            with suppress(pikepdf.PasswordError, UnicodeError):
+                return pikepdf.open(path, password=password.encode(encoding))
     raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT)
+
+
+def _check_are_apart(pdf: pikepdf.Pdf, numbers: Collection[int]) -> None:
+    """Refuse to part pages that each show a piece of one drawing, as a book's halves may."""
+
+    def view(page: pikepdf.Page) -> tuple[tuple[tuple[int, int], ...], list[object]]:
+        contents = page.obj.get("/Contents", Array())
+        streams = contents.as_list() if isinstance(contents, Array) else [contents]
+        return tuple(one.objgen for one in streams if isinstance(one, Stream)), list(page.cropbox)
+
+    views = list(map(view, pdf.pages))
+    own = dict(views[number - 1] for number in numbers)
+    for number, (streams, box) in enumerate(views, 1):
+        if number not in numbers and streams and own.get(streams, box) != box:
+            raise DocumentError(ErrorCode.VERIFICATION_FAILED, ONE_DRAWING)
 
 
 def _cut_down(
@@ -83,6 +87,9 @@ def _cut_down(
     is_only_part: bool,
     tick: Callable[[], None],
 ) -> None:
+    if not is_only_part:
+        for index, source in enumerate(pdfs):
+            _check_are_apart(source, {one.page for one in origins if one.source == index})
     pdf, pages = pdfs[0], []
     for origin in origins:
         tick()
@@ -95,53 +102,14 @@ def _cut_down(
         pages.append(page)
     tree = pdf.make_indirect(Dictionary(Type=Name.Pages, Kids=Array(pages), Count=len(pages)))
     links.keep_own_bookmarks(pdf, pages)
-    links.keep_own_fields(pdf, pages)
+    fields = links.keep_own_fields(pdf, pages)
     for page in pages:
-        tick()
         page.Parent = tree
         links.drop_links_out(page, pages)
-        if not is_only_part:
-            prune_resources(page)
-            _keep_only(page, set(page.keys()).difference(SHARED_PAGE_KEYS))
     pdf.Root.Pages = tree
-    if is_only_part:
-        _keep_only(pdf.Root, set(pdf.Root.keys()) - {"/PageLabels"})
-    else:
-        _keep_only(pdf.Root, CATALOGUE_KEYS)
-        _keep_only(pdf.docinfo, INFO_KEYS)
     annotations = [one for page in pages for one in links.annotations(page)]
-    _empty_other_pages(pdf.trailer, [tree, *pages, *annotations])
-
-
-def _keep_only(dictionary: Object, keys: set[str]) -> None:
-    for key in set(dictionary.keys()) - keys:
-        del dictionary[key]
-
-
-def _empty_other_pages(top: Object, own: Sequence[Object]) -> None:
-    """Empty each other page and annotation that can still be reached, by whatever way."""
-    allowed = {one.objgen for one in own}
-    waiting, seen = [top], set()
-    while waiting:
-        for child in _children(waiting.pop()):
-            if child.is_indirect and child.objgen in seen:
-                continue
-            seen.add(child.objgen)
-            if child.is_indirect and child.objgen not in allowed and _is_page_or_annotation(child):
-                _keep_only(child, set())
-            waiting.append(child)
-
-
-def _children(parent: Object) -> Iterator[Object]:
-    values = parent if isinstance(parent, Array) else (value for _, value in parent.items())
-    return (one for one in values if isinstance(one, Array | Dictionary | pikepdf.Stream))
-
-
-def _is_page_or_annotation(item: Object) -> bool:
-    if not isinstance(item, Dictionary):
-        return False
-    is_page = item.get("/Type") in (Name.Page, Name.Pages) or "/MediaBox" in item
-    return is_page or ("/Rect" in item and "/Subtype" in item)
+    sweep = sweep_only_part if is_only_part else sweep_part
+    sweep(pdf, [tree, *pages, *annotations, *fields], tick)
 
 
 def _verify(

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, OutlineItem
 
-from scanfold.stack.resources import fonts_of
-
 DEEPEST_FIELD = 32  # a damaged form's tree may run in a circle
 
 
@@ -19,20 +17,26 @@ def annotations(page: Object) -> list[Object]:
 
 
 def spell_out_destinations(pdf: pikepdf.Pdf, page: Object) -> None:
-    """Make a page's links do without the file's table of names."""
+    """Make a page's links and buttons do without the file's names and its page numbers."""
     for link in annotations(page):
         target = _destination(pdf, link)
-        if target is not None and link.get("/Subtype") == Name.Link:
+        if target is not None and _is_jump(link):
+            link.A.D = target
+        elif target is not None:
             link.Dest = target
-            if "/A" in link:
-                del link.A
 
 
 def drop_links_out(page: Object, pages: Sequence[Object]) -> None:
     """Remove the links to pages that are not in this part."""
+
+    def leads_out(link: Object) -> bool:
+        target = link.A.get("/D") if _is_jump(link) else link.get("/Dest")
+        return (
+            link.get("/Subtype") == Name.Link and target is not None and not _is_on(target, pages)
+        )
+
     if "/Annots" in page:
-        own = (one for one in annotations(page) if "/Dest" not in one or _is_on(one.Dest, pages))
-        page.Annots = Array(own)
+        page.Annots = Array(one for one in annotations(page) if not leads_out(one))
 
 
 def keep_own_bookmarks(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
@@ -56,8 +60,8 @@ def keep_own_bookmarks(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
             outline.root.extend(kept)
 
 
-def keep_own_fields(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
-    """Keep the form's fields that have a widget on these pages."""
+def keep_own_fields(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> list[Object]:
+    """Keep the form's fields that have a widget on these pages, and return them."""
     fields: dict[tuple[int, int], Object] = {}
     for widget in (one for page in pages for one in annotations(page)):
         field = widget if widget.get("/Subtype") == Name.Widget else None
@@ -74,16 +78,18 @@ def keep_own_fields(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
         items = old.items() if isinstance(old, Dictionary) else ()
         form = {key: value for key, value in items if key not in ("/XFA", "/CO")}
         form["/Fields"] = Array(one for one in fields.values() if "/Parent" not in one)
-        if "/DR" in form:  # it may be the list that all pages share
-            form["/DR"] = fonts_of(form["/DR"])
         pdf.Root.AcroForm = Dictionary(form)
+    return list(fields.values())
+
+
+def _is_jump(link: Object) -> bool:
+    action = link.get("/A")
+    return isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
 
 
 def _destination(pdf: pikepdf.Pdf, link: Object) -> Object | None:
     """Return the place in this file that a link or a bookmark leads to."""
-    action = link.get("/A")
-    is_jump = isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
-    target = action.get("/D") if action is not None and is_jump else link.get("/Dest")
+    target = link.A.get("/D") if _is_jump(link) else link.get("/Dest")
     names = pdf.Root.get("/Names", Dictionary())
     if isinstance(target, Name):
         target = pdf.Root.get("/Dests", Dictionary()).get(target)
@@ -91,7 +97,12 @@ def _destination(pdf: pikepdf.Pdf, link: Object) -> Object | None:
         target = pikepdf.NameTree(names.Dests).get(str(target))
     if isinstance(target, Dictionary):
         target = target.get("/D")
-    return target if isinstance(target, Array) else None
+    if not isinstance(target, Array) or not len(target):
+        return None
+    page, *view = target.as_list()
+    if isinstance(page, int) and 0 <= page < len(pdf.pages):
+        return Array([pdf.pages[page].obj, *view])
+    return target
 
 
 def _is_on(target: Object, pages: Sequence[Object]) -> bool:
