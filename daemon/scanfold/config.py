@@ -1,5 +1,6 @@
 """The settings: their keys, their defaults, and how profiles are laid over them."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
@@ -304,7 +305,11 @@ class Config(Section):
         return self.root / place
 
 
+TURKISH_I = re.compile("\u0131|i\u0307")  # the small letters of I and İ
+
+
 def folder_key(path: str) -> tuple[str, ...]:
     """Return a path's parts in a form that is the same whatever its letter case or Unicode form."""
-    folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", path).casefold())
+    folded = unicodedata.normalize("NFD", path).casefold()
+    folded = unicodedata.normalize("NFC", TURKISH_I.sub("i", folded))
     return tuple(part for part in folded.split("/") if part not in ("", "."))

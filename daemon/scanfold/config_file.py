@@ -38,8 +38,14 @@ class _Loader(yaml.SafeLoader):
         is_plain = re.fullmatch(r"-?[1-9]\d*|0", node.value)
         return int(node.value) if is_plain else str(node.value)
 
+    def construct_fraction(self, node: yaml.ScalarNode) -> float | str:
+        """Keep the text of 1.10, which may be a folder or a code. As a number it still serves."""
+        is_padded = re.fullmatch(r"\d+\.\d+0|0\d+\.\d+", node.value)
+        return str(node.value) if is_padded else self.construct_yaml_float(node)
+
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_fraction)
 
 
 def load(path: Path | None = None, root: Path | None = None) -> Config:
@@ -69,7 +75,9 @@ def _with_absolute_paths(config: Config, base: Path, root: Path | None, where: s
     if root is None:
         root = base / config.root if "root" in config.model_fields_set else config.root
     passwords = base / config.passwords_file if config.passwords_file else None
-    profiles = {name: _checked_profile(config, name, where) for name in config.profiles}
+    for name in sorted(config.profiles, key=lambda name: len(folder_key(name))):
+        _check_profile(config, name, where)  # from the top, so that a mistake is named where it is
+    profiles = {name: profile or {} for name, profile in config.profiles.items()}
     for name, profile in profiles.items():
         if profile.get("passwords_file"):
             own_passwords = base / expanded(Path(profile["passwords_file"]))
@@ -156,7 +164,7 @@ def _overlaid(values: object, over: object) -> object:
     return values | {key: _overlaid(values.get(key), value) for key, value in over.items()}
 
 
-def _checked_profile(config: Config, name: str, source: str) -> dict[str, Any]:
+def _check_profile(config: Config, name: str, source: str) -> None:
     profile = config.profiles[name] or {}
     key = folder_key(name)
     where = f"{source}: profiles.{name}"
@@ -170,11 +178,10 @@ def _checked_profile(config: Config, name: str, source: str) -> dict[str, Any]:
     if general_only:
         allowed = ", ".join(PROFILE_KEYS)
         raise UsageError(f"{where}: a profile cannot set {min(general_only)}, only {allowed}.")
-    try:  # by itself first, so that a mistake is named where it stands
-        config.model_copy(update={"profiles": {name: profile}}).applying(name)
+    try:
+        config.applying(name)
     except ValidationError as error:
         raise _refusal(where, error) from None
-    return profile
 
 
 def _parse(path: Path) -> object:

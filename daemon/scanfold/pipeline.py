@@ -20,11 +20,11 @@ from scanfold.records.arrivals import SNAPSHOT
 from scanfold.records.documents import Document, DocumentState
 from scanfold.records.plan import Part, Plan
 from scanfold.records.store import Store
-from scanfold.stack.planning import continuing
+from scanfold.stack.planning import continuing, joined
 from scanfold.steps.continued import continues
 from scanfold.steps.describe import describe_failure
 from scanfold.steps.examine import classify_stack, inspect
-from scanfold.steps.halves import Halves, awaits_pairing, marked_not_collated, why_not_collated
+from scanfold.steps.halves import Halves, awaits_pairing, concerns_of_collating
 from scanfold.steps.make import make
 from scanfold.steps.plan import Examined, Stack, plan
 from scanfold.steps.work import CONVERTED, PAGES, Progress, Work, WorkFiles
@@ -102,7 +102,13 @@ class Pipeline:
                 await self._move(work, arrival, ArrivalState.INCOMPLETE)
             elif not arrival.plan and arrival.needs_work:
                 await self._plan(work, arrival, examination)
-                documents = await self._documents(work, arrival)
+            elif arrival.plan and examination.error:  # it opened before a restart, and fails once
+                left = [part for part, _ in _undelivered(arrival.plan, documents)]
+                one_failure = partial(
+                    self._arrivals.update, arrival, plan=joined(arrival.plan, left)
+                )
+                await work.on_disk("keep records", one_failure)
+            documents = await self._documents(work, arrival)
             if not arrival.plan or not await self._deliver(work, arrival, examination, documents):
                 return
         await self._conclude(work, arrival, documents)
@@ -141,8 +147,8 @@ class Pipeline:
         return [Examined(backs, own, await inspect(own))]
 
     async def _plan(self, work: Work, arrival: Arrival, examination: Examination) -> None:
-        why_not = why_not_collated(arrival, work.config)
-        if why_not and arrival.redo and arrival.redo.is_merged:  # one side cannot replace both
+        is_alone = arrival.pairing and arrival.pairing.why_not
+        if is_alone and arrival.redo and arrival.redo.is_merged:  # one side cannot replace both
             forget = partial(self._arrivals.update, arrival, redo=None, replaces=None)
             await work.on_disk("keep records", forget)
         made = Plan((Part(arrival.id, ()),))
@@ -154,8 +160,7 @@ class Pipeline:
         if examination.error and self._arrivals.backs_of(arrival):  # then each goes its own way
             await self._halves.part(work, arrival, examination.error.message)
             return
-        if why_not:
-            made = marked_not_collated(made, why_not)
+        made = made.with_concerns(concerns_of_collating(arrival))
         earlier = examination.earlier
         if earlier and not examination.error:
             deliveries = enumerate(earlier.deliveries)
@@ -204,7 +209,7 @@ class Pipeline:
 
     async def _conclude(self, work: Work, arrival: Arrival, documents: list[Document]) -> None:
         assert arrival.plan
-        before = (one for one in reversed(self._arrivals.before(arrival)) if one.is_delivered)
+        before = (one for one in self._forerunners(arrival) if one.is_delivered)
         version = next(before, None)
         deliveries: list[Delivery] = []
         for part, document in zip(arrival.plan.parts, documents, strict=True):
@@ -224,7 +229,7 @@ class Pipeline:
 
         That version is delivered, or is a half that still waits.
         """
-        for earlier in reversed(self._arrivals.before(arrival)):
+        for earlier in self._forerunners(arrival):
             if earlier in self._running:
                 work.progress.on_waiting()
                 await self._running[earlier].inspected.wait()
@@ -240,6 +245,11 @@ class Pipeline:
             is_waiting = earlier.state is ArrivalState.HALF and not is_claimed
             return earlier if earlier.is_delivered or is_waiting else None
         return None
+
+    def _forerunners(self, arrival: Arrival) -> list[Arrival]:
+        """Return the earlier versions, last first. A retry of one part stands for no stack."""
+        versions = self._arrivals.before(arrival)
+        return [one for one in reversed(versions) if not any(map(one.redoes_a_part_of, versions))]
 
     async def _documents(self, work: Work, arrival: Arrival) -> list[Document]:
         if arrival.plan is None:

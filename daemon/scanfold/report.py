@@ -55,6 +55,7 @@ class ReviewCode(StrEnum):
     NEVER_CLOSED = "never_closed"
     SEPARATOR_UNREAD = "separator_unread"
     NOT_COLLATED = "not_collated"
+    COLLATED_IN_DOUBT = "collated_in_doubt"
     NOT_SPLIT = "not_split"
     TOTALS_DISAGREE = "totals_disagree"
 

@@ -19,3 +19,4 @@ Status = Literal["ok", "review", "failed"]
 WhyRemoved = Literal["blank", "separator"]
 
 OUR_SEPARATOR = "SCANFOLD"  # the value of the codes on our separator sheet
+PATCH_T = "PATCHT"  # the code on a Patch T sheet, which stands for its bars too

@@ -1,12 +1,16 @@
 """`pages.collate`: which two files become one, and what happens to all others."""
 
+import json
 import os
 from itertools import count
 
 import pytest
 
+from scanfold.cli.log import show_log
+from scanfold.cli.retry import put_back
+from scanfold.cli.status import show_status
 from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
-from tests.support.making import encrypted, signed
+from tests.support.making import encrypted, opened, signed
 from tests.support.office import GIVE_UP, LINGER, SETTLE
 
 FRONTS, BACKS, WHOLE = "one three", "four two", "one two three four"
@@ -100,11 +104,130 @@ def test_after_a_long_stop_the_dates_tell_whether_backs_came_in_time(office, apa
 
 
 def test_unequal_counts_are_not_merged_and_the_next_pair_is(office):
-    for name, words in zip("abcd", ("x y z", "v w", FRONTS, BACKS), strict=True):
+    for name, words in zip("abcd", ("x y z", "v w", "one", "two"), strict=True):
         feed(office, f"in/{name}.pdf", words)
-    assert concerns(office) == {"x y z": ["not_collated"], "v w": ["not_collated"], WHOLE: []}
+    assert concerns(office) == {"x y z": ["not_collated"], "v w": ["not_collated"], "one two": []}
     reasons = [one["message"] for each in deliveries(office) for one in each.report["review"]]
     assert all("3 and 2 pages" in reason for reason in reasons)
+
+
+def feed_all(office, *scans):
+    for words in scans:
+        feed(office, f"in/{words}.pdf", words)
+
+
+def let_pass(office, seconds):
+    office.wait(seconds)
+    office.server_clock = count(next(office.server_clock) + seconds * 10**9, 10**9)
+
+
+def in_doubt(office):
+    return [words for words, codes in concerns(office).items() if codes == ["collated_in_doubt"]]
+
+
+@pytest.mark.parametrize("restarts", [False, True], ids=["in one run", "across a restart"])
+def test_what_is_merged_after_late_backs_gets_a_look(office, restarts):
+    feed_all(office, "a1 a3")
+    let_pass(office, PATIENCE + 60)
+    if restarts:
+        office.restart()
+    feed_all(office, "a4 a2", "b1 b3", "b4 b2", "c1 c3")
+    assert in_doubt(office) == ["a4 b3 a2 b1", "b4 c3 b2 c1"]
+
+
+@pytest.mark.parametrize(
+    "mishap", [("a1 a3", "a4"), ("a1", "a1 x")], ids=["a double feed", "a jam"]
+)
+def test_what_is_merged_after_unequal_counts_gets_a_look(office, mishap):
+    feed_all(office, *mishap, "a4 a2", "b1 b3")
+    assert in_doubt(office) == ["a4 b3 a2 b1"]
+
+
+@pytest.mark.parametrize("remedy", ["a pause", "a pair of another size"])
+def test_the_doubt_after_an_unpaired_half_ends(office, remedy):
+    feed_all(office, "a1 a3")
+    let_pass(office, PATIENCE + 60)
+    if remedy == "a pause":
+        let_pass(office, PATIENCE)
+    else:
+        feed_all(office, "five", "six")
+    feed_all(office, FRONTS, BACKS)
+    assert concerns(office)[WHOLE] == []
+
+
+def test_a_retry_does_not_clear_that_doubt(office):
+    feed_all(office, "a1 a3", "a4", FRONTS, BACKS)
+    assert put_back(office.config, [f"in/{FRONTS}.pdf"], review=True) == 0
+    office.announced.clear()
+    office.drain()
+    assert (len(office.announced), in_doubt(office)) == (1, [WHOLE])
+
+
+@pytest.mark.parametrize("names", [("scan_9", "scan_10"), ("scan", "scan (1)")], ids=" and ".join)
+def test_files_of_one_date_go_by_their_names(office, names):
+    slow_to_copy = stack(FRONTS) + b" " * 3_000_000
+    for name, data in reversed(list(zip(names, (slow_to_copy, stack(BACKS)), strict=True))):
+        os.utime(office.drop(f"in/{name}.pdf", data), (1e9, 1e9))
+    office.wait(SETTLE)
+    assert concerns(office) == {WHOLE: []}
+
+
+def test_fronts_that_are_slow_to_upload_stay_the_fronts(office):
+    office.drop("in/a.pdf", stack(FRONTS)[:300])
+    office.wait(SETTLE)
+    feed(office, "in/b.pdf", BACKS)
+    office.drop("in/a.pdf", stack(FRONTS)[300:], "ab")
+    office.drain()
+    assert concerns(office) == {WHOLE: []}
+
+
+def test_fronts_that_are_saved_again_are_not_their_own_backs(office):
+    feed(office, "in/a.pdf", FRONTS)
+    again = opened(stack(FRONTS))
+    again.set_metadata({"title": "The lease"})
+    office.drop("in/a.pdf", again.tobytes())
+    office.wait(SETTLE)
+    feed(office, "in/b.pdf", BACKS)
+    assert concerns(office) == {WHOLE: []}
+
+
+def test_a_blank_first_front_makes_no_repeat_of_the_second_part(make_office):
+    office = make_office(pages={"collate": True, "drop_blank": True, "split_every": 2})
+    feed_all(office, "_ three", BACKS)
+    assert [one.report["notes"] for one in deliveries(office)] == [[], []]
+
+
+def test_an_attachment_of_the_backs_is_not_left_behind_in_silence(office):
+    backs = opened(stack(BACKS))
+    backs.embfile_add("note.txt", b"Call Anna")
+    feed_all(office, FRONTS)
+    office.drop("in/b.pdf", backs.tobytes())
+    office.wait(SETTLE)
+    (note,) = deliveries(office)[0].report["notes"]
+    assert "attached" in note
+
+
+def test_status_tells_who_waits_for_what_also_when_stopped(office, capsys):
+    feed_all(office, "a1 a3 a5", "a6 a2")
+    expected = {
+        "in/a1 a3 a5.pdf": "waiting for its backs",
+        "in/a6 a2.pdf": "2 of 3 backs; waiting for the rest",
+    }
+    assert office.waiting() == expected
+    office.close()
+    capsys.readouterr()
+    show_status(office.config, as_json=True)
+    shown = json.loads(capsys.readouterr().out)
+    assert ({one["name"]: one["why"] for one in shown["waiting"]}, shown["working"]) == (
+        expected,
+        [],
+    )
+
+
+def test_the_log_of_the_backs_leads_to_their_document(office, capsys):
+    feed_all(office, FRONTS, BACKS)
+    show_log(office.config, f"in/{BACKS}.pdf", None, as_json=False)
+    assert f"-> {deliveries(office)[0].path}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("what", ["owner", "readers"])

@@ -99,7 +99,8 @@ def share_them_with_a_drawn_font(pdf):
 def add_widget(pdf, page, **entries):
     widget = Dictionary(Type=Name.Annot, Subtype=Name.Widget, Rect=[9, 9, 90, 30], **entries)
     pdf.pages[page].Annots = [pdf.make_indirect(widget)]
-    pdf.Root.AcroForm = Dictionary(Fields=list(pdf.pages[page].Annots))
+    widgets = [one for each in pdf.pages for one in each.get("/Annots", [])]
+    pdf.Root.AcroForm = Dictionary(Fields=[one.get("/Parent", one) for one in widgets])
     return pdf.pages[page].Annots[0]
 
 
@@ -168,6 +169,7 @@ def keep_an_editors_data(pdf):
     share_resources(pdf).XObject.X0.PieceInfo = private
 
 
+@pytest.mark.filterwarnings("ignore:.*not reachable")
 @pytest.mark.parametrize(
     "edit",
     [
@@ -341,12 +343,20 @@ def with_a_latin_1_name(pdf):
     pdf.pages[0].Contents.write(b"/Gr#f6#dfe Do")
 
 
+def with_a_stamp_that_draws_on_its_page(pdf):
+    box = [0, 0, 90, 90]
+    share_resources(pdf).XObject.S = pdf.make_stream(b"0 0 90 90 re f", Subtype=Name.Form, BBox=box)
+    look = Dictionary(N=pdf.make_stream(b"/S Do", Subtype=Name.Form, BBox=box))
+    pdf.pages[0].Annots = [pdf.make_indirect(Dictionary(Subtype=Name.Stamp, Rect=box, AP=look))]
+
+
 SLOPPY = {
     "a wrong index": lambda: THREE.replace(b"startxref\n", b"startxref\n1"),
     "junk among annotations": lambda: with_junk("page", "/Annots", [None, 7]),
     "junk for annotations": lambda: with_junk("page", "/Annots", 7),
     "junk for bookmarks": lambda: with_junk("root", "/Outlines", 7),
     "junk for a form": lambda: with_junk("root", "/AcroForm", []),
+    "a stamp with no resources": lambda: edited(THREE, with_a_stamp_that_draws_on_its_page),
     "a name in Latin-1": lambda: edited(THREE, with_a_latin_1_name),
 }
 

@@ -10,7 +10,7 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.workers import tasks
 from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
 from tests.support.faults import faults, in_child
-from tests.support.making import merged, opened, scan
+from tests.support.making import encrypted, merged, opened, scan, signed
 from tests.support.office import LINGER, SETTLE, Office, delivered
 
 
@@ -91,6 +91,29 @@ def test_a_part_that_fails_goes_to_failed_by_itself(make_office):
     assert put_back(office.config, [], review=False) == 0
     office.drain()
     assert (documents(office), office.holds("failed")) == (["Anna", "Cleo", "Dear Ben"], [])
+    assert (accounted(office), office.holds("originals")) == (all_pages(3), ["a.pdf"])
+
+
+def test_a_stack_that_no_longer_opens_after_a_kill_fails_once(make_office, tmp_path):
+    def play():
+        office.core.deliverer.on_delivery.append(lambda _: os.kill(os.getpid(), signal.SIGKILL))
+        office.wait(SETTLE)
+
+    (tmp_path / "passwords").write_text("sesame")
+    office = make_office(passwords_file=tmp_path / "passwords", pages={"split_every": 1})
+    office.drop("a.pdf", encrypted(stack("Anna Ben Cleo"), "sesame"))
+    assert in_child(office, play)
+    (tmp_path / "passwords").write_text("")
+    office.restart()
+    office.drain()
+    assert (office.holds("failed"), office.holds("inbox")) == (["a.json", "a.pdf"], [])
+
+
+def test_a_stack_that_is_signed_as_it_grows_says_that_its_parts_are_out(office):
+    feed(office, "a.pdf", "Anna | Ben")
+    office.drop("a.pdf", signed(stack("Anna | Ben | Cleo")))
+    office.drain()
+    assert concerns(office) == {"Anna | Ben | Cleo": ["not_split"], "Ben": []}
 
 
 def without_ocr(office, *files):
@@ -123,6 +146,47 @@ def test_retry_redoes_the_doubtful_part_only(office, later):
     assert concerns(office) == {"Anna": [], "Dear Ben": [], "Cleo": []}
     assert (len(office.announced), accounted(office)) == (1, all_pages(5))
     assert [one.path for one in deliveries(office)] == names
+
+
+def test_a_retried_part_keeps_its_source_and_its_original(make_office):
+    office = make_office(pages={"split_every": 1})
+    without_ocr(office, ("a.pdf", merged(scan("Dear Anna"), scan("Dear Ben"))))
+    office.wait(LINGER)
+    retry(office)
+    sources = [one.report["source"] for one in deliveries(office)]
+    assert [(one["name"], one["original"]) for one in sources] == [("a.pdf", "a.pdf")] * 2
+    assert office.holds("originals") == ["a.pdf"]
+
+
+def test_a_stack_that_grows_after_a_retry_delivers_only_what_is_new(office):
+    first = merged(scan("Dear Anna"), stack("| Ben | Cleo"))
+    without_ocr(office, ("a.pdf", first))
+    retry(office)
+    office.drop("a.pdf", merged(first, stack("| Dora")))
+    office.drain()
+    assert documents(office) == ["Ben", "Cleo", "Dear Anna", "Dora"]
+
+
+def test_a_part_that_cannot_be_cut_again_is_not_replaced_by_its_stack(office):
+    def spoil(task):
+        if isinstance(task, tasks.Cut):
+            raise DocumentError(ErrorCode.VERIFICATION_FAILED, "It changed.")
+
+    without_ocr(office, ("a.pdf", merged(stack("Anna |"), scan("Dear Ben"))))
+    before = concerns(office)
+    office.workers.before = spoil
+    retry(office)
+    assert (concerns(office), len(office.contents("failed"))) == (before, 1)
+
+
+def test_a_retry_of_the_only_part_keeps_what_is_attached(make_office):
+    office = make_office(pages={"drop_blank": True})
+    invoice = opened(merged(scan("Dear Anna"), stack("_")))
+    invoice.embfile_add("note.txt", b"Call Anna")
+    without_ocr(office, ("a.pdf", invoice.tobytes()))
+    retry(office)
+    (delivery,) = deliveries(office)
+    assert (delivery.concerns, opened(delivery.data).embfile_names()) == ([], ["note.txt"])
 
 
 def two_doubtful_parts(make_office):
@@ -170,3 +234,4 @@ def test_retry_does_not_pass_off_a_lone_half_as_whole(make_office):
     retry(office)
     assert len(office.announced) == 2
     assert concerns(office) == {"Dear Anna": ["not_collated"]}
+    assert "did not come" in deliveries(office)[0].report["review"][0]["message"]

@@ -42,6 +42,21 @@ def test_a_folder_is_matched_whatever_its_case_or_form(make_office, folder):
     assert office.process(stack("Cleo Dan")).report["profile"] is None
 
 
+@pytest.mark.parametrize(("name", "folder"), [("İş", "iş"), ("yazı", "YAZI"), ("1.10", "1.10")])
+def test_a_turkish_i_and_a_number_are_matched_as_they_are_typed(tmp_path, name, folder):
+    path = tmp_path / "config.yaml"
+    path.write_text(f"profiles:\n  {name}: {{pages: {{collate_seconds: 2.50}}}}\n")
+    assert load(path).for_path(f"{folder}/a.pdf").pages.collate_seconds == 2.5
+
+
+def test_a_profile_is_checked_under_those_above_it(tmp_path):
+    profiles = {
+        "old/print": {"ocr": {"languages": ["frk"]}},
+        "old": {"ocr": {"engine": "tesseract"}},
+    }
+    assert loaded(tmp_path, profiles=profiles).for_path("old/print/a.pdf").ocr.languages == ("frk",)
+
+
 @pytest.mark.parametrize(
     ("profiles", "message"),
     [
@@ -63,11 +78,12 @@ def test_doctor_shows_what_applies_in_each(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(doctor, "_one_page", lambda config: [])
     (tmp_path / "scans/inbox/Post").mkdir(parents=True)
     profiles = {"post": {"pages": {"drop_blank": True}}, "post/sheets": SINGLY}
-    doctor.examine(lambda: loaded(tmp_path, profiles=profiles))
+    doctor.examine(lambda: loaded(tmp_path, profiles=profiles, pages={"separators": ["PatchT"]}))
     shown = capsys.readouterr().out
     assert "In post/ and below: pages.drop_blank: true." in shown
     assert "In post/sheets/ and below: pages.split_every: 1; pages.drop_blank: true." in shown
     assert "no folder post/sheets." in shown
+    assert "For PatchT, list PATCHT." in shown
     assert "no folder post." not in shown
 
 

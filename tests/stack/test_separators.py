@@ -279,7 +279,12 @@ def test_a_letter_with_a_code_is_never_left_out(value, kind, expected):
 
 
 def test_no_plain_born_digital_page_is_rendered(make_office, monkeypatch):
-    office, source = make_office(pages={"separators": WITH_PATCH_T}), stack("SCANFOLD PATCHT _")
+    office, document = (
+        make_office(pages={"separators": WITH_PATCH_T}),
+        opened(stack("SCANFOLD PATCHT _")),
+    )
+    document[0].draw_rect(document[0].rect, color=None, fill=1, overlay=False)  # a background
+    source = document.tobytes()
     rendered = []
     monkeypatch.setattr(separators, "pixels", lambda page, dpi: rendered.append(page.number))
     assert office.process(source).data == source

@@ -31,6 +31,7 @@ from scanfold.storage.access import Access, audience_beyond
 from scanfold.storage.mounts import Mounts
 from scanfold.storage.permissions import ENTER, LIST, READ, permissions_of
 from scanfold.threads import Call, HangError
+from scanfold.types import OUR_SEPARATOR, PATCH_T
 
 LOW_SPACE, NO_SPACE = 2**30, 2**23  # free bytes below which it warns, and fails
 FILES_TRIED = 200  # of those in the inbox, to see how the scanner writes them
@@ -181,9 +182,15 @@ def _profiles(config: Config) -> Iterator[Finding]:
     for name in config.profiles:
         own = _flat(config.in_profile(name)).items()
         changed = [f"{key}: {_shown(key, value)}" for key, value in own if value != general[key]]
-        yield ok(f"In {name}/ and below: {'; '.join(changed) or 'the general settings'}.")
+        yield ok(
+            f"In {name.rstrip('/')}/ and below: {'; '.join(changed) or 'the general settings'}."
+        )
         if not _has_folder(config.folder("inbox"), folder_key(name)):
             yield warn(f"The inbox has no folder {name}. Make it, or correct profiles.{name}.")
+    listed = {value for one in config.resolved.values() for value in one.pages.separators}
+    for value in sorted(listed):
+        if value != value.upper() and value.upper() in (OUR_SEPARATOR, PATCH_T):
+            yield warn(f"A code counts by its exact value. For {value}, list {value.upper()}.")
 
 
 def _flat(config: Config) -> dict[str, object]:

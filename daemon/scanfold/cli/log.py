@@ -52,9 +52,13 @@ def _entries(config: Config, name: str | None) -> Iterator[Entry]:
             top, delivery = config.folder(entry.delivery.folder), entry.delivery
             if is_named(top, delivery.name, name) or (checksum and checksum == delivery.sha256):
                 sources.add((entry.name, entry.sha256))
+    named = set()  # checksums, by which backs lead to the document that their fronts became
     for entry, _ in journal.entries():
         is_source = entry.name and is_named(config.folder("inbox"), entry.name, name)
-        if is_source or (entry.name, entry.sha256) in sources:
+        if is_source:
+            named.add(entry.sha256)
+        is_merged_with = entry.delivery and named.intersection(entry.related)
+        if is_source or is_merged_with or (entry.name, entry.sha256) in sources:
             yield entry
 
 

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -16,12 +17,14 @@ from scanfold.errors import TroubleError, UsageError
 from scanfold.naming import SCANNERS_NAME
 from scanfold.records.arrival import Delivery, Redo
 from scanfold.records.retries import Retries, Retry
-from scanfold.report import Report
+from scanfold.report import Report, ReviewCode
 from scanfold.storage import durable, layout, names
 from scanfold.storage import permissions as unix
 from scanfold.storage.mirror import Mirror, mirrored
 from scanfold.storage.permissions import LIST, READ, Permissions, permissions_of
 from scanfold.types import Route
+
+OF_COLLATING = (ReviewCode.NOT_COLLATED, ReviewCode.COLLATED_IN_DOUBT)
 
 
 def put_back(config: Config, wanted: list[str], review: bool) -> int:
@@ -68,12 +71,23 @@ def _retry(config: Config, name: str) -> str:
     top, (*parents, own) = config.folder("failed"), name.split("/")
     with durable.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
         sha256 = durable.content_of(file).sha256
+    with suppress(ValidationError):
+        report = Report.model_validate(delivered.report_of(top, name))
+        if report.output.sha256 == sha256 and _is_part_of_originals(config, report):
+            return _redo(config, "failed", name)
     retry = Retry(replaces=Delivery("failed", name, sha256))
     return _copy_to_inbox(config, top, name, name, sha256, retry)
 
 
+def _is_part_of_originals(config: Config, report: Report) -> bool:
+    """Made again from its stack, a part is not split or collated anew, and accounts as before."""
+    kept = [one.original for one in (report.source, *report.other_sources)]
+    is_there = all(one and (config.folder("originals") / one).exists() for one in kept)
+    return is_there and any(page.origin for page in report.pages)
+
+
 def _redo(config: Config, route: Route, name: str) -> str:
-    """The doubtful delivery stays until the new one takes its place."""
+    """The old delivery stays until the new one takes its place."""
     try:
         report = Report.model_validate(delivered.report_of(config.folder(route), name))
     except ValidationError:
@@ -88,9 +102,12 @@ def _redo(config: Config, route: Route, name: str) -> str:
             raise TroubleError(f"its original is no longer in {top}/.")
     replaces = Delivery(report.output.folder, name, report.output.sha256)
     pages = tuple(page.origin for page in report.pages if page.origin)
+    concerns = tuple(one for one in report.review if one.code in OF_COLLATING)
     paths = []
     for index, (top, source) in enumerate(places):
-        redo = Redo(pages, report.removed, index, len(sources) > 1)
+        original = PurePosixPath(source).name if top == "originals" else ""
+        first_name = PurePosixPath(sources[index].name).name
+        redo = Redo(pages, report.removed, index, len(sources) > 1, first_name, original, concerns)
         retry = Retry(replaces=replaces, redo=redo)
         target = _target_for(config, name, sources[index].name, top, source)
         if not _is_beside(target, name):

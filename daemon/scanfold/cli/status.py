@@ -15,6 +15,7 @@ from scanfold.cli.terminal import printable
 from scanfold.config import Config
 from scanfold.deliver import delivered, review_list
 from scanfold.errors import DamageError, TroubleError, UsageError
+from scanfold.intake.collating import waiting_halves
 from scanfold.intake.survey import Surveyor
 from scanfold.records import arrivals, damaged, migration
 from scanfold.records.arrival import Arrival, ArrivalState, Stamp
@@ -132,9 +133,12 @@ class StatusReader:
         taken = {one.path: one for one in records if _is_of(one, listing.files.get(one.path))}
         lingering = [path for path, arrival in taken.items() if arrival.is_delivered]
         arriving = sorted(listing.files.keys() - taken.keys())
-        unfinished = [arrival for arrival in records if not arrival.is_delivered]
+        halves = waiting_halves(records)
+        unfinished = [
+            one for one in records if not one.is_delivered and one.place.name not in halves
+        ]
         reasons = dict.fromkeys(arriving, "not taken yet" if running else "scanfold is not running")
-        reasons |= dict.fromkeys(lingering, "done; scanfold will remove it")
+        reasons |= halves | dict.fromkeys(lingering, "done; scanfold will remove it")
         return State(
             troubles=listing.troubles(inbox),
             waiting=state.listed(reasons),
@@ -143,7 +147,7 @@ class StatusReader:
             ],
             left_alone=state.listed(listing.left_alone()),
             left_alone_count=len(listing.left_alone()),
-            arriving_count=len(arriving),
+            arriving_count=len(arriving) + len(halves),
             lingering_count=len(lingering),
             working_count=len(unfinished),
         )

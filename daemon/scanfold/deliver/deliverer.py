@@ -152,7 +152,7 @@ class Deliverer:
         if backs:
             kept = {
                 "original": await self.keep_original(backs, False),
-                "name": spelt(backs.place.name),
+                "name": backs.source_name(backs.place),
             }
             others = tuple(one.model_copy(update=kept) for one in report.other_sources)
             report = report.model_copy(update={"other_sources": others})

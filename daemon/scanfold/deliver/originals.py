@@ -65,6 +65,10 @@ class Originals:
 def _choose_name(target: Target, arrival: Arrival, place: Place) -> tuple[str, bool]:
     """Return a name that is free or holds these bytes already, and which of the two."""
     folder, (_, stem, extension) = target.mirror.folder, names.split(place.name)
+    if arrival.redo and arrival.redo.original:
+        with suppress(PermissionError):
+            if durable.holds(folder, arrival.redo.original, arrival.sha256):
+                return arrival.redo.original, True
     stem = names.accepted(folder, stem, ".json")
     # A scanner may use one name for ever. The checksum finds a file again without a search.
     mark = f"-{arrival.sha256[:8]}"

@@ -168,7 +168,7 @@ class Publisher:
             text = durable.Content("", 0)
             if parcel.text is not None:
                 text, _ = target.create(stage, TEXT, [parcel.text.encode(errors="replace")])
-            report = _completed(parcel, place, delivery, narrowing)
+            report = _completed(parcel, arrival.source_name(place), delivery, narrowing)
             written, _ = target.create(
                 stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"]
             )
@@ -245,13 +245,13 @@ def _choose_stem(
 
 
 def _completed(
-    parcel: Parcel, place: Place, delivery: Delivery, narrowing: set[Narrowing]
+    parcel: Parcel, source_name: str, delivery: Delivery, narrowing: set[Narrowing]
 ) -> Report:
     """Fill in what only the delivery decides."""
     report, path = parcel.report, PurePosixPath(delivery.name)
     text_file = None if parcel.text is None else str(path.with_suffix(".txt"))
     output = report.output.model_copy(update={"name": delivery.name, "text_file": text_file})
-    source = report.source.model_copy(update={"name": names.spelt(place.name)})
+    source = report.source.model_copy(update={"name": source_name})
     notes = (*report.notes, *(note for reason, note in NOTES.items() if reason in narrowing))
     return report.model_copy(update={"source": source, "output": output, "notes": notes})
 

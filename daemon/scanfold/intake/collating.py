@@ -1,7 +1,8 @@
 """Pairing fronts with their backs, in the folders that have `pages.collate`."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 from pathlib import PurePosixPath
@@ -11,13 +12,16 @@ from scanfold.config import Config
 from scanfold.errors import DamageError
 from scanfold.records.arrival import Arrival, ArrivalState, Delivery, Half, Pairing
 from scanfold.records.arrivals import Arrivals
-from scanfold.stack.mishaps import BACKS_DAMAGED, Mishap, Mishaps, turn_of
+from scanfold.stack.mishaps import BACKS_DAMAGED, SPOILT, UNPAIRED, Mishap, Mishaps, Turn, turn_of
 from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 
+DIGITS = 20  # to which the numbers in names are padded, so that 10 comes after 9
+FOR_BACKS = "waiting for its backs"
+TOO_FEW_BACKS = "{} of {} backs; waiting for the rest"
 NO_BACKS = "Its other half did not come."
 BACKS_FAILED = "The file after it could not be opened."
-DELETED = "It, or the file after it, was deleted from the inbox while it waited."
+DELETED = "It, or its other half, was deleted from the inbox before the two were merged."
 OUT_OF_STEP = (
     "A file before it in this folder could not be used, so it may be fronts or backs. "
     "First leave the folder alone for {:g} minutes, or collate a stack of another size."
@@ -47,21 +51,20 @@ class Collator:
         self._submit = submit
         self._calendar = calendar
         self._may_wait = may_wait
-        self._mishaps = Mishaps(config.folder("state"))
-
-    def waiting(self) -> list[Arrival]:
-        """Return the halves that have no partner yet."""
-        claimed = {one.pairing.partner for one in self._arrivals if one.pairing}
-        return [one for one in self._arrivals if _is_half(one) and one.id not in claimed]
+        # After a spoilt half nothing is merged. After an unpaired one, what is merged gets a look.
+        self._spoilt = Mishaps(config.folder("state") / SPOILT)
+        self._unpaired = Mishaps(config.folder("state") / UNPAIRED)
 
     async def pair(self, untaken: Callable[[], Collection[str]]) -> None:
         """Decide all that can be. `untaken` gives the paths of files that are not yet copied."""
         if not any(map(self._needs_a_look, self._arrivals)):
             return
-        await in_thread(self._mishaps.load)
+        for mishaps in (self._spoilt, self._unpaired):
+            await in_thread(mishaps.load)
         decisions = list(self._decisions({_folder(path) for path in untaken()}))
-        if self._mishaps.has_changed:  # first, as the decisions remove the evidence
-            await in_thread(self._mishaps.save)
+        for mishaps in (self._spoilt, self._unpaired):
+            if mishaps.has_changed:  # first, as the decisions remove the evidence
+                await in_thread(mishaps.save)
         for arrival, pairing in decisions:
             try:
                 move = partial(self._arrivals.move, arrival, ArrivalState.TAKEN, pairing=pairing)
@@ -118,32 +121,39 @@ class Collator:
                 yield from ((one, DELETED) for one in (fronts, arrival) if one)
                 self._note_mishap(arrival, fronts)
                 fronts = None
-            elif self._is_in_doubt(arrival):
+            elif self._is_doubted(self._spoilt, arrival):
                 if following is None and self._is_fresh(arrival):  # its count may yet change
                     yield arrival, ""
                     return
                 minutes = self._patience(arrival) / 60
                 yield from ((one, OUT_OF_STEP.format(minutes)) for one in (fronts, arrival) if one)
-                self._mishaps.prolong(_folder(arrival.path), arrival, _counts(fronts, arrival))
+                self._spoilt.prolong(_folder(arrival.path), arrival, _counts(fronts, arrival))
                 fronts = None
             elif fronts is None:
                 fronts = arrival
             elif self._came_too_late(fronts, arrival):
                 yield fronts, NO_BACKS
+                self._note_lone(fronts)
                 fronts = arrival
             else:
                 if not misfit(fronts, arrival) and not arrival.replaces:
-                    self._mishaps.settle(_folder(arrival.path), fronts)
+                    self._spoilt.settle(_folder(arrival.path), fronts)
                 fronts = None
 
     def _note_mishap(self, arrival: Arrival, fronts: Arrival | None) -> None:
         if not arrival.replaces:  # a retry knows its sides
             turn = turn_of(arrival)
-            self._mishaps.note(_folder(arrival.path), Mishap(turn, turn, _counts(fronts, arrival)))
+            self._spoilt.note(_folder(arrival.path), Mishap(turn, turn, _counts(fronts, arrival)))
 
-    def _is_in_doubt(self, half: Arrival) -> bool:
-        mishap = None if half.replaces else self._mishaps.get(_folder(half.path))
-        return mishap is not None and mishap.casts_doubt_on(half, self._patience(half))
+    def _note_lone(self, fronts: Arrival) -> None:
+        """Its backs may come late, so the doubt begins when its wait ends."""
+        if not fronts.replaces:
+            turn, wait = turn_of(fronts), self._patience(fronts)
+            end = Turn(_half(fronts).since + wait, turn.modified + round(wait * 1e9), turn.order)
+            self._unpaired.note(_folder(fronts.path), Mishap(turn, end, _counts(fronts)))
+
+    def _is_doubted(self, mishaps: Mishaps, half: Arrival) -> bool:
+        return mishaps.casts_doubt_on(_folder(half.path), half, self._patience(half))
 
     def _came_too_late(self, fronts: Arrival, later: Arrival) -> bool:
         """Only the files' dates tell when one came while we were not running."""
@@ -159,12 +169,28 @@ class Collator:
             is_short = _half(backs).pages < _half(fronts).pages
             if backs is queue[-1] and is_short and self._is_fresh(backs):
                 return
-            why_not = misfit(fronts, backs)
-            yield Decision(fronts, Pairing(backs.id, why_not))
-            if why_not:
-                yield Decision(backs, Pairing(why_not=why_not))
+            pairing = self._pairing(fronts, backs)
+            yield Decision(fronts, pairing)
+            if pairing.why_not:
+                yield Decision(backs, Pairing(why_not=pairing.why_not))
         if len(queue) % 2 and not self._is_waiting(queue[-1]):
+            self._note_lone(queue[-1])
             yield Decision(queue[-1], Pairing(why_not=NO_BACKS))
+
+    def _pairing(self, fronts: Arrival, backs: Arrival) -> Pairing:
+        folder, why_not = _folder(fronts.path), misfit(fronts, backs)
+        if fronts.replaces:
+            return Pairing(backs.id, why_not)
+        if why_not:
+            turn = turn_of(backs)
+            self._unpaired.note(folder, Mishap(turn, turn, _counts(fronts, backs)))
+            return Pairing(backs.id, why_not)
+        is_in_doubt = self._is_doubted(self._unpaired, fronts)
+        if is_in_doubt:
+            self._unpaired.prolong(folder, backs, ())
+        else:
+            self._unpaired.settle(folder, fronts)
+        return Pairing(backs.id, is_in_doubt=is_in_doubt)
 
     def _is_fresh(self, half: Arrival) -> bool:
         """Whether the scanner may still add pages."""
@@ -178,10 +204,27 @@ class Collator:
         return self._config.for_path(half.path).pages.collate_seconds
 
 
+def waiting_halves(arrivals: Iterable[Arrival]) -> dict[str, str]:
+    """Say what each half that has no partner yet is waiting for, by its name in the inbox."""
+    arrivals = list(arrivals)
+    claimed = {one.pairing.partner for one in arrivals if one.pairing}
+    halves = (one for one in arrivals if _is_half(one) and one.id not in claimed)
+    reasons: dict[str, str] = {}
+    fronts: dict[str, Arrival] = {}
+    for half in sorted(halves, key=_place):
+        first = fronts.setdefault(_folder(half.path), half)
+        has, needs = _half(half).pages, _half(first).pages
+        reasons[half.place.name] = TOO_FEW_BACKS.format(has, needs) if has < needs else FOR_BACKS
+    return reasons
+
+
 def misfit(fronts: Arrival, backs: Arrival) -> str:
     """Say why two files cannot be the two sides of one stack, if they cannot."""
     if fronts.owner != backs.owner or fronts.place.access != backs.place.access:
-        return "The file before or after it has another owner, or other readers."
+        return (
+            "The file before or after it has another owner, or other readers. "
+            "Give each person or scanner a folder of their own."
+        )
     if not (_half(fronts).is_plain and _half(backs).is_plain):
         return "Signed and encrypted files are not merged."
     if _half(fronts).pages != _half(backs).pages:
@@ -226,9 +269,13 @@ def _counts(*arrivals: Arrival | None) -> tuple[int, ...]:
     return tuple(one.half.pages for one in arrivals if one and one.half)
 
 
-def _place(arrival: Arrival) -> tuple[float, ...]:
-    """Return a file's place in its queue. A retry knows its sides."""
-    return (arrival.redo.source,) if arrival.redo else turn_of(arrival)
+def _place(arrival: Arrival) -> tuple[float, int, str, int]:
+    """Return a file's place in its queue. A retry knows its sides, and equal dates go by name."""
+    if arrival.redo:
+        return 0, 0, "", arrival.redo.source
+    seen, modified, order = turn_of(arrival)
+    stem = PurePosixPath(arrival.path).stem.casefold()
+    return seen, modified, re.sub(r"\d+", lambda number: number[0].zfill(DIGITS), stem), order
 
 
 def _folder(path: str) -> str:

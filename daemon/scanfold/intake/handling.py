@@ -108,6 +108,8 @@ class Handler:
         for arrival in unfinished:
             async with self._guarding(arrival):
                 fate = await self._blocking(partial(self._fate, arrival))
+                if fate is not Fate.OVERWRITTEN:
+                    await self._blocking(partial(self._pass_on_turn, arrival))
                 if fate is Fate.WENT_ON:
                     await self.drop([arrival], "Its upload went on.")
                 elif arrival.state is ArrivalState.OPEN:
@@ -194,6 +196,12 @@ class Handler:
     async def _move_to_work(self, arrival: Arrival, state: ArrivalState, **changes: bool) -> None:
         await self._blocking(partial(self._arrivals.move, arrival, state, **changes))
         self._submit(arrival)
+
+    def _pass_on_turn(self, unfinished: Arrival) -> None:
+        """Fronts that were slow to upload still come before their backs."""
+        versions = self._arrivals.versions(unfinished.path)
+        following = next(one for one in versions if one.order > unfinished.order)
+        self._arrivals.update(following, seen=min(unfinished.seen, following.seen))
 
     def _fate(self, arrival: Arrival) -> Fate:
         """Compare with every later version: the unfinished upload may be done and overwritten."""

@@ -96,7 +96,8 @@ def spent(versions: Sequence[Arrival]) -> list[Arrival]:
     """Return the earlier versions of a path that nothing will be compared with any more."""
     settled = list(takewhile(lambda one: one.is_delivered, versions))
     released = [one for one in versions[:-1] if one.state is ArrivalState.RELEASED]
-    return list(dict.fromkeys([*settled[:-1], *released]))
+    outdated = (one for one in settled[:-1] if not settled[-1].redoes_a_part_of(one))
+    return list(dict.fromkeys([*outdated, *released]))
 
 
 def was_overwritten(arrival: Arrival) -> bool:

@@ -9,9 +9,11 @@ from scanfold.pdf.render import appearance, forget_decoded
 DPI = 150  # fine enough that one altered digit shows
 
 
-def continues(earlier: pymupdf.Document, later: pymupdf.Document, tick: Callable[[], None]) -> bool:
-    """Whether `later` is `earlier` with pages added."""
-    if later.page_count <= earlier.page_count:
+def continues(
+    earlier: pymupdf.Document, later: pymupdf.Document, tick: Callable[[], None], least_added: int
+) -> bool:
+    """Whether `later` is `earlier` with so many pages added, or more."""
+    if later.page_count < earlier.page_count + least_added:
         return False
     for name in earlier.embfile_names():
         if name not in later.embfile_names() or earlier.embfile_get(name) != later.embfile_get(

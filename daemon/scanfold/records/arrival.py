@@ -1,16 +1,19 @@
 """An arrival: one version of one inbox file, with the table of its states."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import PurePosixPath
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
 from scanfold.records.plan import Plan
 from scanfold.records.record import Record
-from scanfold.report import Origin, Removed
+from scanfold.report import Concern, Origin, Removed
 from scanfold.storage.access import Access, shared
+from scanfold.storage.names import spelt
 from scanfold.types import Route
 
 
@@ -143,16 +146,24 @@ class Pairing:
 
     partner: str | None = None  # the id of its backs
     why_not: str = ""  # they are merged
+    is_in_doubt: bool = False  # they are merged, but one may be a stray half of another stack
 
 
 @dataclass(frozen=True, slots=True)
 class Redo:
-    """The one document that `retry --review` wants made again, as its report has it."""
+    """The one document that `retry` wants made again, as its report has it."""
 
     pages: tuple[Origin, ...]
     removed: tuple[Removed, ...]
     source: int  # which of the report's sources this file is
     is_merged: bool
+    name: str = ""  # under which this file first arrived
+    original: str = ""  # its name in originals/, which is to serve again
+    concerns: tuple[Concern, ...] = ()  # those of collating, which no second try can clear
+
+    def has_all_pages_of(self, counts: Sequence[int]) -> bool:
+        """Whether the document is the only one that came of sources with so many pages."""
+        return len(self.pages) + len(self.removed) == sum(counts)
 
 
 class Arrival(Record):
@@ -188,6 +199,20 @@ class Arrival(Record):
 
     def __eq__(self, other: object) -> bool:
         return self is other
+
+    def source_name(self, place: Place) -> str:
+        """Return its name for a report. A retry keeps the name that the scanner gave."""
+        name = spelt(place.name)
+        return (
+            str(PurePosixPath(name).parent / self.redo.name)
+            if self.redo and self.redo.name
+            else name
+        )
+
+    def redoes_a_part_of(self, stack: "Arrival") -> bool:
+        """Whether this is a retry of one of an earlier version's documents."""
+        has_parts = stack.plan is not None and len(stack.plan.parts) > 1
+        return self.redo is not None and self.sha256 == stack.sha256 and has_parts
 
     @property
     def is_unfinished(self) -> bool:

@@ -1,6 +1,7 @@
 """The plan: which documents an arrival's pages become. It is saved before anything is delivered."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from scanfold.report import Concern
 from scanfold.types import WhyRemoved
@@ -42,3 +43,8 @@ class Plan:
     parts: tuple[Part, ...]
     profile: str | None = None  # that it was made under
     continues: str = ""  # the checksum of the shorter version
+
+    def with_concerns(self, concerns: Sequence[Concern]) -> "Plan":
+        """Give each part these concerns, before its own."""
+        parts = (replace(part, concerns=(*concerns, *part.concerns)) for part in self.parts)
+        return replace(self, parts=tuple(parts))

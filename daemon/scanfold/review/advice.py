@@ -76,12 +76,16 @@ FOR_CONCERNS = {
         "Look at each page, and scan it again if need be.",
     ),
     ReviewCode.SEPARATOR_UNREAD: (
-        "What seems to be a separator sheet is on page {page}, but the file was not split there.",
-        "Print a new sheet, and scan these documents again.",
+        "What seems to be a separator sheet is on page {page}, but its code could not be read.",
+        "If it should have parted two documents, print a new sheet and scan them again.",
     ),
     ReviewCode.NOT_COLLATED: (
         "This is one side of a stack, and it was not put together with the other.",
         "Scan the fronts again, and then the backs. Check that no two sheets stick together.",
+    ),
+    ReviewCode.COLLATED_IN_DOUBT: (
+        "An earlier scan in this folder lacked its other side, so these pages may be mixed up.",
+        "Look through them. If they are, scan both sides again, into another folder.",
     ),
     ReviewCode.NOT_SPLIT: ("The stack could not be split.", "Scan each document by itself."),
     ReviewCode.TOTALS_DISAGREE: (
@@ -108,7 +112,7 @@ FOR_LEFT = {
     ),
 }
 UNEXPLAINED = Advice("This file could not be processed.", AGAIN)
-PAGES = re.compile(r"\b(page) (?=\d+, )", re.IGNORECASE)
+PAGES = re.compile(r"\b(page) (?=\d+, \d)", re.IGNORECASE)
 
 
 def advice_on(report: Report) -> list[Advice]:

@@ -17,6 +17,7 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.leftovers import LeftoverReports
 from scanfold.errors import TroubleError
 from scanfold.forget import requests
+from scanfold.intake.collating import waiting_halves
 from scanfold.intake.scheduler import InboxScheduler
 from scanfold.pipeline import Pipeline
 from scanfold.records.arrival import Arrival
@@ -33,7 +34,6 @@ from scanfold.troubles import Troubles, explain
 from scanfold.workers.tasks import Executor
 
 STOP_SECONDS = 5  # for a delivery that is under way to end
-WAITING_FOR_BACKS = "waiting for its backs"
 log = structlog.get_logger()
 
 
@@ -142,9 +142,7 @@ class Core:
     def state(self) -> State:
         """Return what is going on."""
         reasons, left_alone = self.scheduler.waiting(), self.scheduler.listing.left_alone()
-        reasons |= {
-            half.place.name: WAITING_FOR_BACKS for half in self.scheduler.collator.waiting()
-        }
+        reasons |= waiting_halves(self.store.arrivals)
         lingering = set(filter(self.scheduler.is_lingering, reasons))
         waiting = sorted(reasons, key=lambda path: (path in lingering, path))[:LISTED]
         in_work = [arrival for arrival in self.store.arrivals if arrival.needs_work]

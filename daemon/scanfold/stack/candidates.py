@@ -9,6 +9,7 @@ from scanfold.report import Kind, Page
 MOST_CHARACTERS = 2000  # of real text; a page with more is content, whatever code it has
 LEAST_PATHS = 20  # a drawn code has more bars or squares, or else they are all one path
 SMALLEST_CODE = 40  # points, of the longer side of such a path; a bullet or a tick is smaller
+BACKGROUND = 0.9  # of the page; a larger shape is its background or its frame
 THINNEST_CODE = 10  # points, of its shorter side; a rule is thinner
 
 
@@ -21,7 +22,8 @@ def may_show_code(page: pymupdf.Page, entry: Page, separators: Collection[str]) 
     painted = page.get_bboxlog()
     if any(what in ("fill-image", "fill-imgmask") for what, _ in painted):
         return True
-    shapes = [pymupdf.Rect(box) for what, box in painted if what.endswith("-path")]
+    paths = (pymupdf.Rect(box) for what, box in painted if what.endswith("-path"))
+    shapes = [one for one in paths if one.get_area() < BACKGROUND * page.rect.get_area()]
     if len(shapes) >= LEAST_PATHS or any(map(_has_size_of_code, shapes)):
         return True
     text = page.get_text()

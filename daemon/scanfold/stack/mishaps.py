@@ -1,8 +1,8 @@
 """Is a collating folder out of step, so that nobody can tell its fronts from its backs?
 
-After a file that could not be used, the next may be its other half, a second try or a new stack.
-That doubt lasts until the folder has had a pause, or a pair of another size. It is kept on disk,
-as it outlasts the arrivals that caused it.
+After a file that could not be used or paired, the next may be its other half, a second try or a
+new stack. That doubt lasts until the folder has had a pause, or a pair of another size. It is
+kept on disk, as it outlasts the arrivals that caused it.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ from scanfold.errors import DamageError
 from scanfold.records.arrival import Arrival
 from scanfold.records.record import Record
 
-FILE = "collating.json"
+SPOILT, UNPAIRED = "collating.json", "unpaired.json"  # a file for each kind of mishap
 BACKS_DAMAGED = "The copy of its backs was damaged."  # the pipeline's reason for parting a pair
 
 
@@ -36,7 +36,7 @@ def turn_of(arrival: Arrival) -> Turn:
 
 @dataclass(frozen=True, slots=True)
 class Mishap:
-    """A file that could not be used, and what followed it."""
+    """A file that could not be used or paired, and what followed it."""
 
     turn: Turn
     last_doubted: Turn
@@ -63,8 +63,8 @@ class _Saved(Record):
 class Mishaps:
     """The last mishap of each folder. Only `load` and `save` block."""
 
-    def __init__(self, state: Path) -> None:
-        self._path = state / FILE
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._folders: dict[str, Mishap] = {}
         self._saved: dict[str, Mishap] | None = None
 
@@ -86,18 +86,19 @@ class Mishaps:
         _Saved(folders=folders).write(self._path)
         self._saved = folders
 
-    def get(self, folder: str) -> Mishap | None:
-        """Return a folder's last mishap."""
-        return self._folders.get(_key(folder))
+    def casts_doubt_on(self, folder: str, half: Arrival, pause_seconds: float) -> bool:
+        """Whether a half may be a stray one. That of a retry never is: it knows its side."""
+        known = None if half.replaces else self._folders.get(_key(folder))
+        return known is not None and known.casts_doubt_on(half, pause_seconds)
 
     def note(self, folder: str, mishap: Mishap) -> None:
         """Record a mishap, unless it or a later one is known."""
-        known = self.get(folder)
+        known = self._folders.get(_key(folder))
         if known is None or mishap.turn > known.turn:
             self._folders[_key(folder)] = mishap
 
     def prolong(self, folder: str, half: Arrival, counts: Collection[int]) -> None:
-        """Record that a half was left unmerged, so that its own other half is a stray."""
+        """Record that a half was in doubt, so that its own other half may be a stray."""
         known = self._folders[_key(folder)]
         self._folders[_key(folder)] = replace(
             known,
@@ -107,7 +108,7 @@ class Mishaps:
 
     def settle(self, folder: str, fronts: Arrival) -> None:
         """Record that these fronts have their backs, which shows the folder to be in step."""
-        known = self.get(folder)
+        known = self._folders.get(_key(folder))
         if known and turn_of(fronts) > known.last_doubted:
             self._folders[_key(folder)] = replace(known, is_settled=True)
 

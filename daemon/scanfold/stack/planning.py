@@ -18,6 +18,10 @@ UNDECODED = (
     "Page {} looks like a separator sheet, but its code could not be read, so it was kept as a "
     "page. If it should have parted two documents, print a new sheet and scan them again."
 )
+OUT_ALREADY = (
+    "It was left whole, but the documents in a shorter version of it were delivered one by one, "
+    "so some of its pages are there twice."
+)
 MARKED = "Page {} has a separator's code and content of its own, so it was kept."
 
 
@@ -69,19 +73,19 @@ def make_plan(
             else:
                 kept.append(page)
         if kept:
-            parts.append(with_remarks(part_of(kept, removed), sheets))
+            parts.append(with_remarks(part_of(pages[0].arrival, kept, removed), sheets))
             removed = []
     if not parts:
         concern = Concern(code=ReviewCode.ALL_BLANK, message=NOTHING_ELSE)
-        return Plan((replace(part_of(pages), concerns=(concern,)),))
+        return Plan((replace(part_of(pages[0].arrival, pages), concerns=(concern,)),))
     parts[-1] = replace(parts[-1], removed=(*parts[-1].removed, *removed))
     return Plan(tuple(parts))
 
 
-def part_of(pages: Sequence[PageRef], removed: Sequence[Removal] = ()) -> Part:
-    """Return a part whose id is the same only for the same pages."""
+def part_of(arrival: str, pages: Sequence[PageRef], removed: Sequence[Removal] = ()) -> Part:
+    """Return a part of an arrival's plan, whose id is the same only for the same pages."""
     digest = hashlib.sha256(repr(list(pages)).encode()).hexdigest()[:8]
-    return Part(f"{pages[0].arrival}-{digest}", tuple(pages), tuple(removed))
+    return Part(f"{arrival}-{digest}", tuple(pages), tuple(removed))
 
 
 def _runs(
@@ -144,7 +148,18 @@ def continuing(plan: Plan, earlier: Plan, unsound: Collection[int] = ()) -> Plan
         unlisted = [one for one in unlisted if one not in removed]
     if len(earlier.parts) == 1 and all(part.earlier is None for part in parts):
         parts[0] = replace(parts[0], earlier=0)  # such as a lone separator, delivered for review
-    return Plan(tuple(parts))
+    is_unsplit = len(parts) == 1 and len(earlier.parts) > 1
+    concerns = [Concern(code=ReviewCode.NOT_SPLIT, message=OUT_ALREADY)] if is_unsplit else []
+    return Plan(tuple(parts)).with_concerns(concerns)
+
+
+def joined(plan: Plan, parts: Sequence[Part]) -> Plan:
+    """Make one part of these, under the id of the first."""
+    pages = tuple(page for part in parts for page in part.pages)
+    removed = tuple(removal for part in parts for removal in part.removed)
+    one = replace(parts[0], pages=pages, removed=removed)
+    others = (part for part in plan.parts if part not in parts[1:])
+    return replace(plan, parts=tuple(one if part is parts[0] else part for part in others))
 
 
 def _counterpart(part: Part, earlier: Plan, is_first: bool) -> int | None:

@@ -27,7 +27,7 @@ def prune_resources(owner: Object) -> None:
     resources = owner.get("/Resources")
     if not isinstance(resources, Dictionary) or not _paints(owner):
         return
-    used, waiting = set(IMPLIED), [owner]
+    used, waiting = set(IMPLIED), [owner, *_looks_without_resources(owner)]
     while waiting:
         for kind, name in set(_uses_of(waiting.pop())) - used:
             used.add((kind, name))
@@ -38,6 +38,14 @@ def prune_resources(owner: Object) -> None:
     for kind in set(KIND_OF_OPERATOR.values()).intersection(resources.keys()):
         pruned[kind] = _only(_listed(resources, kind), {one for its, one in used if its == kind})
     owner.Resources = pruned
+
+
+def _looks_without_resources(page: Object) -> Iterator[Object]:
+    listed = page.get("/Annots")
+    for annotation in listed.as_list() if isinstance(listed, Array) else ():
+        for look in _listed(annotation, "/AP").values():
+            if isinstance(look, Stream) and "/Resources" not in look:
+                yield look
 
 
 def fonts_of(resources: Object | None) -> Dictionary:

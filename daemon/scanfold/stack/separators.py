@@ -19,9 +19,8 @@ from scanfold.stack.blanks import has_annotations
 from scanfold.stack.codes import WHOLE_PAGE, Area, Code, Points
 from scanfold.stack.facts import Sheet
 from scanfold.stack.patch import patch_t_bars
-from scanfold.types import OUR_SEPARATOR
+from scanfold.types import OUR_SEPARATOR, PATCH_T
 
-PATCH_T = "PATCHT"
 MOST_ROUGH_PIXELS = 0.5e6  # A3; a larger page's size is probably a guess
 MOST_PIXELS = 16e6  # bounds the memory for a page of any size
 LIGHT_PAPER, DARKEST_PAPER = 220, 60  # grey levels; paper between these is taken to be coloured

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from scanfold.errors import DamageError, DocumentError
-from scanfold.records.arrival import Arrival
+from scanfold.records.arrival import Arrival, ArrivalState
 from scanfold.steps.work import Work, WorkFiles
 from scanfold.storage.remnants import Fate, fate_of
 from scanfold.workers import tasks
@@ -21,5 +21,7 @@ async def continues(work: Work, found: Inspection, earlier: Arrival, files: Work
                 return fate is Fate.WENT_ON
         is_image = await work.on_disk("read a work file", files.converted.exists)
         pdf = files.converted if is_image else files.source
-        return await work.run(tasks.Continues(work.config, pdf, found.pdf), 1)
+        is_waiting = earlier.state is ArrivalState.HALF  # saved again, it is not its own backs
+        task = tasks.Continues(work.config, pdf, found.pdf, 0 if is_waiting else 1)
+        return await work.run(task, 1)
     return False

@@ -9,7 +9,6 @@ from scanfold.deliver.deliverer import Deliverer
 from scanfold.errors import DamageError
 from scanfold.records.arrival import Arrival, ArrivalState, Half, Pairing
 from scanfold.records.journal import Event
-from scanfold.records.plan import Plan
 from scanfold.records.store import Store
 from scanfold.report import Concern, ReviewCode
 from scanfold.stack.mishaps import BACKS_DAMAGED
@@ -18,7 +17,10 @@ from scanfold.workers.tasks import Inspection
 
 NOT_COLLATED = "It was not collated. {} Scan the fronts and the backs again, one after the other."
 GREW_LATE = "More pages came after it had been dealt with."
-RETRIED_ALONE = "It was tried again by itself."
+IN_DOUBT = (
+    "An earlier file in this folder had no other half, so one of these two may belong to that. "
+    "Look through the pages. If they are mixed up, scan both sides again, into another folder."
+)
 
 
 class Halves:
@@ -86,14 +88,12 @@ def awaits_pairing(arrival: Arrival, config: Config) -> bool:
     return collates and arrival.is_unexamined and not arrival.pairing
 
 
-def why_not_collated(arrival: Arrival, config: Config) -> str:
-    """Say why an arrival in a collating folder goes alone. Nothing if it does not."""
-    if arrival.pairing:
-        return arrival.pairing.why_not
-    return RETRIED_ALONE if arrival.redo and config.pages.collate else ""
-
-
-def marked_not_collated(made: Plan, why_not: str) -> Plan:
-    """Give each part of a plan the concern that it lacks its other side."""
-    concern = Concern(code=ReviewCode.NOT_COLLATED, message=NOT_COLLATED.format(why_not))
-    return Plan(tuple(replace(part, concerns=(concern, *part.concerns)) for part in made.parts))
+def concerns_of_collating(arrival: Arrival) -> tuple[Concern, ...]:
+    """Say why an arrival goes alone, or is merged in doubt. A retry changes neither."""
+    pairing = arrival.pairing or Pairing()
+    if pairing.why_not:
+        message = NOT_COLLATED.format(pairing.why_not)
+        return (Concern(code=ReviewCode.NOT_COLLATED, message=message),)
+    if pairing.is_in_doubt:
+        return (Concern(code=ReviewCode.COLLATED_IN_DOUBT, message=IN_DOUBT),)
+    return arrival.redo.concerns if arrival.redo else ()

@@ -18,7 +18,7 @@ from scanfold.workers.tasks import Inspection
 
 SIGNED = "It is signed, so it was left whole: splitting it or dropping pages would void that."
 PORTFOLIO = "It is a PDF portfolio, so it was left whole."
-ATTACHMENTS = "Files that were attached to the stack as a whole are only in its original."
+ATTACHMENTS = "Files that were attached to the scan as a whole are only in its original."
 
 
 @dataclass
@@ -57,6 +57,12 @@ class Stack:
             for number, sheet in source.sheets.items()
         }
 
+    @property
+    def is_redo_of_a_part(self) -> bool:
+        """Whether only one of its documents is wanted, as the others are out."""
+        redo, counts = self.first.arrival.redo, [one.found.pages for one in self.sources]
+        return bool(redo and redo.pages and not redo.has_all_pages_of(counts))
+
     def origin(self, page: PageRef) -> Origin:
         """Name a page as reports do."""
         ids = [source.arrival.id for source in self.sources]
@@ -75,7 +81,7 @@ async def plan(stack: Stack) -> Plan:
     made = _planned_again(stack) or await _planned(stack)
     if all(map(stack.is_whole, made.parts)):
         return made
-    whole = planning.part_of(first.pages)
+    whole = planning.part_of(first.arrival.id, first.pages)
     if first.found.signed:
         return Plan((replace(whole, notes=(SIGNED,)),))
     if first.found.portfolio:
@@ -83,11 +89,12 @@ async def plan(stack: Stack) -> Plan:
     try:
         await first.work.for_each(made.parts, partial(cut_out, stack, len(made.parts) == 1))
     except DocumentError as error:
-        if len(stack.sources) > 1:
+        if len(stack.sources) > 1 or stack.is_redo_of_a_part:  # the whole would not do
             raise
         concern = Concern(code=ReviewCode.NOT_SPLIT, message=f"It was left whole. {error.message}")
         return Plan((replace(whole, concerns=(concern,)),))
-    if first.found.attachments and len(made.parts) > 1:
+    has_siblings = len(made.parts) > 1 or stack.is_redo_of_a_part
+    if any(one.found.attachments for one in stack.sources[0 if has_siblings else 1 :]):
         return Plan(tuple(replace(one, notes=(*one.notes, ATTACHMENTS)) for one in made.parts))
     return made
 
@@ -99,7 +106,7 @@ async def cut_out(stack: Stack, is_only_part: bool, part: Part) -> None:
     if not await work.on_disk("read a work file", output.exists):
         sources = tuple(source.found.pdf for source in stack.sources)
         pages = tuple(map(stack.origin, part.pages))
-        has_no_siblings = is_only_part and not stack.first.arrival.redo
+        has_no_siblings = is_only_part and not stack.is_redo_of_a_part
         await work.run(tasks.Cut(work.config, sources, pages, output, has_no_siblings), 1)
 
 
@@ -134,7 +141,7 @@ async def _blanks(source: Examined, numbers: Sequence[int]) -> list[int]:
 
 
 def _planned_again(stack: Stack) -> Plan | None:
-    """Return the one part that `retry --review` asks for, if its report fits these sources."""
+    """Return the one part that `retry` asks for, if its report fits these sources."""
     redo, sources = stack.first.arrival.redo, stack.sources
     if redo is None or not redo.pages:
         return None
@@ -146,7 +153,7 @@ def _planned_again(stack: Stack) -> Plan | None:
         return PageRef(sources[origin.source].arrival.id, origin.page)
 
     removed = [Removal(page(one), one.why) for one in redo.removed]
-    part = planning.part_of(list(map(page, redo.pages)), removed)
+    part = planning.part_of(stack.first.arrival.id, list(map(page, redo.pages)), removed)
     if stack.is_whole(part):
         return None
     return Plan((planning.with_remarks(part, stack.sheets),))

@@ -98,7 +98,8 @@ class Performer:
 
     def _continues(self, task: tasks.Continues) -> bool:
         with open_pdf(task.earlier, task.config.passwords_file) as earlier:
-            return continues(earlier, self._document(task.later, task.config), self._tick)
+            later = self._document(task.later, task.config)
+            return continues(earlier, later, self._tick, task.least_added)
 
     def _classify(self, task: tasks.Classify) -> list[tuple[Verdict, Sheet]]:
         config, method = task.config, task.config.classify.method

@@ -80,6 +80,7 @@ class Continues(Task[bool]):
 
     earlier: Path
     later: Path
+    least_added: int = 1
 
 
 @dataclass(frozen=True)
