@@ -110,6 +110,16 @@ def test_a_broken_streak_is_told_from_a_character_among_dirt():
     assert not is_blank_slip(drawn(broken_streak), slip("三", 11))
 
 
+def test_a_slash_is_no_piece_of_an_upright_streak():
+    def slash_among_dots(pen):
+        specks(pen)
+        for top in (195, 205, 215, 260, 270, 280):
+            pen.line((300, top, 300, top + 2), 0, 2)
+        pen.line((294, 248, 306, 228), 0, 2)
+
+    assert not is_blank_slip(drawn(slash_among_dots))
+
+
 def test_show_through_is_no_content():
     assert is_blank_slip(show_through())
 

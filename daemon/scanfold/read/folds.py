@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.read.blobs import BLACK, MM, Blob, Points
+from scanfold.read.blobs import BLACK, MM, PENCIL, Blob, Points
 from scanfold.read.lines import Gray
 
 Centres = npt.NDArray[np.float64]  # x and y of the middle of each blob and speck on a sheet
@@ -115,7 +115,7 @@ def _is_fold(row: Sequence[Points], sheet: Gray, may_be_partial: bool) -> bool:
 HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is not
 GAP_REACH = 8 * MM  # beyond a piece's ends, in which its line has further pieces
 LEAST_PIECES = 3  # in line with it, beyond what dirt puts there; the strokes of 二 lie side by side
-PLAINLY = 2  # times what dirt puts there, to excuse a blob that looks drawn
+PLAINLY = 2  # times what dirt puts there, to excuse a blob that holds a stroke
 TRAIL_REACH = 5 * MM  # beyond a crease's ends, in which it breaks up into specks
 
 
@@ -123,13 +123,14 @@ def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
     """A faint crease or streak comes out as dashes and dots, each in line with the next."""
     points = blob.points
     _, sides, _ = cv2.minAreaRect(points.astype(np.float32))
-    if min(sides) >= HAIRLINE and not is_line(points):
-        return False
     along, across = _axes(points)
+    is_hairline = min(sides) < HAIRLINE and np.ptp(points[:, across]) < LINE_WIDTH
+    if not is_hairline and not is_line(points):
+        return False
     distance = np.abs(centres - points.mean(axis=0))
     beyond = distance[:, along] - max(sides) / 2
     in_line, by_chance = _in_line(distance[(beyond > 0) & (beyond < GAP_REACH), across])
-    return in_line >= LEAST_PIECES + (PLAINLY if blob.is_drawn else 1) * by_chance
+    return in_line >= LEAST_PIECES + (PLAINLY if blob.stroke_depth > PENCIL else 1) * by_chance
 
 
 def trails_off(blob: Blob, centres: Centres) -> bool:
