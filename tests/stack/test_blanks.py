@@ -169,9 +169,15 @@ def test_a_small_character_is_told_from_dirt_even_if_it_is_not_read(text, points
     assert is_kept(paper, marks.printed(text, points, is_bilevel=True))
 
 
-def test_pencil_across_show_through_is_no_part_of_its_line():
+@pytest.mark.parametrize(("shape", "pen"), [("initials", "pencil"), ("dash", "fine pen")])
+def test_a_mark_across_show_through_is_no_part_of_its_line(shape, pen):
     paper = blank_paper("speckled and showing through")
-    assert is_kept(paper, marks.written("initials", 3, "pencil"), x=35, y=19)
+    assert is_kept(paper, marks.written(shape, 3, pen), x=35, y=19)
+
+
+def test_pencil_with_a_pale_gap_is_no_show_through():
+    dash = marks.written("dash", 3, "pencil", seed=6)
+    assert is_kept(blank_paper("speckled and faintly showing through"), dash)
 
 
 @pytest.mark.parametrize("shape", ["dash", "upright"])

@@ -21,6 +21,7 @@ LARGE = 6.5 * MM  # nor is a larger one, however faint
 MOST_READ = 40  # marks; a sheet with more is in doubt
 LEAST_ALIKE = 4  # marks; fewer do not tell how deep creases or mirrored print are
 DARKER = 1.25  # times their usual depth; a darker mark is not one of them
+GRAINY = 2  # times as deep as those; such a stroke is pencil, even if a gap in it is as pale
 LEGIBLE = 0.6  # the confidence from which a mark is a character
 PLAINLY_LEGIBLE = 0.9  # the same among mirrored print, much of which reads as something
 
@@ -117,7 +118,9 @@ def _is_ink_deeper_than(depth: float, mark: Mark) -> bool:
     """A speck that lies on a pale letter is deep too, but is no stroke at that depth."""
     if mark.is_staple_hole:
         return False
-    is_firm = mark.is_solid or (mark.stroke_depth > 0 and mark.darkness >= BLACK)
+    is_firm = mark.is_solid or (
+        mark.stroke_depth > 0 and mark.darkness >= min(GRAINY * depth, BLACK)
+    )
     return mark.stroke_depth > depth or (is_firm and mark.darkness > depth)
 
 

@@ -24,8 +24,8 @@ BLACK = 240  # ink in black and white; creases and show-through are too thin to 
 SHORTEST_STROKE = 2.3 * MM  # 一 in 9 points is longer, and most fibres in paper are shorter
 SMALLEST_CURVE = 1.8 * MM  # likewise a digit in 8 points
 FILLED = 0.8  # of its hull; a crumb fills more, and a curve less
-DEPTH_STEP = 10  # grey levels, to which a stroke's depth is measured
-EVEN = 0.4  # of its darker parts' depth; a stroke's palest part has more, and a crease's less
+DEPTH_STEP = 5  # grey levels, to which a stroke's depth is measured
+EVEN = 0.33  # of its darker parts' depth; a stroke's palest part has more, and a crease's less
 STRAIGHT_ASPECT = 3  # a straight blob is so many times as long as it is wide
 WHOLE = 0.85  # of a blob's length; a stroke ends abruptly, and a crease fades out
 

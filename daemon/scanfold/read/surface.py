@@ -53,7 +53,7 @@ def surface_of(sheet: Gray) -> Surface | None:
     depth[is_shaded] = np.maximum(depth[is_shaded], DARK_MARK + 1)
     is_ink = depth > FAINTEST_MARK
     is_ink[:, wear.streaks(is_ink)] = False
-    _, labels, stats, centres = map(
+    _, labels, stats, middles = map(
         np.asarray, cv2.connectedComponentsWithStats(is_ink.view(np.uint8))
     )
     widths, heights = stats[1:, cv2.CC_STAT_WIDTH], stats[1:, cv2.CC_STAT_HEIGHT]
@@ -64,12 +64,14 @@ def surface_of(sheet: Gray) -> Surface | None:
     is_dirty = bool(np.count_nonzero(is_speck) > DIRTY_SPECKS * square_centimetres)
     dirt_depth = float(np.percentile(depth[is_ink], 90)) if is_dirty else np.inf
     blobs = [_blob(depth, labels, stats, int(label)) for label in np.flatnonzero(~is_speck) + 1]
-    unexplained = wear.without_wear(blobs, centres[1:], sheet)
+    depths = np.bincount(labels[is_ink], depth[is_ink])[1:] / stats[1:, cv2.CC_STAT_AREA]
+    centres = np.column_stack([middles[1:], depths])
+    unexplained = wear.without_wear(blobs, centres, sheet)
     staple_holes = wear.staple_holes(unexplained)
 
     def mark(blob: Blob) -> Mark:
         height, width = blob.depth.shape
-        is_stroke = blob not in staple_holes and not folds.trails_off(blob, centres[1:])
+        is_stroke = blob not in staple_holes and not folds.trails_off(blob, centres)
         return Mark(
             Strip(blob.left + width / 2, blob.top + height / 2, width, height, 0.0),
             blob.darkness,
