@@ -175,6 +175,12 @@ def test_a_mark_across_show_through_is_no_part_of_its_line(shape, pen):
     assert is_kept(paper, marks.written(shape, 3, pen), x=35, y=19)
 
 
+@pytest.mark.parametrize("is_bilevel", [False, True])
+def test_a_roman_page_number_is_told_from_dirt_and_show_through(is_bilevel):
+    paper = blank_paper("speckled" if is_bilevel else "speckled and showing through", is_bilevel)
+    assert is_kept(paper, marks.printed("ii", 9, is_bilevel), x=35, y=21)
+
+
 def test_pencil_with_a_pale_gap_is_no_show_through():
     dash = marks.written("dash", 3, "pencil", seed=6)
     assert is_kept(blank_paper("speckled and faintly showing through"), dash)

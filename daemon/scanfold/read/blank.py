@@ -21,8 +21,9 @@ LARGE = 6.5 * MM  # nor is a larger one, however faint
 MOST_READ = 40  # marks; a sheet with more is in doubt
 LEAST_ALIKE = 4  # marks; fewer do not tell how deep creases or mirrored print are
 DARKER = 1.25  # times their usual depth; a darker mark is not one of them
-GRAINY = 2  # times as deep as those; such a stroke is pencil, even if a gap in it is as pale
+STANDS_OUT = 1.6  # times the depth of dirt or show-through; neither varies so much
 LEGIBLE = 0.6  # the confidence from which a mark is a character
+HARDLY_LEGIBLE = 0.35  # the same for a black one, which the specks around it may spoil
 PLAINLY_LEGIBLE = 0.9  # the same among mirrored print, much of which reads as something
 
 
@@ -49,7 +50,8 @@ def _is_plainly_ink(mark: Mark, surface: Surface) -> bool:
         return False
     if not surface.is_dirty:
         return mark.is_solid
-    return mark.stands_out or (mark.is_solid and mark.size > STROKE)
+    is_long = mark.is_solid and mark.size > STROKE
+    return is_long or mark.firm_depth > STANDS_OUT * surface.dirt_depth
 
 
 def _is_all_dirt(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
@@ -67,13 +69,14 @@ def _is_all_dirt(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool
 def _is_like_creases(stroke: Mark, surface: Surface) -> bool:
     """On crumpled paper, one of the many creases may happen to be unbroken."""
     broken = [mark for mark in surface.marks if not mark.stroke_depth]
-    return stroke.is_straight and stroke.darkness <= _deepest_like(broken, or_else=0)
+    return stroke.blob.is_straight and stroke.blob.darkness <= _deepest_like(broken, or_else=0)
 
 
 def _is_character(sheet: Gray, mark: Mark) -> bool:
-    """A pale dash is what creases leave, so it has to read plainly to count."""
+    """A pale dash is what creases leave, so it has to read plainly. Black ink hardly has to."""
     is_pale_dash = mark.box.height < SPECK_HEIGHT and not mark.is_solid
-    needed = PLAINLY_LEGIBLE if is_pale_dash else LEGIBLE
+    is_black = mark.blob.darkness >= BLACK and not mark.is_staple_hole
+    needed = PLAINLY_LEGIBLE if is_pale_dash else HARDLY_LEGIBLE if is_black else LEGIBLE
     return _legibility(crops.cut(sheet, _with_margin(mark.box))) > needed
 
 
@@ -118,17 +121,16 @@ def _is_ink_deeper_than(depth: float, mark: Mark) -> bool:
     """A speck that lies on a pale letter is deep too, but is no stroke at that depth."""
     if mark.is_staple_hole:
         return False
-    is_firm = mark.is_solid or (
-        mark.stroke_depth > 0 and mark.darkness >= min(GRAINY * depth, BLACK)
-    )
-    return mark.stroke_depth > depth or (is_firm and mark.darkness > depth)
+    is_firm = mark.is_solid or (mark.stroke_depth > 0 and mark.blob.darkness >= BLACK)
+    is_deep_stroke = mark.stroke_depth > depth or mark.firm_depth > STANDS_OUT * depth
+    return is_deep_stroke or (is_firm and mark.blob.darkness > depth)
 
 
 def _deepest_like(marks: Sequence[Mark], or_else: float) -> float:
     """Return how deep one more of their kind may be, if there are enough to tell."""
     if len(marks) < LEAST_ALIKE:
         return or_else
-    return min(DARKER * float(np.median([mark.darkness for mark in marks])), BLACK)
+    return min(DARKER * float(np.median([mark.blob.darkness for mark in marks])), BLACK)
 
 
 def _is_on_the_front(crop: Gray, has_solid_mark: bool) -> bool:

@@ -3,6 +3,7 @@
 A pen or a printer leaves an unbroken line of even depth. Dirt and creases are short or beaded.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +25,6 @@ BLACK = 240  # ink in black and white; creases and show-through are too thin to 
 SHORTEST_STROKE = 2.3 * MM  # 一 in 9 points is longer, and most fibres in paper are shorter
 SMALLEST_CURVE = 1.8 * MM  # likewise a digit in 8 points
 FILLED = 0.8  # of its hull; a crumb fills more, and a curve less
-DEPTH_STEP = 5  # grey levels, to which a stroke's depth is measured
 EVEN = 0.33  # of its darker parts' depth; a stroke's palest part has more, and a crease's less
 STRAIGHT_ASPECT = 3  # a straight blob is so many times as long as it is wide
 WHOLE = 0.85  # of a blob's length; a stroke ends abruptly, and a crease fades out
@@ -68,26 +68,28 @@ class Blob:
     def stroke_depth(self) -> int:
         """The greatest depth at which it holds an unbroken stroke, or 0 if it has no even one."""
         shortest = SHORTEST_STROKE if self.is_straight or _is_filled(self.core) else SMALLEST_CURVE
-        if self.length < shortest:
-            return 0
-        for level in range(int(self.depth.max()), FAINTEST_MARK, -DEPTH_STEP):
-            piece = _longest_piece(self.depth >= level)
-            if _length(piece) >= shortest:
-                is_even = level >= EVEN * _darkness(self.depth[piece])
-                return level if is_even or self.darkness >= BLACK else 0
-        return 0
+        level = self.depth_over(shortest)
+        if not level or self.darkness >= BLACK:
+            return level
+        piece = _longest_piece(self.depth >= level)
+        return level if level >= EVEN * _darkness(self.depth[piece]) else 0
 
     @cached_property
     def is_drawn(self) -> bool:
         """Whether it is one stroke from end to end, and no paler than a pencil's."""
         if self.stroke_depth <= PENCIL:
             return False
-        return self.length_at(self.darkness / 2) > WHOLE * self.length
+        return _length(_longest_piece(self.core)) > WHOLE * self.length
 
-    def length_at(self, depth: float) -> float:
-        """Return the length of its longest piece that is deeper than this."""
-        is_deeper = self.depth > depth
-        return _length(_longest_piece(is_deeper)) if is_deeper.any() else 0
+    def depth_over(self, length: float) -> int:
+        """Return the greatest depth that it has, unbroken, for so long. 0 if it is shorter."""
+        if self.length < length:
+            return 0
+
+        def is_broken(level: int) -> bool:
+            return _length(_longest_piece(self.depth >= level)) < length
+
+        return bisect_left(range(1, int(self.depth.max()) + 1), True, key=is_broken)
 
 
 def _darkness(depths: Gray) -> float:

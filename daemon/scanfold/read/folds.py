@@ -128,6 +128,8 @@ def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
     is_hairline = min(sides) < HAIRLINE and np.ptp(points[:, across]) < LINE_WIDTH
     if not is_hairline and not is_line(points):
         return False
+    if blob.is_drawn and np.ptp(points[:, across]) > HAIRLINE:  # a streak is truer than a hand
+        return False
     distance = np.abs(_alike(blob, centres) - points.mean(axis=0))
     beyond = distance[:, along] - max(sides) / 2
     in_line, by_chance = _in_line(distance[(beyond > 0) & (beyond < GAP_REACH), across])

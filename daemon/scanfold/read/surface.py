@@ -1,6 +1,7 @@
 """Finding the marks on a nearly empty sheet: the blobs that are neither specks nor wear."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -16,25 +17,43 @@ SPECK_HEIGHT, SPECK_WIDTH = 1.5 * MM, 2.2 * MM  # a digit of 7 points is higher,
 MANY_MARKS = 600  # so many are writing
 DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or the scan noisy
 SOLID = 0.6  # of a pen stroke's pixels are dark, and fewer of a crease's
-STANDS_OUT = 1.6  # times the depth of the darker dirt; no dirt or show-through varies so much
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mark:
-    """A blob that nothing explains by its shape."""
+    """A blob that nothing explains by its shape. What is costly is measured only on demand."""
 
-    box: Strip  # level
-    darkness: float
-    stroke_depth: int  # 0 if it holds no stroke
-    is_straight: bool
-    is_solid: bool  # mostly as dark as ink
-    stands_out: bool  # more than a speck of it is far darker than the sheet's other blobs
+    blob: Blob
+    neighbours: folds.Centres
     is_staple_hole: bool  # by its shape; it may still read as a character
+
+    @cached_property
+    def box(self) -> Strip:
+        """The level rectangle around it."""
+        height, width = self.blob.depth.shape
+        return Strip(self.blob.left + width / 2, self.blob.top + height / 2, width, height, 0.0)
 
     @property
     def size(self) -> float:
         """Its longer side."""
         return max(self.box.length, self.box.height)
+
+    @cached_property
+    def is_solid(self) -> bool:
+        """Whether it is mostly as dark as ink."""
+        return bool(np.count_nonzero(self.blob.depth > DARK_MARK) > SOLID * len(self.blob.points))
+
+    @cached_property
+    def firm_depth(self) -> int:
+        """The depth of its darkest part that is more than a speck."""
+        return self.blob.depth_over(SPECK_HEIGHT)
+
+    @cached_property
+    def stroke_depth(self) -> int:
+        """The depth of its stroke. 0 if it has none, or one that a staple or a crease left."""
+        if self.is_staple_hole or not self.blob.stroke_depth:
+            return 0
+        return 0 if folds.trails_off(self.blob, self.neighbours) else self.blob.stroke_depth
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,7 @@ class Surface:
 
     marks: list[Mark]
     is_dirty: bool  # it has so many specks that a small mark may be one more
+    dirt_depth: float  # that of the darker dirt, if it is dirty
 
 
 def surface_of(sheet: Gray) -> Surface | None:
@@ -68,21 +88,8 @@ def surface_of(sheet: Gray) -> Surface | None:
     centres = np.column_stack([middles[1:], depths])
     unexplained = wear.without_wear(blobs, centres, sheet)
     staple_holes = wear.staple_holes(unexplained)
-
-    def mark(blob: Blob) -> Mark:
-        height, width = blob.depth.shape
-        is_stroke = blob not in staple_holes and not folds.trails_off(blob, centres)
-        return Mark(
-            Strip(blob.left + width / 2, blob.top + height / 2, width, height, 0.0),
-            blob.darkness,
-            stroke_depth=blob.stroke_depth if is_stroke else 0,
-            is_straight=blob.is_straight,
-            is_solid=bool(np.count_nonzero(blob.depth > DARK_MARK) > SOLID * len(blob.points)),
-            stands_out=blob.length_at(STANDS_OUT * dirt_depth) >= SPECK_HEIGHT,
-            is_staple_hole=blob in staple_holes,
-        )
-
-    return Surface(list(map(mark, unexplained)), is_dirty)
+    marks = [Mark(blob, centres, blob in staple_holes) for blob in unexplained]
+    return Surface(marks, is_dirty, dirt_depth)
 
 
 def _blob(
