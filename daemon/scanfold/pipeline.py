@@ -218,11 +218,20 @@ class Pipeline:
                 deliveries.append(document.delivery)
             elif earlier:
                 deliveries.append(earlier.delivery)
+        if arrival.redo and len(deliveries) == 1 and deliveries[0].folder != "failed":
+            await work.on_disk("keep records", partial(self._tell_stacks, arrival, deliveries[0]))
         for one in filter(None, [self._arrivals.backs_of(arrival), arrival]):
             if not one.is_delivered:
                 await self._move(work, one, ArrivalState.DELIVERED, deliveries=tuple(deliveries))
             with suppress(OSError):
                 await in_thread(partial(self._remove_work_files, one))
+
+    def _tell_stacks(self, redo: Arrival, new: Delivery) -> None:
+        """A stack that still lingers may grow, and its longer part is to replace the new one."""
+        for stack in self._arrivals:
+            if redo.redoes_a_part_of(stack) and redo.replaces in stack.deliveries:
+                now = (new if one == redo.replaces else one for one in stack.deliveries)
+                self._arrivals.update(stack, deliveries=tuple(now))
 
     async def _continued(self, work: Work, arrival: Arrival, found: Inspection) -> Arrival | None:
         """Return the version, if any, of which this one is the same scan continued.

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from scanfold.read import blank
+from scanfold.read.lines import Word
 from scanfold.stack.blanks import is_blank
 from scanfold.workers import tasks
 from tests.stack.paper import concerns, documents, feed, stack
@@ -110,6 +111,16 @@ def test_a_broken_streak_is_told_from_a_character_among_dirt():
     assert not is_blank_slip(drawn(broken_streak), slip("三", 11))
 
 
+def test_a_line_by_hand_is_no_piece_of_a_streak_that_it_continues():
+    def line_among_dots(pen):
+        specks(pen)
+        for top in (110, 120, 130, 140, 260, 270, 280, 290):
+            pen.line((300, top, 300, top + 2), 0, 2)
+        pen.line((297, 150, 303, 250), 0, 2)
+
+    assert not is_blank_slip(drawn(line_among_dots))
+
+
 def test_a_slash_is_no_piece_of_an_upright_streak():
     def slash_among_dots(pen):
         specks(pen)
@@ -181,6 +192,18 @@ def test_a_roman_page_number_is_told_from_dirt_and_show_through(is_bilevel):
     assert is_kept(paper, marks.printed("ii", 9, is_bilevel), x=35, y=21)
 
 
+def test_black_print_among_dirt_need_hardly_be_legible(monkeypatch):
+    paper = blank_paper("speckled", is_bilevel=True)
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [Word("i", 0, 1, 0.45)])
+    assert is_kept(paper, marks.printed("i", 9, is_bilevel=True))
+
+
+def test_print_that_is_far_darker_than_the_dirt_need_not_be_legible(monkeypatch):
+    pale_dirt = np.maximum(blank_paper("speckled"), 0.72)
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    assert is_kept(pale_dirt, marks.printed("i", 9))
+
+
 def test_pencil_with_a_pale_gap_is_no_show_through():
     dash = marks.written("dash", 3, "pencil", seed=6)
     assert is_kept(blank_paper("speckled and faintly showing through"), dash)
@@ -189,6 +212,52 @@ def test_pencil_with_a_pale_gap_is_no_show_through():
 @pytest.mark.parametrize("shape", ["dash", "upright"])
 def test_a_drawn_line_is_no_fold(shape):
     assert is_kept(blank_paper("clean"), marks.written(shape, 30), x=35, y=35)
+
+
+def test_a_rule_across_the_page_is_no_fold():
+    assert is_kept(blank_paper("clean"), marks.written("dash", 52, "fine pen"), x=35, y=35)
+
+
+def test_a_ring_on_a_ragged_fold_keeps_its_page():
+    paper = blank_paper("folded", is_bilevel=True)
+    for x in (20, 30, 40, 50):
+        assert is_kept(paper, marks.written("ring", 3.1, is_bilevel=True), x, 23.7)
+
+
+def test_a_page_number_on_a_long_receipt_keeps_its_page():
+    roll = np.ones((round(600 * marks.MM), round(60 * marks.MM), 3), np.float32)
+    assert is_kept(roll, marks.printed("7", 8))
+
+
+def in_black_and_white(draw):
+    """Lines of 0.1 mm come out grey when such a scan is shrunk, and a pen's stay black."""
+    image = Image.new("L", (1656, 1656), 255)
+    draw(ImageDraw.Draw(image))
+    shrunk = np.asarray(image.reduce(4), np.float32) / 255
+    return blank_paper("speckled", is_bilevel=True) * shrunk[..., None]
+
+
+def test_an_unbroken_crease_is_known_by_the_others_or_by_its_trail(monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+
+    def alone(pen):
+        pen.line((800, 800, 850, 850), 0, 2)
+
+    def among_others(pen):
+        alone(pen)
+        for left in (200, 500, 1100, 1400):
+            pen.line((left, 300, left + 20, 342), 0, 3)
+
+    def trailing_off(pen):
+        alone(pen)
+        for at in (720, 745, 770, 875, 900, 925):
+            pen.line((at, at, at + 6, at + 6), 0, 3)
+
+    found = [
+        is_blank(marks.page_of(in_black_and_white(one)))
+        for one in (alone, among_others, trailing_off)
+    ]
+    assert found == [False, True, True]
 
 
 @pytest.mark.parametrize("turns", [0, 1], ids=["level", "upright"])
@@ -204,6 +273,7 @@ def test_a_ring_near_the_edge_is_a_punch_hole_only_with_its_twin():
     with_one = marks.marked(blank_paper("clean"), ring, 12, 15)
     assert not is_blank(marks.page_of(with_one))
     assert not is_kept(with_one, ring, 12, 55)
+    assert is_kept(with_one, ring, 55, 58)
 
 
 def test_initials_that_run_off_the_sheet_are_no_shadow_of_its_edge():

@@ -143,6 +143,22 @@ def test_what_is_merged_after_unequal_counts_gets_a_look(office, mishap):
     assert in_doubt(office) == ["a4 b3 a2 b1"]
 
 
+def test_a_second_mishap_does_not_end_the_doubt_of_the_first(office):
+    feed_all(office, "a1 a3", "a4", "x", "w x y z", "a4 a2", "b1 b3")
+    assert in_doubt(office) == ["a4 b3 a2 b1"]
+
+
+def test_backs_that_came_too_late_while_we_were_stopped_cast_doubt_too(office):
+    feed_all(office, "a1 a3")
+    office.restart()
+    office.now += PATIENCE + 60
+    office.server_clock = count(next(office.server_clock) + (PATIENCE + 60) * 10**9, 10**9)
+    for words in ("a4 a2", "b1 b3"):
+        office.drop(f"in/{words}.pdf", stack(words))
+    office.wait(SETTLE)
+    assert in_doubt(office) == ["a4 b3 a2 b1"]
+
+
 @pytest.mark.parametrize("remedy", ["a pause", "a pair of another size"])
 def test_the_doubt_after_an_unpaired_half_ends(office, remedy):
     feed_all(office, "a1 a3")

@@ -210,7 +210,10 @@ def test_a_palette_of_an_inline_picture_stays(part_of):
 def test_two_halves_of_one_picture_are_not_parted(make_office):
     def halve(pdf):
         left, right = pdf.pages
-        right.Contents, right.Resources = left.Contents, left.Resources
+        right.Contents, right.Resources = (
+            pdf.make_stream(left.Contents[0].read_bytes()),
+            left.Resources,
+        )
         left.CropBox, right.CropBox = [0, 0, 90, 842], [90, 0, 595, 842]
 
     office = make_office(pages={"split_every": 1})
@@ -350,7 +353,27 @@ def with_a_stamp_that_draws_on_its_page(pdf):
     pdf.pages[0].Annots = [pdf.make_indirect(Dictionary(Subtype=Name.Stamp, Rect=box, AP=look))]
 
 
+def with_a_mask_that_draws_on_its_page(pdf):
+    shared, box = share_resources(pdf), [0, 0, 600, 850]
+    shared.XObject.S = pdf.make_stream(b"0 0 600 850 re f", Subtype=Name.Form, BBox=box)
+    mask = pdf.make_stream(b"/S Do", Subtype=Name.Form, BBox=box, Resources=Dictionary())
+    mask.Group = Dictionary(S=Name.Transparency)
+    shared.ExtGState = Dictionary(G=Dictionary(SMask=Dictionary(S=Name.Alpha, G=mask)))
+    pdf.pages[0].Contents.write(b"/G gs /X0 Do")
+
+
+def with_one_stream_on_two_sizes_of_paper(pdf):
+    forms = share_resources(pdf).XObject
+    for index, page in enumerate(pdf.pages):
+        page.Resources = Dictionary(XObject=Dictionary(X0=forms[f"/X{index}"]))
+        page.Contents = pdf.pages[0].Contents
+    pdf.pages[1].CropBox, pdf.pages[2].MediaBox = 7, [0, 0, 612, 792]
+
+
 SLOPPY = {
+    "a mask with no resources": lambda: edited(THREE, with_a_mask_that_draws_on_its_page),
+    "one stream for all": lambda: edited(THREE, with_one_stream_on_two_sizes_of_paper),
+    "junk in a stream": lambda: edited(THREE, lambda pdf: pdf.pages[0].contents_add(b" \xff\xfe ")),
     "a wrong index": lambda: THREE.replace(b"startxref\n", b"startxref\n1"),
     "junk among annotations": lambda: with_junk("page", "/Annots", [None, 7]),
     "junk for annotations": lambda: with_junk("page", "/Annots", 7),

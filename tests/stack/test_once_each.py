@@ -68,14 +68,18 @@ def test_a_growing_stack_delivers_only_what_is_new(office, batches, expected, an
     assert stack(words) in office.contents("originals").values()
 
 
-def test_a_part_that_fails_goes_to_failed_by_itself(make_office):
+def spoiling(kind):
     def spoil(task):
-        if isinstance(task, tasks.Assemble):
+        if isinstance(task, kind):
             raise DocumentError(ErrorCode.VERIFICATION_FAILED, "It changed.")
 
+    return spoil
+
+
+def test_a_part_that_fails_goes_to_failed_by_itself(make_office):
     office = make_office(pages={"split_every": 1})
     source = merged(stack("Anna"), scan("Dear Ben"), stack("Cleo"))
-    office.workers.before = spoil
+    office.workers.before = spoiling(tasks.Assemble)
     office.drop("a.pdf", source)
     office.drain()
     (name,) = office.contents("failed")
@@ -92,6 +96,49 @@ def test_a_part_that_fails_goes_to_failed_by_itself(make_office):
     office.drain()
     assert (documents(office), office.holds("failed")) == (["Anna", "Cleo", "Dear Ben"], [])
     assert (accounted(office), office.holds("originals")) == (all_pages(3), ["a.pdf"])
+
+
+def with_a_failed_part(office):
+    source = merged(stack("Anna |"), scan("Dear Ben"), stack("| Cleo"))
+    office.workers.before = spoiling(tasks.Assemble)
+    office.drop("a.pdf", source)
+    office.wait(SETTLE)
+    office.workers.before = lambda task: None
+    return source
+
+
+def test_a_part_whose_retry_fails_too_is_still_a_part_at_the_next(office):
+    with_a_failed_part(office)
+    for before in (spoiling(tasks.Cut), lambda task: None):
+        office.drain()
+        office.workers.before = before
+        assert put_back(office.config, [], review=False) == 0
+    office.drain()
+    assert (documents(office), office.holds("failed")) == (["Anna", "Cleo", "Dear Ben"], [])
+    assert accounted(office) == all_pages(5)
+
+
+def test_a_failed_part_whose_original_is_gone_is_retried_by_itself(office):
+    with_a_failed_part(office)
+    office.drain()
+    (office.config.folder("originals") / "a.pdf").write_bytes(b"something else")
+    assert put_back(office.config, [], review=False) == 0
+    office.drain()
+    assert (documents(office), office.holds("failed")) == (["Anna", "Cleo", "Dear Ben"], [])
+
+
+def test_a_stack_with_a_failed_part_grows_without_repeating_the_others(office):
+    office.drop("a.pdf", merged(with_a_failed_part(office), stack("| Dora")))
+    office.drain()
+    assert documents(office) == ["Anna", "Cleo", "Dear Ben", "Dora"]
+    assert office.holds("failed") == []
+
+
+def test_a_stack_with_a_failed_part_is_not_delivered_again_for_a_touch(office):
+    with_a_failed_part(office)
+    (office.inbox / "a.pdf").touch()
+    office.drain()
+    assert documents(office) == ["Anna", "Cleo"]
 
 
 def test_a_stack_that_no_longer_opens_after_a_kill_fails_once(make_office, tmp_path):
@@ -167,14 +214,19 @@ def test_a_stack_that_grows_after_a_retry_delivers_only_what_is_new(office):
     assert documents(office) == ["Ben", "Cleo", "Dear Anna", "Dora"]
 
 
-def test_a_part_that_cannot_be_cut_again_is_not_replaced_by_its_stack(office):
-    def spoil(task):
-        if isinstance(task, tasks.Cut):
-            raise DocumentError(ErrorCode.VERIFICATION_FAILED, "It changed.")
+def test_a_retried_part_that_then_grows_gives_way(office):
+    first = merged(stack("Anna |"), scan("Dear Ben"))
+    without_ocr(office, ("a.pdf", first))
+    retry(office)
+    office.drop("a.pdf", merged(first, stack("Bert")))
+    office.drain()
+    assert documents(office) == ["Anna", "Dear Ben Bert"]
 
+
+def test_a_part_that_cannot_be_cut_again_is_not_replaced_by_its_stack(office):
     without_ocr(office, ("a.pdf", merged(stack("Anna |"), scan("Dear Ben"))))
     before = concerns(office)
-    office.workers.before = spoil
+    office.workers.before = spoiling(tasks.Cut)
     retry(office)
     assert (concerns(office), len(office.contents("failed"))) == (before, 1)
 

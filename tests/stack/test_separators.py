@@ -161,6 +161,42 @@ def test_somebody_elses_sheet_stays_for_what_was_added_to_it(lines, expected):
     assert seen(worn(with_code(words, "NEXT-DOC", "QRCode")), ("NEXT-DOC",)) is expected
 
 
+def test_a_letter_right_under_a_code_is_no_caption():
+    image = with_code(printed(text_pdf("")), "NEXT", "QRCode")
+    ImageDraw.Draw(image).text((315, 1012), "Anna Miller\nLease 4711", 0, font_size=24)
+    assert seen(worn(image), ("NEXT",)) is Sheet.MARKED
+
+
+def test_a_smudged_caption_is_no_content_but_a_signature_beside_instructions_is():
+    image = with_code(printed(text_pdf("")), "NEXT", "QRCode")
+    assert (
+        seen(worn(written_on(image, 50, 174).crop((0, 0, 430, 1754))), ("NEXT",)) is Sheet.SEPARATOR
+    )
+    ImageDraw.Draw(image).text((300, 300), "Separator sheet", 0, font_size=40)
+    assert seen(worn(image), ("NEXT",)) is Sheet.SEPARATOR
+    ImageDraw.Draw(image).ellipse((500, 1200, 800, 1400), outline=60, width=3)
+    assert seen(worn(image), ("NEXT",)) is Sheet.MARKED
+
+
+def test_print_on_a_code_that_shows_through_keeps_its_page():
+    back = shown_through(0.12)
+    ImageDraw.Draw(back).text((100 * MM, 250 * MM), "- 2 -", 0, font_size=20)
+    assert seen(worn(back, noise=2)) is Sheet.NONE
+
+
+def test_a_sheet_with_hardly_any_toner_and_a_note_still_splits():
+    assert seen(worn(written_on(faint(printed(our_sheet()), 0.25), 60, 12))) is Sheet.WRITTEN_ON
+
+
+def test_six_other_codes_in_the_places_of_ours_are_no_spoilt_sheet():
+    code = zxingcpp.create_barcode("TICKET", zxingcpp.BarcodeFormat.QRCode)
+    picture = Image.fromarray(np.asarray(code.to_image(scale=12, add_quiet_zones=False)))
+    tickets = printed(text_pdf("")).copy()
+    for left, top, _, _ in sheet.CODES:
+        tickets.paste(picture, (round(left * MM), round(top * MM)))
+    assert seen(worn(tickets)) is Sheet.NONE
+
+
 def test_a_smeared_barcode_alone_on_its_page_is_no_silent_miss():
     image = with_code(printed(text_pdf("")), "PATCHT")
     ImageDraw.Draw(image).rectangle((480, 900, 520, 1100), 255)

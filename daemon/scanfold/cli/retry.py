@@ -71,19 +71,12 @@ def _retry(config: Config, name: str) -> str:
     top, (*parents, own) = config.folder("failed"), name.split("/")
     with durable.below(top, parents) as folders, durable.open_regular(folders[-1], own) as file:
         sha256 = durable.content_of(file).sha256
-    with suppress(ValidationError):
+    with suppress(ValidationError, TroubleError):  # without its stack, it is tried by itself
         report = Report.model_validate(delivered.report_of(top, name))
-        if report.output.sha256 == sha256 and _is_part_of_originals(config, report):
-            return _redo(config, "failed", name)
+        if report.output.sha256 == sha256 and any(page.origin for page in report.pages):
+            return _redo(config, "failed", name)  # so that it is not split or collated anew
     retry = Retry(replaces=Delivery("failed", name, sha256))
     return _copy_to_inbox(config, top, name, name, sha256, retry)
-
-
-def _is_part_of_originals(config: Config, report: Report) -> bool:
-    """Made again from its stack, a part is not split or collated anew, and accounts as before."""
-    kept = [one.original for one in (report.source, *report.other_sources)]
-    is_there = all(one and (config.folder("originals") / one).exists() for one in kept)
-    return is_there and any(page.origin for page in report.pages)
 
 
 def _redo(config: Config, route: Route, name: str) -> str:
@@ -105,9 +98,15 @@ def _redo(config: Config, route: Route, name: str) -> str:
     concerns = tuple(one for one in report.review if one.code in OF_COLLATING)
     paths = []
     for index, (top, source) in enumerate(places):
-        original = PurePosixPath(source).name if top == "originals" else ""
-        first_name = PurePosixPath(sources[index].name).name
-        redo = Redo(pages, report.removed, index, len(sources) > 1, first_name, original, concerns)
+        redo = Redo(
+            pages,
+            report.removed,
+            source=index,
+            is_merged=len(sources) > 1,
+            name=PurePosixPath(sources[index].name).name,
+            original=PurePosixPath(source).name if top == "originals" else "",
+            concerns=concerns,
+        )
         retry = Retry(replaces=replaces, redo=redo)
         target = _target_for(config, name, sources[index].name, top, source)
         if not _is_beside(target, name):

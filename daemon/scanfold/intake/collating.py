@@ -101,10 +101,10 @@ class Collator:
         yield from (Decision(one, Pairing(why_not=why)) for one, why in lone.items() if why)
         if not is_busy:
             rest = [one for one in queue if one not in lone and not _has_failed(one)]
-            yield from self._pairs(rest)
+            yield from self._decide_pairs(rest)
 
     def _left_alone(self, queue: Sequence[Arrival]) -> Iterator[tuple[Arrival, str]]:
-        """Find the halves that might otherwise be merged with one of another stack.
+        """Find the halves that might be merged with one of another stack, and note the mishaps.
 
         Each comes with the reason, or with none while it is too early to deliver it.
         """
@@ -143,14 +143,15 @@ class Collator:
     def _note_mishap(self, arrival: Arrival, fronts: Arrival | None) -> None:
         if not arrival.replaces:  # a retry knows its sides
             turn = turn_of(arrival)
-            self._spoilt.note(_folder(arrival.path), Mishap(turn, turn, _counts(fronts, arrival)))
+            mishap = Mishap(turn, turn, _counts(fronts, arrival))
+            self._spoilt.note(_folder(arrival.path), mishap, self._patience(arrival))
 
     def _note_lone(self, fronts: Arrival) -> None:
         """Its backs may come late, so the doubt begins when its wait ends."""
         if not fronts.replaces:
             turn, wait = turn_of(fronts), self._patience(fronts)
             end = Turn(_half(fronts).since + wait, turn.modified + round(wait * 1e9), turn.order)
-            self._unpaired.note(_folder(fronts.path), Mishap(turn, end, _counts(fronts)))
+            self._unpaired.note(_folder(fronts.path), Mishap(turn, end, _counts(fronts)), wait)
 
     def _is_doubted(self, mishaps: Mishaps, half: Arrival) -> bool:
         return mishaps.casts_doubt_on(_folder(half.path), half, self._patience(half))
@@ -161,7 +162,7 @@ class Collator:
         by_our_clock = later.seen - _half(fronts).since
         return not fronts.redo and min(by_dates, by_our_clock) > self._patience(fronts)
 
-    def _pairs(self, queue: Sequence[Arrival]) -> Iterator[Decision]:
+    def _decide_pairs(self, queue: Sequence[Arrival]) -> Iterator[Decision]:
         """While a file in the folder is unexamined, it may yet turn out to continue a half."""
         if not all(map(_is_half, queue)):
             return
@@ -169,7 +170,7 @@ class Collator:
             is_short = _half(backs).pages < _half(fronts).pages
             if backs is queue[-1] and is_short and self._is_fresh(backs):
                 return
-            pairing = self._pairing(fronts, backs)
+            pairing = self._decide_pair(fronts, backs)
             yield Decision(fronts, pairing)
             if pairing.why_not:
                 yield Decision(backs, Pairing(why_not=pairing.why_not))
@@ -177,13 +178,15 @@ class Collator:
             self._note_lone(queue[-1])
             yield Decision(queue[-1], Pairing(why_not=NO_BACKS))
 
-    def _pairing(self, fronts: Arrival, backs: Arrival) -> Pairing:
+    def _decide_pair(self, fronts: Arrival, backs: Arrival) -> Pairing:
+        """Judge two halves, and note what that means for those that follow."""
         folder, why_not = _folder(fronts.path), misfit(fronts, backs)
         if fronts.replaces:
             return Pairing(backs.id, why_not)
         if why_not:
             turn = turn_of(backs)
-            self._unpaired.note(folder, Mishap(turn, turn, _counts(fronts, backs)))
+            mishap = Mishap(turn, turn, _counts(fronts, backs))
+            self._unpaired.note(folder, mishap, self._patience(backs))
             return Pairing(backs.id, why_not)
         is_in_doubt = self._is_doubted(self._unpaired, fronts)
         if is_in_doubt:

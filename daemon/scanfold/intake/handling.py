@@ -200,8 +200,9 @@ class Handler:
     def _pass_on_turn(self, unfinished: Arrival) -> None:
         """Fronts that were slow to upload still come before their backs."""
         versions = self._arrivals.versions(unfinished.path)
-        following = next(one for one in versions if one.order > unfinished.order)
-        self._arrivals.update(following, seen=min(unfinished.seen, following.seen))
+        following = next((one for one in versions if one.order > unfinished.order), None)
+        if following:
+            self._arrivals.update(following, seen=min(unfinished.seen, following.seen))
 
     def _fate(self, arrival: Arrival) -> Fate:
         """Compare with every later version: the unfinished upload may be done and overwritten."""

@@ -14,7 +14,8 @@ from scanfold.read.blobs import BLACK, DPI, MM, PENCIL
 from scanfold.read.lines import Gray, Strip, confidence, joined
 from scanfold.read.surface import SPECK_HEIGHT, Mark, Surface, surface_of
 
-A4_PIXELS = 11.7 * DPI  # a longer page is judged as if it were A4: its size may be a guess
+LARGEST_PAPER = 200  # square inches, a little over A3; a larger page's size is probably a guess
+A4_PIXELS = 11.7 * DPI  # such a page is judged as if it were A4
 DARKEST_PAPER = 150  # grey level; a darker sheet may be a picture
 STROKE = 3.8 * MM  # a longer mark that is solid is no dirt
 LARGE = 6.5 * MM  # nor is a larger one, however faint
@@ -29,7 +30,9 @@ PLAINLY_LEGIBLE = 0.9  # the same among mirrored print, much of which reads as s
 
 def is_blank(image: Gray, dpi: float | None = None) -> bool:
     """Judge a raster. Models are loaded only for a sheet that is nearly blank."""
-    scale = min(DPI / dpi if dpi else np.inf, A4_PIXELS / max(image.shape))
+    scale = A4_PIXELS / max(image.shape)
+    if dpi and image.size < LARGEST_PAPER * dpi**2:
+        scale = DPI / dpi
     sheet = ink.shrunk(image, scale)
     if np.median(sheet[::4, ::4]) < DARKEST_PAPER:
         return False
@@ -85,29 +88,38 @@ def _may_be_dirt(mark: Mark, surface: Surface) -> bool:
 
 
 def _is_all_show_through(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
+    return not _reads_on_the_front(sheet, surface, strips) and not _unmirrored(
+        sheet, surface, strips
+    )
+
+
+def _reads_on_the_front(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
+    """Whether any line, or any solid mark apart from the lines, reads the right way round."""
     solid = [mark.box for mark in surface.marks if mark.is_solid]
     for strip in strips:
         has_solid_mark = any(strip.holds(box.x, box.y) for box in solid)
         if _is_on_the_front(crops.cut(sheet, strip), has_solid_mark):
-            return False
-    for box in solid:
-        is_apart = not any(strip.holds(box.x, box.y) for strip in strips)
-        if is_apart and _is_on_the_front(crops.cut(sheet, _with_margin(box)), True):
-            return False
+            return True
+    apart = (box for box in solid if not any(strip.holds(box.x, box.y) for strip in strips))
+    return any(_is_on_the_front(crops.cut(sheet, _with_margin(box)), True) for box in apart)
+
+
+def _unmirrored(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> list[Mark]:
+    """Return the marks that are too large or deep for scraps, and are in no mirrored line."""
     lines = [strip for strip in strips if strip.aspect > show_through.LEAST_ASPECT]
     in_lines = [one for one in surface.marks if any(_lies_in(one.box, line) for line in lines)]
     deepest = _deepest_like(in_lines, or_else=PENCIL)
-    unexplained = [
+    marks = [
         mark
         for mark in surface.marks
         if _is_ink_deeper_than(deepest, mark) or not _may_be_dirt(mark, surface)
     ]
     for strip in strips:
         letters = _letters_of(strip, surface, deepest)
-        beyond = [mark for mark in unexplained if mark not in letters]
-        if len(beyond) < len(unexplained) and _is_mirrored(crops.cut(sheet, strip)):
-            unexplained = beyond
-    return not unexplained
+        others = [mark for mark in marks if mark not in letters]
+        if len(others) < len(marks) and _is_mirrored(crops.cut(sheet, strip)):
+            marks = others
+    return marks
 
 
 def _letters_of(line: Strip, surface: Surface, usually_deepest: float) -> list[Mark]:

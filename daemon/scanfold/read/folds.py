@@ -14,7 +14,7 @@ Centres = npt.NDArray[np.float64]  # x, y and mean depth of each blob and speck 
 LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
 
 
-def is_crease(blob: Blob, lines: Sequence[Points], centres: Centres, sheet: Gray) -> bool:
+def is_crease(blob: Blob, lines: Sequence[Blob], centres: Centres, sheet: Gray) -> bool:
     """Whether a blob is a level fold or scratch, or a piece of one. `lines` are the sheet's."""
     if _has_lump(blob.points):
         return False
@@ -73,6 +73,7 @@ def _has_lump(line: Points) -> bool:
 FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
 FOLD_PIECES = 3  # so many lines in one row are one too, if they run across the sheet
 FOLD_SPAN = 0.6  # of the sheet; a row that reaches so far runs across it
+RULED_MARGIN = 6 * MM  # a firm fold comes nearer to both edges, and a printed rule does not
 FOLD_ROW = 6.4 * MM  # a skewed fold's lines lie so near to the level of any piece
 FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
 SHADOW_REACH = 3 * MM  # a thin piece may be a fold's shadow, which lies further off
@@ -80,18 +81,18 @@ DOUBLED_FOLD = 2.6 * MM  # a fold with its shadow is thinner, and a mark across 
 FLAT_ASPECT = 2  # a piece of a fold is more elongated, and a letter less
 
 
-def _is_piece_of_fold(blob: Blob, lines: Sequence[Points], sheet: Gray) -> bool:
+def _is_piece_of_fold(blob: Blob, lines: Sequence[Blob], sheet: Gray) -> bool:
     """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
     points = blob.points
     along, across = _axes(points)
     level = points[:, across].mean()
-    parallel = (line for line in lines if _axes(line) == (along, across))
-    row = [line for line in parallel if np.abs(line[:, across] - level).max() < FOLD_ROW]
+    parallel = (line for line in lines if _axes(line.points) == (along, across))
+    row = [line for line in parallel if np.abs(line.points[:, across] - level).max() < FOLD_ROW]
     if not row or not _is_fold(row, sheet, may_be_partial=not blob.is_drawn):
         return False
     if is_line(points) and not blob.is_drawn:
         return True
-    fold = np.concatenate(row)
+    fold = np.concatenate([line.points for line in row])
     course = np.polyfit(fold[:, along], fold[:, across], 1)
     off_course = np.abs(np.polyval(course, points[:, along]) - points[:, across])
     length, width = np.ptp(points[:, along]), np.ptp(points[:, across])
@@ -100,16 +101,20 @@ def _is_piece_of_fold(blob: Blob, lines: Sequence[Points], sheet: Gray) -> bool:
     return bool(length > FLAT_ASPECT * width and (is_shadow or is_on_course))
 
 
-def _is_fold(row: Sequence[Points], sheet: Gray, may_be_partial: bool) -> bool:
+def _is_fold(row: Sequence[Blob], sheet: Gray, may_be_partial: bool) -> bool:
     """A fold runs from edge to edge, though not all of it shows. A pen's line ends anywhere."""
-    along, across = _axes(row[0])
-    fold, side = np.concatenate(row), sheet.shape[across]
-    is_long = sum(np.ptp(line[:, along]) for line in row) > FOLD_SHARE * side
-    if min(fold[:, along].min(), side - 1 - fold[:, along].max()) < MM:
+    along, across = _axes(row[0].points)
+    pieces, side = [line.points[:, along] for line in row], sheet.shape[across]
+    start, end = min(map(np.min, pieces)), max(map(np.max, pieces))
+    margins = start, side - 1 - end
+    if all(line.is_drawn for line in row):
+        return bool(max(margins) < RULED_MARGIN)
+    if min(margins) < MM:
         return True
-    if np.ptp(fold[:, along]) > FOLD_SPAN * side:
-        return is_long or len(row) >= FOLD_PIECES
-    return is_long and may_be_partial
+    is_long = sum(map(np.ptp, pieces)) > FOLD_SHARE * side
+    if end - start > FOLD_SPAN * side:
+        return bool(is_long or len(row) >= FOLD_PIECES)
+    return bool(is_long and may_be_partial)
 
 
 HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is not

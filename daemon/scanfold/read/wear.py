@@ -13,12 +13,13 @@ from scanfold.read.lines import Gray
 
 def without_wear(blobs: Sequence[Blob], centres: folds.Centres, sheet: Gray) -> list[Blob]:
     """Leave out the blobs that the paper or the scanner made."""
-    lines = [blob.points for blob in blobs if folds.is_line(blob.points)]
+    lines = [blob for blob in blobs if folds.is_line(blob.points)]
     holes = [blob for blob in blobs if _has_shape_of_hole(blob.points, sheet)]
 
     def is_wear(blob: Blob) -> bool:
         if blob in holes:  # a ring by itself is somebody's ○
-            return len(holes) > 1 or _is_disc(blob.points) or not blob.is_drawn
+            has_twin = any(_are_twins(blob, other) for other in holes if other is not blob)
+            return has_twin or _is_disc(blob.points) or not blob.is_drawn
         return _is_edge(blob, sheet) or folds.is_crease(blob, lines, centres, sheet)
 
     return [blob for blob in blobs if not is_wear(blob)]
@@ -62,6 +63,8 @@ SMALLEST_HOLE, LARGEST_HOLE = 4 * MM, 9 * MM  # punches make 5 to 8
 HOLE_ZONE = 25 * MM  # no punch reaches further from the edge
 DISC_FILL = 0.8  # of its circle; a hole fills more, and no character does
 RIM = 0.75  # of the radius; a hole's shadow lies further out, and an oval 0 does not
+PUNCH_SKEW = 0.07  # of the distance between two holes
+SAME_SIZE = 0.5 * MM
 ON_RIM = 0.95  # of a shadow's pixels lie there, and fewer of a circled number's
 
 
@@ -72,6 +75,13 @@ def _has_shape_of_hole(blob: Points, sheet: Gray) -> bool:
         return False
     is_on_rim = np.hypot(*(blob - centre).T) > RIM * radius
     return bool(_is_disc(blob) or is_on_rim.mean() > ON_RIM)
+
+
+def _are_twins(hole: Blob, other: Blob) -> bool:
+    """One punch makes holes of one size, in a line along the edge."""
+    nearer, further = sorted(np.abs(hole.points.mean(axis=0) - other.points.mean(axis=0)))
+    is_in_line = nearer < PUNCH_SKEW * further
+    return bool(is_in_line and abs(hole.length - other.length) < SAME_SIZE)
 
 
 def _is_disc(blob: Points) -> bool:

@@ -241,5 +241,5 @@ class Arrival(Record):
 
     @property
     def has_failed(self) -> bool:
-        """Whether it went to failed/."""
-        return any(delivery.folder == "failed" for delivery in self.deliveries)
+        """Whether it went to failed/: all of it, and not only some of a stack's parts."""
+        return {delivery.folder for delivery in self.deliveries} == {"failed"}

@@ -36,7 +36,12 @@ class Code:
 
     value: str | None  # None if it is damaged
     corners: Points  # clockwise, from its own top left
-    is_faint: bool  # no darker than print that shows through from the other side
+    contrast: float  # the share of the paper's brightness that its ink takes away
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether it is no darker than print that shows through from the other side."""
+        return self.contrast < SHOW_THROUGH
 
 
 def dense_areas(rough: Gray) -> list[Area]:
@@ -81,15 +86,15 @@ def read_codes(image: Gray, areas: Sequence[Area], only_qr: bool) -> list[Code]:
             corners = at.top_left, at.top_right, at.bottom_right, at.bottom_left
             points = np.array([(corner.x, corner.y) for corner in corners], np.float32)
             value = found.text if found.valid else None
-            codes.append(Code(value, points + offset, _is_faint(piece, points)))
+            codes.append(Code(value, points + offset, _contrast(piece, points)))
     return codes
 
 
-def _is_faint(image: Gray, corners: Points) -> bool:
+def _contrast(image: Gray, corners: Points) -> float:
     left, top, width, height = cv2.boundingRect(corners.clip(0))
     inside = image[top : top + height, left : left + width]
     ink, paper = np.percentile(inside, [10, 90]) if inside.size else (0, 1)
-    return bool(ink > (1 - SHOW_THROUGH) * paper)
+    return float(1 - ink / max(paper, 1))
 
 
 def unread_bars(image: Gray, areas: Sequence[Area]) -> list[Points]:

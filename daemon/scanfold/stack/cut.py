@@ -7,9 +7,11 @@ password we do not know. Streams are copied as they are stored.
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
+from itertools import product
 from pathlib import Path
 
 import pikepdf
+import pymupdf
 from pikepdf import Array, Dictionary, Name, Stream
 
 from scanfold.errors import DocumentError, ErrorCode
@@ -22,6 +24,7 @@ from scanfold.stack import links
 from scanfold.stack.sweep import sweep_only_part, sweep_part
 
 COMPARED_DPI = 24  # enough to show that a picture or a font is missing
+OVERLAP = 0.5  # of the smaller; two pages whose boxes share less show different places
 NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and drop that in."
 ONE_DRAWING = (
     "Some of its pages are pieces of one picture, so that each part would hold the others. "
@@ -50,7 +53,7 @@ def cut(
                 fix_metadata_version=False,
                 min_version=max(pdf.pdf_version for pdf in pdfs),
             )
-    except (pikepdf.PdfError, IndexError):
+    except (pikepdf.PdfError, IndexError, TypeError):
         raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT) from None
     _verify(sources, pages, unfinished, passwords_file, tick)
     with unfinished.open("rb") as file:
@@ -68,17 +71,24 @@ def _opened(path: Path, passwords_file: Path | None) -> pikepdf.Pdf:
 
 def _check_are_apart(pdf: pikepdf.Pdf, numbers: Collection[int]) -> None:
     """Refuse to part pages that each show a piece of one drawing, as a book's halves may."""
-
-    def view(page: pikepdf.Page) -> tuple[tuple[tuple[int, int], ...], list[object]]:
-        contents = page.obj.get("/Contents", Array())
-        streams = contents.as_list() if isinstance(contents, Array) else [contents]
-        return tuple(one.objgen for one in streams if isinstance(one, Stream)), list(page.cropbox)
-
-    views = list(map(view, pdf.pages))
-    own = dict(views[number - 1] for number in numbers)
-    for number, (streams, box) in enumerate(views, 1):
-        if number not in numbers and streams and own.get(streams, box) != box:
+    views = [(page, _view(page)) for page in pdf.pages]
+    others = [view for number, view in enumerate(views, 1) if number not in numbers]
+    for (page, box), (other, other_box) in product((views[one - 1] for one in numbers), others):
+        is_elsewhere = (box & other_box).get_area() < OVERLAP * min(abs(box), abs(other_box))
+        if is_elsewhere and _drawing(page) and _drawing(page) == _drawing(other):
             raise DocumentError(ErrorCode.VERIFICATION_FAILED, ONE_DRAWING)
+
+
+def _view(page: pikepdf.Page) -> pymupdf.Rect:
+    with suppress(TypeError, ValueError, AttributeError):  # a box may be junk
+        return pymupdf.Rect(*map(float, page.cropbox.as_list()))
+    return pymupdf.Rect()
+
+
+def _drawing(page: pikepdf.Page) -> bytes:
+    contents = page.obj.get("/Contents")
+    streams = contents.as_list() if isinstance(contents, Array) else [contents]
+    return b"".join(one.read_bytes() for one in streams if isinstance(one, Stream)).strip()
 
 
 def _cut_down(
@@ -112,6 +122,11 @@ def _cut_down(
     sweep(pdf, [tree, *pages, *annotations, *fields], tick)
 
 
+def _text(page: pymupdf.Page) -> str:
+    """What the tags say in a text's place goes with them, and is no loss of the text."""
+    return str(page.get_text(flags=pymupdf.TEXTFLAGS_TEXT | pymupdf.TEXT_IGNORE_ACTUALTEXT))
+
+
 def _verify(
     sources: Sequence[Path],
     origins: Sequence[Origin],
@@ -128,6 +143,6 @@ def _verify(
             tick()
             old = before[origin.source][origin.page - 1]
             looks_the_same = appearance(old, COMPARED_DPI) == appearance(page, COMPARED_DPI)
-            if not looks_the_same or old.get_text() != page.get_text():
+            if not looks_the_same or _text(old) != _text(page):
                 raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT)
             forget_decoded()

@@ -49,11 +49,14 @@ class Mishap:
         turn = turn_of(half)
         if turn <= self.turn or (self.is_settled and turn > self.last_doubted):
             return False
+        has_its_count = not self.counts or half.half.pages in self.counts
+        return has_its_count and self.lasts_until(turn, pause_seconds)
+
+    def lasts_until(self, turn: Turn, pause_seconds: float) -> bool:
+        """Whether the folder has had no pause before a file came."""
         by_our_clock = turn.seen - self.last_doubted.seen
         by_dates = abs(turn.modified - self.last_doubted.modified) / 1e9  # we may have been stopped
-        if min(by_our_clock, by_dates) > pause_seconds:
-            return False
-        return not self.counts or half.half.pages in self.counts
+        return min(by_our_clock, by_dates) <= pause_seconds
 
 
 class _Saved(Record):
@@ -91,11 +94,16 @@ class Mishaps:
         known = None if half.replaces else self._folders.get(_key(folder))
         return known is not None and known.casts_doubt_on(half, pause_seconds)
 
-    def note(self, folder: str, mishap: Mishap) -> None:
-        """Record a mishap, unless it or a later one is known."""
+    def note(self, folder: str, mishap: Mishap, pause_seconds: float) -> None:
+        """Record a mishap, unless it or a later one is known. An earlier one's doubt goes on."""
         known = self._folders.get(_key(folder))
-        if known is None or mishap.turn > known.turn:
-            self._folders[_key(folder)] = mishap
+        if known and mishap.turn <= known.turn:
+            return
+        if known and not known.is_settled and known.lasts_until(mishap.turn, pause_seconds):
+            counts = {*known.counts, *mishap.counts} if known.counts and mishap.counts else ()
+            last = max(known.last_doubted, mishap.last_doubted)
+            mishap = replace(mishap, last_doubted=last, counts=tuple(sorted(counts)))
+        self._folders[_key(folder)] = mishap
 
     def prolong(self, folder: str, half: Arrival, counts: Collection[int]) -> None:
         """Record that a half was in doubt, so that its own other half may be a stray."""

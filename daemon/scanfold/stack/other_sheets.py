@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 import cv2
 import numpy as np
+import numpy.typing as npt
 
 from scanfold.read import blank
+from scanfold.read.blobs import Mask
 from scanfold.read.lines import UNREAD_SHARE, Gray, Line, Strip, confidence
 from scanfold.stack.codes import DARK, Code, Points, paper_tone
 
-CAPTION_INCHES = 0.25  # ink that is so near to a code belongs to it
+BLUR_INCHES = 0.03  # around a code's ink
+CAPTION_INCHES = 0.5  # a caption lies so near to its code
+PATCH_INCHES = 0.9  # from a Patch's first bar to beyond its last
+BAR_INCHES = 1  # its bars are longer, and letters are not
+LINE_MARGIN = 0.3  # of a line's height, in which its tails and underlines lie
+CAPTION_LIKENESS = 0.7  # to the code's value, which a few misread letters leave
 
 # Text is measured in bytes of UTF-8, in which a CJK character weighs about as much as it says.
 LONGEST_INSTRUCTIONS = 550  # about 80 words; a longer text is content
@@ -39,24 +47,32 @@ LINE_SPACING = 2  # line heights; the lines of one paragraph lie closer
 
 def has_content(image: Gray, dpi: float, codes: Sequence[Code], bars: Sequence[Points]) -> bool:
     """Judge a page, given its listed codes and where its Patch bars are."""
-    rest = _without_ink_at(image, [*(code.corners for code in codes), *bars], dpi)
+    to_codes = _distance_to_codes(image, codes, bars, dpi)
+    rest = _painted_over(image, to_codes <= BLUR_INCHES * dpi)
     if blank.is_blank(rest, dpi):
         return False
 
     from scanfold.read.engine import read_page
 
-    # Beside bars, a sheet's words may stand so near that they were painted over with them.
-    reading = read_page(image if bars else rest)
-    if reading.unread > UNREAD_SHARE:
+    reading = read_page(rest)
+    values = [code.value for code in codes if code.value] + ["T"] * bool(bars)
+    lines = [line for line in reading.lines if not _is_caption(line, values)]
+    is_illegible = all(confidence(line.words) < SURELY_READ for line in lines)
+    if is_illegible and blank.is_blank(_painted_over(image, to_codes < CAPTION_INCHES * dpi), dpi):
+        return False  # a smudged caption
+    if reading.unread > UNREAD_SHARE or not reading.lines:
         return True
-    values = {_letters(code.value) for code in codes if code.value} | ({"t"} if bars else set())
-    lines = [line for line in reading.lines if _letters(line.text) not in values]
-    if not lines:
-        return not reading.lines  # what is not even a caption is a picture, or handwriting
+    if not bars and not blank.is_blank(_without_lines(rest, reading.lines), dpi):
+        return True  # a signature, say; a sheet with bars has arrows and rulers of its own
     short = [line for line in lines if not bars or len(line.text.encode()) <= LONGEST_NOTE]
     if any(_is_note(line, lines) for line in short):
         return True
-    return not is_instructions("\n".join(line.text for line in reading.lines), has_bars=bool(bars))
+    text = "\n".join(line.text for line in reading.lines)
+    return bool(lines) and not is_instructions(text, has_bars=bool(bars))
+
+
+def _is_caption(line: Line, values: Sequence[str]) -> bool:
+    return bool(get_close_matches(_letters(line.text), map(_letters, values), 1, CAPTION_LIKENESS))
 
 
 def _letters(text: str) -> str:
@@ -90,13 +106,37 @@ def is_instructions(text: str, has_bars: bool) -> bool:
     return mentions > 0 and size <= mentions * BYTES_A_MENTION
 
 
-def _without_ink_at(image: Gray, places: Sequence[Points], dpi: float) -> Gray:
-    """Paint over some codes, and over their captions."""
-    reach = np.ones((round(CAPTION_INCHES * dpi) | 1,) * 2, np.uint8)
-    near_ink = cv2.dilate((image < DARK).view(np.uint8), reach)
-    clumps = np.asarray(cv2.connectedComponents(near_ink)[1])
-    touched = np.zeros(image.shape, np.uint8)
+def _distance_to_codes(
+    image: Gray, codes: Sequence[Code], bars: Sequence[Points], dpi: float
+) -> npt.NDArray[np.float32]:
+    """Measure from the ink that lies in a code, and from the long bars beside a Patch's first."""
+    is_dark = (image < DARK).view(np.uint8)
+    _, blobs, stats, _ = map(np.asarray, cv2.connectedComponentsWithStats(is_dark))
+    is_code = np.zeros(len(stats), bool)
+    is_code[blobs[_around([code.corners for code in codes], BLUR_INCHES * dpi, image)]] = True
+    is_long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > BAR_INCHES * dpi
+    beside = blobs[_around(bars, PATCH_INCHES * dpi, image)]
+    is_code[beside] |= is_long[beside]
+    is_code[0] = False  # the paper
+    distance = cv2.distanceTransform((~is_code[blobs]).view(np.uint8), cv2.DIST_C, 3)
+    return np.asarray(distance, np.float32)
+
+
+def _without_lines(image: Gray, lines: Sequence[Line]) -> Gray:
+    places = [np.array(line.strip.corners(), np.float32) for line in lines]
+    reach = LINE_MARGIN * max(line.strip.height for line in lines)
+    return _painted_over(image, _around(places, reach, image))
+
+
+def _around(places: Sequence[Points], reach: float, image: Gray) -> Mask:
+    """Tell the pixels in some polygons, or within reach of them."""
+    inside = np.zeros(image.shape, np.uint8)
     for corners in places:
-        cv2.fillConvexPoly(touched, corners.round().astype(np.int32), 1)
-    own = np.setdiff1d(clumps[touched > 0], [0])
-    return np.where(np.isin(clumps, own), np.uint8(paper_tone(image)), image)
+        outline = corners.round().astype(np.int32)
+        cv2.fillConvexPoly(inside, outline, 1)
+        cv2.polylines(inside, [np.tile(outline, (2, 1))], True, 1, 2 * round(reach) + 1)
+    return inside > 0
+
+
+def _painted_over(image: Gray, is_covered: Mask) -> Gray:
+    return np.where(is_covered, np.uint8(paper_tone(image)), image)

@@ -11,7 +11,7 @@ from scanfold.read import blank
 from scanfold.read.blobs import MM
 from scanfold.read.lines import Gray
 from scanfold.stack import overwriting, sheet
-from scanfold.stack.codes import SHOW_THROUGH, Points, corners_of, paper_tone
+from scanfold.stack.codes import SHOW_THROUGH, Points, corners_of, paper_tone, streaks_erased
 
 Placement = npt.NDArray[np.float32]  # the affine map from the sheet's millimetres to a raster
 
@@ -41,6 +41,7 @@ def placement(image: Gray, codes: Sequence[Points]) -> Placement | None:
 
 def has_content(image: Gray, dpi: float, to_image: Placement) -> bool:
     """Whether somebody has added to our sheet: on its bare paper, or among its print."""
+    image = streaks_erased(image)
     is_printed = _printed_bands(image.shape, to_image, MARGIN_MM)
     if not blank.is_blank(np.where(is_printed, np.uint8(paper_tone(image)), image), dpi):
         return True

@@ -1,6 +1,6 @@
 """Leaving a page only the resources that it uses. Scanners list all pictures in one place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, Stream
@@ -27,25 +27,32 @@ def prune_resources(owner: Object) -> None:
     resources = owner.get("/Resources")
     if not isinstance(resources, Dictionary) or not _paints(owner):
         return
-    used, waiting = set(IMPLIED), [owner, *_looks_without_resources(owner)]
+    used, waiting = set(IMPLIED), [owner, *_without_resources(_looks(owner))]
     while waiting:
         for kind, name in set(_uses_of(waiting.pop())) - used:
             used.add((kind, name))
             item = _listed(resources, kind).get(name)
-            if isinstance(item, Dictionary | Stream) and "/Resources" not in item:
-                waiting.append(item)  # it draws on its owner's
+            if kind == "/ExtGState":
+                item = _listed(item, "/SMask").get("/G")
+            waiting += _without_resources([item])
     pruned = Dictionary()
     for kind in set(KIND_OF_OPERATOR.values()).intersection(resources.keys()):
         pruned[kind] = _only(_listed(resources, kind), {one for its, one in used if its == kind})
     owner.Resources = pruned
 
 
-def _looks_without_resources(page: Object) -> Iterator[Object]:
+def _without_resources(items: Iterable[Object | None]) -> list[Object]:
+    """Return those that list none of their own, and so draw on their owner's."""
+    drawings = (one for one in items if isinstance(one, Dictionary | Stream))
+    return [one for one in drawings if not _listed(one, "/Resources")]
+
+
+def _looks(page: Object) -> Iterator[Object]:
+    """Yield how each annotation looks, in each of its states."""
     listed = page.get("/Annots")
     for annotation in listed.as_list() if isinstance(listed, Array) else ():
-        for look in _listed(annotation, "/AP").values():
-            if isinstance(look, Stream) and "/Resources" not in look:
-                yield look
+        for key, look in _listed(annotation, "/AP").items():
+            yield from [look] if isinstance(look, Stream) else _listed(annotation.AP, key).values()
 
 
 def fonts_of(resources: Object | None) -> Dictionary:
@@ -55,8 +62,9 @@ def fonts_of(resources: Object | None) -> Dictionary:
     return Dictionary(Font=_only(fonts, plain))
 
 
-def _listed(resources: Object | None, kind: str) -> dict[str, Object]:
-    listed = resources.get(kind) if isinstance(resources, Dictionary) else None
+def _listed(owner: Object | None, key: str) -> dict[str, Object]:
+    """Return the entries of the dictionary under a key, or none if there is junk."""
+    listed = owner.get(key) if isinstance(owner, Dictionary | Stream) else None
     items = listed.items() if isinstance(listed, Dictionary) else ()
     return {name: item for name, item in items if item is not None}
 
@@ -88,7 +96,7 @@ def _uses_of(item: Object) -> Iterator[Use]:
         for step in pikepdf.parse_content_stream(drawing):
             if isinstance(step, pikepdf.ContentStreamInlineImage):
                 yield from _colour_spaces_of(step.iimage.obj)
-            elif kind := KIND_OF_OPERATOR.get(str(step.operator)):
+            elif kind := KIND_OF_OPERATOR.get(step.operator.unparse().decode("latin-1")):
                 yield from ((kind, _key(one)) for one in step.operands if isinstance(one, Name))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pymupdf
 
 from scanfold.pdf.render import capped
-from scanfold.read import blobs
+from scanfold.read import blank, blobs
 from scanfold.read.lines import Gray
 from scanfold.read.raster import pixels, reading_dpi
 from scanfold.stack import codes, other_sheets, own_sheet
@@ -24,6 +24,7 @@ from scanfold.types import OUR_SEPARATOR, PATCH_T
 MOST_ROUGH_PIXELS = 0.5e6  # A3; a larger page's size is probably a guess
 MOST_PIXELS = 16e6  # bounds the memory for a page of any size
 LIGHT_PAPER, DARKEST_PAPER = 220, 60  # grey levels; paper between these is taken to be coloured
+DARKER = 1.3  # times the contrast of a code that shows through; what has more is on this side
 DRAWN = ("fill-path", "stroke-path", "fill-text")  # in MuPDF's log of what a page paints
 
 
@@ -100,32 +101,33 @@ def _finest_dpi(page: pymupdf.Page) -> float:
 
 
 def _with_code(look: _Look, image: Gray, listed: Sequence[Code], bars: Sequence[Points]) -> Sheet:
-    is_annotated = has_annotations(look.page)
-    if not bars and all(code.is_faint for code in listed):
-        is_bare = not is_annotated and _is_back_of_sheet(image, look.dpi, listed)
+    placement = _placement(image, listed)  # None for our sheet in a mirror, too
+    if placement is None and not bars and all(code.is_faint for code in listed):
+        is_bare = not has_annotations(look.page) and _is_bare_back(image, look.dpi, listed)
         return Sheet.SEPARATOR if is_bare else Sheet.NONE
-    sheet = _by_content(image, look.dpi, listed, bars)
-    return Sheet.MARKED if is_annotated and sheet is Sheet.SEPARATOR else sheet
+    if placement is None:
+        is_kept = has_annotations(look.page) or other_sheets.has_content(
+            image, look.dpi, listed, bars
+        )
+        return Sheet.MARKED if is_kept else Sheet.SEPARATOR
+    is_kept = has_annotations(look.page) or own_sheet.has_content(image, look.dpi, placement)
+    return Sheet.WRITTEN_ON if is_kept else Sheet.SEPARATOR
 
 
-def _is_back_of_sheet(image: Gray, dpi: float, faint: Sequence[Code]) -> bool:
-    """A faint code shows through, or its toner ran low. With content, it is on used paper."""
-    values = {code.value for code in faint}
-    for side in (np.ascontiguousarray(image[:, ::-1]), image):
-        found = codes.read_codes(side, [WHOLE_PAGE], only_qr=False)
-        listed = [code for code in found if code.value in values]
-        if listed and _by_content(side, dpi, listed, []) is Sheet.SEPARATOR:
-            return True
-    return False
-
-
-def _by_content(image: Gray, dpi: float, listed: Sequence[Code], bars: Sequence[Points]) -> Sheet:
+def _placement(image: Gray, listed: Sequence[Code]) -> own_sheet.Placement | None:
     ours = [code.corners for code in listed if code.value == OUR_SEPARATOR]
-    placement = own_sheet.placement(image, ours) if ours else None
-    if placement is not None:
-        has_note = own_sheet.has_content(codes.streaks_erased(image), dpi, placement)
-        return Sheet.WRITTEN_ON if has_note else Sheet.SEPARATOR
-    return Sheet.MARKED if other_sheets.has_content(image, dpi, listed, bars) else Sheet.SEPARATOR
+    return own_sheet.placement(image, ours) if ours else None
+
+
+def _is_bare_back(image: Gray, dpi: float, shown: Sequence[Code]) -> bool:
+    """Whether a page has nothing but a sheet's show-through. With more, it is used paper."""
+    paper = codes.paper_tone(image)
+    deepest = DARKER * max(code.contrast for code in shown) * paper
+    if not blank.is_blank(np.where(image > paper - deepest, np.uint8(paper), image), dpi):
+        return False
+    front = np.ascontiguousarray(image[:, ::-1])
+    placement = _placement(front, codes.read_codes(front, [WHOLE_PAGE], only_qr=True))
+    return placement is None or not own_sheet.has_content(front, dpi, placement)  # such as pencil
 
 
 def _spoilt_codes(image: Gray, areas: Sequence[Area], found: Sequence[Code]) -> list[Points]:
@@ -136,5 +138,5 @@ def _spoilt_codes(image: Gray, areas: Sequence[Area], found: Sequence[Code]) -> 
 
 def _has_only(look: _Look, places: Sequence[Points]) -> bool:
     """Whether a page is empty but for these codes, or has only a sheet's instructions."""
-    spoilt = [Code(None, corners, is_faint=False) for corners in places]
+    spoilt = [Code(None, corners, contrast=1) for corners in places]
     return not other_sheets.has_content(look.whole(), look.dpi, spoilt, [])

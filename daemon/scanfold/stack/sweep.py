@@ -83,8 +83,7 @@ def _reachable(top: Object, tick: Callable[[], None]) -> Iterator[Object]:
     """Yield each dictionary and stream once. What is then removed from it is not followed."""
     waiting, seen = [top], set()
     while waiting:
-        parent = waiting.pop()
-        for child in _members(parent) or [value for _, value in _items(parent)]:
+        for child in _children(waiting.pop()):
             if not isinstance(child, Array | Dictionary | Stream) or child.objgen in seen:
                 continue
             if child.is_indirect:
@@ -100,8 +99,8 @@ def _members(array: Object | None) -> list[Object]:
     return list(array.as_list()) if isinstance(array, Array) else []
 
 
-def _items(item: Object) -> list[tuple[str, Object]]:
-    return [] if isinstance(item, Array) else list(item.items())
+def _children(parent: Object) -> list[Object]:
+    return _members(parent) if isinstance(parent, Array) else [one for _, one in parent.items()]
 
 
 def _is_on_a_page(item: Object) -> bool:

@@ -14,6 +14,7 @@ from scanfold.errors import DamageError, DocumentError, ErrorCode
 from scanfold.records.arrival import Arrival
 from scanfold.report import Error, Output, Report, ReviewCode, Source
 from scanfold.steps.draft import Draft
+from scanfold.steps.examine import unexamined
 from scanfold.steps.work import Work
 from scanfold.storage import durable, names
 from scanfold.workers.tasks import Inspection
@@ -83,6 +84,11 @@ def describe_failure(
     source = _source(arrival, found)
     if error.code is ErrorCode.PASSWORD_REQUIRED:
         source = source.model_copy(update={"encrypted": True})
+    redo = arrival.redo if arrival.redo and not arrival.redo.is_merged else None
+    wanted = (  # so that the next retry, too, makes this part and not the whole stack
+        unexamined(number).model_copy(update={"origin": origin})
+        for number, origin in enumerate(redo.pages if redo else (), 1)
+    )
     report = Report(
         status="failed",
         classification=None,
@@ -90,6 +96,8 @@ def describe_failure(
         source=source,
         output=Output(name="", folder="failed", sha256=source.sha256, bytes=source.bytes),
         error=Error(code=error.code, message=error.message),
+        pages=tuple(wanted),
+        removed=redo.removed if redo else (),
         method=work.config.classify.method,
         finished=_now(),
         seconds=round(seconds, 2),

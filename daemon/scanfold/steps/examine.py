@@ -49,11 +49,13 @@ async def _classified(
                 work.given_up[error.page] = error.message
             else:
                 by_number = {pair[0].page.number: pair for pair in pairs}
-                return [by_number.get(one) or (_unexamined(one), Sheet.NONE) for one in batch]
+                return [
+                    by_number.get(one) or (Verdict(unexamined(one)), Sheet.NONE) for one in batch
+                ]
 
     return [pair for batch in await work.for_each(batches, classify_batch) for pair in batch]
 
 
-def _unexamined(number: int) -> Verdict:
-    reason = "It could not be examined."
-    return Verdict(Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason=reason))
+def unexamined(number: int) -> Page:
+    """Return what a report says of a page of which nothing is known."""
+    return Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason="It could not be examined.")
