@@ -186,6 +186,13 @@ def test_a_mark_across_show_through_is_no_part_of_its_line(shape, pen):
     assert is_kept(paper, marks.written(shape, 3, pen), x=35, y=19)
 
 
+def test_black_ink_is_told_from_show_through_in_black_and_white():
+    strong = 1 - 0.7 * (1 - slip(ENGLISH[:90], 8)[:, ::-1])
+    assert is_blank_slip(drawn(specks), strong)
+    flick = drawn(lambda pen: pen.line((200, 300, 204, 310), 0, 3))
+    assert not is_blank_slip(drawn(specks), strong, flick)
+
+
 @pytest.mark.parametrize("is_bilevel", [False, True])
 def test_a_roman_page_number_is_told_from_dirt_and_show_through(is_bilevel):
     paper = blank_paper("speckled" if is_bilevel else "speckled and showing through", is_bilevel)

@@ -9,7 +9,7 @@ import numpy.typing as npt
 from scanfold.read.blobs import BLACK, MM, PENCIL, Blob, Points
 from scanfold.read.lines import Gray
 
-Centres = npt.NDArray[np.float64]  # x, y and mean depth of each blob and speck on a sheet
+Centres = npt.NDArray[np.float64]  # x and y of the middle of each blob and speck on a sheet
 
 LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
 
@@ -121,7 +121,6 @@ HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is n
 GAP_REACH = 8 * MM  # beyond a piece's ends, in which its line has further pieces
 LEAST_PIECES = 3  # in line with it, beyond what dirt puts there; the strokes of 二 lie side by side
 PLAINLY = 2  # times what dirt puts there, to excuse a blob that holds a stroke
-ALIKE = 0.5  # of a piece's depth; the others of its line have more
 TRAIL_REACH = 5 * MM  # beyond a crease's ends, in which it breaks up into specks
 
 
@@ -129,16 +128,16 @@ def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
     """A faint crease or streak comes out as dashes and dots, each in line with the next."""
     points = blob.points
     _, sides, _ = cv2.minAreaRect(points.astype(np.float32))
+    if min(sides) >= HAIRLINE and not is_line(points):
+        return False
     along, across = _axes(points)
-    is_hairline = min(sides) < HAIRLINE and np.ptp(points[:, across]) < LINE_WIDTH
-    if not is_hairline and not is_line(points):
+    has_stroke = blob.stroke_depth > PENCIL
+    if has_stroke and np.ptp(points[:, across]) > HAIRLINE:  # a streak is truer than a hand
         return False
-    if blob.is_drawn and np.ptp(points[:, across]) > HAIRLINE:  # a streak is truer than a hand
-        return False
-    distance = np.abs(_alike(blob, centres) - points.mean(axis=0))
+    distance = np.abs(centres - points.mean(axis=0))
     beyond = distance[:, along] - max(sides) / 2
     in_line, by_chance = _in_line(distance[(beyond > 0) & (beyond < GAP_REACH), across])
-    return in_line >= LEAST_PIECES + (PLAINLY if blob.stroke_depth > PENCIL else 1) * by_chance
+    return in_line >= LEAST_PIECES + (PLAINLY if has_stroke else 1) * by_chance
 
 
 def trails_off(blob: Blob, centres: Centres) -> bool:
@@ -147,14 +146,9 @@ def trails_off(blob: Blob, centres: Centres) -> bool:
         return False
     middle = blob.points.mean(axis=0)
     axes = np.linalg.svd(blob.points - middle, full_matrices=False)[2].T
-    along, across = np.abs((_alike(blob, centres) - middle) @ axes).T
+    along, across = np.abs((centres - middle) @ axes).T
     in_line, by_chance = _in_line(across[along < blob.length / 2 + TRAIL_REACH])
     return in_line > LEAST_PIECES + PLAINLY * by_chance
-
-
-def _alike(blob: Blob, centres: Centres) -> npt.NDArray[np.float64]:
-    """Return the places of what is deep enough to be of one line with it, as show-through is not."""
-    return centres[centres[:, 2] > ALIKE * blob.depth[blob.depth > 0].mean(), :2]
 
 
 def _in_line(distances: npt.NDArray[np.float64]) -> tuple[int, float]:

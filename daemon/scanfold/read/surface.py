@@ -84,8 +84,7 @@ def surface_of(sheet: Gray) -> Surface | None:
     is_dirty = bool(np.count_nonzero(is_speck) > DIRTY_SPECKS * square_centimetres)
     dirt_depth = float(np.percentile(depth[is_ink], 90)) if is_dirty else np.inf
     blobs = [_blob(depth, labels, stats, int(label)) for label in np.flatnonzero(~is_speck) + 1]
-    depths = np.bincount(labels[is_ink], depth[is_ink])[1:] / stats[1:, cv2.CC_STAT_AREA]
-    centres = np.column_stack([middles[1:], depths])
+    centres = middles[1:]
     unexplained = wear.without_wear(blobs, centres, sheet)
     staple_holes = wear.staple_holes(unexplained)
     marks = [Mark(blob, centres, blob in staple_holes) for blob in unexplained]
