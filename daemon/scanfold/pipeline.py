@@ -104,10 +104,8 @@ class Pipeline:
                 await self._plan(work, arrival, examination)
             elif arrival.plan and examination.error:  # it opened before a restart, and fails once
                 left = [part for part, _ in _undelivered(arrival.plan, documents)]
-                one_failure = partial(
-                    self._arrivals.update, arrival, plan=joined(arrival.plan, left)
-                )
-                await work.on_disk("keep records", one_failure)
+                join = partial(self._arrivals.update, arrival, plan=joined(arrival.plan, left))
+                await work.on_disk("keep records", join)
             documents = await self._documents(work, arrival)
             if not arrival.plan or not await self._deliver(work, arrival, examination, documents):
                 return

@@ -121,6 +121,12 @@ def test_a_line_by_hand_is_no_piece_of_a_streak_that_it_continues():
     assert not is_blank_slip(drawn(line_among_dots))
 
 
+def test_a_black_dash_in_a_row_of_specks_keeps_its_page():
+    paper = blank_paper("speckled", is_bilevel=True).copy()
+    paper[295, 250:290:4] = 0
+    assert is_kept(paper, marks.printed("一", 9, is_bilevel=True))
+
+
 def test_a_slash_is_no_piece_of_an_upright_streak():
     def slash_among_dots(pen):
         specks(pen)
@@ -186,10 +192,11 @@ def test_a_mark_across_show_through_is_no_part_of_its_line(shape, pen):
     assert is_kept(paper, marks.written(shape, 3, pen), x=35, y=19)
 
 
-def test_black_ink_is_told_from_show_through_in_black_and_white():
+def test_black_ink_is_told_from_show_through_in_black_and_white(monkeypatch):
     strong = 1 - 0.7 * (1 - slip(ENGLISH[:90], 8)[:, ::-1])
     assert is_blank_slip(drawn(specks), strong)
-    flick = drawn(lambda pen: pen.line((200, 300, 204, 310), 0, 3))
+    monkeypatch.setattr(blank, "_reads_on_the_front", lambda *_: False)
+    flick = drawn(lambda pen: pen.line((200, 300, 202, 309), 0, 3))
     assert not is_blank_slip(drawn(specks), strong, flick)
 
 

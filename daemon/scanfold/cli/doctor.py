@@ -182,9 +182,8 @@ def _profiles(config: Config) -> Iterator[Finding]:
     for name in config.profiles:
         own = _flat(config.in_profile(name)).items()
         changed = [f"{key}: {_shown(key, value)}" for key, value in own if value != general[key]]
-        yield ok(
-            f"In {name.rstrip('/')}/ and below: {'; '.join(changed) or 'the general settings'}."
-        )
+        settings = "; ".join(changed) or "the general settings"
+        yield ok(f"In {name.rstrip('/')}/ and below: {settings}.")
         if not _has_folder(config.folder("inbox"), folder_key(name)):
             yield warn(f"The inbox has no folder {name}. Make it, or correct profiles.{name}.")
     listed = {value for one in config.resolved.values() for value in one.pages.separators}

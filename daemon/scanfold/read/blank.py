@@ -77,9 +77,11 @@ def _is_like_creases(stroke: Mark, surface: Surface) -> bool:
 
 def _is_character(sheet: Gray, mark: Mark) -> bool:
     """A pale dash is what creases leave, so it has to read plainly. Black ink hardly has to."""
-    is_pale_dash = mark.box.height < SPECK_HEIGHT and not mark.is_solid
-    is_black = mark.blob.darkness >= BLACK and not mark.is_staple_hole
-    needed = PLAINLY_LEGIBLE if is_pale_dash else HARDLY_LEGIBLE if is_black else LEGIBLE
+    needed = LEGIBLE
+    if mark.box.height < SPECK_HEIGHT and not mark.is_solid:
+        needed = PLAINLY_LEGIBLE
+    elif mark.blob.darkness >= BLACK and not mark.is_staple_hole:
+        needed = HARDLY_LEGIBLE
     return _legibility(crops.cut(sheet, _with_margin(mark.box))) > needed
 
 
@@ -88,9 +90,9 @@ def _may_be_dirt(mark: Mark, surface: Surface) -> bool:
 
 
 def _is_all_show_through(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
-    return not _reads_on_the_front(sheet, surface, strips) and not _unmirrored(
-        sheet, surface, strips
-    )
+    if _reads_on_the_front(sheet, surface, strips):
+        return False
+    return not _unmirrored(sheet, surface, strips)
 
 
 def _reads_on_the_front(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:

@@ -134,6 +134,8 @@ def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
     has_stroke = blob.stroke_depth > PENCIL
     if has_stroke and np.ptp(points[:, across]) > HAIRLINE:  # a streak is truer than a hand
         return False
+    if has_stroke and along == 0 and blob.darkness >= BLACK:  # streaks run down; this may be 一
+        return False
     distance = np.abs(centres - points.mean(axis=0))
     beyond = distance[:, along] - max(sides) / 2
     in_line, by_chance = _in_line(distance[(beyond > 0) & (beyond < GAP_REACH), across])

@@ -203,11 +203,9 @@ class Arrival(Record):
     def source_name(self, place: Place) -> str:
         """Return its name for a report. A retry keeps the name that the scanner gave."""
         name = spelt(place.name)
-        return (
-            str(PurePosixPath(name).parent / self.redo.name)
-            if self.redo and self.redo.name
-            else name
-        )
+        if self.redo and self.redo.name:
+            return str(PurePosixPath(name).parent / self.redo.name)
+        return name
 
     def redoes_a_part_of(self, stack: "Arrival") -> bool:
         """Whether this is a retry of one of an earlier version's documents."""

@@ -101,17 +101,16 @@ def _finest_dpi(page: pymupdf.Page) -> float:
 
 
 def _with_code(look: _Look, image: Gray, listed: Sequence[Code], bars: Sequence[Points]) -> Sheet:
+    is_annotated, dpi = has_annotations(look.page), look.dpi
     placement = _placement(image, listed)  # None for our sheet in a mirror, too
-    if placement is None and not bars and all(code.is_faint for code in listed):
-        is_bare = not has_annotations(look.page) and _is_bare_back(image, look.dpi, listed)
+    if placement is not None:
+        is_kept = is_annotated or own_sheet.has_content(image, dpi, placement)
+        return Sheet.WRITTEN_ON if is_kept else Sheet.SEPARATOR
+    if not bars and all(code.is_faint for code in listed):
+        is_bare = not is_annotated and _is_bare_back(image, dpi, listed)
         return Sheet.SEPARATOR if is_bare else Sheet.NONE
-    if placement is None:
-        is_kept = has_annotations(look.page) or other_sheets.has_content(
-            image, look.dpi, listed, bars
-        )
-        return Sheet.MARKED if is_kept else Sheet.SEPARATOR
-    is_kept = has_annotations(look.page) or own_sheet.has_content(image, look.dpi, placement)
-    return Sheet.WRITTEN_ON if is_kept else Sheet.SEPARATOR
+    is_kept = is_annotated or other_sheets.has_content(image, dpi, listed, bars)
+    return Sheet.MARKED if is_kept else Sheet.SEPARATOR
 
 
 def _placement(image: Gray, listed: Sequence[Code]) -> own_sheet.Placement | None:
