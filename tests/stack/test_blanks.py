@@ -232,6 +232,10 @@ def test_a_rule_across_the_page_is_no_fold():
     assert is_kept(blank_paper("clean"), marks.written("dash", 52, "fine pen"), x=35, y=35)
 
 
+def test_a_line_beside_a_fold_does_not_draw_its_course_to_itself():
+    assert is_kept(blank_paper("folded"), marks.written("dash", 40, "felt pen"), x=35, y=28)
+
+
 def test_a_ring_on_a_ragged_fold_keeps_its_page():
     paper = blank_paper("folded", is_bilevel=True)
     for x in (20, 30, 40, 50):

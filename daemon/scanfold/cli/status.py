@@ -15,7 +15,7 @@ from scanfold.cli.terminal import printable
 from scanfold.config import Config
 from scanfold.deliver import delivered, review_list
 from scanfold.errors import DamageError, TroubleError, UsageError
-from scanfold.intake.collating import waiting_halves
+from scanfold.intake.halves import waiting_halves
 from scanfold.intake.survey import Surveyor
 from scanfold.records import arrivals, damaged, migration
 from scanfold.records.arrival import Arrival, ArrivalState, Stamp

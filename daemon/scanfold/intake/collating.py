@@ -1,24 +1,19 @@
 """Pairing fronts with their backs, in the folders that have `pages.collate`."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scanfold.config import Config
 from scanfold.errors import DamageError
-from scanfold.records.arrival import Arrival, ArrivalState, Delivery, Half, Pairing
+from scanfold.intake.halves import folder_of, half_of, is_half, misfit, place_in_queue
+from scanfold.records.arrival import Arrival, ArrivalState, Delivery, Pairing
 from scanfold.records.arrivals import Arrivals
 from scanfold.stack.mishaps import BACKS_DAMAGED, SPOILT, UNPAIRED, Mishap, Mishaps, Turn, turn_of
-from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 
-DIGITS = 20  # to which the numbers in names are padded, so that 10 comes after 9
-FOR_BACKS = "waiting for its backs"
-TOO_FEW_BACKS = "{} of {} backs; waiting for the rest"
 NO_BACKS = "Its other half did not come."
 BACKS_FAILED = "The file after it could not be opened."
 DELETED = "It, or its other half, was deleted from the inbox before the two were merged."
@@ -61,7 +56,7 @@ class Collator:
             return
         for mishaps in (self._spoilt, self._unpaired):
             await in_thread(mishaps.load)
-        decisions = list(self._decisions({_folder(path) for path in untaken()}))
+        decisions = list(self._decisions({folder_of(path) for path in untaken()}))
         for mishaps in (self._spoilt, self._unpaired):
             if mishaps.has_changed:  # first, as the decisions remove the evidence
                 await in_thread(mishaps.save)
@@ -75,7 +70,7 @@ class Collator:
             self._submit(arrival)
 
     def _needs_a_look(self, arrival: Arrival) -> bool:
-        return _is_half(arrival) or (_has_failed(arrival) and self._collates(arrival))
+        return is_half(arrival) or (_has_failed(arrival) and self._collates(arrival))
 
     def _collates(self, arrival: Arrival) -> bool:
         return self._config.for_path(arrival.path).pages.collate
@@ -86,16 +81,16 @@ class Collator:
         queues: dict[tuple[str, Delivery | None], list[Arrival]] = defaultdict(list)
         for arrival in self._arrivals:
             claim = claims.get(arrival.id)
-            if claim and claim.why_not and _is_half(arrival):
+            if claim and claim.why_not and is_half(arrival):
                 yield Decision(arrival, Pairing(why_not=claim.why_not))
             elif not claim and (_may_be_paired(arrival) or _has_failed(arrival)):
-                queues[_folder(arrival.path), arrival.replaces].append(arrival)
+                queues[folder_of(arrival.path), arrival.replaces].append(arrival)
         for (folder, _), queue in queues.items():
-            yield from self._decisions_on(sorted(queue, key=_place), folder in busy_folders)
+            yield from self._decisions_on(sorted(queue, key=place_in_queue), folder in busy_folders)
 
     def _decisions_on(self, queue: Sequence[Arrival], is_busy: bool) -> Iterator[Decision]:
         if not self._collates(queue[0]) and not queue[0].redo:
-            yield from (Decision(one, None) for one in queue if _is_half(one))
+            yield from (Decision(one, None) for one in queue if is_half(one))
             return
         lone = dict(self._left_alone(queue))
         yield from (Decision(one, Pairing(why_not=why)) for one, why in lone.items() if why)
@@ -115,7 +110,7 @@ class Collator:
                     yield fronts, BACKS_FAILED
                 self._note_mishap(arrival, fronts)
                 fronts = None
-            elif not _is_half(arrival):
+            elif not is_half(arrival):
                 return
             elif _was_withdrawn(arrival, following):
                 yield from ((one, DELETED) for one in (fronts, arrival) if one)
@@ -127,7 +122,7 @@ class Collator:
                     return
                 minutes = self._patience(arrival) / 60
                 yield from ((one, OUT_OF_STEP.format(minutes)) for one in (fronts, arrival) if one)
-                self._spoilt.prolong(_folder(arrival.path), arrival, _counts(fronts, arrival))
+                self._spoilt.prolong(folder_of(arrival.path), arrival, _counts(fronts, arrival))
                 fronts = None
             elif fronts is None:
                 fronts = arrival
@@ -137,37 +132,37 @@ class Collator:
                 fronts = arrival
             else:
                 if not misfit(fronts, arrival) and not arrival.replaces:
-                    self._spoilt.settle(_folder(arrival.path), fronts)
+                    self._spoilt.settle(folder_of(arrival.path), fronts)
                 fronts = None
 
     def _note_mishap(self, arrival: Arrival, fronts: Arrival | None) -> None:
         if not arrival.replaces:  # a retry knows its sides
             turn = turn_of(arrival)
             mishap = Mishap(turn, turn, _counts(fronts, arrival))
-            self._spoilt.note(_folder(arrival.path), mishap, self._patience(arrival))
+            self._spoilt.note(folder_of(arrival.path), mishap, self._patience(arrival))
 
     def _note_lone(self, fronts: Arrival) -> None:
         """Its backs may come late, so the doubt begins when its wait ends."""
         if not fronts.replaces:
             turn, wait = turn_of(fronts), self._patience(fronts)
-            end = Turn(_half(fronts).since + wait, turn.modified + round(wait * 1e9), turn.order)
-            self._unpaired.note(_folder(fronts.path), Mishap(turn, end, _counts(fronts)), wait)
+            end = Turn(half_of(fronts).since + wait, turn.modified + round(wait * 1e9), turn.order)
+            self._unpaired.note(folder_of(fronts.path), Mishap(turn, end, _counts(fronts)), wait)
 
     def _is_doubted(self, mishaps: Mishaps, half: Arrival) -> bool:
-        return mishaps.casts_doubt_on(_folder(half.path), half, self._patience(half))
+        return mishaps.casts_doubt_on(folder_of(half.path), half, self._patience(half))
 
     def _came_too_late(self, fronts: Arrival, later: Arrival) -> bool:
         """Only the files' dates tell when one came while we were not running."""
         by_dates = (later.stamp.modified - fronts.stamp.modified) / 1e9
-        by_our_clock = later.seen - _half(fronts).since
+        by_our_clock = later.seen - half_of(fronts).since
         return not fronts.redo and min(by_dates, by_our_clock) > self._patience(fronts)
 
     def _decide_pairs(self, queue: Sequence[Arrival]) -> Iterator[Decision]:
         """While a file in the folder is unexamined, it may yet turn out to continue a half."""
-        if not all(map(_is_half, queue)):
+        if not all(map(is_half, queue)):
             return
         for fronts, backs in zip(queue[::2], queue[1::2], strict=False):
-            is_short = _half(backs).pages < _half(fronts).pages
+            is_short = half_of(backs).pages < half_of(fronts).pages
             if backs is queue[-1] and is_short and self._is_fresh(backs):
                 return
             pairing = self._decide_pair(fronts, backs)
@@ -180,7 +175,7 @@ class Collator:
 
     def _decide_pair(self, fronts: Arrival, backs: Arrival) -> Pairing:
         """Judge two halves, and note what that means for those that follow."""
-        folder, why_not = _folder(fronts.path), misfit(fronts, backs)
+        folder, why_not = folder_of(fronts.path), misfit(fronts, backs)
         if fronts.replaces:
             return Pairing(backs.id, why_not)
         if why_not:
@@ -197,60 +192,19 @@ class Collator:
 
     def _is_fresh(self, half: Arrival) -> bool:
         """Whether the scanner may still add pages."""
-        age = self._calendar() - _half(half).since
+        age = self._calendar() - half_of(half).since
         return age < self._config.intake.linger_seconds and self._is_waiting(half)
 
     def _is_waiting(self, half: Arrival) -> bool:
-        return self._may_wait and self._calendar() - _half(half).since < self._patience(half)
+        return self._may_wait and self._calendar() - half_of(half).since < self._patience(half)
 
     def _patience(self, half: Arrival) -> float:
         return self._config.for_path(half.path).pages.collate_seconds
 
 
-def waiting_halves(arrivals: Iterable[Arrival]) -> dict[str, str]:
-    """Say what each half that has no partner yet is waiting for, by its name in the inbox."""
-    arrivals = list(arrivals)
-    claimed = {one.pairing.partner for one in arrivals if one.pairing}
-    halves = (one for one in arrivals if _is_half(one) and one.id not in claimed)
-    reasons: dict[str, str] = {}
-    fronts: dict[str, Arrival] = {}
-    for half in sorted(halves, key=_place):
-        first = fronts.setdefault(_folder(half.path), half)
-        has, needs = _half(half).pages, _half(first).pages
-        reasons[half.place.name] = TOO_FEW_BACKS.format(has, needs) if has < needs else FOR_BACKS
-    return reasons
-
-
-def misfit(fronts: Arrival, backs: Arrival) -> str:
-    """Say why two files cannot be the two sides of one stack, if they cannot."""
-    if fronts.owner != backs.owner or fronts.place.access != backs.place.access:
-        return (
-            "The file before or after it has another owner, or other readers. "
-            "Give each person or scanner a folder of their own."
-        )
-    if not (_half(fronts).is_plain and _half(backs).is_plain):
-        return "Signed and encrypted files are not merged."
-    if _half(fronts).pages != _half(backs).pages:
-        first, second = (spelt(PurePosixPath(one.place.name).name) for one in (fronts, backs))
-        return (
-            f"The fronts ({first}) and the backs ({second}) have {_half(fronts).pages} and "
-            f"{_half(backs).pages} pages. Two sheets may have stuck together."
-        )
-    return ""
-
-
-def _half(arrival: Arrival) -> Half:
-    assert arrival.half
-    return arrival.half
-
-
-def _is_half(arrival: Arrival) -> bool:
-    return arrival.state is ArrivalState.HALF
-
-
 def _may_be_paired(arrival: Arrival) -> bool:
     may_become_half = arrival.is_unexamined or arrival.is_unfinished
-    return not arrival.pairing and (_is_half(arrival) or may_become_half)
+    return not arrival.pairing and (is_half(arrival) or may_become_half)
 
 
 def _has_failed(arrival: Arrival) -> bool:
@@ -270,16 +224,3 @@ def _was_withdrawn(half: Arrival, following: Arrival | None) -> bool:
 
 def _counts(*arrivals: Arrival | None) -> tuple[int, ...]:
     return tuple(one.half.pages for one in arrivals if one and one.half)
-
-
-def _place(arrival: Arrival) -> tuple[float, int, str, int]:
-    """Return a file's place in its queue. A retry knows its sides, and equal dates go by name."""
-    if arrival.redo:
-        return 0, 0, "", arrival.redo.source
-    seen, modified, order = turn_of(arrival)
-    stem = PurePosixPath(arrival.path).stem.casefold()
-    return seen, modified, re.sub(r"\d+", lambda number: number[0].zfill(DIGITS), stem), order
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -56,6 +56,7 @@ def _axes(blob: Points) -> tuple[int, int]:
 
 DIGIT_WIDTH, DIGIT_HEIGHT = 1.1 * MM, round(2 * MM)  # in 8 points
 DIGIT_INK = 0.7 * MM**2  # such a digit adds more to a line, and a speck less
+SHORTEST_SMOOTH = 9 * MM  # a shorter line does not show how thick it usually is
 RAGGED = 4  # times as much as the line's ink varies anyway
 
 
@@ -63,7 +64,7 @@ def _has_lump(line: Points) -> bool:
     """Whether a smooth line is thicker in one place, as where it runs through a page number."""
     along, _ = _axes(line)
     ink = np.bincount(line[:, along] - line[:, along].min())
-    if len(ink) < LONGEST_STROKE or _thickest(line) < DIGIT_WIDTH:
+    if len(ink) < SHORTEST_SMOOTH or _thickest(line) < DIGIT_WIDTH:
         return False
     stretches = np.convolve(ink, np.ones(DIGIT_HEIGHT), "valid")
     usual, much, most = np.percentile(stretches, [50, 75, 100])
@@ -92,7 +93,7 @@ def _is_piece_of_fold(blob: Blob, lines: Sequence[Blob], sheet: Gray) -> bool:
         return False
     if is_line(points) and not blob.is_drawn:
         return True
-    fold = np.concatenate([line.points for line in row])
+    fold = np.concatenate([line.points for line in row if line is not blob] or [points])
     course = np.polyfit(fold[:, along], fold[:, across], 1)
     off_course = np.abs(np.polyval(course, points[:, along]) - points[:, across])
     length, width = np.ptp(points[:, along]), np.ptp(points[:, across])

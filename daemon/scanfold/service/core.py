@@ -17,7 +17,7 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.leftovers import LeftoverReports
 from scanfold.errors import TroubleError
 from scanfold.forget import requests
-from scanfold.intake.collating import waiting_halves
+from scanfold.intake.halves import waiting_halves
 from scanfold.intake.scheduler import InboxScheduler
 from scanfold.pipeline import Pipeline
 from scanfold.records.arrival import Arrival
