@@ -233,7 +233,11 @@ def test_a_rule_across_the_page_is_no_fold():
 
 
 def test_a_line_beside_a_fold_does_not_draw_its_course_to_itself():
-    assert is_kept(blank_paper("folded"), marks.written("dash", 40, "felt pen"), x=35, y=28)
+    paper = blank_paper("clean").copy()
+    for left in (0, 180, 364):
+        paper[140:142, left : left + 50] = 0.2
+    assert is_blank(marks.page_of(paper))
+    assert is_kept(paper, marks.written("dash", 30), x=35, y=28)
 
 
 def test_a_ring_on_a_ragged_fold_keeps_its_page():
