@@ -158,7 +158,7 @@ class Pipeline:
         if examination.error and self._arrivals.backs_of(arrival):  # then each goes its own way
             await self._halves.part(work, arrival, examination.error.message)
             return
-        made = made.with_concerns(concerns_of_collating(arrival))
+        made = made.with_concerns(concerns_of_collating(arrival, work.config))
         earlier = examination.earlier
         if earlier and not examination.error:
             deliveries = enumerate(earlier.deliveries)

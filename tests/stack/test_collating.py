@@ -171,12 +171,26 @@ def test_the_doubt_after_an_unpaired_half_ends(office, remedy):
     assert concerns(office)[WHOLE] == []
 
 
-def test_a_retry_does_not_clear_that_doubt(office):
+@pytest.mark.parametrize("still_collates", [True, False])
+def test_a_retry_does_not_clear_that_doubt(office, still_collates):
     feed_all(office, "a1 a3", "a4", FRONTS, BACKS)
+    office.restart(profiles={"in": {"pages": {"collate": still_collates}}})
     assert put_back(office.config, [f"in/{FRONTS}.pdf"], review=True) == 0
     office.announced.clear()
     office.drain()
     assert (len(office.announced), in_doubt(office)) == (1, [WHOLE])
+
+
+@pytest.mark.parametrize("still_collates", [True, False])
+def test_a_retried_half_lacks_its_other_only_while_its_folder_collates(office, still_collates):
+    feed_all(office, FRONTS)
+    let_pass(office, PATIENCE + 60)
+    office.restart(profiles={"in": {"pages": {"collate": still_collates}}})
+    assert put_back(office.config, [], review=True) == 0
+    office.announced.clear()
+    office.drain()
+    assert len(office.announced) == 1
+    assert concerns(office) == {FRONTS: ["not_collated"] if still_collates else []}
 
 
 @pytest.mark.parametrize("names", [("scan_9", "scan_10"), ("scan", "scan (1)")], ids=" and ".join)

@@ -159,7 +159,7 @@ class Redo:
     is_merged: bool
     name: str = ""  # under which this file first arrived
     original: str = ""  # its name in originals/, which is to serve again
-    concerns: tuple[Concern, ...] = ()  # those of collating, which no second try can clear
+    concerns: tuple[Concern, ...] = ()  # those of collating, which a second try cannot find anew
 
     def has_all_pages_of(self, counts: Sequence[int]) -> bool:
         """Whether the document is the only one that came of sources with so many pages."""

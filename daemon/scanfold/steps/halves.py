@@ -88,12 +88,17 @@ def awaits_pairing(arrival: Arrival, config: Config) -> bool:
     return collates and arrival.is_unexamined and not arrival.pairing
 
 
-def concerns_of_collating(arrival: Arrival) -> tuple[Concern, ...]:
-    """Say why an arrival goes alone, or is merged in doubt. A retry changes neither."""
+def concerns_of_collating(arrival: Arrival, config: Config) -> tuple[Concern, ...]:
+    """Say why an arrival goes alone, or is merged in doubt.
+
+    A retry changes neither, but a file lacks no other half once its folder has stopped collating.
+    """
     pairing = arrival.pairing or Pairing()
     if pairing.why_not:
         message = NOT_COLLATED.format(pairing.why_not)
         return (Concern(code=ReviewCode.NOT_COLLATED, message=message),)
     if pairing.is_in_doubt:
         return (Concern(code=ReviewCode.COLLATED_IN_DOUBT, message=IN_DOUBT),)
-    return arrival.redo.concerns if arrival.redo else ()
+    if arrival.redo and (arrival.redo.is_merged or config.pages.collate):
+        return arrival.redo.concerns
+    return ()
