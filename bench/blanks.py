@@ -1,23 +1,30 @@
 """What does `pages.drop_blank` drop? Blank paper, and the same with one small mark on it.
 
-The paper is made up, or is the last page of each PDF that is named.
+The paper is made up, or is the last page of each PDF that is named. Real paper also gets real
+characters, from those PDFs' other pages, and is judged again as if it had been fed differently.
 """
 
 import argparse
 import random
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pymupdf
+from PIL import Image
 
 from scanfold.read.blank import A4_PIXELS
+from scanfold.read.raster import pixels
 from scanfold.stack.blanks import is_blank
 from tests.support import marks
+from tests.support.making import opened, scan_of
 
 A6 = (105, 148)
 MARGIN = 3  # millimetres, between a mark and the edge
 PENS = ("ballpoint", "fine pen", "felt pen", "pencil")
 PRINT = {"一": 9, "二": 10, "1": 8, "7": 8, "0": 9, "ii": 9, "- 2 -": 8, "이": 9, "く": 10, "○": 12}
+CHARACTERS = 6  # that are cut out of each real page
+FEEDS = (0.7, -0.7, 90, 180)  # degrees
 
 
 def small_marks(is_bilevel, seed):
@@ -51,6 +58,34 @@ def real_papers(files):
         yield file.name, light.astype(np.float32) / 255, is_bilevel
 
 
+def real_characters(files, chance):
+    for file in files:
+        for page in list(pymupdf.open(file))[:-1]:
+            grey = pixels(page, marks.DPI)
+            _, labels, stats, _ = cv2.connectedComponentsWithStats((grey < 225).view(np.uint8))
+            widths, heights = stats[:, 2] / marks.MM, stats[:, 3] / marks.MM
+            fitting = np.flatnonzero((widths > 1) & (widths < 3) & (heights > 2) & (heights < 4))
+            for label in chance.sample(list(fitting), min(CHARACTERS, len(fitting))):
+                left, top, width, height, _ = stats[label]
+                box = np.s_[top : top + height, left : left + width]
+                light = np.where(labels[box] == label, grey[box], 255) / 255
+                yield f"character {label} of {file.name}", np.dstack([light] * 3)
+
+
+def fed_again(file):
+    """Turn a scan at its own resolution, so that each of its pixels falls anew."""
+    page = pymupdf.open(file)[-1]
+    scan = page.get_image_info()[0]
+    zoom = (scan["width"] * scan["height"] / page.rect.get_area()) ** 0.5
+    image = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).pil_image()
+    paper = tuple(np.median(np.asarray(image)[::8, ::8], axis=(0, 1)).astype(int))
+    for degrees in FEEDS:
+        turned = image.rotate(degrees, expand=degrees == 90, fillcolor=paper)
+        if scan["bpc"] == 1:
+            turned = turned.convert("1", dither=Image.Dither.NONE)
+        yield opened(scan_of(turned, dpi=round(72 * zoom)))[0]
+
+
 def lost_on(paper, all_marks, chance):
     height, width = np.array(paper.shape[:2]) / marks.MM
     for name, mark in all_marks:
@@ -67,16 +102,24 @@ def main():
     options = parser.parse_args()
     chance = random.Random(options.seed)
     papers = list(real_papers(options.files) if options.files else made_up_papers(options.seed))
-    dropped = tried = missed = 0
+    characters = list(real_characters(options.files, chance))
+    dropped = made_up_lost = real_lost = 0
     for name, paper, is_bilevel in papers:
         if not is_blank(marks.page_of(paper)):
             print(f"{name}: kept with no mark")
             continue
-        all_marks = list(small_marks(is_bilevel, options.seed))
-        lost = list(lost_on(paper, all_marks, chance))
-        dropped, tried, missed = dropped + 1, tried + len(all_marks), missed + len(lost)
-        print(f"{name}: dropped with no mark", *lost, sep="; also with ", flush=True)
-    print(f"{dropped} of {len(papers)} blanks dropped; {tried - missed} of {tried} marks kept")
+        made_up = list(lost_on(paper, small_marks(is_bilevel, options.seed), chance))
+        real = list(lost_on(paper, characters, chance))
+        dropped += 1
+        made_up_lost += len(made_up)
+        real_lost += len(real)
+        print(f"{name}: dropped with no mark", *made_up, *real, sep="; also with ", flush=True)
+    tried = dropped * len(list(small_marks(False, options.seed)))
+    print(f"{dropped} of {len(papers)} blanks dropped; {made_up_lost} of {tried} marks lost")
+    if options.files:
+        print(f"{real_lost} of {dropped * len(characters)} real characters lost")
+        again = [is_blank(page) for file in options.files for page in fed_again(file)]
+        print(f"Fed again, {sum(again)} of {len(again)} blanks dropped")
 
 
 if __name__ == "__main__":

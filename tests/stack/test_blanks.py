@@ -240,6 +240,39 @@ def test_a_line_beside_a_fold_does_not_draw_its_course_to_itself():
     assert is_kept(paper, marks.written("dash", 30), x=35, y=28)
 
 
+def folded(*pieces):
+    """A slip with a firm fold at row 140, and more black boxes: top, bottom, left and right."""
+    paper = blank_paper("clean").copy()
+    for top, bottom, left, right in ((140, 142, 0, None), *pieces):
+        paper[top:bottom, left:right] = 0.05
+    return paper
+
+
+def test_a_dash_beside_a_fold_is_its_shadow_only_with_others():
+    dashes = [(151, 153, left, left + 22) for left in (40, 130, 220, 310)]
+    assert not is_blank(marks.page_of(folded(dashes[0])))
+    assert is_blank(marks.page_of(folded(*dashes)))
+
+
+def test_a_one_beside_a_fold_is_no_piece_of_its_shadow(monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    dashes = [(151, 153, left, left + 22) for left in (40, 130, 220, 310)]
+    one = np.ones((24, 12, 3), np.float32)
+    one[3:20, 6:9] = one[5:8, 2:9] = 0
+    assert is_kept(folded(*dashes), np.rot90(one), x=32, y=25.7)
+
+
+def test_a_fold_may_be_doubled_for_a_stretch():
+    assert is_blank(marks.page_of(folded((146, 149, 180, 225), (142, 146, 200, 202))))
+
+
+def test_a_number_that_touches_a_short_piece_of_a_fold_keeps_its_page():
+    dashes = [(151, 153, left, left + 22) for left in (40, 90, 130, 310)]
+    paper = folded(*dashes, (157, 158, 195, 240))
+    assert is_blank(marks.page_of(paper))
+    assert is_kept(paper, marks.printed("<b>00</b>", 8, is_bilevel=True), x=37, y=25.7)
+
+
 def test_a_ring_on_a_ragged_fold_keeps_its_page():
     paper = blank_paper("folded", is_bilevel=True)
     for x in (20, 30, 40, 50):
@@ -280,6 +313,74 @@ def test_an_unbroken_crease_is_known_by_the_others_or_by_its_trail(monkeypatch):
         for one in (alone, among_others, trailing_off)
     ]
     assert found == [False, True, True]
+
+
+def crumbs(pen):
+    for x, y in (
+        (790, 850),
+        (770, 825),
+        (825, 860),
+        (830, 790),
+        (860, 800),
+        (875, 830),
+        (800, 880),
+    ):
+        pen.ellipse((x, y, x + 5, y + 5), 0)
+
+
+@pytest.mark.parametrize(
+    ("width", "is_frayed", "is_dirt"), [(2, True, True), (2, False, False), (8, True, False)]
+)
+def test_a_pale_stroke_among_crumbs_is_a_crease(width, is_frayed, is_dirt, monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+
+    def draw(pen):
+        pen.line((800, 800, 850, 850), 0, width)
+        if is_frayed:
+            crumbs(pen)
+
+    assert is_blank(marks.page_of(in_black_and_white(draw))) == is_dirt
+
+
+def test_a_pale_tick_among_crumbs_is_no_crease(monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    tick = 0.25 + 0.75 * marks.written("tick", 3, "fine pen", is_bilevel=True)
+    paper = in_black_and_white(crumbs).copy()
+    paper[194, 196:220:4] = paper[221, 196:220:4] = 0.3
+    assert is_kept(paper, tick, x=35, y=35)
+
+
+def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    seven = np.ones((24, 24, 3), np.float32)
+    seven[3, 6:17] = seven[3:20, 16] = 0.83
+    seven[3, 6:17:2] = seven[3:20:2, 16] = 0.15
+    assert is_kept(blank_paper("speckled", is_bilevel=True), seven)
+
+
+@pytest.mark.parametrize(("sureness", "is_dirt"), [(0.75, True), (0.95, False)])
+def test_a_fibre_has_to_read_plainly(sureness, is_dirt, monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [Word("く", 0, 1, sureness)])
+    monkeypatch.setattr(blank.detect, "find_lines", lambda *_: [])
+    paper = in_black_and_white(lambda pen: pen.line((800, 800, 812, 840), 0, 2))
+    assert is_blank(marks.page_of(paper)) == is_dirt
+
+
+@pytest.mark.parametrize("mark", ["8", "✓"])
+def test_a_small_mark_is_told_from_beaded_show_through_that_is_as_deep(mark, monkeypatch):
+    monkeypatch.setattr(blank, "_reads_on_the_front", lambda *_: False)
+    back = 1 - slip(ENGLISH[:90], 9)[:, ::-1]
+    beads = np.where(np.indices(back.shape).sum(axis=0) % 5 < 2, 0.3, 0.85)
+    paper = np.dstack([drawn(specks) * (1 - back * beads)] * 3)
+    assert is_blank(marks.page_of(paper))
+    assert is_kept(paper, 0.2 + 0.8 * marks.printed(mark, 10), x=35, y=60)
+
+
+def test_a_pencil_dash_that_continues_a_mirrored_line_keeps_its_page():
+    paper = blank_paper("showing through").copy()
+    for left in (160, 170, 180, 190, 230, 240, 250, 260):
+        paper[354:356, left : left + 3] = 0.75
+    assert is_kept(paper, marks.written("dash", 3, "pencil"), x=36, y=60.1)
 
 
 @pytest.mark.parametrize("turns", [0, 1], ids=["level", "upright"])

@@ -10,17 +10,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from scanfold.read import crops, detect, ink, ppocr, show_through
-from scanfold.read.blobs import BLACK, DPI, MM, PENCIL
+from scanfold.read.blobs import BLACK, DPI, MM, PENCIL, SHORTEST_STROKE
 from scanfold.read.lines import Gray, Strip, confidence, joined
-from scanfold.read.surface import SPECK_HEIGHT, Mark, Surface, surface_of
+from scanfold.read.surface import LARGE, Mark, Surface, surface_of
 
 LARGEST_PAPER = 200  # square inches, a little over A3; a larger page's size is probably a guess
 A4_PIXELS = 11.7 * DPI  # such a page is judged as if it were A4
 DARKEST_PAPER = 150  # grey level; a darker sheet may be a picture
 STROKE = 3.8 * MM  # a longer mark that is solid is no dirt
-LARGE = 6.5 * MM  # nor is a larger one, however faint
 MOST_READ = 40  # marks; a sheet with more is in doubt
 LEAST_ALIKE = 4  # marks; fewer do not tell how deep creases or mirrored print are
+FEW_DRAWN = 0.1  # of the marks are whole strokes, if a threshold has broken up show-through
 DARKER = 1.25  # times their usual depth; a darker mark is not one of them
 STANDS_OUT = 1.6  # times the depth of dirt or show-through; neither varies so much
 LEGIBLE = 0.6  # the confidence from which a mark is a character
@@ -53,7 +53,7 @@ def _is_plainly_ink(mark: Mark, surface: Surface) -> bool:
         return False
     if not surface.is_dirty:
         return mark.is_solid
-    is_long = mark.is_solid and mark.size > STROKE
+    is_long = mark.is_solid and mark.size > STROKE and not mark.is_debris
     return is_long or mark.firm_depth > STANDS_OUT * surface.dirt_depth
 
 
@@ -64,6 +64,8 @@ def _is_all_dirt(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool
         return False
     if not all(_is_like_creases(mark, surface) for mark in surface.marks if mark.stroke_depth):
         return False
+    if any(map(_is_broken_letter, surface.marks)):
+        return False
     if any(_legibility(crops.cut(sheet, strip)) > LEGIBLE for strip in strips):
         return False
     return not any(_is_character(sheet, mark) for mark in surface.marks)
@@ -71,16 +73,24 @@ def _is_all_dirt(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool
 
 def _is_like_creases(stroke: Mark, surface: Surface) -> bool:
     """On crumpled paper, one of the many creases may happen to be unbroken."""
+    if stroke.is_debris:
+        return True
     broken = [mark for mark in surface.marks if not mark.stroke_depth]
     return stroke.blob.is_straight and stroke.blob.darkness <= _deepest_like(broken, or_else=0)
 
 
+def _is_broken_letter(mark: Mark) -> bool:
+    """A till prints in dots, which make no stroke. Dirt of that size is straight or frayed."""
+    is_dirt = mark.blob.is_straight or mark.is_frayed or mark.is_staple_hole
+    return mark.size > SHORTEST_STROKE and not is_dirt
+
+
 def _is_character(sheet: Gray, mark: Mark) -> bool:
-    """A pale dash is what creases leave, so it has to read plainly. Black ink hardly has to."""
-    needed = LEGIBLE
-    if mark.box.height < SPECK_HEIGHT and not mark.is_solid:
+    """What looks like a crease or a tear has to read plainly. Black ink hardly has to."""
+    needed, is_black = LEGIBLE, mark.blob.darkness >= BLACK
+    if mark.is_debris or mark.is_staple_hole or (mark.blob.is_straight and not is_black):
         needed = PLAINLY_LEGIBLE
-    elif mark.blob.darkness >= BLACK and not mark.is_staple_hole:
+    elif is_black:
         needed = HARDLY_LEGIBLE
     return _legibility(crops.cut(sheet, _with_margin(mark.box))) > needed
 
@@ -90,7 +100,7 @@ def _may_be_dirt(mark: Mark, surface: Surface) -> bool:
 
 
 def _is_all_show_through(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
-    if _reads_on_the_front(sheet, surface, strips):
+    if _reads_on_the_front(sheet, surface, strips) or _is_whole_among_beads(sheet, surface):
         return False
     return not _unmirrored(sheet, surface, strips)
 
@@ -104,6 +114,17 @@ def _reads_on_the_front(sheet: Gray, surface: Surface, strips: Sequence[Strip]) 
             return True
     apart = (box for box in solid if not any(strip.holds(box.x, box.y) for strip in strips))
     return any(_is_on_the_front(crops.cut(sheet, _with_margin(box)), True) for box in apart)
+
+
+def _is_whole_among_beads(sheet: Gray, surface: Surface) -> bool:
+    """Black and white turns show-through into beads, as deep as ink. Whole strokes stand out."""
+    if sum(mark.blob.is_drawn for mark in surface.marks) > FEW_DRAWN * len(surface.marks):
+        return False
+    apart = [mark for mark in surface.marks if mark.stroke_depth > PENCIL and not mark.is_debris]
+    return any(
+        mark.blob.is_drawn or _is_on_the_front(crops.cut(sheet, _with_margin(mark.box)), True)
+        for mark in apart
+    )
 
 
 def _unmirrored(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> list[Mark]:

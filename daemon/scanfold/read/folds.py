@@ -10,18 +10,25 @@ from scanfold.read.blobs import BLACK, MM, PENCIL, Blob, Points
 from scanfold.read.lines import Gray
 
 Centres = npt.NDArray[np.float64]  # x and y of the middle of each blob and speck on a sheet
+Course = npt.NDArray[np.float64]  # the slope and offset of a straight line
 
 LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
 
 
-def is_crease(blob: Blob, lines: Sequence[Blob], centres: Centres, sheet: Gray) -> bool:
-    """Whether a blob is a level fold or scratch, or a piece of one. `lines` are the sheet's."""
-    if _has_lump(blob.points):
-        return False
-    if _is_piece_of_fold(blob, lines, sheet):
-        return True
-    is_long = is_line(blob.points) and blob.length > LONGEST_STROKE
-    return (is_long and not blob.is_drawn) or _is_piece_of_broken_line(blob, centres)
+def creases(blobs: Sequence[Blob], centres: Centres, sheet: Gray) -> list[Blob]:
+    """Return those of a sheet's blobs that are level folds or scratches, or pieces of them."""
+    lines = [blob for blob in blobs if is_line(blob.points)]
+
+    def is_crease(blob: Blob) -> bool:
+        if _has_lump(blob):
+            return False
+        course = _course_of_fold(blob, lines, sheet)
+        if course is not None and _is_piece_of_fold(blob, course, blobs):
+            return True
+        is_long = blob in lines and blob.length > LONGEST_STROKE
+        return (is_long and not blob.is_drawn) or _is_piece_of_broken_line(blob, centres)
+
+    return list(filter(is_crease, blobs))
 
 
 LINE_LENGTH = 5 * MM  # a shorter blob shows no direction to trust
@@ -56,18 +63,26 @@ def _axes(blob: Points) -> tuple[int, int]:
 
 DIGIT_WIDTH, DIGIT_HEIGHT = 1.1 * MM, round(2 * MM)  # in 8 points
 DIGIT_INK = 0.7 * MM**2  # such a digit adds more to a line, and a speck less
+FOLD_INK = 1.35 * MM**2  # of black within a digit's length; even a doubled fold has less
+LONGEST_LUMP = 3 * MM  # a line that is a little thicker for longer is a fold with its shadow
 SHORTEST_SMOOTH = 9 * MM  # a shorter line does not show how thick it usually is
 RAGGED = 4  # times as much as the line's ink varies anyway
 
 
-def _has_lump(line: Points) -> bool:
-    """Whether a smooth line is thicker in one place, as where it runs through a page number."""
-    along, _ = _axes(line)
-    ink = np.bincount(line[:, along] - line[:, along].min())
-    if len(ink) < SHORTEST_SMOOTH or _thickest(line) < DIGIT_WIDTH:
+def _has_lump(line: Blob) -> bool:
+    """Whether a line is thicker in one place, as where it runs through a page number."""
+    along, _ = _axes(line.points)
+    window, thickest = np.ones(DIGIT_HEIGHT), _thickest(line.points)
+    black = np.convolve(line.depth.sum(axis=along) / 255, window)
+    if thickest > LINE_WIDTH and black.max() > FOLD_INK:
+        return True
+    ink = np.count_nonzero(line.depth, axis=along)
+    if len(ink) < SHORTEST_SMOOTH or thickest < DIGIT_WIDTH:
         return False
-    stretches = np.convolve(ink, np.ones(DIGIT_HEIGHT), "valid")
+    stretches = np.convolve(ink, window, "valid")
     usual, much, most = np.percentile(stretches, [50, 75, 100])
+    if thickest < LINE_WIDTH and np.count_nonzero(stretches > (usual + most) / 2) > LONGEST_LUMP:
+        return False
     return bool(most - usual > max(DIGIT_INK, RAGGED * (much - usual)))
 
 
@@ -76,30 +91,18 @@ FOLD_PIECES = 3  # so many lines in one row are one too, if they run across the 
 FOLD_SPAN = 0.6  # of the sheet; a row that reaches so far runs across it
 RULED_MARGIN = 6 * MM  # a firm fold comes nearer to both edges, and a printed rule does not
 FOLD_ROW = 6.4 * MM  # a skewed fold's lines lie so near to the level of any piece
-FOLD_REACH = 1.6 * MM  # a piece of a fold stays so near to it, and a letter on it does not
-SHADOW_REACH = 3 * MM  # a thin piece may be a fold's shadow, which lies further off
-DOUBLED_FOLD = 2.6 * MM  # a fold with its shadow is thinner, and a mark across a fold is not
-FLAT_ASPECT = 2  # a piece of a fold is more elongated, and a letter less
 
 
-def _is_piece_of_fold(blob: Blob, lines: Sequence[Blob], sheet: Gray) -> bool:
-    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
-    points = blob.points
-    along, across = _axes(points)
-    level = points[:, across].mean()
+def _course_of_fold(blob: Blob, lines: Sequence[Blob], sheet: Gray) -> Course | None:
+    """Return how the fold runs that a blob lies along, if there is one."""
+    along, across = _axes(blob.points)
+    level = blob.points[:, across].mean()
     parallel = (line for line in lines if _axes(line.points) == (along, across))
     row = [line for line in parallel if np.abs(line.points[:, across] - level).max() < FOLD_ROW]
     if not row or not _is_fold(row, sheet, may_be_partial=not blob.is_drawn):
-        return False
-    if is_line(points) and not blob.is_drawn:
-        return True
-    fold = np.concatenate([line.points for line in row if line is not blob] or [points])
-    course = np.polyfit(fold[:, along], fold[:, across], 1)
-    off_course = np.abs(np.polyval(course, points[:, along]) - points[:, across])
-    length, width = np.ptp(points[:, along]), np.ptp(points[:, across])
-    is_shadow = (is_line(points) or width < LINE_WIDTH) and off_course.mean() < SHADOW_REACH
-    is_on_course = off_course.max() < FOLD_REACH and _thickest(points) < DOUBLED_FOLD
-    return bool(length > FLAT_ASPECT * width and (is_shadow or is_on_course))
+        return None
+    fold = np.concatenate([line.points for line in row if line is not blob] or [blob.points])
+    return np.polyfit(fold[:, along], fold[:, across], 1)
 
 
 def _is_fold(row: Sequence[Blob], sheet: Gray, may_be_partial: bool) -> bool:
@@ -116,6 +119,42 @@ def _is_fold(row: Sequence[Blob], sheet: Gray, may_be_partial: bool) -> bool:
     if end - start > FOLD_SPAN * side:
         return bool(is_long or len(row) >= FOLD_PIECES)
     return bool(is_long and may_be_partial)
+
+
+ON_FOLD = 0.8 * MM  # a piece of a fold stays so near to it on average
+FOLD_REACH = 1.6 * MM  # and so near everywhere, which a letter on it does not
+SHADOW_REACH = 3 * MM  # a thin piece may be a fold's shadow, which lies further off
+SHADOW_PIECES = 4  # a shadow has so many, and a dash beside a fold is alone
+DOUBLED_FOLD = 2.6 * MM  # a fold with its shadow is thinner, and a mark across a fold is not
+FLAT_ASPECT = 2  # a piece of a fold is more elongated, and a letter less
+
+
+def _is_piece_of_fold(blob: Blob, course: Course, blobs: Sequence[Blob]) -> bool:
+    """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
+    along, across = _axes(blob.points)
+
+    def off_course(one: Blob) -> npt.NDArray[np.float64]:
+        return np.abs(np.polyval(course, one.points[:, along]) - one.points[:, across])
+
+    def is_beside(one: Blob) -> bool:
+        return ON_FOLD < off_course(one).mean() < SHADOW_REACH and _is_flat(one, along)
+
+    if is_line(blob.points) and not blob.is_drawn:
+        return True
+    if not _is_flat(blob, along) or (blob.is_drawn and not blob.is_straight):
+        return False
+    off = off_course(blob)
+    if off.mean() <= ON_FOLD and off.max() < FOLD_REACH:
+        return True
+    is_scrap = blob.is_straight and not blob.is_drawn
+    has_shadow = sum(map(is_beside, blobs)) >= SHADOW_PIECES
+    return bool(off.mean() < SHADOW_REACH and (is_scrap or has_shadow))
+
+
+def _is_flat(blob: Blob, along: int) -> bool:
+    sides = np.ptp(blob.points, axis=0)
+    is_elongated = sides[along] > FLAT_ASPECT * sides[1 - along]
+    return bool(is_elongated and _thickest(blob.points) < DOUBLED_FOLD)
 
 
 HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is not
@@ -135,7 +174,8 @@ def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
     has_stroke = blob.stroke_depth > PENCIL
     if has_stroke and np.ptp(points[:, across]) > HAIRLINE:  # a streak is truer than a hand
         return False
-    if has_stroke and along == 0 and blob.darkness >= BLACK:  # streaks run down; this may be 一
+    is_firm = blob.is_drawn or blob.darkness >= BLACK
+    if has_stroke and is_firm and along == 0:  # streaks run down; this may be 一
         return False
     distance = np.abs(centres - points.mean(axis=0))
     beyond = distance[:, along] - max(sides) / 2

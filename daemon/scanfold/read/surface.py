@@ -8,15 +8,19 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.read import folds, ink, wear
-from scanfold.read.blobs import FAINTEST_MARK, MM, Blob
+from scanfold.read.blobs import BLACK, FAINTEST_MARK, MM, Blob
 from scanfold.read.lines import Gray, Strip
 
 DARK_MARK = 100  # grey levels from the paper; ink differs by more, and show-through by less
 SHADE = 48  # an area that differs more from the rest of the paper is a picture or a hole
 SPECK_HEIGHT, SPECK_WIDTH = 1.5 * MM, 2.2 * MM  # a digit of 7 points is higher, and 一 wider
+LARGE = 6.5 * MM  # a larger mark is no dirt, however faint
 MANY_MARKS = 600  # so many are writing
 DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or the scan noisy
 SOLID = 0.6  # of a pen stroke's pixels are dark, and fewer of a crease's
+UNEVEN = 0.65  # of its depth; the stroke of a printed character has more
+FRAY_REACH = 2.5 * MM  # from a crease or a tear, in which the paper breaks up into specks
+FRAY_SPECKS = 6  # so many seldom lie around a mark by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,24 @@ class Mark:
     def firm_depth(self) -> int:
         """The depth of its darkest part that is more than a speck."""
         return self.blob.depth_over(SPECK_HEIGHT)
+
+    @cached_property
+    def is_frayed(self) -> bool:
+        """Whether specks crowd around it, as they do where the paper is broken."""
+        points = self.blob.points
+        low, high = points.min(axis=0) - FRAY_REACH, points.max(axis=0) + FRAY_REACH
+        near = self.neighbours[((low < self.neighbours) & (self.neighbours < high)).all(axis=1)]
+        distances = np.linalg.norm(near[:, None] - points, axis=2).min(axis=1)
+        others = np.count_nonzero(distances < FRAY_REACH) - 1
+        return bool(others >= FRAY_SPECKS)
+
+    @cached_property
+    def is_debris(self) -> bool:
+        """Whether it is just the largest of such specks: small, pale, and straight or uneven."""
+        blob = self.blob
+        if self.size > LARGE or blob.darkness >= BLACK or not self.is_frayed:
+            return False
+        return blob.is_straight or blob.stroke_depth < UNEVEN * blob.darkness
 
     @cached_property
     def stroke_depth(self) -> int:

@@ -13,14 +13,14 @@ from scanfold.read.lines import Gray
 
 def without_wear(blobs: Sequence[Blob], centres: folds.Centres, sheet: Gray) -> list[Blob]:
     """Leave out the blobs that the paper or the scanner made."""
-    lines = [blob for blob in blobs if folds.is_line(blob.points)]
+    creases = folds.creases(blobs, centres, sheet)
     holes = [blob for blob in blobs if _has_shape_of_hole(blob.points, sheet)]
 
     def is_wear(blob: Blob) -> bool:
         if blob in holes:  # a ring by itself is somebody's ○
             has_twin = any(_are_twins(blob, other) for other in holes if other is not blob)
             return has_twin or _is_disc(blob.points) or not blob.is_drawn
-        return _is_edge(blob, sheet) or folds.is_crease(blob, lines, centres, sheet)
+        return blob in creases or _is_edge(blob, sheet)
 
     return [blob for blob in blobs if not is_wear(blob)]
 
