@@ -218,6 +218,14 @@ def test_print_that_is_far_darker_than_the_dirt_need_not_be_legible(monkeypatch)
     assert is_kept(pale_dirt, marks.printed("i", 9))
 
 
+@pytest.mark.parametrize("kind", ["clean", "speckled"])
+def test_initials_that_the_threshold_has_broken_into_dots_keep_their_page(kind, monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    initials = marks.written("initials", 9, "fine pen", is_bilevel=True)
+    initials[::3] = initials[:, ::3] = 1
+    assert is_kept(blank_paper(kind, is_bilevel=True), initials)
+
+
 def test_pencil_with_a_pale_gap_is_no_show_through():
     dash = marks.written("dash", 3, "pencil", seed=6)
     assert is_kept(blank_paper("speckled and faintly showing through"), dash)

@@ -11,6 +11,7 @@ import numpy as np
 
 from scanfold.read import crops, detect, ink, ppocr, show_through
 from scanfold.read.blobs import BLACK, DPI, MM, PENCIL, SHORTEST_STROKE
+from scanfold.read.dotted import has_dotted_writing
 from scanfold.read.lines import Gray, Strip, confidence, joined
 from scanfold.read.surface import LARGE, Mark, Surface, surface_of
 
@@ -41,7 +42,7 @@ def is_blank(image: Gray, dpi: float | None = None) -> bool:
         return False
     is_clean = not surface.marks and not surface.is_dirty
     if is_clean and not ink.find_rows(sheet):  # small print is a row of specks
-        return True
+        return not has_dotted_writing(surface.unexplained)
     strips = detect.find_lines(sheet, detect.size_up(sheet))
     if show_through.is_on_the_back(sheet, strips):
         return _is_all_show_through(sheet, surface, strips)
@@ -58,7 +59,7 @@ def _is_plainly_ink(mark: Mark, surface: Surface) -> bool:
 
 
 def _is_all_dirt(sheet: Gray, surface: Surface, strips: Sequence[Strip]) -> bool:
-    if len(surface.marks) > MOST_READ:
+    if len(surface.marks) > MOST_READ or has_dotted_writing(surface.unexplained):
         return False
     if not all(_may_be_dirt(mark, surface) for mark in surface.marks):
         return False

@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.read import folds, ink, wear
-from scanfold.read.blobs import BLACK, FAINTEST_MARK, MM, Blob
+from scanfold.read.blobs import BLACK, FAINTEST_MARK, MM, Blob, Mask
 from scanfold.read.lines import Gray, Strip
 
 DARK_MARK = 100  # grey levels from the paper; ink differs by more, and show-through by less
@@ -85,6 +85,7 @@ class Surface:
     marks: list[Mark]
     is_dirty: bool  # it has so many specks that a small mark may be one more
     dirt_depth: float  # that of the darker dirt, if it is dirty
+    unexplained: Mask  # the pixels of its marks and specks
 
 
 def surface_of(sheet: Gray) -> Surface | None:
@@ -110,7 +111,9 @@ def surface_of(sheet: Gray) -> Surface | None:
     unexplained = wear.without_wear(blobs, centres, sheet)
     staple_holes = wear.staple_holes(unexplained)
     marks = [Mark(blob, centres, blob in staple_holes) for blob in unexplained]
-    return Surface(marks, is_dirty, dirt_depth)
+    for blob in set(blobs) - set(unexplained):
+        is_ink[blob.points[:, 1], blob.points[:, 0]] = False
+    return Surface(marks, is_dirty, dirt_depth, is_ink)
 
 
 def _blob(
