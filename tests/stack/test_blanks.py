@@ -274,6 +274,21 @@ def test_a_fold_may_be_doubled_for_a_stretch():
     assert is_blank(marks.page_of(folded((146, 149, 180, 225), (142, 146, 200, 202))))
 
 
+def test_the_ends_of_two_pieces_of_a_fold_may_overlap():
+    paper = folded((146, 148, 196, 260), (142, 146, 201, 202))
+    paper[140:142, 208:] = blank_paper("clean")[140:142, 208:]
+    paper[142:146, 201] = 0.7
+    paper[146:148, 260:] = 0.05
+    assert is_blank(marks.page_of(paper))
+
+
+def test_a_fold_may_be_all_short_dashes():
+    paper = blank_paper("clean").copy()
+    for left in range(0, 400, 55):
+        paper[140:142, left : left + 25] = 0.05
+    assert is_blank(marks.page_of(paper))
+
+
 def test_a_number_that_touches_a_short_piece_of_a_fold_keeps_its_page():
     dashes = [(151, 153, left, left + 22) for left in (40, 90, 130, 310)]
     paper = folded(*dashes, (157, 158, 195, 240))

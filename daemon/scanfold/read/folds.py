@@ -13,11 +13,12 @@ Centres = npt.NDArray[np.float64]  # x and y of the middle of each blob and spec
 Course = npt.NDArray[np.float64]  # the slope and offset of a straight line
 
 LONGEST_STROKE = 12 * MM  # a straight line that is longer is no character, as 一 or I is
+SHORTEST_PIECE = 3.5 * MM  # of those that together show where a fold runs
 
 
 def creases(blobs: Sequence[Blob], centres: Centres, sheet: Gray) -> list[Blob]:
     """Return those of a sheet's blobs that are level folds or scratches, or pieces of them."""
-    lines = [blob for blob in blobs if is_line(blob.points)]
+    lines = [blob for blob in blobs if is_line(blob.points, SHORTEST_PIECE)]
 
     def is_crease(blob: Blob) -> bool:
         if _has_lump(blob):
@@ -39,13 +40,13 @@ LINE_DEGREES = 8  # a line that slants more was drawn
 BULGE = 2 * MM  # no fold is so thick anywhere
 
 
-def is_line(blob: Points) -> bool:
+def is_line(blob: Points, least_length: float = LINE_LENGTH) -> bool:
     """Whether pixels make a thin straight line along an edge's direction, as folds do."""
     _, sides, degrees = cv2.minAreaRect(blob.astype(np.float32))
     width, length = sorted(sides)
     is_level = abs((degrees + 45) % 90 - 45) < LINE_DEGREES
     is_thin = width < LINE_WIDTH + LINE_WOBBLE * length and len(blob) < LINE_WEIGHT * length
-    return bool(is_level and is_thin and length > LINE_LENGTH and _thickest(blob) <= BULGE)
+    return bool(is_level and is_thin and length > least_length and _thickest(blob) <= BULGE)
 
 
 def _thickest(line: Points) -> int:
@@ -81,9 +82,16 @@ def _has_lump(line: Blob) -> bool:
         return False
     stretches = np.convolve(ink, window, "valid")
     usual, much, most = np.percentile(stretches, [50, 75, 100])
-    if thickest < LINE_WIDTH and np.count_nonzero(stretches > (usual + most) / 2) > LONGEST_LUMP:
+    is_long = np.count_nonzero(stretches > (usual + most) / 2) > LONGEST_LUMP
+    if thickest < LINE_WIDTH and (is_long or _are_ends_that_overlap(line)):
         return False
     return bool(most - usual > max(DIGIT_INK, RAGGED * (much - usual)))
+
+
+def _are_ends_that_overlap(line: Blob) -> bool:
+    """Whether it is two level pieces that are as dark as their lump, and hardly touch."""
+    is_level = _axes(line.points) == (0, 1)
+    return is_level and not line.is_drawn and line.depth_over(LINE_LENGTH) > line.darkness / 2
 
 
 FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
@@ -101,7 +109,8 @@ def _course_of_fold(blob: Blob, lines: Sequence[Blob], sheet: Gray) -> Course | 
     row = [line for line in parallel if np.abs(line.points[:, across] - level).max() < FOLD_ROW]
     if not row or not _is_fold(row, sheet, may_be_partial=not blob.is_drawn):
         return None
-    fold = np.concatenate([line.points for line in row if line is not blob] or [blob.points])
+    others = [line.points for line in row if line is not blob]
+    fold = np.concatenate(list(filter(is_line, others)) or others or [blob.points])
     return np.polyfit(fold[:, along], fold[:, across], 1)
 
 
