@@ -109,7 +109,8 @@ def _course_of_fold(blob: Blob, lines: Sequence[Blob], sheet: Gray) -> Course | 
     row = [line for line in parallel if np.abs(line.points[:, across] - level).max() < FOLD_ROW]
     if not row or not _is_fold(row, sheet, may_be_partial=not blob.is_drawn):
         return None
-    others = [line.points for line in row if line is not blob]
+    is_whole_fold = blob in row and blob.length > FOLD_SPAN * sheet.shape[across]
+    others = [line.points for line in row if line is not blob or is_whole_fold]
     fold = np.concatenate(list(filter(is_line, others)) or others or [blob.points])
     return np.polyfit(fold[:, along], fold[:, across], 1)
 
