@@ -373,6 +373,14 @@ def test_a_pale_tick_among_crumbs_is_no_crease(monkeypatch):
     assert is_kept(paper, tick, x=35, y=35)
 
 
+@pytest.mark.parametrize(("pen", "light"), [("felt pen", 0.83), ("pencil", 0.4)])
+def test_crumbs_of_another_depth_do_not_make_a_crease_of_a_stroke(pen, light, monkeypatch):
+    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    paper = blank_paper("speckled").copy()
+    paper[194, 192:224:4] = paper[221, 192:224:4] = light
+    assert is_kept(paper, marks.written("dash", 5, pen), x=35, y=35)
+
+
 def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatch):
     monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
     seven = np.ones((24, 24, 3), np.float32)

@@ -20,7 +20,9 @@ DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or t
 SOLID = 0.6  # of a pen stroke's pixels are dark, and fewer of a crease's
 UNEVEN = 0.65  # of its depth; the stroke of a printed character has more
 FRAY_REACH = 2.5 * MM  # from a crease or a tear, in which the paper breaks up into specks
-FRAY_SPECKS = 6  # so many seldom lie around a mark by chance
+CRUMB = 45  # grey levels from the paper; paler specks are show-through or grain
+FRAY_SPECKS, FRAY_CRUMBS = 6, 5  # so many seldom lie around a mark by chance
+HAIRLINE_DEPTH = 155  # black and white makes a crease deeper; pencil in grey is paler
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Mark:
 
     blob: Blob
     neighbours: folds.Centres
+    crumbs: folds.Centres  # those of them that are deeper than CRUMB
     is_staple_hole: bool  # by its shape; it may still read as a character
 
     @cached_property
@@ -55,20 +58,16 @@ class Mark:
     @cached_property
     def is_frayed(self) -> bool:
         """Whether specks crowd around it, as they do where the paper is broken."""
-        points = self.blob.points
-        low, high = points.min(axis=0) - FRAY_REACH, points.max(axis=0) + FRAY_REACH
-        near = self.neighbours[((low < self.neighbours) & (self.neighbours < high)).all(axis=1)]
-        distances = np.linalg.norm(near[:, None] - points, axis=2).min(axis=1)
-        others = np.count_nonzero(distances < FRAY_REACH) - 1
-        return bool(others >= FRAY_SPECKS)
+        return _count_near(self.blob, self.neighbours) >= FRAY_SPECKS
 
     @cached_property
     def is_debris(self) -> bool:
-        """Whether it is just the largest of such specks: small, pale, and straight or uneven."""
+        """Whether it is just the largest of such specks: small, not black, uneven or straight."""
         blob = self.blob
-        if self.size > LARGE or blob.darkness >= BLACK or not self.is_frayed:
+        if self.size > LARGE or not HAIRLINE_DEPTH < blob.darkness < BLACK or not self.is_frayed:
             return False
-        return blob.is_straight or blob.stroke_depth < UNEVEN * blob.darkness
+        is_crease = blob.is_straight and _count_near(blob, self.crumbs) >= FRAY_CRUMBS
+        return is_crease or blob.stroke_depth < UNEVEN * blob.darkness
 
     @cached_property
     def stroke_depth(self) -> int:
@@ -110,10 +109,19 @@ def surface_of(sheet: Gray) -> Surface | None:
     centres = middles[1:]
     unexplained = wear.without_wear(blobs, centres, sheet)
     staple_holes = wear.staple_holes(unexplained)
-    marks = [Mark(blob, centres, blob in staple_holes) for blob in unexplained]
+    crumbs = middles[np.unique(labels[is_ink & (depth > CRUMB)])]
+    marks = [Mark(blob, centres, crumbs, blob in staple_holes) for blob in unexplained]
     for blob in set(blobs) - set(unexplained):
         is_ink[blob.points[:, 1], blob.points[:, 0]] = False
     return Surface(marks, is_dirty, dirt_depth, is_ink)
+
+
+def _count_near(blob: Blob, centres: folds.Centres) -> int:
+    """Count the centres within FRAY_REACH of a blob, less its own."""
+    low, high = blob.points.min(axis=0) - FRAY_REACH, blob.points.max(axis=0) + FRAY_REACH
+    near = centres[((low < centres) & (centres < high)).all(axis=1)]
+    distances = np.linalg.norm(near[:, None] - blob.points, axis=2).min(axis=1)
+    return int(np.count_nonzero(distances < FRAY_REACH)) - 1
 
 
 def _blob(
