@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from scanfold.read import blank
+from scanfold.read import blank, blank_back, ppocr
 from scanfold.read.lines import Word
 from scanfold.stack.blanks import is_blank
 from scanfold.workers import tasks
@@ -182,7 +182,7 @@ def test_a_mark_of_three_millimetres_is_told_from_dirt(kind, is_bilevel, pen, sh
 @pytest.mark.parametrize(("text", "points"), [("一", 9), ("0", 9), ("○", 12)], ids=ascii)
 def test_a_small_character_is_told_from_dirt_even_if_it_is_not_read(text, points, monkeypatch):
     paper = blank_paper("speckled", is_bilevel=True)
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     assert is_kept(paper, marks.printed(text, points, is_bilevel=True))
 
 
@@ -195,7 +195,7 @@ def test_a_mark_across_show_through_is_no_part_of_its_line(shape, pen):
 def test_black_ink_is_told_from_show_through_in_black_and_white(monkeypatch):
     strong = 1 - 0.7 * (1 - slip(ENGLISH[:90], 8)[:, ::-1])
     assert is_blank_slip(drawn(specks), strong)
-    monkeypatch.setattr(blank, "_reads_on_the_front", lambda *_: False)
+    monkeypatch.setattr(blank_back, "_reads_on_the_front", lambda *_: False)
     flick = drawn(lambda pen: pen.line((200, 300, 202, 309), 0, 3))
     assert not is_blank_slip(drawn(specks), strong, flick)
 
@@ -208,19 +208,19 @@ def test_a_roman_page_number_is_told_from_dirt_and_show_through(is_bilevel):
 
 def test_black_print_among_dirt_need_hardly_be_legible(monkeypatch):
     paper = blank_paper("speckled", is_bilevel=True)
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [Word("i", 0, 1, 0.45)])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [Word("i", 0, 1, 0.45)])
     assert is_kept(paper, marks.printed("i", 9, is_bilevel=True))
 
 
 def test_print_that_is_far_darker_than_the_dirt_need_not_be_legible(monkeypatch):
     pale_dirt = np.maximum(blank_paper("speckled"), 0.72)
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     assert is_kept(pale_dirt, marks.printed("i", 9))
 
 
 @pytest.mark.parametrize("kind", ["clean", "speckled"])
 def test_initials_that_the_threshold_has_broken_into_dots_keep_their_page(kind, monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     initials = marks.written("initials", 9, "fine pen", is_bilevel=True)
     initials[::3] = initials[:, ::3] = 1
     assert is_kept(blank_paper(kind, is_bilevel=True), initials)
@@ -263,7 +263,7 @@ def test_a_dash_beside_a_fold_is_its_shadow_only_with_others():
 
 
 def test_a_one_beside_a_fold_is_no_piece_of_its_shadow(monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     dashes = [(151, 153, left, left + 22) for left in (40, 130, 220, 310)]
     one = np.ones((24, 12, 3), np.float32)
     one[3:20, 6:9] = one[5:8, 2:9] = 0
@@ -316,7 +316,7 @@ def in_black_and_white(draw):
 
 
 def test_an_unbroken_crease_is_known_by_the_others_or_by_its_trail(monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
 
     def alone(pen):
         pen.line((800, 800, 850, 850), 0, 2)
@@ -355,7 +355,7 @@ def crumbs(pen):
     ("width", "is_frayed", "is_dirt"), [(2, True, True), (2, False, False), (8, True, False)]
 )
 def test_a_pale_stroke_among_crumbs_is_a_crease(width, is_frayed, is_dirt, monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
 
     def draw(pen):
         pen.line((800, 800, 850, 850), 0, width)
@@ -366,7 +366,7 @@ def test_a_pale_stroke_among_crumbs_is_a_crease(width, is_frayed, is_dirt, monke
 
 
 def test_a_pale_tick_among_crumbs_is_no_crease(monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     tick = 0.25 + 0.75 * marks.written("tick", 3, "fine pen", is_bilevel=True)
     paper = in_black_and_white(crumbs).copy()
     paper[194, 196:220:4] = paper[221, 196:220:4] = 0.3
@@ -375,14 +375,14 @@ def test_a_pale_tick_among_crumbs_is_no_crease(monkeypatch):
 
 @pytest.mark.parametrize(("pen", "light"), [("felt pen", 0.83), ("pencil", 0.4)])
 def test_crumbs_of_another_depth_do_not_make_a_crease_of_a_stroke(pen, light, monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     paper = blank_paper("speckled").copy()
     paper[194, 192:224:4] = paper[221, 192:224:4] = light
     assert is_kept(paper, marks.written("dash", 5, pen), x=35, y=35)
 
 
 def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [])
     seven = np.ones((24, 24, 3), np.float32)
     seven[3, 6:17] = seven[3:20, 16] = 0.83
     seven[3, 6:17:2] = seven[3:20:2, 16] = 0.15
@@ -391,7 +391,7 @@ def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatc
 
 @pytest.mark.parametrize(("sureness", "is_dirt"), [(0.75, True), (0.95, False)])
 def test_a_fibre_has_to_read_plainly(sureness, is_dirt, monkeypatch):
-    monkeypatch.setattr(blank.ppocr, "read", lambda crop: [Word("く", 0, 1, sureness)])
+    monkeypatch.setattr(ppocr, "read", lambda crop: [Word("く", 0, 1, sureness)])
     monkeypatch.setattr(blank.detect, "find_lines", lambda *_: [])
     paper = in_black_and_white(lambda pen: pen.line((800, 800, 812, 840), 0, 2))
     assert is_blank(marks.page_of(paper)) == is_dirt
@@ -399,7 +399,7 @@ def test_a_fibre_has_to_read_plainly(sureness, is_dirt, monkeypatch):
 
 @pytest.mark.parametrize("mark", ["8", "✓"])
 def test_a_small_mark_is_told_from_beaded_show_through_that_is_as_deep(mark, monkeypatch):
-    monkeypatch.setattr(blank, "_reads_on_the_front", lambda *_: False)
+    monkeypatch.setattr(blank_back, "_reads_on_the_front", lambda *_: False)
     back = 1 - slip(ENGLISH[:90], 9)[:, ::-1]
     beads = np.where(np.indices(back.shape).sum(axis=0) % 5 < 2, 0.3, 0.85)
     paper = np.dstack([drawn(specks) * (1 - back * beads)] * 3)

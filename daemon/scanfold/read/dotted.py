@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scanfold.read.blobs import MM, Mask
+from scanfold.read.blobs import MM, Mask, outline_length
 
 GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(0.7 * MM),) * 2)  # between two dots
 NARROWEST = 4.5 * MM  # a smaller tangle of specks may be chance
@@ -28,6 +28,4 @@ def _winds(shape: Mask) -> bool:
     width, length = sorted(cv2.minAreaRect(points)[1])
     if width < NARROWEST or len(points) > AIRY * cv2.contourArea(cv2.convexHull(points)):
         return False
-    outlines, _ = cv2.findContours(shape.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    smooth = (cv2.approxPolyDP(outline, MM / 2, closed=True) for outline in outlines)
-    return sum(cv2.arcLength(one, closed=True) for one in smooth) > WINDING * length
+    return outline_length(shape, MM / 2) > WINDING * length

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.read import folds
-from scanfold.read.blobs import MM, Blob, Mask, Points
+from scanfold.read.blobs import MM, Blob, Mask, Points, outline_length
 from scanfold.read.lines import Gray
 
 
@@ -54,9 +54,7 @@ def _to_edge(blob: Points, sheet: Gray) -> npt.NDArray[np.intp]:
 def _is_scrawl(blob: Blob) -> bool:
     if blob.length > LONGEST_INITIALS or not blob.is_drawn:
         return False
-    outlines, _ = cv2.findContours(blob.core.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    smooth = (cv2.approxPolyDP(outline, MM / 4, closed=True) for outline in outlines)
-    return sum(cv2.arcLength(one, closed=True) for one in smooth) > WINDING * blob.length
+    return outline_length(blob.core, MM / 4) > WINDING * blob.length
 
 
 SMALLEST_HOLE, LARGEST_HOLE = 4 * MM, 9 * MM  # punches make 5 to 8

@@ -46,9 +46,8 @@ class Code:
 
 def dense_areas(rough: Gray) -> list[Area]:
     """Return the parts of a page whose ink is dense and even enough for a code or Patch bars."""
-    paper, page = paper_tone(rough), rough
-    rough = np.full_like(page, paper)
-    rough[RIM:-RIM, RIM:-RIM] = page[RIM:-RIM, RIM:-RIM]
+    paper = paper_tone(rough)
+    rough = _without_rim(rough, paper)
     darkest = np.min([cv2.blur(rough, size) for size in (BARS, BARS[::-1], (SQUARE,) * 2)], axis=0)
     is_dense = darkest < (1 - DENSE) * paper
     if not is_dense.any():
@@ -65,6 +64,12 @@ def dense_areas(rough: Gray) -> list[Area]:
         (left / columns, top / rows, (left + width) / columns, (top + height) / rows)
         for left, top, width, height in map(cv2.boundingRect, outlines)
     ]
+
+
+def _without_rim(rough: Gray, paper: float) -> Gray:
+    inner = np.full_like(rough, paper)
+    inner[RIM:-RIM, RIM:-RIM] = rough[RIM:-RIM, RIM:-RIM]
+    return inner
 
 
 def _evenness(rough: Gray) -> Gray:

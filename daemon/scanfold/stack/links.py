@@ -30,7 +30,7 @@ def drop_links_out(page: Object, pages: Sequence[Object]) -> None:
     """Remove the links to pages that are not in this part."""
 
     def leads_out(link: Object) -> bool:
-        target = link.A.get("/D") if _is_jump(link) else link.get("/Dest")
+        target = _target(link)
         return (
             link.get("/Subtype") == Name.Link and target is not None and not _is_on(target, pages)
         )
@@ -87,9 +87,13 @@ def _is_jump(link: Object) -> bool:
     return isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
 
 
+def _target(link: Object) -> Object | None:
+    return link.A.get("/D") if _is_jump(link) else link.get("/Dest")
+
+
 def _destination(pdf: pikepdf.Pdf, link: Object) -> Object | None:
     """Return the place in this file that a link or a bookmark leads to."""
-    target = link.A.get("/D") if _is_jump(link) else link.get("/Dest")
+    target = _target(link)
     names = pdf.Root.get("/Names", Dictionary())
     if isinstance(target, Name):
         target = pdf.Root.get("/Dests", Dictionary()).get(target)
