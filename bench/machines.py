@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from bench.pages import letter
-from scanfold.cluster.security import make_certificates
+from scanfold.workers.cluster.security import make_certificates
 from tests.support.cluster import Cluster
 from tests.support.making import merged
 from tests.support.program import SCANFOLD, eventually

@@ -16,7 +16,7 @@ import pymupdf
 from bench.meter import measure
 from bench.pages import Sample, own_samples
 from scanfold import languages
-from scanfold.read.numbers import NUMBER
+from scanfold.content.ocr.numbers import NUMBER
 from tests.support.program import SCANFOLD
 from tests.support.seeing import mupdf_text, terms
 

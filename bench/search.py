@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import median
 
 from bench.meter import MB
+from scanfold.catalogue import index as indexes
 from scanfold.config import Config
-from scanfold.search import index as indexes
-from scanfold.storage import layout
+from scanfold.disk import layout
 from tests.support.program import SCANFOLD
 
 PAGES_A_DOCUMENT, WORDS_A_PAGE, VOCABULARY = 4, 250, 200_000

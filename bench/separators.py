@@ -10,8 +10,8 @@ from pathlib import Path
 
 from bench.meter import measure
 from bench.pages import own_samples
-from scanfold.pdf.render import forget_decoded
-from scanfold.stack.separators import sheet_of
+from scanfold.content.pdf.render import forget_decoded
+from scanfold.content.separators.separators import sheet_of
 from tests.support.making import opened
 from tests.support.program import SCANFOLD
 

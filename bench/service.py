@@ -13,7 +13,7 @@ import pymupdf
 
 from bench.meter import MB, measure
 from bench.pages import colour_page, letter
-from scanfold.classify.auto import classify_page
+from scanfold.content.classify.auto import classify_page
 from tests.support.making import opened, scan_of, text_pdf
 from tests.support.program import SCANFOLD, Daemon, config_file, eventually
 from tests.support.texts import ENGLISH

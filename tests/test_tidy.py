@@ -1,6 +1,6 @@
 import pytest
 
-from scanfold.text.tidy import as_text
+from scanfold.content.text.tidy import as_text
 
 LONG = "This line is long enough to have been broken by"
 

@@ -14,22 +14,22 @@ import structlog
 from scanfold.config import Config
 from scanfold.deliver.deliverer import Deliverer, Earlier
 from scanfold.deliver.parcel import Parcel
+from scanfold.disk import durable
+from scanfold.disk.names import spelt
 from scanfold.errors import DocumentError, ErrorCode
-from scanfold.records.arrival import Arrival, ArrivalState, Delivery
-from scanfold.records.arrivals import SNAPSHOT
-from scanfold.records.documents import Document, DocumentState
-from scanfold.records.plan import Part, Plan
-from scanfold.records.store import Store
-from scanfold.stack.planning import continuing, joined
-from scanfold.steps.continued import continues
+from scanfold.jobs.growth import continues
+from scanfold.state.arrival import Arrival, ArrivalState, Delivery
+from scanfold.state.arrivals import SNAPSHOT
+from scanfold.state.documents import Document, DocumentState
+from scanfold.state.plan import Part, Plan
+from scanfold.state.store import Store
 from scanfold.steps.describe import describe_failure
 from scanfold.steps.examine import classify_stack, inspect
 from scanfold.steps.halves import Halves, awaits_pairing, concerns_of_collating
 from scanfold.steps.make import make
 from scanfold.steps.plan import Examined, Stack, plan
+from scanfold.steps.planning import continuing, joined
 from scanfold.steps.work import CONVERTED, PAGES, Progress, Work, WorkFiles
-from scanfold.storage import durable
-from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.tasks import Executor, Inspection

@@ -16,9 +16,9 @@ from PIL import Image
 from pydantic import BaseModel, TypeAdapter
 
 from scanfold import __version__, languages
-from scanfold.layer.textpage import text_page
-from scanfold.read.engine import orientation_of, read_page
-from scanfold.read.lines import Gray, Reading
+from scanfold.content.layer.textpage import text_page
+from scanfold.content.ocr.engine import orientation_of, read_page
+from scanfold.content.ocr.lines import Gray, Reading
 
 DEFAULT_LANGUAGES = ["eng"]  # what OCRmyPDF sets if nobody chose
 SURE_OF_TURN = 20.0  # OCRmyPDF's --rotate-pages asks for 14

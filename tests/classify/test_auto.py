@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from scanfold.classify.auto import classify_page
+from scanfold.content.classify.auto import classify_page
 from scanfold.report import Kind
 from tests.classify import cases
 from tests.support.making import encoded, merged, opened, photograph, scan, scan_of, text_pdf, worn
@@ -45,7 +45,7 @@ def test_plain_pages_load_no_model(tmp_path):
     )
     script = """
 import sys, pymupdf
-from scanfold.classify.auto import classify_page
+from scanfold.content.classify.auto import classify_page
 print(*(classify_page(page, 30).page.kind for page in pymupdf.open(sys.argv[1])))
 print({"onnxruntime", "tesserocr", "cv2"} & set(sys.modules))
 """

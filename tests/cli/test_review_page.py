@@ -6,10 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from scanfold.read import numbers
+from scanfold.content.ocr import numbers
+from scanfold.content.review.page import review_page, sheet_of
+from scanfold.content.review.to_do import to_do_page
 from scanfold.report import Concern, DoubtfulNumber, ReviewCode
-from scanfold.review.page import review_page, sheet_of
-from scanfold.review.to_do import to_do_page
 from tests.support.making import merged, opened, scan, text_pdf, typeset
 from tests.support.program import scanfold
 

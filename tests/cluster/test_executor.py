@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from scanfold.cluster import remote, roster
-from scanfold.cluster.connection import Connection
-from scanfold.cluster.executor import SLOTS_A_THREAD, ClusterExecutor
-from scanfold.cluster.remote import Abilities, Answer
 from scanfold.config import Config
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.workers import tasks
+from scanfold.workers.cluster import remote, roster
+from scanfold.workers.cluster.connection import Connection
+from scanfold.workers.cluster.executor import SLOTS_A_THREAD, ClusterExecutor
+from scanfold.workers.cluster.remote import Abilities, Answer
 from scanfold.workers.tasks import Priority
 
 WORKER, OURS, THREADS = "tls://192.0.2.11:8790", remote.abilities(), 4
@@ -55,7 +55,7 @@ class Home:
 @pytest.fixture
 def rig(monkeypatch):
     dask, home = Dask(), Home()
-    monkeypatch.setattr("scanfold.cluster.executor.Connection", lambda settings: dask)
+    monkeypatch.setattr("scanfold.workers.cluster.executor.Connection", lambda settings: dask)
     executor = ClusterExecutor(Config(), home)
     with asyncio.Runner() as runner:
 

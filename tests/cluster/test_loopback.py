@@ -10,17 +10,17 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scanfold.cluster.executor import ClusterExecutor
-from scanfold.cluster.members import serve_worker
-from scanfold.cluster.security import make_certificates
 from scanfold.config import Config
 from scanfold.errors import ErrorCode, UsageError
-from scanfold.service import state
+from scanfold.service import status as state
 from scanfold.steps.examine import classify, inspect
 from scanfold.steps.read import read_pages
 from scanfold.steps.work import Work, WorkFiles
 from scanfold.troubles import Troubles
 from scanfold.workers import tasks
+from scanfold.workers.cluster.executor import ClusterExecutor
+from scanfold.workers.cluster.members import serve_worker
+from scanfold.workers.cluster.security import make_certificates
 from scanfold.workers.tasks import LostError, Priority
 from tests.support.cluster import Cluster, with_reader
 from tests.support.making import A4, encrypted, merged, picture_of, scan, scan_of, text_pdf, typeset
@@ -85,7 +85,7 @@ def cluster(tmp_path):
 def test_pages_are_read_by_the_fit_worker_within_our_limits_and_at_home_once_it_is_lost(
     cluster, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("scanfold.cluster.executor.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("scanfold.workers.cluster.executor.POLL_SECONDS", 0.05)
     scheduler = cluster.start("scheduler", ready=None)
     worker = cluster.worker(ready=None)
     unfit = cluster.worker(ready=None, TESSDATA_PREFIX=str(tmp_path))

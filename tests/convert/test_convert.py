@@ -14,12 +14,12 @@ from types import SimpleNamespace
 import pytest
 
 from scanfold.cli.convert import Run
-from scanfold.cli.dry_run import DryRun
-from scanfold.cli.local_runner import LocalRunner
 from scanfold.config import Config
-from scanfold.convert import places
-from scanfold.convert.ledger import Ledger
 from scanfold.errors import ErrorCode, UsageError
+from scanfold.tools.convert import places
+from scanfold.tools.convert.dry_run import DryRun
+from scanfold.tools.convert.ledger import Ledger
+from scanfold.tools.local_runner import LocalRunner
 from scanfold.workers import tasks
 from scanfold.workers.tasks import LostError
 from tests.support.making import encoded, encrypted, picture_of, scan, signed, text_pdf, typeset

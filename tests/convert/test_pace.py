@@ -5,12 +5,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from scanfold.cli.convert_progress import ConvertProgress
-from scanfold.cli.giving_way import GivingWay, daemon_is_reading
 from scanfold.config import Config
-from scanfold.convert.lanes import in_lanes, with_pauses
-from scanfold.convert.tree import Entry
-from scanfold.service import state
-from scanfold.storage import layout
+from scanfold.disk import layout
+from scanfold.service import status as state
+from scanfold.tools.convert.lanes import in_lanes, with_pauses
+from scanfold.tools.convert.tree import Entry
+from scanfold.tools.giving_way import GivingWay, daemon_is_reading
 from scanfold.workers.tasks import Priority
 
 READING = state.State(working=[state.Working(name="letter.pdf", step="reading")])
@@ -36,7 +36,7 @@ def test_workers_that_join_during_a_run_get_work():
 
 
 def test_no_task_starts_while_the_daemon_is_reading(tmp_path, monkeypatch):
-    monkeypatch.setattr("scanfold.cli.giving_way.LOOK_SECONDS", 0)
+    monkeypatch.setattr("scanfold.tools.giving_way.LOOK_SECONDS", 0)
     config = Config(root=tmp_path)
     layout.prepare(config)
     state.save(config.folder("state"), READING)

@@ -8,9 +8,9 @@ import signal
 import pytest
 
 from scanfold.deliver.publish import Publisher
+from scanfold.disk import durable
 from scanfold.errors import ErrorCode
-from scanfold.records.documents import Documents, DocumentState
-from scanfold.storage import durable
+from scanfold.state.documents import Documents, DocumentState
 from scanfold.workers import tasks
 from tests.support.faults import failing, in_child
 from tests.support.making import scan, signed, text_pdf

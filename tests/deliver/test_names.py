@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from scanfold.storage import durable, free_names
+from scanfold.disk import durable, free_names
 from tests.support.making import scan, text_pdf
 from tests.support.office import LINGER
 

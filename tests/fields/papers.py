@@ -5,7 +5,7 @@ import datetime
 import pymupdf
 import zxingcpp
 
-from scanfold.fields.extract import fields_of
+from scanfold.content.fields.extract import fields_of
 
 TODAY = datetime.date(2025, 11, 20)
 LETTERHEAD = ["Alder Tools Ltd", "3 Mill Lane, Exampleton", ""]

@@ -3,8 +3,8 @@ import json
 import pymupdf
 import pytest
 
+from scanfold.content.fields import invoice_xml
 from scanfold.field_values import Fields
-from scanfold.fields import invoice_xml
 from tests.fields.papers import LETTERHEAD, SUMS, paper, read, with_code
 
 XML = """{doctype}<r:CrossIndustryInvoice xmlns:r="urn:r" xmlns="urn:a">

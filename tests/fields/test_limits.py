@@ -37,6 +37,6 @@ def test_a_page_with_too_much_text_is_passed_over():
 
 
 def test_the_import_is_light():
-    code = "import sys, scanfold.fields.extract; print(*sys.modules)"
+    code = "import sys, scanfold.content.fields.extract; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"cv2", "onnxruntime", "zxingcpp", "lxml"} & set(done.stdout.split())

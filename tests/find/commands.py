@@ -5,10 +5,10 @@ import json
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from scanfold.catalogue.update import Updater
 from scanfold.cli.find import find
 from scanfold.cli.forget import forget
 from scanfold.cli.log import show_log
-from scanfold.search.update import Updater
 from tests.support.office import SETTLE
 
 

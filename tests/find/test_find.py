@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from scanfold.catalogue import forms, query
+from scanfold.catalogue import index as indexes
+from scanfold.catalogue.snippet import snippet
+from scanfold.disk import layout
 from scanfold.errors import TroubleError, UsageError
-from scanfold.search import forms, query
-from scanfold.search import index as indexes
-from scanfold.search.snippet import snippet
 from scanfold.service.indexer import Indexer
-from scanfold.storage import layout
 from tests.find.commands import found, hits, traces, update
 from tests.support.making import text_pdf
 from tests.support.office import sha256

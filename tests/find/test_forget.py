@@ -7,12 +7,12 @@ import shutil
 import pytest
 
 from scanfold.cli.forget import RETURNING, forget
-from scanfold.cli.local_runner import LocalRunner
 from scanfold.cli.retry import put_back
 from scanfold.errors import UsageError
-from scanfold.forget.requests import Request
-from scanfold.service import state
+from scanfold.service import status as state
 from scanfold.steps.work import CONVERTED
+from scanfold.tools.forget.requests import Request
+from scanfold.tools.local_runner import LocalRunner
 from scanfold.workers import tasks
 from tests.find.commands import (
     deliver,

@@ -43,7 +43,7 @@ def test_it_stays_encrypted_with_the_same_passwords(office, user, method):
 
 
 def test_its_words_are_only_ever_in_scratch_space(office, tmp_path, log, monkeypatch):
-    from scanfold.read import numbers
+    from scanfold.content.ocr import numbers
 
     def leaks(folder):
         contents = ((name, (folder / name).read_bytes()) for name in files_in(folder))

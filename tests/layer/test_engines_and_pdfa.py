@@ -3,7 +3,7 @@ import sys
 import pikepdf
 import pytest
 
-from scanfold.layer import pdfa
+from scanfold.content.layer import pdfa
 from tests.support.making import merged, opened, scan, signed, text_pdf
 from tests.support.program import config_file, scanfold
 from tests.support.seeing import mupdf_text, recall

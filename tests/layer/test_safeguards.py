@@ -3,12 +3,12 @@
 import pymupdf
 import pytest
 
-from scanfold.classify import auto
+from scanfold.content.classify import auto
+from scanfold.content.layer import assemble, strip
+from scanfold.content.pdf.render import render_gray
+from scanfold.content.pdf.single_page import single_page
+from scanfold.content.text import extract
 from scanfold.errors import ErrorCode
-from scanfold.layer import assemble, strip
-from scanfold.pdf.render import render_gray
-from scanfold.pdf.single_page import single_page
-from scanfold.text import extract
 from scanfold.workers import perform, tasks
 from tests.support.making import encrypted, merged, opened, scan, text_pdf
 from tests.support.office import SETTLE

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from scanfold.config import Config
+from scanfold.content.pdf.admit import admit
 from scanfold.errors import DocumentError
-from scanfold.pdf.admit import admit
 from tests.support.making import black_and_white, encoded, opened, photograph, scan, text_pdf
 
 SCAN = scan("One", "Two")

@@ -7,8 +7,8 @@ import pymupdf
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
+from scanfold.content.pdf import images, pictures
 from scanfold.errors import DocumentError
-from scanfold.pdf import images, pictures
 from tests.support.making import black_and_white, encoded, photograph, picture_of, typeset
 from tests.support.texts import ENGLISH
 

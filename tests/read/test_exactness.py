@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.read import choose, numbers, slips
-from scanfold.read.engine import read_page
-from scanfold.read.lines import Line, Reading, Strip, Word
+from scanfold.content.ocr import choose, numbers, slips
+from scanfold.content.ocr.engine import read_page
+from scanfold.content.ocr.lines import Line, Reading, Strip, Word
 from tests.support.making import A4, opened, picture_of, scan_of, typeset, worn
 from tests.support.seeing import mupdf_text, pdfium_text, recall
 from tests.support.texts import ENGLISH, OTHER_ENGLISH, SWEDISH, TURKISH
@@ -56,7 +56,7 @@ def test_a_language_is_read_with_its_own_data_although_others_half_fit(text):
 
 @pytest.mark.languages("eng", "deu")
 def test_a_language_without_data_is_the_only_one_named(monkeypatch):
-    monkeypatch.setattr("scanfold.read.language_choice.installed", lambda: ("eng", "deu"))
+    monkeypatch.setattr("scanfold.content.ocr.language_choice.installed", lambda: ("eng", "deu"))
     reading = read_page(np.asarray(printed(f"<p>{TURKISH}</p>")), ["eng", "deu"])
     assert reading.missing_language == "tur"
 

@@ -6,8 +6,8 @@ import random
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.read import detect
-from scanfold.read.lines import Strip
+from scanfold.content.ocr import detect
+from scanfold.content.ocr.lines import Strip
 from tests.support.making import black_and_white, opened, picture_of, scan, scan_of, typeset, worn
 from tests.support.seeing import looks, mupdf_text, recall
 from tests.support.texts import CHINESE, ENGLISH, KOREAN, OTHER_ENGLISH

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 from scanfold import languages
-from scanfold.read.engine import read_page
-from scanfold.read.lines import Line, Strip, Word
-from scanfold.read.mixed_scripts import is_convincing
-from scanfold.read.variants import in_the_pages_forms
+from scanfold.content.ocr.engine import read_page
+from scanfold.content.ocr.lines import Line, Strip, Word
+from scanfold.content.ocr.mixed_scripts import is_convincing
+from scanfold.content.ocr.variants import in_the_pages_forms
 from tests.support import texts
 from tests.support.making import A4, opened, picture_of, scan, scan_of, typeset, worn
 from tests.support.office import delivered
@@ -37,7 +37,7 @@ def in_columns(text):
 
 @pytest.fixture
 def installed(monkeypatch):
-    from scanfold.read import language_choice, readers, scripts
+    from scanfold.content.ocr import language_choice, readers, scripts
 
     def only(*names):
         for module in (language_choice, readers, scripts):

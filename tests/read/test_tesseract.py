@@ -6,12 +6,21 @@ import numpy as np
 import pytest
 import tesserocr
 
+from scanfold.content.ocr import (
+    choose,
+    crops,
+    engine,
+    ppocr,
+    readers,
+    spelling,
+    tesseract,
+    traineddata,
+)
+from scanfold.content.ocr.lines import Line, Strip, Word, joined
+from scanfold.content.ocr.page_reader import Scored
+from scanfold.content.ocr.readers import Reader
 from scanfold.errors import InstallationError
 from scanfold.languages import data_file, data_folder
-from scanfold.read import choose, crops, engine, ppocr, readers, spelling, tesseract, traineddata
-from scanfold.read.lines import Line, Strip, Word, joined
-from scanfold.read.page_reader import Scored
-from scanfold.read.readers import Reader
 from tests.support.making import picture_of, typeset
 
 needs = pytest.mark.languages

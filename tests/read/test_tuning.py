@@ -6,8 +6,8 @@ import onnxruntime
 import pytest
 from PIL import Image
 
-from scanfold.read import models
-from scanfold.read.tuning import tuned
+from scanfold.content.ocr import models
+from scanfold.content.ocr.tuning import tuned
 from tests.support.making import picture_of, typeset
 
 

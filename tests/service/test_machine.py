@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from scanfold.disk import mounts
 from scanfold.errors import TroubleError
-from scanfold.storage import mounts
 from scanfold.workers import capacity
 from tests.support.faults import fuse_mount
 from tests.support.making import scan, text_pdf

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
+from scanfold.disk import durable
 from scanfold.errors import ErrorCode
-from scanfold.storage import durable
 from scanfold.workers import tasks
 from tests.support.making import (
     black_and_white,
@@ -62,7 +62,7 @@ def test_only_a_step_on_the_whole_document_fails_it(office):
 
 
 def test_an_error_on_one_page_is_named_without_the_documents_words(office, monkeypatch):
-    from scanfold.layer import page
+    from scanfold.content.layer import page
 
     real = page.read_page
     monkeypatch.setattr(

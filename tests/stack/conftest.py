@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from scanfold.stack import own_sheet
+from scanfold.content.separators import own_sheet
 
 HAS_CONTENT = {}  # by a raster's digest
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import pymupdf
 
-from scanfold.stack.sheet import separator_pdf
+from scanfold.content.separators.sheet import separator_pdf
 from tests.support.making import merged, opened, text_pdf
 from tests.support.office import SETTLE, delivered
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from scanfold.read import blank, blank_back, ppocr
-from scanfold.read.lines import Word
-from scanfold.stack.blanks import is_blank
+from scanfold.content.ocr import blank, blank_back, ppocr
+from scanfold.content.ocr.lines import Word
+from scanfold.content.separators.blanks import is_blank
 from scanfold.workers import tasks
 from tests.stack.paper import concerns, documents, feed, stack
 from tests.support import marks

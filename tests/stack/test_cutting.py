@@ -8,8 +8,8 @@ import pymupdf
 import pytest
 from pikepdf import Array, Dictionary, Name
 
+from scanfold.content.parts.cut import cut
 from scanfold.report import Origin
-from scanfold.stack.cut import cut
 from tests.stack.paper import accounted, all_pages, deliveries, documents, stack
 from tests.support.making import (
     encoded,
@@ -428,7 +428,8 @@ def test_a_signed_stack_is_left_whole_with_a_note(office):
 
 def test_a_stack_that_cannot_be_cut_is_left_whole_for_review(office, monkeypatch):
     monkeypatch.setattr(
-        "scanfold.stack.cut.links.drop_links_out", lambda page, _: page.__delitem__("/Contents")
+        "scanfold.content.parts.cut.links.drop_links_out",
+        lambda page, _: page.__delitem__("/Contents"),
     )
     assert office.process(stack("Anna | Ben")).concerns == [("not_split", None)]
     assert documents(office) == ["Anna | Ben"]

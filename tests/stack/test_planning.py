@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scanfold.config import Pages
+from scanfold.content.separators.facts import Sheet
 from scanfold.report import ReviewCode
-from scanfold.stack.facts import Sheet
-from scanfold.stack.planning import collated, continuing, make_plan, pages_of
+from scanfold.steps.planning import collated, continuing, make_plan, pages_of
 
 # A stack is spelt with a sign for each page: these, `c` for content and `_` for a blank.
 SHEETS = {"|": Sheet.SEPARATOR, "m": Sheet.MARKED, "w": Sheet.WRITTEN_ON, "?": Sheet.UNDECODED}

@@ -9,7 +9,7 @@ import pytest
 
 from scanfold.config_file import load
 from scanfold.errors import UsageError
-from scanfold.service import notices
+from scanfold.followers import notices
 from scanfold.service.checks import check_settings
 from tests.stack.paper import deliveries, documents, feed, stack
 from tests.support.making import encrypted

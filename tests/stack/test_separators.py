@@ -8,11 +8,11 @@ import pytest
 import zxingcpp
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.read.raster import pixels
-from scanfold.stack import separators, sheet
-from scanfold.stack.codes import ROUGH_DPI
-from scanfold.stack.facts import Sheet
-from scanfold.stack.other_sheets import is_instructions
+from scanfold.content.ocr.raster import pixels
+from scanfold.content.separators import separators, sheet
+from scanfold.content.separators.codes import ROUGH_DPI
+from scanfold.content.separators.facts import Sheet
+from scanfold.content.separators.other_sheets import is_instructions
 from tests.stack.paper import concerns, deliveries, our_sheet, stack
 from tests.support.making import (
     A4,

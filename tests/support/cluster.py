@@ -5,13 +5,13 @@ import socket
 import subprocess
 import sys
 
-from scanfold.cluster.security import make_certificates
+from scanfold.workers.cluster.security import make_certificates
 from tests.support.program import SCANFOLD, eventually
 
 
 def with_reader(code):
     """Return the program of a worker whose `layer_of(task)` is this code's. It may call `real`."""
-    before = "from scanfold.cluster import remote\nreal = remote.layer_of\n"
+    before = "from scanfold.workers.cluster import remote\nreal = remote.layer_of\n"
     after = "\nremote.layer_of = layer_of\nfrom scanfold.cli import main\nmain()"
     return sys.executable, "-c", before + code + after
 

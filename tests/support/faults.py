@@ -10,7 +10,7 @@ from itertools import count
 
 import pytest
 
-from scanfold.storage import durable
+from scanfold.disk import durable
 from tests.support.program import eventually
 
 STEPS = ("fsync", "mkdir", "rmdir", "unlink", "rename", "replace", "link")

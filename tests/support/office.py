@@ -14,8 +14,8 @@ from pathlib import Path
 import jsonschema
 
 from scanfold.config import Config
+from scanfold.disk import layout
 from scanfold.service.core import Core
-from scanfold.storage import layout
 from scanfold.troubles import Troubles
 from scanfold.workers.blame import blame
 from scanfold.workers.perform import Performer

@@ -12,10 +12,10 @@ from pathlib import Path
 from rich import box
 from rich.table import Table
 
-from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.named import named_file
 from scanfold.cli.terminal import console, counted, printable, progress_bar
 from scanfold.config import Config
+from scanfold.disk.names import is_document, spelt
 from scanfold.errors import DocumentError, ErrorCode, TroubleError, UsageError
 from scanfold.field_values import Fields
 from scanfold.naming import name_for
@@ -24,7 +24,7 @@ from scanfold.steps import extras
 from scanfold.steps.assemble import assemble
 from scanfold.steps.examine import classify, inspect
 from scanfold.steps.read import read_pages
-from scanfold.storage.names import is_document, spelt
+from scanfold.tools.local_runner import LocalRunner, run_locally
 from scanfold.types import Method
 
 

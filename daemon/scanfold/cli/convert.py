@@ -9,21 +9,21 @@ from contextlib import closing
 from pathlib import Path
 
 from scanfold.cli.convert_progress import ConvertProgress
-from scanfold.cli.dry_run import DryRun
-from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import counted, duration, printable
 from scanfold.config import Config
-from scanfold.convert import old_bytes, places, placing, tree
-from scanfold.convert.converter import Converter, why_failed
-from scanfold.convert.destination import Destination
-from scanfold.convert.errors import RefusedError
-from scanfold.convert.in_place import InPlace
-from scanfold.convert.lanes import in_lanes, with_pauses
-from scanfold.convert.ledger import Ledger, state_folder
-from scanfold.convert.out import Out
-from scanfold.convert.tree import Entry, Unreadable
 from scanfold.errors import UsageError
 from scanfold.service.checks import check_settings
+from scanfold.tools.convert import old_bytes, places, placing, tree
+from scanfold.tools.convert.converter import Converter, why_failed
+from scanfold.tools.convert.destination import Destination
+from scanfold.tools.convert.dry_run import DryRun
+from scanfold.tools.convert.errors import RefusedError
+from scanfold.tools.convert.in_place import InPlace
+from scanfold.tools.convert.lanes import in_lanes, with_pauses
+from scanfold.tools.convert.ledger import Ledger, state_folder
+from scanfold.tools.convert.out import Out
+from scanfold.tools.convert.tree import Entry, Unreadable
+from scanfold.tools.local_runner import LocalRunner, run_locally
 
 NICEST = 19
 SHOWN = 20  # files to check that the summary names

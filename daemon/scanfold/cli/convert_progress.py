@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from rich.progress import TextColumn
 
 from scanfold.cli.terminal import duration, printable, progress_bar
-from scanfold.convert.tree import Entry
 from scanfold.steps.work import Progress
+from scanfold.tools.convert.tree import Entry
 
 LINE_SECONDS = 60  # between lines of progress, where there is no terminal for a bar
 

@@ -15,22 +15,22 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from scanfold import languages
-from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import printable
 from scanfold.config import Config, Folders, Section, folder_key
 from scanfold.config_file import unknown_variables
+from scanfold.disk import layout
+from scanfold.disk.access import Access, audience_beyond
+from scanfold.disk.mounts import Mounts
+from scanfold.disk.permissions import ENTER, LIST, READ, permissions_of
 from scanfold.errors import DocumentError, TroubleError, UsageError
-from scanfold.intake.survey import Surveyor
-from scanfold.service.addresses import addresses, sender
+from scanfold.followers.addresses import addresses, sender
+from scanfold.followers.command import PLACEHOLDERS, unknown_placeholders
+from scanfold.inbox.survey import Surveyor
 from scanfold.service.checks import check_settings
-from scanfold.service.command import PLACEHOLDERS, unknown_placeholders
 from scanfold.steps.draft import Draft
 from scanfold.steps.work import check_engine
-from scanfold.storage import layout
-from scanfold.storage.access import Access, audience_beyond
-from scanfold.storage.mounts import Mounts
-from scanfold.storage.permissions import ENTER, LIST, READ, permissions_of
 from scanfold.threads import Call, HangError
+from scanfold.tools.local_runner import LocalRunner, run_locally
 from scanfold.types import OUR_SEPARATOR, PATCH_T
 
 LOW_SPACE, NO_SPACE = 2**30, 2**23  # free bytes below which it warns, and fails
@@ -102,7 +102,7 @@ def _settings(config: Config) -> Iterator[Finding]:
 
 def _cluster(config: Config) -> Iterator[Finding]:
     if config.cluster.address:
-        from scanfold.cluster.executor import ClusterExecutor
+        from scanfold.workers.cluster.executor import ClusterExecutor
 
         async def look(runner: LocalRunner) -> list[Finding]:
             assert isinstance(runner.executor, ClusterExecutor)
@@ -274,7 +274,7 @@ def _one_page(config: Config) -> Iterator[Finding]:
 async def _read_sample(config: Config, runner: LocalRunner) -> tuple[str, tuple[str, ...], Draft]:
     await check_engine(config, runner.pool)  # a worker names a broken library before we import it
     from scanfold.cli.text import read_file
-    from scanfold.sample import PHRASES, sample_scan
+    from scanfold.content.sample import PHRASES, sample_scan
 
     with layout.scratch_space() as scratch:
         file = scratch / "sample.pdf"

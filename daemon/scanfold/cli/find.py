@@ -8,16 +8,16 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
+from scanfold.catalogue import forms, query
+from scanfold.catalogue import index as indexes
+from scanfold.catalogue.index import FOLDERS, Index
+from scanfold.catalogue.snippet import snippet
 from scanfold.cli.terminal import printable
 from scanfold.config import Config, folder_key
 from scanfold.deliver.whereabouts import Whereabouts
+from scanfold.disk import layout
+from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError, UsageError
-from scanfold.search import forms, query
-from scanfold.search import index as indexes
-from scanfold.search.index import FOLDERS, Index
-from scanfold.search.snippet import snippet
-from scanfold.storage import layout
-from scanfold.storage.names import spelt
 
 REBUILT = "The daemon builds it, and so does `scanfold run --once`."
 

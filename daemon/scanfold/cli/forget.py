@@ -7,22 +7,22 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from scanfold.clerk import records as to_do
-from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.named import named_file
 from scanfold.cli.terminal import counted, printable
 from scanfold.config import Config
 from scanfold.deliver.whereabouts import Whereabouts
+from scanfold.disk import layout
+from scanfold.disk.names import spelt
 from scanfold.errors import UsageError
-from scanfold.forget import continuations, requests, wiping
-from scanfold.forget.copies import Copies, everywhere
-from scanfold.forget.knowledge import Knowledge
-from scanfold.forget.lineage import Verdict
-from scanfold.records.store import Store
-from scanfold.service import calls
-from scanfold.service import state as status
-from scanfold.storage import layout
-from scanfold.storage.names import spelt
+from scanfold.followers import calls
+from scanfold.followers.to_check import records as to_do
+from scanfold.service import status
+from scanfold.state.store import Store
+from scanfold.tools.forget import continuations, requests, wiping
+from scanfold.tools.forget.copies import Copies, everywhere
+from scanfold.tools.forget.knowledge import Knowledge
+from scanfold.tools.forget.lineage import Verdict
+from scanfold.tools.local_runner import LocalRunner, run_locally
 
 PATIENCE = 60.0  # seconds, for the daemon to do its part
 PAUSE = 0.1  # seconds between looks at whether it has

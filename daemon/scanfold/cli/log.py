@@ -13,11 +13,11 @@ from scanfold.cli.named import is_named
 from scanfold.cli.terminal import printable
 from scanfold.config import Config
 from scanfold.deliver.whereabouts import Whereabouts
+from scanfold.disk import layout
+from scanfold.disk.names import spelt
 from scanfold.errors import UsageError
-from scanfold.records.arrival import Delivery
-from scanfold.records.journal import Entry, Event, Journal
-from scanfold.storage import layout
-from scanfold.storage.names import spelt
+from scanfold.state.arrival import Delivery
+from scanfold.state.journal import Entry, Event, Journal
 
 WORDING = {Event.KEPT: "original kept", Event.PRUNED: "original pruned"}
 

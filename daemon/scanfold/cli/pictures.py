@@ -9,18 +9,18 @@ from pathlib import Path
 import pymupdf
 from pydantic import ValidationError
 
-from scanfold.classify.auto import classify_page
 from scanfold.cli.terminal import counted, printable, progress_bar
 from scanfold.config import Config
+from scanfold.content.classify.auto import classify_page
+from scanfold.content.pdf.admit import admit
+from scanfold.content.pdf.opening import is_encrypted, open_pdf
+from scanfold.content.pdf.render import capped, forget_decoded
 from scanfold.deliver.whereabouts import Whereabouts
+from scanfold.disk import durable, layout, names
+from scanfold.disk.access import Access, restrict
+from scanfold.disk.permissions import CLOSED, READ, permissions_of
 from scanfold.errors import UsageError
-from scanfold.pdf.admit import admit
-from scanfold.pdf.opening import is_encrypted, open_pdf
-from scanfold.pdf.render import capped, forget_decoded
 from scanfold.report import Kind, Report
-from scanfold.storage import durable, layout, names
-from scanfold.storage.access import Access, restrict
-from scanfold.storage.permissions import CLOSED, READ, permissions_of
 
 MOST_PIXELS = 150e6
 SCANNED = (Kind.SCAN, Kind.SEARCHABLE_SCAN, Kind.HYBRID)
@@ -50,7 +50,7 @@ def write_pngs(
 
 def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -> None:
     """Write the web page for a delivered PDF."""
-    from scanfold.review.page import review_page
+    from scanfold.content.review.page import review_page
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError("--out should end in .html.")

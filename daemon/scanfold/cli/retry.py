@@ -13,15 +13,15 @@ from scanfold.cli.named import is_named
 from scanfold.cli.terminal import counted, printable
 from scanfold.config import Config
 from scanfold.deliver import delivered
+from scanfold.disk import durable, layout, names
+from scanfold.disk import permissions as unix
+from scanfold.disk.mirror import Mirror, mirrored
+from scanfold.disk.permissions import LIST, READ, Permissions, permissions_of
 from scanfold.errors import TroubleError, UsageError
 from scanfold.naming import SCANNERS_NAME
-from scanfold.records.arrival import Delivery, Redo
-from scanfold.records.retries import Retries, Retry
 from scanfold.report import Report, ReviewCode
-from scanfold.storage import durable, layout, names
-from scanfold.storage import permissions as unix
-from scanfold.storage.mirror import Mirror, mirrored
-from scanfold.storage.permissions import LIST, READ, Permissions, permissions_of
+from scanfold.state.arrival import Delivery, Redo
+from scanfold.state.retries import Retries, Retry
 from scanfold.types import Route
 
 OF_COLLATING = (ReviewCode.NOT_COLLATED, ReviewCode.COLLATED_IN_DOUBT)

@@ -13,11 +13,11 @@ from pathlib import Path
 import structlog
 
 from scanfold.config import Config
+from scanfold.disk import layout, names
 from scanfold.report import Report
 from scanfold.service.checks import check_settings
-from scanfold.service.state import State
+from scanfold.service.status import State
 from scanfold.service.supervisor import Ending, Supervisor
-from scanfold.storage import layout, names
 
 SHOWN = 20  # files that the summary names as left in the inbox
 

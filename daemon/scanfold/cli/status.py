@@ -9,22 +9,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scanfold.clerk.to_do_list import ToDoList, to_do_list
 from scanfold.cli.status_text import status_lines
 from scanfold.cli.terminal import printable
 from scanfold.config import Config
 from scanfold.deliver import delivered, review_list
+from scanfold.disk import layout
+from scanfold.disk.mounts import Mounts
+from scanfold.disk.names import spelt
 from scanfold.errors import DamageError, TroubleError, UsageError
-from scanfold.intake.halves import waiting_halves
-from scanfold.intake.survey import Surveyor
-from scanfold.records import arrivals, damaged, migration
-from scanfold.records.arrival import Arrival, ArrivalState, Stamp
-from scanfold.service import pulse, state
-from scanfold.service.calls import SHOWN_AFTER, FailedCall, failed_calls
-from scanfold.service.state import LISTED, State, Working
-from scanfold.storage import layout
-from scanfold.storage.mounts import Mounts
-from scanfold.storage.names import spelt
+from scanfold.followers.calls import SHOWN_AFTER, FailedCall, failed_calls
+from scanfold.followers.to_check.to_do_list import ToDoList, to_do_list
+from scanfold.inbox.survey import Surveyor
+from scanfold.jobs.halves import waiting_halves
+from scanfold.service import pulse
+from scanfold.service import status as state
+from scanfold.service.status import LISTED, State, Working
+from scanfold.state import arrivals, damaged, migration
+from scanfold.state.arrival import Arrival, ArrivalState, Stamp
 from scanfold.threads import Call, HangError, progress
 
 T = TypeVar("T")

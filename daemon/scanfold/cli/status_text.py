@@ -3,7 +3,7 @@
 from typing import Any
 
 from scanfold.config import Config
-from scanfold.records import damaged
+from scanfold.state import damaged
 
 SHOWN = 20  # names a heading
 

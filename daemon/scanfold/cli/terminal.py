@@ -13,7 +13,7 @@ from rich.progress import (
     TimeElapsedColumn,
 )
 
-from scanfold.storage.names import spelt
+from scanfold.disk.names import spelt
 
 CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 UNITS = {"days": 86400, "hours": 3600, "minutes": 60}  # in seconds

@@ -3,15 +3,15 @@
 import sys
 from pathlib import Path
 
-from scanfold.cli.local_runner import LocalRunner, run_locally
 from scanfold.cli.terminal import printable, progress_bar
 from scanfold.config import Config
+from scanfold.content.text.tidy import as_text
 from scanfold.report import ReviewCode
 from scanfold.steps.assemble import assemble
 from scanfold.steps.draft import Draft
 from scanfold.steps.examine import classify, inspect
 from scanfold.steps.read import read_pages
-from scanfold.text.tidy import as_text
+from scanfold.tools.local_runner import LocalRunner, run_locally
 from scanfold.workers import tasks
 
 

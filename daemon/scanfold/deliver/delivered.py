@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from scanfold import threads
-from scanfold.storage import durable
-from scanfold.storage.names import is_document
+from scanfold.disk import durable
+from scanfold.disk.names import is_document
 
 
 class Item(NamedTuple):

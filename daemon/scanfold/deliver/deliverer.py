@@ -12,15 +12,15 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.originals import Originals
 from scanfold.deliver.parcel import Parcel
 from scanfold.deliver.publish import Evidence, Publisher
+from scanfold.disk import names
+from scanfold.disk.names import spelt
 from scanfold.errors import DamageError, TroubleError
 from scanfold.naming import SCANNERS_NAME, name_for
-from scanfold.records.arrival import Arrival, Delivery, Place
-from scanfold.records.documents import Document, DocumentState
-from scanfold.records.journal import Entry
-from scanfold.records.store import Store
 from scanfold.report import Report, Superseded
-from scanfold.storage import names
-from scanfold.storage.names import spelt
+from scanfold.state.arrival import Arrival, Delivery, Place
+from scanfold.state.documents import Document, DocumentState
+from scanfold.state.journal import Entry
+from scanfold.state.store import Store
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles, explain
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from scanfold.config import Config
+from scanfold.disk import durable, layout, names
+from scanfold.disk.access import Access, Narrowing, restrict
+from scanfold.disk.free_names import FolderNames, KnownFolders
+from scanfold.disk.mirror import Mirror, mirrored
+from scanfold.disk.mounts import Mounts, mount_points
+from scanfold.disk.permissions import ENTER, Permissions, permissions_of, set_mode
 from scanfold.errors import DamageError, TroubleError
-from scanfold.records.arrival import Place
-from scanfold.storage import durable, layout, names
-from scanfold.storage.access import Access, Narrowing, restrict
-from scanfold.storage.free_names import FolderNames, KnownFolders
-from scanfold.storage.mirror import Mirror, mirrored
-from scanfold.storage.mounts import Mounts, mount_points
-from scanfold.storage.permissions import ENTER, Permissions, permissions_of, set_mode
+from scanfold.state.arrival import Place
 from scanfold.threads import Call, FolderQueues
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
-from scanfold.records.journal import Cursor, Journal
-from scanfold.storage import durable, names
+from scanfold.disk import durable, names
+from scanfold.state.journal import Cursor, Journal
 from scanfold.threads import in_thread
 
 BATCH = 10_000  # entries at a time

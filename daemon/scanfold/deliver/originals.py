@@ -5,10 +5,10 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from scanfold.deliver.folders import OutputFolders, Target
-from scanfold.records.arrival import Arrival, Original, Place
-from scanfold.records.journal import Event
-from scanfold.records.store import Store
-from scanfold.storage import durable, names
+from scanfold.disk import durable, names
+from scanfold.state.arrival import Arrival, Original, Place
+from scanfold.state.journal import Event
+from scanfold.state.store import Store
 
 STAGED = "original"  # its name in the staging folder
 

@@ -15,8 +15,8 @@ from typing import BinaryIO
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
-from scanfold.records.journal import Entry, Event, Journal
-from scanfold.storage import durable
+from scanfold.disk import durable
+from scanfold.state.journal import Entry, Event, Journal
 from scanfold.threads import in_thread
 
 DAY = 86400

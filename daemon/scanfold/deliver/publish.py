@@ -15,14 +15,14 @@ from pydantic import ValidationError
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders, Target
 from scanfold.deliver.parcel import Parcel
+from scanfold.disk import durable, names
+from scanfold.disk.access import Narrowing, is_restricted, may_see_names
 from scanfold.errors import DamageError
-from scanfold.records.arrival import Arrival, Delivery, Place
-from scanfold.records.documents import Document, DocumentState
-from scanfold.records.journal import Entry, Event, page_list
-from scanfold.records.store import Store
 from scanfold.report import Report
-from scanfold.storage import durable, names
-from scanfold.storage.access import Narrowing, is_restricted, may_see_names
+from scanfold.state.arrival import Arrival, Delivery, Place
+from scanfold.state.documents import Document, DocumentState
+from scanfold.state.journal import Entry, Event, page_list
+from scanfold.state.store import Store
 
 DOCUMENT, REPORT, TEXT = "document", "report", "text"  # their names in the staging folder
 NOT_NAMED = "It keeps its own name, since more people can list its folder than can read it."

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scanfold import threads
-from scanfold.records import migration
-from scanfold.records.journal import Journal
+from scanfold.state import migration
+from scanfold.state.journal import Journal
 from scanfold.types import Route
 
 

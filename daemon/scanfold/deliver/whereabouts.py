@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from scanfold.deliver import delivered
-from scanfold.storage import durable
+from scanfold.disk import durable
 
 
 class Whereabouts:

@@ -5,8 +5,8 @@ import shutil
 from scanfold import languages
 from scanfold.config import Config
 from scanfold.errors import TroubleError, UsageError
+from scanfold.followers.addresses import addresses, sender
 from scanfold.passwords import read_passwords
-from scanfold.service.addresses import addresses, sender
 
 
 def check_settings(config: Config) -> None:

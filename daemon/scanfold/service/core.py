@@ -9,27 +9,27 @@ from pathlib import Path
 
 import structlog
 
-from scanfold.clerk.to_check import ToCheck
 from scanfold.config import Config
 from scanfold.deliver import pruning
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.leftovers import LeftoverReports
+from scanfold.disk import durable, layout
+from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError
-from scanfold.forget import requests
-from scanfold.intake.halves import waiting_halves
-from scanfold.intake.scheduler import InboxScheduler
+from scanfold.followers.hook import Hook
+from scanfold.followers.notices import all_notices
+from scanfold.followers.to_check.to_check import ToCheck
+from scanfold.inbox.scheduler import InboxScheduler
+from scanfold.jobs.halves import waiting_halves
+from scanfold.jobs.queue import WorkQueue
 from scanfold.pipeline import Pipeline
-from scanfold.records.arrival import Arrival
-from scanfold.records.store import Store
-from scanfold.service.hook import Hook
-from scanfold.service.notices import all_notices
-from scanfold.service.state import LISTED, State, Working, listed
-from scanfold.service.work_queue import WorkQueue
+from scanfold.service.status import LISTED, State, Working, listed
+from scanfold.state.arrival import Arrival
+from scanfold.state.store import Store
 from scanfold.steps.work import Progress
-from scanfold.storage import durable, layout
-from scanfold.storage.names import spelt
 from scanfold.threads import in_thread
+from scanfold.tools.forget import requests
 from scanfold.troubles import Troubles, explain
 from scanfold.workers.tasks import Executor
 

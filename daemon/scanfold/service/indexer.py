@@ -13,9 +13,9 @@ from functools import partial
 
 import structlog
 
+from scanfold.catalogue import index
 from scanfold.config import Config
-from scanfold.records.journal import Journal
-from scanfold.search import index
+from scanfold.state.journal import Journal
 from scanfold.threads import in_thread
 
 SWEEP_SECONDS = 1800  # so that a deleted document's words are wiped within the hour
@@ -67,7 +67,7 @@ class Indexer:
 
     async def _run(self, sweep: bool) -> str:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "scanfold.search.update"),
+            *(sys.executable, "-P", "-m", "scanfold.catalogue.update"),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

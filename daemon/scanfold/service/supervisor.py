@@ -14,22 +14,23 @@ import structlog
 
 from scanfold import __version__
 from scanfold.config import Config, Intake
+from scanfold.disk import durable
+from scanfold.disk.layout import Claim
 from scanfold.errors import TroubleError, UsageError
-from scanfold.intake.watch import Watch
+from scanfold.followers.notices import Notices
+from scanfold.inbox.watch import Watch
 from scanfold.report import Report
-from scanfold.service import pulse, state, systemd
+from scanfold.service import pulse, systemd
+from scanfold.service import status as state
 from scanfold.service.core import Core
 from scanfold.service.indexer import Indexer
-from scanfold.service.notices import Notices
 from scanfold.steps.work import check_engine
-from scanfold.storage import durable
-from scanfold.storage.layout import Claim
 from scanfold.threads import Call, in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.pool import Pool
 
 if TYPE_CHECKING:
-    from scanfold.cluster.executor import ClusterExecutor
+    from scanfold.workers.cluster.executor import ClusterExecutor
 
 RESCAN_SECONDS, SLOWEST_RESCAN = 1.0, 30.0
 BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # of a core, that looking at a crowded inbox may take
@@ -65,7 +66,7 @@ class Supervisor:
         self._pool = Pool(config, scratch)
         self._cluster: ClusterExecutor | None = None
         if config.cluster.address:
-            from scanfold.cluster import executor
+            from scanfold.workers.cluster import executor
 
             self._cluster = executor.ClusterExecutor(config, self._pool)
         self.core = Core(config, self._cluster or self._pool, self._troubles, scratch, once=once)

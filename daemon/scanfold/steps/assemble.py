@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from scanfold.classify.verdict import Verdict
-from scanfold.layer.result import Assembly, PageResult, Placement
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.layer.result import Assembly, PageResult, Placement
 from scanfold.report import Kind, ReviewCode, classification_of
 from scanfold.steps.draft import Draft
 from scanfold.steps.read import unread

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from scanfold import __version__
 from scanfold.deliver.parcel import Parcel
+from scanfold.disk import durable, names
 from scanfold.errors import DamageError, DocumentError, ErrorCode
-from scanfold.records.arrival import Arrival
 from scanfold.report import Error, Output, Report, ReviewCode, Source
+from scanfold.state.arrival import Arrival
 from scanfold.steps.draft import Draft
 from scanfold.steps.examine import unexamined
 from scanfold.steps.work import Work
-from scanfold.storage import durable, names
 from scanfold.workers.tasks import Inspection
 
 SIGNED = (

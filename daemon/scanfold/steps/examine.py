@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from scanfold.classify.verdict import Verdict
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.separators.facts import Sheet
 from scanfold.report import Kind, Page
-from scanfold.stack.facts import Sheet
 from scanfold.steps.work import PageGivenUpError, Work
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from scanfold.content.text.tidy import as_text
 from scanfold.errors import DocumentError
 from scanfold.report import ReviewCode
 from scanfold.steps.draft import Draft
 from scanfold.steps.work import Work
-from scanfold.text.tidy import as_text
 from scanfold.workers import tasks
 
 

@@ -7,11 +7,11 @@ from functools import partial
 from scanfold.config import Config
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.errors import DamageError
-from scanfold.records.arrival import Arrival, ArrivalState, Half, Pairing
-from scanfold.records.journal import Event
-from scanfold.records.store import Store
+from scanfold.jobs.doubts import BACKS_DAMAGED
 from scanfold.report import Concern, ReviewCode
-from scanfold.stack.mishaps import BACKS_DAMAGED
+from scanfold.state.arrival import Arrival, ArrivalState, Half, Pairing
+from scanfold.state.journal import Event
+from scanfold.state.store import Store
 from scanfold.steps.work import Work
 from scanfold.workers.tasks import Inspection
 

@@ -3,12 +3,12 @@
 import time
 from dataclasses import replace
 
-from scanfold.classify.verdict import Verdict
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.layer.saved import SavedPages
 from scanfold.deliver.parcel import Parcel
 from scanfold.errors import DocumentError
-from scanfold.layer.saved import SavedPages
-from scanfold.records.plan import Part
 from scanfold.report import Removed, classification_of
+from scanfold.state.plan import Part
 from scanfold.steps.assemble import assemble
 from scanfold.steps.describe import as_failure, describe, describe_failure
 from scanfold.steps.draft import Draft

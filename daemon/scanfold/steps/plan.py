@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from scanfold.classify.verdict import Verdict
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.separators.facts import Sheet
 from scanfold.errors import DocumentError
-from scanfold.records.arrival import Arrival
-from scanfold.records.plan import PageRef, Part, Plan, Removal
 from scanfold.report import Concern, Origin, ReviewCode
-from scanfold.stack import planning
-from scanfold.stack.facts import Sheet
+from scanfold.state.arrival import Arrival
+from scanfold.state.plan import PageRef, Part, Plan, Removal
+from scanfold.steps import planning
 from scanfold.steps.examine import PAGES_A_TASK
 from scanfold.steps.work import Work
 from scanfold.workers import tasks

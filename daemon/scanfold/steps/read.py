@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from scanfold import __version__, languages
-from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.layer.result import Layer, PageResult
+from scanfold.content.layer.saved import SavedPages
 from scanfold.errors import DocumentError
-from scanfold.layer.result import Layer, PageResult
-from scanfold.layer.saved import SavedPages
 from scanfold.report import Concern, Page, ReviewCode
 from scanfold.steps.work import Work
 from scanfold.workers import tasks

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from scanfold.config import Config
+from scanfold.content.layer.saved import SavedPages
 from scanfold.errors import DocumentError, ErrorCode, InstallationError
-from scanfold.layer.saved import SavedPages
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers import tasks

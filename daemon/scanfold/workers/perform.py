@@ -8,22 +8,22 @@ from typing import Any, Protocol, TypeVar
 
 import pymupdf
 
-from scanfold.classify import classic
-from scanfold.classify.auto import classify_page
-from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
+from scanfold.content.classify import classic
+from scanfold.content.classify.auto import classify_page
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.layer.result import Assembly, Layer
+from scanfold.content.pdf import attachments
+from scanfold.content.pdf.admit import admit
+from scanfold.content.pdf.opening import is_encrypted, is_signed, open_pdf
+from scanfold.content.pdf.render import forget_decoded
+from scanfold.content.pdf.single_page import single_page
+from scanfold.content.pdf.versions import continues
+from scanfold.content.separators.candidates import may_show_code
+from scanfold.content.separators.facts import Sheet
 from scanfold.errors import is_pages_fault
 from scanfold.field_values import Fields
-from scanfold.layer.result import Assembly, Layer
-from scanfold.pdf import attachments
-from scanfold.pdf.admit import admit
-from scanfold.pdf.opening import is_encrypted, is_signed, open_pdf
-from scanfold.pdf.render import forget_decoded
-from scanfold.pdf.single_page import single_page
-from scanfold.pdf.versions import continues
 from scanfold.report import Kind, Page
-from scanfold.stack.candidates import may_show_code
-from scanfold.stack.facts import Sheet
 from scanfold.workers import tasks
 
 T = TypeVar("T")
@@ -122,7 +122,7 @@ class Performer:
             page = document[entry.number - 1]
             if not task.separators or not may_show_code(page, entry, task.separators):
                 return Sheet.NONE
-            from scanfold.stack.separators import sheet_of
+            from scanfold.content.separators.separators import sheet_of
 
             return sheet_of(page, task.separators)
 
@@ -136,7 +136,7 @@ class Performer:
         return pairs
 
     def _find_blanks(self, task: tasks.FindBlanks) -> list[int]:
-        from scanfold.stack.blanks import is_blank
+        from scanfold.content.separators.blanks import is_blank
 
         document, blanks = self._document(task.pdf, task.config), []
         for number in task.numbers:
@@ -147,7 +147,7 @@ class Performer:
         return blanks
 
     def _cut(self, task: tasks.Cut) -> None:
-        from scanfold.stack.cut import cut
+        from scanfold.content.parts.cut import cut
 
         passwords = task.config.passwords_file
         cut(task.sources, task.pages, task.output, task.is_only_part, passwords, self._tick)
@@ -157,14 +157,14 @@ class Performer:
         return single_page(self._document(task.pdf, task.config), task.number)
 
     def _read(self, task: tasks.Read) -> Layer:
-        from scanfold.layer.page import read_page
+        from scanfold.content.layer.page import read_page
 
         self._tick(task.verdict.page.number)
         with pymupdf.open(stream=task.page) as document:
             return read_page(document[0], task.verdict, task.config)
 
     def _assemble(self, task: tasks.Assemble) -> Assembly:
-        from scanfold.layer.assemble import Assembler
+        from scanfold.content.layer.assemble import Assembler
 
         self.close()
         passwords = task.config.passwords_file
@@ -172,7 +172,7 @@ class Performer:
         return assembler.assemble(task.placements)
 
     def _make_pdfa(self, task: tasks.MakePdfa) -> bool:
-        from scanfold.layer import pdfa
+        from scanfold.content.layer import pdfa
 
         if pdfa.is_pdfa(task.pdf):
             return False
@@ -182,7 +182,7 @@ class Performer:
         return True
 
     def _extract_text(self, task: tasks.ExtractText) -> list[str | None]:
-        from scanfold.text.extract import page_text
+        from scanfold.content.text.extract import page_text
 
         self.close()  # the file may have been written anew
         document, pages = self._document(task.pdf, task.config), []
@@ -193,21 +193,21 @@ class Performer:
         return pages
 
     def _find_fields(self, task: tasks.FindFields) -> tuple[Fields, str | None]:
-        from scanfold.fields.extract import fields_of
+        from scanfold.content.fields.extract import fields_of
 
         self.close()  # the file may have been written anew
         document, config = self._document(task.pdf, task.config), task.config
         return fields_of(document, task.doubtful, config.senders, config.own_names, date.today())
 
     def _to_do_page(self, task: tasks.ToDoPage) -> str:
-        from scanfold.review.to_do import to_do_page
+        from scanfold.content.review.to_do import to_do_page
 
         about = task.name, task.link, task.sha256, task.report, task.remark
         return to_do_page(task.pdf, *about, self._tick)
 
     def _check_engine(self, task: tasks.CheckEngine) -> None:
         self._tick(pages_allowed=ENGINE_CHECK_LIMITS)
-        from scanfold.layer.engine_check import check_engine
+        from scanfold.content.layer.engine_check import check_engine
 
         check_engine(task.config)
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from scanfold.config import Config
+from scanfold.disk import durable
 from scanfold.errors import ErrorCode, InstallationError, TroubleError
-from scanfold.storage import durable
 from scanfold.workers.capacity import children_of, default_workers, resident_mb
 from scanfold.workers.main import LENGTH
 from scanfold.workers.tasks import LostError, Priority, R, Task

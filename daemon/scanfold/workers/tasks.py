@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from scanfold.classify.verdict import Verdict
 from scanfold.config import Config
+from scanfold.content.classify.verdict import Verdict
+from scanfold.content.layer.result import Assembly, Layer, Placement
+from scanfold.content.layer.saved import SavedPages
+from scanfold.content.separators.facts import Sheet
 from scanfold.errors import ErrorCode
 from scanfold.field_values import Fields
-from scanfold.layer.result import Assembly, Layer, Placement
-from scanfold.layer.saved import SavedPages
 from scanfold.report import DoubtfulNumber, Origin, Report
-from scanfold.stack.facts import Sheet
 from scanfold.types import Format
 
 R = TypeVar("R")

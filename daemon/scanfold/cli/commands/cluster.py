@@ -13,7 +13,7 @@ from scanfold.cli.commands.options import (
 
 def certificates(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make the certificates that every machine of a cluster needs."""
-    from scanfold.cluster.security import make_certificates
+    from scanfold.workers.cluster.security import make_certificates
 
     make_certificates(folder)
     print("Copy this folder to each machine. Whoever has it can run code on all of them.")
@@ -21,7 +21,7 @@ def certificates(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None
 
 def scheduler(config: ConfigFile = None) -> None:
     """Run the scheduler, on cluster.address."""
-    from scanfold.cluster import members
+    from scanfold.workers.cluster import members
 
     members.run(members.serve_scheduler(load(config)))
 
@@ -34,6 +34,6 @@ def worker(
     config: ConfigFile = None,
 ) -> None:
     """Read pages for the scheduler at cluster.address."""
-    from scanfold.cluster import members
+    from scanfold.workers.cluster import members
 
     members.run(members.serve_worker(load(config), host, port))

@@ -123,7 +123,7 @@ def sample(
     config: ConfigFile = None,
 ) -> None:
     """Write a made-up scan to try scanfold with."""
-    from scanfold.sample import sample_scan
+    from scanfold.content.sample import sample_scan
 
     data = sample_scan()
     with file.open("xb") as target:
@@ -136,7 +136,7 @@ def separator(
 ) -> None:
     """Write the sheet that splits a stack into documents."""
     from scanfold.cli.terminal import printable
-    from scanfold.stack.sheet import separator_pdf
+    from scanfold.content.separators.sheet import separator_pdf
 
     data = separator_pdf()
     with file.open("xb") as target:

@@ -1,0 +1,112 @@
+"""Reading one line with a Tesseract language. The faster reader; for most scripts the only one."""
+
+import re
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from scanfold.content.ocr import bidi, crops, lstm, spelling, traineddata
+from scanfold.content.ocr.lines import Gray, Word, backward, is_rtl
+from scanfold.content.ocr.spelling import Letter
+from scanfold.languages import data_file
+
+SYLLABLE = re.compile("[가-힣]")
+# The network marks a syllable early. In line heights from that mark:
+SYLLABLE_START = 0.2  # it has begun by here
+SYLLABLE_END = 0.35  # and does not end before here
+MARGIN = 0.1  # line heights of paper at either end
+
+# The scale of confidence is near Tesseract's own: a word starts below 1, and loses by its doubts.
+LEAST_DOUBT = 0.085
+KNOWN_LOSS, UNKNOWN_LOSS = 0.3, 0.6  # for each unit of doubt, in and outside the dictionary
+
+
+class _Group(NamedTuple):
+    """The letters of one word."""
+
+    letters: list[Letter]
+    spaces: list[Letter]  # those on either side; a doubt about one is a doubt about the word
+    spaced: bool
+
+
+@cache
+def _loaded(language: str) -> tuple[lstm.Runner, traineddata.Language]:
+    network, spelt = traineddata.load(data_file(language))
+    return lstm.Runner(network), spelt
+
+
+def read(crop: Gray, language: str, stretch: float = 1.0) -> list[Word]:
+    """Read a level crop, widened by a factor. Each Hangul syllable is a word of its own.
+
+    Words come in reading order, so from the right in Arabic and Hebrew.
+    """
+    runner, spelt = _loaded(language)
+    start, end = crops.ink_span(crop, MARGIN)  # the network sees letters in bare paper
+    crop = crop[:, start:end]
+    scores = runner.scores(crop, stretch)
+    letters = spelling.letters(scores, spelt)
+    groups = _grouped(letters)
+    if not groups:
+        return []
+    borders = _borders(groups, crop, pitch=crop.shape[1] / len(scores))
+    has_rtl = any(is_rtl(letter.text) for letter in letters)
+    words = []
+    for group, (left, right) in zip(groups, borders, strict=True):
+        text = "".join(letter.text for letter in group.letters)
+        sureness = _confidence(group, spelling.is_known(text, spelt))
+        if has_rtl:
+            text = backward(text)  # the signs around a number too
+        words.append(Word(text, start + left, start + right, sureness, group.spaced))
+    return bidi.in_reading_order(words)
+
+
+def _grouped(letters: list[Letter]) -> list[_Group]:
+    groups: list[_Group] = []
+    space = None
+    for letter in letters:
+        if letter.text == " ":
+            space = letter
+        elif not groups:
+            groups.append(_Group([letter], [], spaced=True))
+            space = None
+        elif space:
+            groups[-1].spaces.append(space)
+            groups.append(_Group([letter], [space], spaced=True))
+            space = None
+        elif SYLLABLE.search(groups[-1].letters[-1].text + letter.text):
+            groups.append(_Group([letter], [], spaced=False))
+        else:
+            groups[-1].letters.append(letter)
+    return groups
+
+
+def _confidence(group: _Group, is_known: bool) -> float:
+    doubt = LEAST_DOUBT + sum(letter.doubt for letter in group.letters + group.spaces)
+    loss = KNOWN_LOSS if is_known else UNKNOWN_LOSS
+    return max(0.0, 1 - loss * doubt)
+
+
+def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float, float]]:
+    """Return where each word starts and ends. `pitch` is the pixels of a step.
+
+    The network marks only a point in each letter, so two words part at the widest gap in the ink.
+    """
+    gaps = crops.runs_of(~crops.inked_core(crop))
+    edges = [0.0]
+    for one, other in pairwise(groups):
+        last, first = one.letters[-1], other.letters[0]
+        left, right = (last.step + 0.5) * pitch, (first.step + 1) * pitch
+        if SYLLABLE.match(last.text):
+            left += SYLLABLE_END * len(crop)
+        if SYLLABLE.match(first.text):
+            right += SYLLABLE_START * len(crop)
+        start = end = (left + right) / 2
+        widest = 0.0
+        for gap_start, gap_end in gaps:
+            shared = min(gap_end, right) - max(gap_start, left)
+            if shared > widest:
+                widest, start, end = shared, gap_start, gap_end
+        start = max(start, edges[-1] + 1)
+        edges += [start, max(start, end)]
+    edges.append(max(crop.shape[1], edges[-1] + 1))
+    return list(zip(edges[::2], edges[1::2], strict=True))

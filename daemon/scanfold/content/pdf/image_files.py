@@ -1,0 +1,88 @@
+"""Is all of an image file there?"""
+
+import mmap
+import struct
+import warnings
+from pathlib import Path
+
+from PIL import Image, ImageSequence, TiffImagePlugin
+
+from scanfold.content.pdf.frames import frames
+from scanfold.content.pdf.wholeness import HOLE, incomplete, jpeg_is_whole
+from scanfold.errors import is_machines_fault
+
+TIFF_STARTS = (b"II", b"MM")
+UNWRITTEN_TAIL = 512  # bytes; a compressed strip that ends in so many zeros is not yet written
+
+
+def count_whole_frames(path: Path) -> int:
+    """Return the number of pages, or refuse an image that is cut short."""
+    try:
+        with warnings.catch_warnings(), path.open("rb") as file:
+            if file.read(2) in TIFF_STARTS:
+                # Pillow only warns of a cut TIFF. In a JPEG, the same warnings are harmless.
+                warnings.filterwarnings("error", "(?i).*(corrupt exif|truncated)")
+            with (
+                Image.open(file) as image,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
+                if isinstance(image, TiffImagePlugin.TiffImageFile):
+                    for _ in ImageSequence.Iterator(image):  # moves `image` to each frame
+                        _check_strips(image, data)
+                    return sum(1 for _ in frames(path))
+                if image.format == "PNG":
+                    image.verify()
+                elif image.format in ("WEBP", "HEIF"):  # decoding finds any other fault
+                    if data[-len(HOLE) :] == HOLE:
+                        raise incomplete("the image is cut short")
+                elif not jpeg_is_whole(data[:]):
+                    raise incomplete("the image is cut short")
+                return 1
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        TypeError,
+        KeyError,
+        IndexError,
+        EOFError,
+        RuntimeError,
+        struct.error,
+        UserWarning,
+    ) as error:
+        if is_machines_fault(error):
+            raise
+        raise incomplete("the image is cut short or damaged") from None
+
+
+def _check_strips(image: TiffImagePlugin.TiffImageFile, data: mmap.mmap) -> None:
+    tags = image.tag_v2
+    offsets = tags.get(TiffImagePlugin.STRIPOFFSETS) or tags[TiffImagePlugin.TILEOFFSETS]
+    sizes = tags.get(TiffImagePlugin.STRIPBYTECOUNTS) or tags[TiffImagePlugin.TILEBYTECOUNTS]
+    compressed = tags.get(TiffImagePlugin.COMPRESSION, 1) != 1
+    for offset, size in zip(offsets, sizes, strict=True):
+        end = offset + size
+        if end > len(data) or (
+            compressed and size > UNWRITTEN_TAIL and not any(data[end - UNWRITTEN_TAIL : end])
+        ):
+            raise incomplete("the image is cut short")
+    if (
+        not compressed
+        and image.mode != "1"
+        and _breaks_off(data[offsets[0] : end], sum(sizes) // image.height)
+    ):
+        raise incomplete("the image is cut short")
+
+
+def _breaks_off(pixels: bytes, row: int) -> bool:
+    """Whether uncompressed pixels end in zeros that are yet to be written.
+
+    Zeros at the end may be a black margin. In a preallocated file they begin in mid-row, below a
+    row of picture.
+    """
+    written = len(pixels.rstrip(b"\0"))
+    if len(pixels) - written < max(len(HOLE), 2 * row) or not 0 < written % row < row - 16:
+        return False
+    # The row that breaks off, and the rest of the one above it.
+    last = pixels[max(0, written - row) : written]
+    return last.count(0) < len(last) / 10 and last[-16:].count(0) < 8

@@ -1,0 +1,1 @@
+"""Recognising separator sheets, and the blank pages that may be dropped."""

@@ -1,0 +1,45 @@
+"""May a page be dropped as blank? Real text, an annotation or any mark on the paper keeps it."""
+
+import numpy as np
+import pymupdf
+
+from scanfold.content.classify.signals import INVISIBLE
+from scanfold.content.ocr import blank, blobs
+from scanfold.content.ocr.lines import Gray
+from scanfold.content.ocr.raster import pixels
+from scanfold.content.pdf.render import capped
+
+MOST_PIXELS = 8e6  # bounds the memory; a page that is so large is judged as A4 anyway
+TINT_WEIGHT = 0.5  # at which colour counts as grey does; in full, a logo's show-through would
+
+
+def is_blank(page: pymupdf.Page) -> bool:
+    """Judge a page without OCR: by its greys, and then by its colours."""
+    if has_annotations(page) or _has_real_text(page):
+        return False
+    dpi = capped(blobs.DPI, page.rect, MOST_PIXELS)
+    if not blank.is_blank(pixels(page, dpi), dpi):
+        return False
+    tints = _tints(page, dpi)
+    return 255 - tints.min() <= blobs.FAINTEST_MARK or blank.is_blank(tints, dpi)
+
+
+def _tints(page: pymupdf.Page, dpi: float) -> Gray:
+    """Show what differs from the paper in colour. Yellow ink is nearly as light as paper."""
+    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(dpi / 72, dpi / 72))
+    colours = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, -1)
+    planes = np.moveaxis(colours, 2, 0).astype(np.int16, order="C")
+    paper = np.median(planes[:, ::8, ::8], axis=(1, 2), keepdims=True).astype(np.int16)
+    tint = TINT_WEIGHT * np.ptp(planes - paper, axis=0)
+    return np.asarray(255 - tint.clip(max=255), np.uint8)
+
+
+def _has_real_text(page: pymupdf.Page) -> bool:
+    printed = (span for span in page.get_texttrace() if span["type"] != INVISIBLE)
+    characters = (chr(code_point) for span in printed for code_point, *_ in span["chars"])
+    return any(not character.isspace() for character in characters)
+
+
+def has_annotations(page: pymupdf.Page) -> bool:
+    """Whether a page has a note, a link or a form's field."""
+    return bool(page.annot_xrefs())

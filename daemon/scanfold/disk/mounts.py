@@ -1,0 +1,123 @@
+"""Is a share still mounted? Without it, its mount point is an ordinary folder that hides files."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from scanfold.disk import durable
+from scanfold.errors import TroubleError
+
+MOUNTED, FSTAB = Path("/proc/self/mountinfo"), Path("/etc/fstab")
+
+
+class Mount(NamedTuple):
+    """What is mounted at a mount point."""
+
+    kind: str  # of file system
+    is_bound: bool  # it shows a folder of a file system, and not its top
+
+
+class Seen(NamedTuple):
+    """What a mount point showed while it was mounted."""
+
+    inode: int
+    kind: str
+
+
+Remembered = TypeAdapter(dict[str, Seen])
+
+
+class Mounts:
+    """The mounts on which folders have been seen, kept in the state folder across restarts."""
+
+    def __init__(self, state: Path, may_learn: bool = True) -> None:
+        self._may_learn = may_learn
+        self._file = state / "mounts.json"
+        self._state = state.resolve()
+        self._lock = threading.Lock()
+        self._resolved: dict[Path, Path] = {}
+        self._listed = _listed_in_fstab()
+        try:
+            self._seen = Remembered.validate_json(self._file.read_bytes())
+        except (OSError, ValidationError):  # they are learnt again
+            self._seen = {}
+
+    def check(self, top: Path, below: Iterable[str] = ()) -> None:
+        """Raise TroubleError if a mount that a folder belongs on is missing."""
+        self._resolved[top] = top.resolve()
+        folder = self._resolved[top].joinpath(*below)
+        # A mount that holds the state folder cannot go unnoticed, as our records go with it.
+        way = [one for one in (folder, *folder.parents) if not self._state.is_relative_to(one)]
+        inodes = {path: _inode(path) for path in way}  # first, since a look wakes an automount
+        mounted = mount_points()
+        for path, inode in inodes.items():
+            remembered, mount = self._seen.get(str(path)), mounted.get(path)
+            # systemd and containers bind the bare folder, which shows when the share on it goes.
+            is_bare = mount and remembered and mount.is_bound and mount.kind != remembered.kind
+            if mount and inode is not None and not is_bare:
+                if remembered != (inode, mount.kind) and self._may_learn:
+                    self._remember(path, Seen(inode, mount.kind))
+            elif path in self._listed and path not in mounted:
+                raise TroubleError(f"{path} is not mounted. Mount it, or take it out of {FSTAB}.")
+            # systemd mounts a folder on itself. Outside the unit it is the same, but no mount.
+            elif remembered is not None and (is_bare or remembered.inode != inode):
+                remedy = f"If it is no longer to be a mount, delete {self._file} and restart"
+                raise TroubleError(f"{path} is not mounted. Mount it again. {remedy}.")
+
+    def holding(self, top: Path, below: Iterable[str]) -> Path:
+        """Return the innermost mount below `top` that holds a folder, or `top`. Never blocks."""
+        real, mounted, found = self._resolved.get(top, top), mount_points(), top
+        for name in below:
+            real, top = real / name, top / name
+            if real in mounted:
+                found = top
+        return found
+
+    def _remember(self, path: Path, found: Seen) -> None:
+        with self._lock:
+            seen = self._seen | {str(path): found}
+            with suppress(OSError, ValueError):  # it then holds for this run alone
+                durable.write(self._file, Remembered.dump_json(seen))
+            self._seen = seen
+
+
+def mount_points() -> dict[Path, Mount]:
+    """Return what is mounted now. Of several at one point, the last is on top."""
+    return _parsed(MOUNTED.read_bytes())
+
+
+@lru_cache(maxsize=1)  # it is asked several times for each delivery, and hardly ever changes
+def _parsed(table: bytes) -> dict[Path, Mount]:
+    rows = (line.split() for line in table.splitlines())
+    return {
+        _unescaped(row[4]): Mount(os.fsdecode(row[row.index(b"-") + 1]), row[3] != b"/")
+        for row in rows
+    }
+
+
+def _listed_in_fstab() -> set[Path]:
+    """Return where something is mounted at boot."""
+    try:
+        rows = [line.split() for line in FSTAB.read_bytes().splitlines()]
+    except OSError:
+        return set()
+    entries = (row for row in rows if len(row) >= 4 and not row[0].startswith(b"#"))
+    return {_unescaped(row[1]) for row in entries if b"noauto" not in row[3].split(b",")}
+
+
+def _unescaped(field: bytes) -> Path:
+    return Path(os.fsdecode(re.sub(rb"\\([0-3][0-7]{2})", lambda m: bytes([int(m[1], 8)]), field)))
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None

@@ -1,0 +1,313 @@
+"""What we do to files in the inbox: copy, follow, compare, remove and put back. It all blocks."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import PurePosixPath
+from typing import BinaryIO, NamedTuple
+
+from scanfold.config import Config
+from scanfold.disk import durable, layout, names
+from scanfold.disk.access import Access, access_of
+from scanfold.disk.permissions import CLOSED
+from scanfold.errors import DamageError
+from scanfold.inbox import rules
+from scanfold.inbox.writers import has_writer
+from scanfold.state.arrival import Arrival, ArrivalState, Delivery, FolderId, Place, Stamp, Touch
+from scanfold.state.journal import Event
+from scanfold.state.store import Store
+
+RESERVE = 2**20  # bytes, for records and reports
+
+
+class Turn(NamedTuple):
+    """Where a file stands among the others: the fields of these names in its arrival."""
+
+    rank: int
+    seen: float
+
+
+class Found(Enum):
+    """How a file compares with its arrival."""
+
+    SAME = auto()
+    CHANGED = auto()
+    OPEN_FOR_WRITING = auto()
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    """A file in the inbox, with the folders down to it."""
+
+    path: str
+    folders: list[int]
+    file: BinaryIO
+
+    def stamp(self) -> Stamp:
+        """Return its stamp as it is now."""
+        return Stamp.of(os.fstat(self.file.fileno()))
+
+    def sha256(self) -> str:
+        """Return the checksum of its bytes."""
+        self.file.seek(0)
+        return durable.content_of(self.file).sha256
+
+
+class Inbox:
+    """The steps on single files."""
+
+    def __init__(self, config: Config, store: Store) -> None:
+        self._config = config
+        self._store = store
+        self._arrivals = store.arrivals
+        self._above = layout.unshared_parents(config)["inbox"]
+        self.largest_waiting = 0  # bytes; the scheduler keeps it up to date
+
+    def take(self, path: str, stamp: Stamp, turn: Turn, known: Arrival | None) -> Arrival | None:
+        """Return the arrival for a quiet file: `known` if it holds that, else a new one.
+
+        None means that the file has changed meanwhile.
+        """
+        with self._opened(path) as opened:
+            if not opened.stamp().has_contents_of(stamp):
+                return None
+            is_same = known and known.stamp.size == stamp.size and known.sha256 == opened.sha256()
+            same = known if is_same else None
+            if same and self._adopt(same, opened, stamp):
+                return same
+            failure = same.deliveries[-1] if same and same.has_failed else None
+            return self._copy(opened, stamp, turn, failure)
+
+    def follow(self, arrival: Arrival, path: str, by_us: bool = False) -> bool:
+        """Take note that an arrival's file lies under another path. Return False if it does not."""
+        with self._opened(path) as opened:
+            stamp = opened.stamp()
+            is_copy = stamp.file_id != arrival.stamp.file_id
+            if is_copy or stamp.changed != arrival.stamp.changed:
+                if opened.sha256() != arrival.sha256:
+                    return False  # only its size is the same, or it has a deleted file's inode
+                if arrival.is_delivered and not by_us:  # a rename hides a `cp -p` before it
+                    self._touch(arrival, Touch.REWRITTEN if is_copy else Touch.ATTRIBUTES)
+            self._relocate(arrival, opened, stamp)
+        return True
+
+    def refresh(self, arrival: Arrival) -> bool:
+        """Read again who can get at an arrival's file. Return whether it is still at its path."""
+        place, (*parents, _) = arrival.place, arrival.path.split("/")
+        access, is_there = place.access, False
+        try:
+            with durable.below(self._config.folder("inbox"), parents) as folders:
+                now = access_of(self._above, folders, None)
+                is_own_folder = parents == place.name.split("/")[:-1]
+                access = access.updated(now) if is_own_folder else access.narrowed_by(now)
+            with self._opened(arrival.path) as opened:
+                stamp = opened.stamp()
+                is_there = stamp.inode == arrival.stamp.inode
+                if stamp.file_id == arrival.stamp.file_id and is_own_folder:
+                    access = self._access(opened)
+                elif is_there:  # a later version, which may be this scan continued
+                    access = access.narrowed_by(self._access(opened))
+        except PermissionError:
+            access, is_there = access.narrowed_by(Access(others=(CLOSED,))), True
+        except OSError:
+            pass
+        self.set_access(arrival, place, access)
+        return is_there
+
+    def narrow_to(self, arrival: Arrival, path: str) -> None:
+        """Let nobody read an arrival who cannot read the file at `path`."""
+        place = arrival.place
+        try:
+            with self._opened(path) as opened:
+                other = self._access(opened)
+        except OSError:
+            other = Access(others=(CLOSED,))
+        self.set_access(arrival, place, place.access.narrowed_by(other))
+
+    def restore_snapshot(self, arrival: Arrival) -> None:
+        """Copy an arrival's file again, after its snapshot was trimmed away."""
+        snapshot = self._arrivals.snapshot(arrival)
+        with self._opened(arrival.path) as opened, durable.opened_folder(snapshot.parent) as folder:
+            durable.remove(folder, snapshot.name)
+            durable.create(folder, snapshot.name, durable.chunks(opened.file))
+
+    def set_access(self, arrival: Arrival, place: Place, access: Access) -> None:
+        """Change who may read an arrival, unless it has left `place` meanwhile."""
+        if access != place.access:
+            self._arrivals.change_place(arrival, place, replace(place, access=access))
+
+    def compare(self, arrival: Arrival) -> Found:
+        """Check an arrival's file against its checksum."""
+        with self._opened(arrival.path) as opened:
+            return _compare(opened, arrival)
+
+    def release(self, arrival: Arrival, has_other_name: bool) -> Found:
+        """Remove a delivered file. It gets a private name first, so that no scanner reopens it.
+
+        An arrival whose file has another name in the inbox is kept, and follows that.
+        """
+        name, private = PurePosixPath(arrival.path).name, names.PRIVATE + arrival.id
+        with self._opened(arrival.path) as opened:
+            folder = opened.folders[-1]
+            if opened.stamp().links > arrival.stamp.links:
+                return Found.CHANGED
+            if not opened.stamp().has_contents_of(arrival.stamp):
+                return Found.CHANGED
+            if has_writer(opened.file.fileno()):
+                return Found.OPEN_FOR_WRITING
+            opened.file.close()  # SMB renames no open file
+            durable.rename(folder, name, folder, private)
+            durable.sync(folder)
+            with durable.open_regular(folder, private) as moved:
+                found = _compare(replace(opened, file=moved), arrival)
+            if found is not Found.SAME:
+                _put_back(folder, private, name)
+                return found
+            if not has_other_name:
+                try:
+                    self._arrivals.move(arrival, ArrivalState.RELEASED)
+                except DamageError:  # without the record, nothing would know its name
+                    _put_back(folder, private, name)
+                    raise
+            durable.remove(folder, private)
+            durable.sync(folder)
+        if not has_other_name:
+            self._arrivals.drop(arrival)
+        return found
+
+    def recover(self, stray: str, arrival: Arrival | None) -> None:
+        """Deal with a file that a crash or an error left under its private name."""
+        *parents, private = stray.split("/")
+        with durable.below(self._config.folder("inbox"), parents) as folders:
+            if arrival and arrival.state is ArrivalState.RELEASED:
+                durable.remove(folders[-1], private)
+                durable.sync(folders[-1])
+            elif arrival:
+                name = _put_back(folders[-1], private, PurePosixPath(arrival.path).name)
+                with suppress(FileNotFoundError):
+                    self.follow(arrival, "/".join([*parents, name]), by_us=True)
+            else:
+                _put_back(folders[-1], private, "recovered.pdf")
+
+    def _adopt(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> bool:
+        """Let an arrival still stand for a file with its bytes, unless that is to be done again."""
+        touch = rules.touch_of(arrival, stamp)
+        is_being_redone = arrival.replaces is not None and not arrival.is_delivered
+        is_requested = self._store.retries.is_requested(opened.path, arrival.sha256)
+        if touch is None or (is_requested and not is_being_redone):
+            return False
+        self._touch(arrival, touch)
+        self._relocate(arrival, opened, stamp)
+        self._store.retries.remove(opened.path, arrival.sha256)
+        return True
+
+    def _touch(self, arrival: Arrival, touch: Touch) -> None:
+        if touch is not Touch.NONE and arrival.touch is not Touch.REWRITTEN:
+            self._arrivals.update(arrival, touch=touch)
+
+    def _relocate(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> None:
+        """The earlier versions come along, since this one may continue them. They only narrow."""
+        place, arrivals = Place(opened.path, self._access(opened)), self._arrivals
+        changes: dict[str, object] = {}
+        if arrival is not arrivals.latest(opened.path):
+            for earlier in arrivals.before(arrival):
+                narrower = replace(
+                    earlier.place, access=earlier.place.access.narrowed_by(place.access)
+                )
+                arrivals.update(
+                    earlier, path=opened.path, order=arrivals.next_order(), place=narrower
+                )
+            changes = {"path": opened.path, "order": arrivals.next_order()}
+        arrivals.update(arrival, stamp=stamp, place=place, gone_since=None, **changes)
+
+    def _copy(
+        self, opened: OpenFile, stamp: Stamp, turn: Turn, failure: Delivery | None
+    ) -> Arrival | None:
+        path, store = opened.path, self._store
+        self._check_room(path, stamp.size)
+        place, offset = Place(path, self._access(opened)), store.journal.end()
+        is_open = has_writer(opened.file.fileno())
+        opened.file.seek(0)
+        identifier, content = self._arrivals.copy(durable.chunks(opened.file))
+        try:
+            if not opened.stamp().has_contents_of(stamp) or content.size != stamp.size:
+                self._arrivals.discard_copy(identifier)
+                return None
+            inbox, retry = os.fstat(opened.folders[0]), store.retries.find(path, content.sha256)
+            is_on_own_mount = inbox.st_dev != os.fstat(opened.file.fileno()).st_dev
+            replaces = (retry and retry.replaces) or failure
+            arrival = Arrival(
+                id=identifier,
+                state=ArrivalState.OPEN if is_open else ArrivalState.TAKEN,
+                sha256=content.sha256,
+                stamp=stamp,
+                path=path,
+                order=self._arrivals.next_order(),
+                place=place,
+                inbox=None if is_on_own_mount else FolderId.of(inbox),
+                rank=turn.rank,
+                seen=turn.seen,
+                owner=os.fstat(opened.file.fileno()).st_uid,
+                redo=retry.redo if retry else None,
+                journal_offset=offset,
+                replaces=replaces,
+            )
+            # Told first: after a crash the file is taken again, and a line too many does no harm.
+            store.journal.append(store.entry(arrival, Event.ARRIVED))
+            self._arrivals.add(arrival)
+        except OSError:
+            self._arrivals.discard_copy(identifier)
+            raise
+        with suppress(OSError):
+            store.retries.remove(path, arrival.sha256)
+        return arrival
+
+    def _check_room(self, path: str, size: int) -> None:
+        """Snapshots must not take the room that delivering them needs, or none would ever leave."""
+        stale = sum(one.stamp.size for one in self._arrivals.versions(path) if one.is_unfinished)
+        needed = size + max(0, 2 * max(size, self.largest_waiting) - stale) + RESERVE
+        if shutil.disk_usage(self._config.folder("state")).free < needed:
+            message = os.strerror(errno.ENOSPC)
+            if size > self._config.limits.file_mb * 2**20:
+                message += f" for {names.spelt(path)}, which is also over limits.file_mb"
+            raise OSError(errno.ENOSPC, message)
+        self.largest_waiting = max(size, self.largest_waiting)
+
+    def _access(self, opened: OpenFile) -> Access:
+        return access_of(self._above, opened.folders, opened.file.fileno())
+
+    @contextmanager
+    def _opened(self, path: str) -> Iterator[OpenFile]:
+        *parents, name = path.split("/")
+        with (
+            durable.below(self._config.folder("inbox"), parents) as folders,
+            durable.open_regular(folders[-1], name) as file,
+        ):
+            yield OpenFile(path, folders, file)
+
+
+def _compare(opened: OpenFile, arrival: Arrival) -> Found:
+    if has_writer(opened.file.fileno()):
+        return Found.OPEN_FOR_WRITING
+    before, is_same = opened.stamp(), opened.sha256() == arrival.sha256
+    if has_writer(opened.file.fileno()):
+        return Found.OPEN_FOR_WRITING
+    return Found.SAME if is_same and opened.stamp().has_contents_of(before) else Found.CHANGED
+
+
+def _put_back(folder: int, private: str, name: str) -> str:
+    """Return the name that it got, which is another if a new file has taken its own."""
+    _, stem, extension = names.split(name)
+    others = (candidate + extension for candidate in names.stems(stem))
+    while True:
+        try:
+            durable.rename(folder, private, folder, name)
+        except FileExistsError:
+            name = next(others)
+        else:
+            durable.sync(folder)
+            return name

@@ -1,0 +1,275 @@
+"""The queue, and the only module that changes an arrival.
+
+Each arrival has a folder under `arrivals/`, with its snapshot and its record. A change is saved
+first, and made in memory only then. Methods that change something block, and suit any thread.
+"""
+
+import os
+import secrets
+import threading
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scanfold.disk import durable
+from scanfold.errors import DamageError
+from scanfold.state import damaged
+from scanfold.state.arrival import MOVES, Arrival, ArrivalState, FileId, Place
+from scanfold.state.record import check_move
+
+K = TypeVar("K", bound=Hashable)
+FOLDER = "arrivals"
+RECORD, SNAPSHOT = "arrival.json", "source"
+NEW_SNAPSHOT = "source.new"  # its name until the record is saved
+LOCKS = 17  # arrivals share so many, to save a backlog's memory
+
+
+class Arrivals:
+    """All arrivals, on disk and by their paths in the inbox."""
+
+    def __init__(self, state: Path) -> None:
+        self._state = state
+        self._top = state / FOLDER
+        self._by_id: dict[str, Arrival] = {}
+        self._by_path: dict[str, tuple[Arrival, ...]] = {}
+        self._by_file: dict[FileId, tuple[Arrival, ...]] = {}
+        self._index_lock = threading.Lock()
+        self._locks = [threading.RLock() for _ in range(LOCKS)]
+        self._serials = count(1)
+        self._unremoved: set[Path] = set()
+
+    def __iter__(self) -> Iterator[Arrival]:
+        return iter(list(self._by_id.values()))
+
+    def __contains__(self, arrival: Arrival) -> bool:
+        return arrival.id in self._by_id
+
+    def get(self, identifier: str) -> Arrival | None:
+        """Return the arrival of this id, unless it has been dropped."""
+        return self._by_id.get(identifier)
+
+    def paths(self) -> list[str]:
+        """Return each path in the inbox that has an arrival."""
+        return list(self._by_path)
+
+    def versions(self, path: str) -> tuple[Arrival, ...]:
+        """Return what has lain under a path, oldest first."""
+        return self._by_path.get(path, ())
+
+    def latest(self, path: str) -> Arrival | None:
+        """Return the last version under a path."""
+        versions = self.versions(path)
+        return versions[-1] if versions else None
+
+    def before(self, arrival: Arrival) -> list[Arrival]:
+        """Return the earlier versions under an arrival's path, oldest first."""
+        return [one for one in self.versions(arrival.path) if one.order < arrival.order]
+
+    def of_file(self, file_id: FileId) -> Arrival | None:
+        """Return the last arrival that was copied from this very file, under whatever name."""
+        found = self._by_file.get(file_id)
+        return found[-1] if found else None
+
+    def backs_of(self, fronts: Arrival) -> Arrival | None:
+        """Return the arrival that is to be merged into this one's documents."""
+        pairing = fronts.pairing
+        return self.get(pairing.partner or "") if pairing and not pairing.why_not else None
+
+    def fronts_of(self, backs: Arrival) -> Arrival | None:
+        """Return the arrival into whose documents this one is to be merged."""
+        return (
+            next((one for one in self if self.backs_of(one) is backs), None) if backs.half else None
+        )
+
+    def folder(self, arrival: Arrival) -> Path:
+        """Return the folder that holds an arrival's snapshot, records and work files."""
+        return self._top / arrival.id
+
+    def snapshot(self, arrival: Arrival) -> Path:
+        """Return our copy of an arrival's bytes."""
+        return self._top / arrival.id / SNAPSHOT
+
+    def next_order(self) -> int:
+        """Return a number that is higher than any `order` so far."""
+        return next(self._serials)
+
+    def load(self) -> None:
+        """Take up what the last run left: finish its steps, and set aside what is damaged."""
+        for folder in sorted(self._top.glob("*")):
+            try:
+                arrival = read_arrival(folder)
+            except (DamageError, OSError) as error:
+                damaged.set_aside(self._state, folder, str(error))
+                continue
+            if arrival is None or arrival.state is ArrivalState.DROPPED:
+                with suppress(OSError):
+                    _remove(folder)
+                continue
+            with suppress(FileNotFoundError):
+                (folder / NEW_SNAPSHOT).rename(folder / SNAPSHOT)
+            self._index(arrival)
+        self._serials = count(1 + max((one.order for one in self), default=0))
+
+    def copy(self, data: Iterable[bytes]) -> tuple[str, durable.Content]:
+        """Make a snapshot under a new id. The caller then calls `add` or `discard_copy`."""
+        identifier = f"{self.next_order():010d}-{secrets.token_hex(4)}"
+        durable.make_own_folder(self._top)
+        try:
+            durable.make_own_folder(self._top / identifier)
+            with durable.opened_folder(self._top / identifier) as folder:
+                return identifier, durable.create(folder, NEW_SNAPSHOT, data)
+        except OSError:
+            self.discard_copy(identifier)
+            raise
+
+    def discard_copy(self, identifier: str) -> None:
+        """Remove a snapshot that has not become an arrival."""
+        with suppress(OSError):
+            (self._top / identifier / RECORD).unlink(missing_ok=True)
+            _remove(self._top / identifier)
+
+    def add(self, arrival: Arrival) -> None:
+        """Turn a snapshot into an arrival."""
+        folder = self.folder(arrival)
+        arrival.write(folder / RECORD)
+        (folder / NEW_SNAPSHOT).rename(folder / SNAPSHOT)
+        self._index(arrival)
+
+    def move(self, arrival: Arrival, state: ArrivalState, **changes: Any) -> None:
+        """Make one of the moves in the table."""
+        with self._lock(arrival):
+            check_move(MOVES, arrival.state, state)
+            self._save(arrival, changes | {"state": state})
+
+    def update(self, arrival: Arrival, **changes: Any) -> None:
+        """Change any field but the state."""
+        assert "state" not in changes
+        with self._lock(arrival):
+            self._save(arrival, changes)
+
+    def change_place(self, arrival: Arrival, old: Place, new: Place) -> None:
+        """Replace an arrival's place, unless somebody else has done so first."""
+        with self._lock(arrival):
+            if arrival.place == old:
+                self._save(arrival, {"place": new})
+
+    def drop(self, arrival: Arrival) -> None:
+        """Forget an arrival for which nothing more is owed."""
+        with self._lock(arrival):
+            if arrival not in self:
+                return
+            self.move(arrival, ArrivalState.DROPPED)
+            self._unindex(arrival)
+        self._unremoved.add(self.folder(arrival))
+        self.sweep()
+
+    def forget(self, arrival: Arrival) -> None:
+        """Remove an arrival in whatever state, at the user's wish."""
+        with self._lock(arrival):
+            self._save(arrival, {"state": ArrivalState.DROPPED})
+            self._unindex(arrival)
+        self._unremoved.add(self.folder(arrival))
+        self.sweep()
+
+    def set_aside(self, arrival: Arrival, why: str) -> None:
+        """Give up an arrival whose files are damaged. If it is in the inbox, it is taken anew."""
+        with self._lock(arrival):
+            damaged.set_aside(self._state, self.folder(arrival), why, arrival.place.name)
+            self._unindex(arrival)
+
+    def check_snapshot(self, arrival: Arrival) -> None:
+        """Raise DamageError unless the snapshot still holds what was copied."""
+        try:
+            with self.snapshot(arrival).open("rb") as file:
+                is_whole = durable.content_of(file).sha256 == arrival.sha256
+        except FileNotFoundError:
+            is_whole = False
+        if not is_whole:
+            raise DamageError("its snapshot is damaged")
+
+    def trim(self, arrival: Arrival, keep: Collection[str] = ()) -> None:
+        """Free the space of work files. Records always stay."""
+        with durable.opened_folder(self.folder(arrival)) as folder:
+            for entry in list(os.scandir(folder)):
+                if ".json" in entry.name or entry.name in keep:
+                    continue
+                if entry.is_dir():
+                    durable.remove_tree(entry.name, folder)
+                else:
+                    durable.remove(folder, entry.name)
+
+    def sweep(self) -> None:
+        """Remove dropped arrivals' folders. FUSE and NFS refuse while a worker has a file open."""
+        for folder in list(self._unremoved):
+            with suppress(OSError):
+                _remove(folder)
+                self._unremoved.discard(folder)
+
+    def _save(self, arrival: Arrival, changes: dict[str, Any]) -> None:
+        if arrival not in self:
+            raise DamageError("its record has been set aside")
+        try:
+            arrival.model_copy(update=changes).write(self.folder(arrival) / RECORD)
+        except FileNotFoundError:
+            if not self._state.exists():
+                raise
+            raise DamageError("its folder in the state folder has been deleted") from None
+        with self._index_lock:  # readers take no lock, so it never leaves an index meanwhile
+            path, file_id = arrival.path, arrival.stamp.file_id
+            for name, value in changes.items():
+                setattr(arrival, name, value)
+            _enter(self._by_path, arrival.path, arrival)
+            _enter(self._by_file, arrival.stamp.file_id, arrival)
+            if path != arrival.path:
+                _strike(self._by_path, path, arrival)
+            if file_id != arrival.stamp.file_id:
+                _strike(self._by_file, file_id, arrival)
+
+    def _lock(self, arrival: Arrival) -> threading.RLock:
+        return self._locks[hash(arrival.id) % LOCKS]
+
+    def _index(self, arrival: Arrival) -> None:
+        with self._index_lock:
+            self._by_id[arrival.id] = arrival
+            _enter(self._by_path, arrival.path, arrival)
+            _enter(self._by_file, arrival.stamp.file_id, arrival)
+
+    def _unindex(self, arrival: Arrival) -> None:
+        with self._index_lock:
+            if self._by_id.pop(arrival.id, None):
+                _strike(self._by_path, arrival.path, arrival)
+                _strike(self._by_file, arrival.stamp.file_id, arrival)
+
+
+def read_arrival(folder: Path) -> Arrival | None:
+    """Read an arrival's record. None if the folder never held an arrival, or no longer does."""
+    try:
+        arrival = Arrival.read(folder / RECORD)
+    except (FileNotFoundError, NotADirectoryError):
+        if (folder / SNAPSHOT).exists():
+            raise DamageError(f"{RECORD} is missing") from None
+        return None
+    if arrival.id != folder.name:
+        raise DamageError(f"{RECORD} is damaged")
+    return arrival
+
+
+def _remove(folder: Path) -> None:
+    """The snapshot goes first: one without a record would be taken for damage."""
+    (folder / SNAPSHOT).unlink(missing_ok=True)
+    durable.remove_tree(folder)
+
+
+def _enter(index: dict[K, tuple[Arrival, ...]], key: K, arrival: Arrival) -> None:
+    others = (one for one in index.get(key, ()) if one is not arrival)
+    index[key] = tuple(sorted((*others, arrival), key=lambda one: one.order))
+
+
+def _strike(index: dict[K, tuple[Arrival, ...]], key: K, arrival: Arrival) -> None:
+    others = tuple(one for one in index[key] if one is not arrival)
+    if others:
+        index[key] = others
+    else:
+        del index[key]

@@ -1,0 +1,206 @@
+"""From the state that release 0.1.0 left: job records of format 1, review.jsonl and redo-*.json.
+
+Each step can be cut short and done again. The readers change nothing, so `status` can use them.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, TypeAdapter
+
+from scanfold.disk import durable
+from scanfold.disk.access import Access
+from scanfold.disk.names import spelt
+from scanfold.disk.permissions import ACL_ENTRY, ACL_HEADER, LIST, AclEntry, Permissions
+from scanfold.errors import DamageError
+from scanfold.state import arrivals, damaged, documents
+from scanfold.state.arrival import Arrival, ArrivalState, Delivery, FolderId, Place, Stamp
+from scanfold.state.documents import Document, DocumentState
+from scanfold.state.journal import Entry, Event, Journal
+from scanfold.state.plan import Part, Plan
+from scanfold.state.record import read_json
+from scanfold.state.retries import Retry
+from scanfold.types import Route
+
+JOBS, JOB, REVIEW_LIST = "jobs", "job.json", "review.jsonl"
+OldDelivery = tuple[Route, str, str]  # folder, name, checksum
+ReviewLine = TypeAdapter(tuple[Route, str, int, str])  # folder, name, the report's size, why
+STATES = {
+    "taken": ArrivalState.TAKEN,
+    "staged": ArrivalState.PLANNED,
+    "delivered": ArrivalState.DELIVERED,
+    "released": ArrivalState.RELEASED,
+}
+
+
+class Job(BaseModel):
+    """A job record of format 1."""
+
+    id: str
+    name: str
+    path: str
+    sha256: str
+    stamp: tuple[int, int, int, int]  # inode, size, modified, changed
+    size: int
+    restrictions: list[tuple[int, int, int, str] | None]  # mode, owner, group, access list in hex
+    home: tuple[int, int] | None
+    stage: Literal["taken", "staged", "delivered", "released"]
+    delivery: OldDelivery | None
+    replaces: OldDelivery | None
+    gone_since: float | None
+    unremovable: bool
+    given_up: bool
+    deaths: dict[str, int]
+
+
+class Redo(BaseModel):
+    """A request from the old `scanfold retry`."""
+
+    replaces: OldDelivery | None
+
+
+def migrate(state: Path, journal: Journal) -> None:
+    """Bring a state folder up to date. On one that is, this does nothing."""
+    for path in sorted(state.glob("redo-*.json")):
+        _migrate_retry(state, path)
+    if not (state / JOBS).is_dir() and not (state / REVIEW_LIST).exists():
+        return
+    for folder in sorted(state.glob(f"{JOBS}/*")):
+        _migrate_job(state, folder)
+    known = {entry.id for entry, _ in journal.entries()}
+    upgraded = Entry(id="upgraded", time=journal.now(), event=Event.UPGRADED)
+    for entry in [*review_entries(state), upgraded]:
+        if entry.id not in known:
+            journal.append(entry)
+    (state / REVIEW_LIST).unlink(missing_ok=True)
+    durable.remove_tree(state / JOBS)
+
+
+def read_job(folder: Path) -> tuple[Arrival, Document | None] | None:
+    """Return what a job becomes. None means that the folder never held one, or no longer does."""
+    try:
+        job = Job.model_validate(read_json(folder / JOB, 1))
+        arrival = _arrival(job)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError:
+        raise DamageError(f"{JOB} is damaged") from None
+    return arrival, _document(job, arrival)
+
+
+def review_entries(state: Path) -> Iterator[Entry]:
+    """Yield the old list of doubtful deliveries as entries for the journal."""
+    try:
+        lines = (state / REVIEW_LIST).read_bytes().splitlines()
+        time = datetime.fromtimestamp((state / REVIEW_LIST).stat().st_mtime, UTC)
+    except FileNotFoundError:
+        return
+    for line in filter(bytes.strip, lines):
+        try:
+            folder, name, report_bytes, why = ReviewLine.validate_json(line)
+        except ValueError:
+            damaged.log.warning("damaged line skipped", file=str(state / REVIEW_LIST))
+            continue
+        yield Entry(
+            id=f"review-{hashlib.sha256(line).hexdigest()[:16]}",
+            time=time,
+            event=Event.DELIVERED,
+            name=name,
+            delivery=Delivery(folder, name, sha256=""),
+            status="review",
+            why=why,
+            report_bytes=report_bytes,
+        )
+
+
+def _migrate_job(state: Path, folder: Path) -> None:
+    try:
+        found = read_job(folder)
+    except DamageError as error:
+        damaged.set_aside(state, folder, str(error))
+        return
+    if found is None:
+        durable.remove_tree(folder)
+        return
+    arrival, document = found
+    arrival.write(folder / arrivals.RECORD)
+    if document:
+        document.write(documents.record_path(folder, document.id))
+    durable.make_own_folder(state / arrivals.FOLDER)
+    with (
+        durable.opened_folder(folder.parent) as old,
+        durable.opened_folder(state / arrivals.FOLDER) as new,
+    ):
+        durable.rename(old, folder.name, new, folder.name, replace=True)
+        durable.sync(new)
+    (state / arrivals.FOLDER / folder.name / JOB).unlink()
+
+
+def _arrival(job: Job) -> Arrival:
+    inode, _, modified, changed = job.stamp
+    state = STATES[job.stage]
+    if job.given_up and state is ArrivalState.TAKEN:
+        state = ArrivalState.GIVEN_UP
+    is_out = job.stage in ("delivered", "released")
+    folders = tuple(entry and _permissions(*entry) for entry in job.restrictions)
+    return Arrival(
+        id=job.id,
+        state=state,
+        sha256=job.sha256,
+        stamp=Stamp(inode, job.size, modified, changed),
+        path=job.path,
+        order=int(job.id.partition("-")[0]),
+        place=Place(job.name, Access(folders)),
+        inbox=FolderId(*job.home) if job.home else None,
+        replaces=Delivery(*job.replaces) if job.replaces else None,
+        plan=None if job.stage == "taken" else Plan((Part(job.id, ()),)),
+        deaths=job.deaths,
+        deliveries=(Delivery(*job.delivery),) if job.delivery and is_out else (),
+        gone_since=job.gone_since,
+        unremovable=job.unremovable,
+    )
+
+
+def _document(job: Job, arrival: Arrival) -> Document | None:
+    if job.stage != "staged" or not job.delivery:
+        return None
+    delivery = Delivery(*job.delivery)
+    failed = delivery.folder == "failed"
+    entry = Entry(
+        id=f"{job.id}-delivered",
+        time=datetime.now(UTC),
+        event=Event.FAILED if failed else Event.DELIVERED,
+        name=spelt(job.name),
+        sha256=job.sha256,
+        delivery=delivery,
+    )
+    return Document(
+        id=job.id,
+        arrival=job.id,
+        state=DocumentState.STAGED,
+        delivery=delivery,
+        replaces=arrival.replaces,
+        entry=entry,
+    )
+
+
+def _permissions(mode: int, uid: int, gid: int, acl: str) -> Permissions:
+    entries = ACL_ENTRY.iter_unpack(bytes.fromhex(acl)[len(ACL_HEADER) :])
+    return Permissions(LIST, mode, uid, gid, tuple(AclEntry(*entry) for entry in entries))
+
+
+def _migrate_retry(state: Path, path: Path) -> None:
+    replaces = None
+    try:
+        old = Redo.model_validate(json.loads(path.read_bytes())).replaces
+        replaces = Delivery(*old) if old else None
+    except ValueError:
+        damaged.set_aside(state, path, f"{path.name} is damaged")
+    Retry(replaces=replaces).write(path.with_name(path.name.replace("redo-", "retry-")))
+    with suppress(FileNotFoundError):
+        path.unlink()

@@ -1,0 +1,50 @@
+"""Which source, target and state folder may go together."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from scanfold.config import Config
+from scanfold.disk import names
+from scanfold.errors import UsageError
+
+
+def resolved_out(source: Path, out: Path) -> Path:
+    """Return what stands for the source. One file may be given a folder to go to."""
+    out = out.resolve()
+    if source.is_dir() or not out.is_dir():
+        return out
+    if source.suffix.lower() == ".pdf":
+        return out / source.name
+    return out / f"{source.name}.pdf"
+
+
+def check_places(source: Path, out: Path | None, state: Path) -> None:
+    """Raise UsageError unless the three lie apart."""
+    if not source.exists():
+        raise UsageError(f"There is no {source}.")
+    if not source.is_dir() and not names.is_document(source.name):
+        raise UsageError(f"{source} is not named as a PDF or an image.")
+    if out and (lies_in(out, source) or lies_in(source, out)):
+        raise UsageError("--out and the source should not lie in one another.")
+    if out and not out.parent.is_dir():
+        raise UsageError(f"There is no folder {out.parent} for --out.")
+    if lies_in(state, source) or (out and lies_in(state, out)):
+        raise UsageError(f"Progress is kept in {state}, inside the tree. Set XDG_STATE_HOME.")
+
+
+def daemons_own(config: Config) -> list[Path]:
+    """Return the folders of a daemon with these settings whose files have to stay byte for byte."""
+    if not config.folder("state").is_dir():
+        return []
+    return [config.folder("state").resolve(), config.folder("originals").resolve()]
+
+
+def lies_in(path: Path, folder: Path) -> bool:
+    """Whether a path is, or is below, a folder: by its name, or through another mount of it."""
+    if path.is_relative_to(folder):
+        return True
+    for above in (path, *path.parents):
+        with suppress(OSError):
+            if above.samefile(folder):
+                return True
+    return False

@@ -1,0 +1,88 @@
+"""The daemon's steps and workers, for commands that work on loose files and leave no trace."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+from scanfold.config import Config
+from scanfold.disk import durable, layout
+from scanfold.steps.work import Work, WorkFiles
+from scanfold.troubles import Troubles
+from scanfold.workers.pool import Pool
+from scanfold.workers.tasks import Executor
+
+T = TypeVar("T")
+
+
+class LocalRunner:
+    """Workers, and scratch space for their work files."""
+
+    def __init__(self, config: Config, pool: Pool, scratch: Path) -> None:
+        self.pool = pool
+        self.executor: Executor = pool
+        self.scratch = scratch
+        self._config = config
+        self._troubles = Troubles(patient=False, quiet=True)
+        self._numbers = count()
+
+    @contextmanager
+    def work_on(self, file: Path) -> Iterator[Work]:
+        """Set up the work on one file, and remove its work files afterwards."""
+        folder = self.scratch / f"{next(self._numbers):09d}"
+        folder.mkdir()
+        files = WorkFiles(file.absolute(), folder, folder)
+        try:
+            yield Work(folder.name, self._config, files, self.executor, self._troubles)
+        finally:
+            durable.remove_tree(folder)
+
+
+def run_locally(
+    config: Config,
+    command: Callable[[LocalRunner], Awaitable[T]],
+    cluster: bool = False,
+    owner: Path | None = None,
+    gives_way: bool = False,
+) -> T:
+    """Start the workers, run a command with them, and end them. It may use the `cluster` too.
+
+    With an `owner`, the scratch space that a killed run of that one left is swept first. If it
+    `gives_way`, its workers pause while a daemon with these settings is reading.
+    """
+
+    async def run(scratch: Path) -> T:
+        pool = Pool(config, scratch)
+        try:
+            runner = LocalRunner(config, pool, scratch)
+            if gives_way:
+                from scanfold.tools.giving_way import GivingWay
+
+                runner.executor = GivingWay(config, pool)
+            if cluster and config.cluster.address:
+                return await _with_cluster(config, runner, command)
+            return await command(runner)
+        finally:
+            pool.close()
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch space is swept
+    with layout.scratch_space(owner) as scratch:
+        return asyncio.run(run(scratch))
+
+
+async def _with_cluster(
+    config: Config, runner: LocalRunner, command: Callable[[LocalRunner], Awaitable[T]]
+) -> T:
+    from scanfold.workers.cluster.executor import ClusterExecutor
+
+    executor = ClusterExecutor(config, runner.executor)
+    runner.executor = executor
+    try:
+        await executor.start()
+        return await command(runner)
+    finally:
+        await executor.stop()

@@ -1,0 +1,127 @@
+"""Our one Dask client: all that the coordinator says to the scheduler."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from scanfold.config import Cluster, Config
+from scanfold.workers import tasks
+from scanfold.workers.cluster import remote
+from scanfold.workers.cluster.remote import Abilities, Answer
+from scanfold.workers.cluster.security import security
+from scanfold.workers.tasks import Priority
+
+T = TypeVar("T")
+ANSWER_SECONDS = 10.0  # a member that is silent for longer is gone
+CLOSE_SECONDS = 0.5  # then it finishes closing in the background
+PATIENCE = 3  # times `limits.page_seconds`, which covers a page's wait for a thread
+BACKLOG_PRIORITY = 10**7  # more than any file has pages
+NO_ANSWER = "It gave no answer in time."
+ENDED = "It ended while it had the page."
+
+
+class Connection:
+    """Connects when it is first asked for the workers, and again after `close`."""
+
+    def __init__(self, settings: Cluster) -> None:
+        self._address = settings.address
+        self._security = security(settings)
+        self._client: Any = None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+
+    async def workers(self) -> dict[str, int] | None:
+        """Return the threads of each worker by its address, or None if the scheduler is gone."""
+        try:
+            return await _within(ANSWER_SECONDS, self._ask_for_workers())
+        except Exception:  # Dask raises many kinds, and each means the same here
+            return None
+
+    async def abilities(self, worker: str) -> Abilities | None:
+        """Return None if a worker cannot run our code. Raises ConnectionError if it is silent."""
+        try:
+            asking = self._client.run(remote.abilities, workers=[worker])
+            answers = await _within(ANSWER_SECONDS, asking)
+            return Abilities(*answers[worker])
+        except (OSError, KeyError):
+            raise ConnectionError from None
+        except Exception:
+            return None
+
+    async def read(self, task: tasks.Read, priority: Priority, workers: set[str]) -> Answer:
+        """Have one of these workers read a page. Whatever goes wrong, there is an answer."""
+        from distributed import KilledWorker
+
+        config = Config(ocr=task.config.ocr, limits=task.config.limits)  # no paths, no passwords
+        key = f"page-{secrets.token_hex(8)}"
+        future = None
+        try:
+            future = self._client.submit(
+                remote.read,
+                tasks.Read(config, task.page, task.verdict),
+                key=key,
+                workers=list(workers),
+                priority=_dask_priority(priority),
+                fifo_timeout="1 day",  # or else whatever was sent earlier would go first
+            )
+            answer = await _within(PATIENCE * config.limits.page_seconds, future)
+            return answer if isinstance(answer, Answer) else Answer()
+        except TimeoutError:
+            return Answer(await self._worker_with(key), fault=NO_ANSWER)
+        except KilledWorker as error:
+            return Answer(error.last_worker.address, fault=ENDED)
+        except Exception:
+            return Answer()
+        finally:
+            if future is not None:
+                future.release()
+
+    async def close(self) -> None:
+        """Let go of the scheduler, whether or not it still answers."""
+        client, self._client = self._client, None
+        if client:
+            with suppress(Exception):
+                await _within(CLOSE_SECONDS, client.close())
+
+    async def _ask_for_workers(self) -> dict[str, int]:
+        from distributed import Client
+
+        if self._client is None:
+            self._client = Client(
+                self._address, security=self._security, asynchronous=True, set_as_default=False
+            )
+            await self._client
+        if self._client.status != "running":
+            raise ConnectionError
+        return dict(await self._client.nthreads())
+
+    async def _worker_with(self, key: str) -> str:
+        with suppress(Exception):
+            processing = await _within(ANSWER_SECONDS, self._client.processing())
+            for worker, keys in processing.items():
+                if key in keys:
+                    return str(worker)
+        return ""
+
+
+async def _within(seconds: float, call: Awaitable[T]) -> T:
+    """Await a call in a task of its own: Dask may swallow a cancellation, and with it SIGTERM."""
+    task = asyncio.ensure_future(call)
+    try:
+        await asyncio.wait([task], timeout=seconds)
+        if not task.done():
+            raise TimeoutError
+        if task.cancelled():
+            raise ConnectionError
+        return task.result()
+    finally:
+        task.cancel()
+
+
+def _dask_priority(priority: Priority) -> int:
+    """Dask takes the highest first, and we the lowest."""
+    if priority.is_backlog:
+        return -BACKLOG_PRIORITY - priority.size
+    return -priority.size
