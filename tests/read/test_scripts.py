@@ -295,6 +295,8 @@ def test_no_language_is_advised_for_a_script_that_none_reads():
     assert (reading.unread, reading.missing_language) == (1, None)
 
 
-def test_a_black_scan_gives_review(office):
-    black = scan_of(worn(Image.new("L", (800, 1100), 12)))
+@pytest.mark.parametrize("skew", [0, 0.3, -4])
+def test_a_black_scan_gives_review_however_it_lies(office, skew):
+    sheet = Image.new("L", (800, 1100), 12).rotate(skew, fillcolor=255)
+    black = scan_of(worn(sheet, 0))
     assert office.process(black).concerns == [("unreadable", 1)]

@@ -90,7 +90,7 @@ def advice_on_language(reading: Reading) -> str | None:
         return None
     return (
         f"Its language has no data here: install {package(reading.missing_language)}, "
-        "restart and run `scanfold retry --review`."
+        "restart, and try the file again."
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
+import numpy as np
+
 from scanfold.content.ocr import blank, detect, variants
 from scanfold.content.ocr.lines import (
     LETTER_ASPECT,
@@ -24,6 +26,9 @@ from scanfold.content.ocr.show_through import without_show_through
 
 JUNK = 0.2  # a line of less merit stays out of the layer
 BLACK = 64  # a page with no lighter grey is a failed scan, and what was on the paper is unread
+SLIVER = 0.08  # of each side; a sheet that lies askew shows the scanner's lid no further in
+DUST = 0.01  # of a black page's pixels may be lighter
+FEW_LETTERS = 4  # fewer on a black page are its slivers, misread
 UNREADABLE = 0.6  # past this share of poor lines, a line needs high merit: middling is by chance
 
 
@@ -36,7 +41,7 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
         image, size = front, detect.size_up(front)
         strips = detect.find_lines(image, size)
     if not strips:
-        may_hold_writing = size.has_writing or image.max() < BLACK
+        may_hold_writing = size.has_writing or _is_black(image)
         return Reading(unread=float(may_hold_writing), is_blank=blank.is_blank(image))
     readers = available(languages)
     orientation = orient(image, strips, one_a_script(readers))
@@ -52,6 +57,8 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     unread, lost = _measure_unread(scored) if scored else (0.0, 0.0)
     floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
     lines = variants.in_the_pages_forms([entry.line for entry in scored if entry.merit >= floor])
+    if sum(len(line.text) for line in lines) < FEW_LETTERS and _is_black(image):
+        return Reading(unread=1.0)
     if not lines:
         unread = max(unread, float(size.has_writing))
     orientation = _as_it_reads(orientation, scored)
@@ -68,6 +75,13 @@ def orientation_of(image: Gray, languages: Sequence[str] = ()) -> Orientation:
     """Find out how a raster lies, without reading all of it."""
     strips = detect.find_lines(image, detect.size_up(image))
     return orient(image, strips, one_a_script(available(languages)))
+
+
+def _is_black(image: Gray) -> bool:
+    """Whether a raster is black all over, but for dust and for slivers at its edges."""
+    top, left = (int(SLIVER * side) for side in image.shape)
+    inside = image[top : image.shape[0] - top, left : image.shape[1] - left]
+    return bool(np.count_nonzero(inside >= BLACK) < DUST * inside.size)
 
 
 def _best_of(scored: list[Scored], again: list[Scored]) -> list[Scored]:
