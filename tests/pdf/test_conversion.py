@@ -7,7 +7,7 @@ import pymupdf
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from scanfold.content.pdf import images, pictures
+from scanfold.content.pdf import image_files, images, pictures
 from scanfold.errors import DocumentError
 from tests.support.making import black_and_white, encoded, photograph, picture_of, typeset
 from tests.support.texts import ENGLISH
@@ -56,6 +56,54 @@ def test_a_thumbnail_is_no_page(tmp_path):
     thumbnail.encoderinfo = {"tiffinfo": {ExifTags.Base.NewSubfileType: 1}}
     PAGE.save(file, "TIFF", save_all=True, append_images=[thumbnail, PAGE.copy()])
     assert converted(tmp_path, file.getvalue()).page_count == 2
+
+
+def with_second(second, kind, **options):
+    first = PAGE.convert("RGB")
+    return encoded(first, kind, save_all=True, append_images=[second.convert("RGB")], **options)
+
+
+@pytest.mark.parametrize("kind", ["HEIF", "WEBP", "PNG", "MPO"])
+def test_a_second_picture_is_a_second_page(tmp_path, kind):
+    second = PAGE.rotate(180)
+    document = converted(tmp_path, with_second(second, kind))
+    for page, picture in zip(document, (PAGE, second), strict=True):
+        shown = page.get_pixmap(dpi=200, colorspace=pymupdf.csGRAY).pil_image()
+        assert np.abs(coarse(shown) - coarse(picture)).mean() < 2
+    assert image_files.count_whole_frames(tmp_path / "image") == 2
+
+
+def gain_map():
+    picture = PAGE.convert("RGB")
+    picture.encoderinfo = {"xmp": b"<apdi:AuxiliaryImageType>hdrgainmap</apdi:AuxiliaryImageType>"}
+    return encoded(PAGE, "MPO", save_all=True, append_images=[picture])
+
+
+def second_picture_removed():
+    data = with_second(PAGE, "MPO")
+    return data[: data.rindex(b"\xff\xd8\xff")]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        encoded(PAGE.convert("RGB"), "HEIF", thumbnails=[128]),
+        with_second(PAGE.reduce(4), "MPO"),
+        gain_map(),
+        second_picture_removed(),
+    ],
+    ids=["heic thumbnail", "jpeg preview", "gain map", "removed by an editor"],
+)
+def test_what_a_camera_adds_to_a_photo_is_no_page(tmp_path, data):
+    assert converted(tmp_path, data).page_count == 1
+    assert image_files.count_whole_frames(tmp_path / "image") == 1
+
+
+@pytest.mark.parametrize("kind", ["WEBP", "PNG", "MPO"])
+def test_a_file_that_is_cut_in_its_second_picture_is_incomplete(tmp_path, kind):
+    (tmp_path / "image").write_bytes(with_second(PAGE.rotate(180), kind)[:-500])
+    with pytest.raises(DocumentError, match="not whole"):
+        image_files.count_whole_frames(tmp_path / "image")
 
 
 def test_a_photo_gets_a_plausible_page_and_loses_its_position(tmp_path):

@@ -25,7 +25,7 @@ from scanfold.report import Origin
 
 COMPARED_DPI = 24  # enough to show that a picture or a font is missing
 OVERLAP = 0.5  # of the smaller; two pages whose boxes share less show different places
-NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and drop that in."
+NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and use that."
 ONE_DRAWING = (
     "Some of its pages are pieces of one picture, so that each part would hold the others. "
     "Scan them as separate sheets."

@@ -1,13 +1,16 @@
 """The pages of an image file: which frames count, how each looks, and how large its page is."""
 
 import math
+import re
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
+from PIL.MpoImagePlugin import MpoImageFile
 
 Image.MAX_IMAGE_PIXELS = None  # the worker's memory limit guards against huge images
 pillow_heif.register_heif_opener(thumbnails=False, decode_threads=1)
@@ -15,6 +18,12 @@ pillow_heif.register_heif_opener(thumbnails=False, decode_threads=1)
 TiffImagePlugin.OPEN_INFO[TiffImagePlugin.MM, 0, (1,), 1, (16,), ()] = ("I;16B", "I;16B")
 
 REDUCED_OR_MASK = 0b101  # the bits of NewSubfileType that mark a frame as no page
+MPO_ENTRIES = 0xB002  # the tag that lists the pictures in a JPEG file
+# Pillow's names for the kinds of picture that may be pages. The others are previews and gain maps.
+MPO_PAGE_KINDS = ("Baseline", "Multi-Frame", "Undefined")
+MAP_IN_XMP = re.compile(rb"AuxiliaryImageType|gain-?map", re.IGNORECASE)  # how phones label a map
+REDUCED_SCALE = 0.5  # a preview or a map is at most this share of the first picture's width
+SAME_SHAPE = 0.02  # and its proportions differ from the first picture's by at most this share
 WHITE_IS_ZERO = 0
 LAST_LENGTHWISE = 4  # higher orientations swap width and height
 UNKNOWN_DPI = 96
@@ -26,20 +35,55 @@ MOST_POINTS = 14400  # of a side of a PDF page
 
 
 def frames(path: Path) -> Iterator[Image.Image]:
-    """Yield each page of a TIFF, or the main picture of any other file, one at a time."""
+    """Yield each frame that is a page, one at a time."""
+    indexes = page_indexes(path)
     with Image.open(path) as image:
-        if image.format != "TIFF":
-            yield image
-            return
-        is_page = [_is_page(frame) for frame in ImageSequence.Iterator(image)]
-        for index, counts in enumerate(is_page):
-            if counts or not any(is_page):
+        if image.format != "HEIF":
+            for index in indexes:
                 image.seek(index)
                 yield image
+            return
+    for index in indexes:
+        # An open HEIF file keeps every picture that it has decoded, so open it anew for each.
+        with Image.open(path) as image:
+            image.seek(index)
+            yield image
 
 
-def _is_page(frame: Image.Image) -> bool:
-    return not frame.getexif().get(Tag.NewSubfileType, 0) & REDUCED_OR_MASK
+def page_indexes(path: Path) -> list[int]:
+    """Return the indexes of the frames that are pages. This decodes no pixels.
+
+    Thumbnails, masks, depth maps and gain maps are not pages. In a HEIF file, the library has
+    already left them out. PNG and WebP files have none.
+    """
+    with Image.open(path) as image:
+        indexes = list(range(getattr(image, "n_frames", 1)))
+        if image.format == "TIFF":
+            return [index for index in indexes if _is_tiff_page(image, index)] or indexes
+        if isinstance(image, MpoImageFile):
+            main = image.size
+            return [0, *(index for index in indexes[1:] if _is_mpo_page(image, index, main))]
+        return indexes
+
+
+def _is_tiff_page(image: Image.Image, index: int) -> bool:
+    image.seek(index)
+    return not image.getexif().get(Tag.NewSubfileType, 0) & REDUCED_OR_MASK
+
+
+def _is_mpo_page(image: MpoImageFile, index: int, main_size: tuple[int, int]) -> bool:
+    """Whether a further picture in a JPEG file is a page, and not a preview or map of the first."""
+    kind = image.mpinfo[MPO_ENTRIES][index]["Attribute"]["MPType"] if image.mpinfo else ""
+    if not kind.startswith(MPO_PAGE_KINDS):
+        return False
+    image.info.pop("xmp", None)  # Pillow would carry it over from the frame before
+    try:
+        image.seek(index)
+    except (ValueError, SyntaxError, IndexError, struct.error):
+        return False  # photo editors remove further pictures and leave their entries
+    across, down = image.width / main_size[0], image.height / main_size[1]
+    is_reduced_copy = across <= REDUCED_SCALE and math.isclose(across, down, rel_tol=SAME_SHAPE)
+    return not is_reduced_copy and not MAP_IN_XMP.search(image.info.get("xmp", b""))
 
 
 def orientation_of(frame: Image.Image) -> int:

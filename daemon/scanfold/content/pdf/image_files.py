@@ -6,8 +6,9 @@ import warnings
 from pathlib import Path
 
 from PIL import Image, ImageSequence, TiffImagePlugin
+from PIL.MpoImagePlugin import MpoImageFile
 
-from scanfold.content.pdf.frames import frames
+from scanfold.content.pdf.frames import page_indexes
 from scanfold.content.pdf.wholeness import HOLE, incomplete, jpeg_is_whole
 from scanfold.errors import is_machines_fault
 
@@ -26,18 +27,9 @@ def count_whole_frames(path: Path) -> int:
                 Image.open(file) as image,
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
             ):
-                if isinstance(image, TiffImagePlugin.TiffImageFile):
-                    for _ in ImageSequence.Iterator(image):  # moves `image` to each frame
-                        _check_strips(image, data)
-                    return sum(1 for _ in frames(path))
-                if image.format == "PNG":
-                    image.verify()
-                elif image.format in ("WEBP", "HEIF"):  # decoding finds any other fault
-                    if data[-len(HOLE) :] == HOLE:
-                        raise incomplete("the image is cut short")
-                elif not jpeg_is_whole(data[:]):
-                    raise incomplete("the image is cut short")
-                return 1
+                indexes = page_indexes(path)
+                _check_is_whole(image, indexes, data)
+                return len(indexes)
     except (
         OSError,
         SyntaxError,
@@ -53,6 +45,23 @@ def count_whole_frames(path: Path) -> int:
         if is_machines_fault(error):
             raise
         raise incomplete("the image is cut short or damaged") from None
+
+
+def _check_is_whole(image: Image.Image, indexes: list[int], data: mmap.mmap) -> None:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        for _ in ImageSequence.Iterator(image):  # moves `image` to each frame
+            _check_strips(image, data)
+    elif image.format == "PNG":
+        image.verify()
+    elif image.format in ("WEBP", "HEIF"):  # decoding finds any other fault
+        if data[-len(HOLE) :] == HOLE:
+            raise incomplete("the image is cut short")
+    else:
+        for index in indexes:
+            image.seek(index)
+            start = image.offset if isinstance(image, MpoImageFile) else 0
+            if not jpeg_is_whole(data[start:]):
+                raise incomplete("the image is cut short")
 
 
 def _check_strips(image: TiffImagePlugin.TiffImageFile, data: mmap.mmap) -> None:

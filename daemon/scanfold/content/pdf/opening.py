@@ -10,7 +10,7 @@ from scanfold.passwords import read_passwords
 
 NOT_BY_PASSWORD = (
     "The file is encrypted for a certificate or by a rights system, and no password opens it. "
-    "Have its addressee save a copy without that, and drop that in."
+    "Have its addressee save a copy without that, and use that copy."
 )
 
 
@@ -26,9 +26,10 @@ def open_pdf(path: Path, passwords_file: Path | None = None) -> pymupdf.Document
     remedy = (
         "No password in passwords_file opens it. Add the right one"
         if passwords_file
-        else "Put its password in a file, name that as passwords_file in the config, and restart"
+        else "Put its password in a file, name that as passwords_file in the config, "
+        "restart scanfold if it is running"
     )
-    message = f"The file is encrypted. {remedy}; `scanfold retry` then takes it from failed/."
+    message = f"The file is encrypted. {remedy}, then try the file again."
     raise DocumentError(ErrorCode.PASSWORD_REQUIRED, message)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import img2pdf
 from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
+from PIL.MpoImagePlugin import MpoImageFile
 
 from scanfold.types import Box
 
@@ -40,9 +41,11 @@ class Picture:
 def passed_through(frame: Image.Image, path: Path) -> list[Picture]:
     """Return a frame's data as the file has it, or nothing if a PDF cannot take that."""
     if frame.format in ("JPEG", "MPO"):
-        return [_jpeg(_without_metadata(path.read_bytes()))]
+        start = frame.offset if isinstance(frame, MpoImageFile) else 0
+        return [_jpeg(_without_metadata(path.read_bytes()[start:]))]
     if (
         frame.format == "PNG"
+        and frame.tell() == 0  # later frames may store only what has changed
         and not frame.has_transparency_data
         and not frame.info.get("interlace")
     ):
