@@ -1,13 +1,21 @@
-"""A document's date, sender, number and total, as the report gives them."""
+"""A document's fields as the report gives them, and what is known of its sender."""
 
+import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from scanfold.types import Box
 
-FieldSource = Literal["xml", "qr", "rule", "page"]
-"""Embedded XML, a QR code, one of the user's `senders`, or the page's labels and layout."""
+FieldSource = Literal["person", "rule", "learned", "xml", "qr", "page"]
+"""A correction, one of the user's `senders`, an earlier correction of the same sender,
+embedded XML, a QR code, or the page's labels and layout."""
+
+DocumentType = Literal[
+    "invoice", "credit_note", "reminder", "receipt", "statement", "contract", "letter", "form"
+]
 
 
 class FieldValue(BaseModel):
@@ -32,7 +40,7 @@ class FieldValue(BaseModel):
 
 
 class Total(FieldValue):
-    """A total. Its value has a decimal point or none, and no separator of thousands."""
+    """An amount. Its value has a decimal point or none, and no separator of thousands."""
 
     currency: str | None = Field(default=None, description="ISO 4217")
 
@@ -46,3 +54,40 @@ class Fields(BaseModel):
     sender: FieldValue | None = None
     number: FieldValue | None = None
     total: Total | None = None
+    type: FieldValue | None = None
+    net: Total | None = None
+    tax: Total | None = None
+    due: FieldValue | None = None
+    iban: FieldValue | None = None
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """What a document says about itself."""
+
+    fields: Fields = field(default_factory=Fields)  # only what is sure
+    guesses: Fields = field(default_factory=Fields)  # the best candidate for each open field
+    dispute: str | None = None  # says how the XML or a code disagrees with the page
+    identifiers: tuple[str, ...] = ()  # what is stable on the sender's paper, as "tax:DE123456789"
+    numeric_dates: tuple[str, ...] = ()  # as "03/04/2024", in the order in which they are printed
+
+
+@dataclass(frozen=True)
+class KnownSender:
+    """The sender of earlier documents, with the identifiers that no other sender has."""
+
+    name: str
+    identifiers: tuple[str, ...]
+    day_first: bool | None = None
+    by_person: bool = False  # whether a person typed the name
+
+
+def puts_day_first(numeric_dates: Iterable[str], corrected: datetime.date) -> bool | None:
+    """Return the order of day and month that a person's date shows, or None if it shows none.
+
+    `numeric_dates` are those of the corrected document's `Extraction`.
+    """
+    printed = set(numeric_dates)
+    day_first = f"{corrected:%d/%m/%Y}" in printed
+    month_first = f"{corrected:%m/%d/%Y}" in printed
+    return day_first if day_first != month_first else None

@@ -36,7 +36,7 @@ def with_xml(document, total="238.00", name="Erle GmbH", doctype=""):
 
 
 def values(fields):
-    return [field and field.value for _, field in fields]
+    return [field and field.value for _, field in fields][:4]
 
 
 def test_xml_comes_before_codes_rules_and_the_page():

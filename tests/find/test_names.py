@@ -83,7 +83,8 @@ def test_a_bad_pattern_is_an_error_at_start(tmp_path, pattern):
 
 def test_by_default_the_report_has_the_fields_and_the_name_stays(office):
     delivery = office.process(INVOICE, "SKM 1.pdf")
-    values = {name: field["value"] for name, field in delivery.report["fields"].items()}
+    fields = delivery.report["fields"]
+    values = {name: fields[name]["value"] for name in ("date", "sender", "number", "total")}
     assert delivery.path.name == "SKM 1.pdf"
     assert values == {
         "date": "2026-12-21",
