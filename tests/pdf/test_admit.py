@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from scanfold.config import Config
+from scanfold.content.pdf import images
 from scanfold.content.pdf.admit import admit
 from scanfold.errors import DocumentError
 from tests.support.making import black_and_white, encoded, opened, photograph, scan, text_pdf
@@ -141,3 +142,25 @@ def test_a_refusal_names_its_limit(refusal, limits, code, setting):
     error = refusal(SCAN, **limits)
     assert error.code == code
     assert setting in error.message
+
+
+SMALL, LARGE = Image.new("RGB", (64, 64), "white"), Image.new("RGB", (600, 400), "white")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "TIFF", "HEIF", "MPO"])
+def test_an_image_that_cannot_fit_a_worker_is_refused_before_decoding(refusal, monkeypatch, kind):
+    if kind in ("TIFF", "HEIF", "MPO"):  # their frames may differ in size
+        data = encoded(SMALL, kind, save_all=True, append_images=[LARGE])
+    else:
+        data = encoded(LARGE, kind)
+    with monkeypatch.context() as patch:
+        patch.setattr(images, "convert", lambda *_: pytest.fail("it was decoded"))
+        error = refusal(data, worker_memory_mb=1)
+    assert error.code == "memory_limit"
+    assert "600 by 400" in error.message
+    assert "limits.worker_memory_mb" in error.message
+    assert refusal(data, worker_memory_mb=5) is None
+
+
+def test_a_grey_image_may_have_more_pixels_than_a_colour_image(refusal):
+    assert refusal(encoded(LARGE.convert("L"), "PNG"), worker_memory_mb=1) is None

@@ -61,6 +61,7 @@ def admit(
 
         _check_page_count(image_files.count_whole_frames(source), config)
         if not converted.exists():
+            image_files.check_fits_in_memory(source, config.limits.worker_memory_mb)
             images.convert(source, converted, tick)
         return converted, found
     wholeness.check_ending(source)

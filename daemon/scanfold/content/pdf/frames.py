@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 from PIL.MpoImagePlugin import MpoImageFile
 
-Image.MAX_IMAGE_PIXELS = None  # the worker's memory limit guards against huge images
+Image.MAX_IMAGE_PIXELS = None  # `check_fits_in_memory` refuses the images that are too large
 pillow_heif.register_heif_opener(thumbnails=False, decode_threads=1)
 # Pillow reads 16-bit WhiteIsZero only in one byte order. In both it leaves the inverting to us.
 TiffImagePlugin.OPEN_INFO[TiffImagePlugin.MM, 0, (1,), 1, (16,), ()] = ("I;16B", "I;16B")

@@ -1,4 +1,4 @@
-"""Is all of an image file there?"""
+"""Checking an image file before it is decoded: is it complete, and does it fit in memory?"""
 
 import mmap
 import struct
@@ -8,12 +8,20 @@ from pathlib import Path
 from PIL import Image, ImageSequence, TiffImagePlugin
 from PIL.MpoImagePlugin import MpoImageFile
 
-from scanfold.content.pdf.frames import page_indexes
+from scanfold.content.pdf.frames import frames, page_indexes
 from scanfold.content.pdf.wholeness import HOLE, incomplete, jpeg_is_whole
-from scanfold.errors import is_machines_fault
+from scanfold.errors import DocumentError, ErrorCode, is_machines_fault
 
 TIFF_STARTS = (b"II", b"MM")
 UNWRITTEN_TAIL = 512  # bytes; a compressed strip that ends in so many zeros is not yet written
+
+# Bytes of memory that converting one pixel takes, by Pillow's mode. Each is the peak that was
+# measured on 25 megapixels, rounded down, so that no image is refused that would have fitted.
+BYTES_A_PIXEL = {"1": 3, "L": 3, "P": 6, "CMYK": 13, "LA": 20, "RGBA": 20, "F": 20, "I": 28}
+BYTES_A_PIXEL_OF_16_BITS = 8
+BYTES_A_PIXEL_OF_COLOUR = 9  # RGB, and the modes that are converted to it
+BYTES_A_PIXEL_WITH_CLEAR_COLOUR = 14  # one colour is transparent, and there is no alpha channel
+BYTES_A_PIXEL_OF_WEBP = 17  # its decoder keeps copies of its own
 
 
 def count_whole_frames(path: Path) -> int:
@@ -45,6 +53,32 @@ def count_whole_frames(path: Path) -> int:
         if is_machines_fault(error):
             raise
         raise incomplete("the image is cut short or damaged") from None
+
+
+def check_fits_in_memory(path: Path, worker_memory_mb: int) -> None:
+    """Refuse an image whose header shows that a worker would be killed for decoding it."""
+    for number, frame in enumerate(frames(path), 1):
+        needed_mb = frame.width * frame.height * _bytes_a_pixel(frame) / 2**20
+        if needed_mb > worker_memory_mb:
+            message = (
+                f"Page {number} of the image has {frame.width:,} by {frame.height:,} pixels. "
+                f"Decoding it takes at least {needed_mb:,.0f} MB; the limit is "
+                f"{worker_memory_mb:,}. Scan or save it at a lower resolution, or raise "
+                "limits.worker_memory_mb."
+            )
+            raise DocumentError(ErrorCode.MEMORY_LIMIT, message)
+        if frame.format in ("PNG", "WEBP"):
+            return  # all frames have one size, and going to the next would decode this one
+
+
+def _bytes_a_pixel(frame: Image.Image) -> int:
+    if frame.mode.startswith("I;16"):
+        return BYTES_A_PIXEL_OF_16_BITS
+    return max(
+        BYTES_A_PIXEL.get(frame.mode, BYTES_A_PIXEL_OF_COLOUR),
+        BYTES_A_PIXEL_WITH_CLEAR_COLOUR if frame.has_transparency_data else 0,
+        BYTES_A_PIXEL_OF_WEBP if frame.format == "WEBP" else 0,
+    )
 
 
 def _check_is_whole(image: Image.Image, indexes: list[int], data: mmap.mmap) -> None:
