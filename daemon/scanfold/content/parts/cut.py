@@ -15,7 +15,7 @@ import pymupdf
 from pikepdf import Array, Dictionary, Name, Stream
 
 from scanfold.content.layer.verify import check_whole
-from scanfold.content.parts import links
+from scanfold.content.parts import links, pdfa
 from scanfold.content.parts.sweep import sweep_only_part, sweep_part
 from scanfold.content.pdf.opening import open_pdf
 from scanfold.content.pdf.render import appearance, forget_decoded
@@ -101,6 +101,7 @@ def _cut_down(
         for index, source in enumerate(pdfs):
             _check_are_apart(source, {one.page for one in origins if one.source == index})
     pdf, pages = pdfs[0], []
+    claims = [pdfa.claim_of(source) for source in pdfs]
     for origin in origins:
         tick()
         source = pdfs[origin.source]
@@ -120,6 +121,9 @@ def _cut_down(
     annotations = [one for page in pages for one in links.annotations(page)]
     sweep = sweep_only_part if is_only_part else sweep_part
     sweep(pdf, [tree, *pages, *annotations, *fields], tick)
+    keeps_its_claim = is_only_part and len(pdfs) == 1  # it has kept its tags and attachments too
+    if claims[0] and not keeps_its_claim:
+        pdfa.declare(pdf, pdfa.claim_for_pages(claims), pages)
 
 
 def _text(page: pymupdf.Page) -> str:

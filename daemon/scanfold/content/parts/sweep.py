@@ -40,7 +40,8 @@ def sweep_part(pdf: pikepdf.Pdf, own: Sequence[Object], tick: Callable[[], None]
     """Remove all that is not needed by `own`: the pages, their tree, annotations and fields."""
     layers = pdf.Root.get("/OCProperties")
     _keep_only(pdf.Root, CATALOGUE_KEYS)
-    _keep_only(pdf.docinfo, INFO_KEYS)
+    if "/Info" in pdf.trailer:  # `docinfo` would add one, which PDF/A-4 forbids
+        _keep_only(pdf.docinfo, INFO_KEYS)
     allowed, reached = {one.objgen for one in own}, set()
     for item in _reachable(pdf.trailer, tick):
         reached.add(item.objgen)
@@ -73,9 +74,12 @@ def _own_layers(layers: Object, reached: Collection[Id]) -> Dictionary:
     old = old if isinstance(old, Dictionary) else Dictionary()
     default = Dictionary(BaseState=old.get("/BaseState", Name.ON), Order=own(layers.get("/OCGs")))
     default.ON, default.OFF = own(old.get("/ON")), own(old.get("/OFF"))
-    default.AS = Array(one for one in _members(old.get("/AS")) if isinstance(one, Dictionary))
-    for usage in _members(default.AS):  # such as a watermark that only prints
+    default.Name = "Default"  # PDF/A requires a name
+    usages = [usage for usage in _members(old.get("/AS")) if isinstance(usage, Dictionary)]
+    for usage in usages:  # such as a watermark that only prints
         usage.OCGs = own(usage.get("/OCGs"))
+    if usages:  # PDF/A forbids the key, even with an empty list
+        default.AS = Array(usages)
     return Dictionary(OCGs=own(layers.get("/OCGs")), D=default)
 
 
