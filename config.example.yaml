@@ -16,9 +16,9 @@ workers: null               # one a core, and at most one for each GB of memory
 passwords_file: null        # UTF-8, one password a line; read anew for each locked file
 
 intake:
-  settle_seconds: 3         # a complete file is delivered after this much quiet
-  linger_seconds: 300       # and leaves the inbox after this much
-  give_up_seconds: 600      # an incomplete file goes to failed/ after this much
+  settle_seconds: 3         # a complete file is delivered once it has not changed for so long
+  linger_seconds: 300       # a delivered file leaves the inbox after so long
+  give_up_seconds: 600      # an incomplete file goes to failed/ after so long
 
 classify:
   method: auto              # or text-area, ocr-ratio, chars-and-images, min-chars
@@ -45,14 +45,16 @@ pages:
   collate_seconds: 1800     # how long fronts wait for their backs
 
 output:
-  name: "{name}"            # such as "{date:%Y}/{date} {sender} {number}"; also {total}
+  name: "{name}"            # in quotes, such as "{date:%Y}/{date} {sender} {number}";
+                            #   there are also {total}, {type} and {scanned}
   text_file: false          # write X.txt beside each delivery, unless it is encrypted
   pdfa: false               # deliver PDF/A-2b to processed/; this rewrites the file
   keep_originals_days: null # for ever
-  access: source            # nobody reads a delivery who could not read its source; or folder
+  access: source            # only those who could read a source can read its delivery; or folder
 
 senders: {}                 # such as {Harbour Paper: [harbour-paper.example, GB123456789]}
-own_names: []               # the office's own names and numbers, which are never the sender
+own_names: []               # the office's own names and numbers, which are never the sender,
+                            #   such as ["Birch, Oak & Co", DE987654321]
 
 search:
   enabled: true             # keep the index for `scanfold find`

@@ -48,8 +48,88 @@ def test_root_on_the_command_line_overrules_the_config(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("own_names: Alder Co., Ltd.", 'own_names: ["Alder Co., Ltd."]'),
+        ("own_names: [Alder Co., Ltd., SAS]", 'own_names: ["Alder Co., Ltd.", "SAS"]'),
+        ("own_names: [“Alder”,\xa0„Birke“, 「山田」]", "own_names: [Alder, Birke, 山田]"),
+        ("senders:\n  “Alder”: ‘a.example’", "senders: {Alder: [a.example]}"),
+        ("root: “my scans”\xa0", "root: my scans"),
+        ("ocr: {languages: [deu+eng]}", "ocr: {languages: [deu, eng]}"),
+        ("ocr:\n  languages: 【jpn、eng】", "ocr: {languages: [jpn, eng]}"),
+        ("notify: {statuses: failed}", "notify: {statuses: [failed]}"),
+        ("pages: {separators: [“PATCHT”]}", "pages: {separators: [PATCHT]}"),
+        ("output:\n  name: “{date} {name}”", "output: {name: '{date} {name}'}"),
+        ("output: {name: '{{ Date }} {name}.PDF'}", "output: {name: '{date} {name}'}"),
+        ("output:\n  name: ｛date：%Y｝／｛name｝", "output: {name: '{date:%Y}/{name}'}"),
+        (
+            "after_delivery: {command: [lp, '{{ file }}', ｛id｝]}",
+            "after_delivery: {command: [lp, '{file}', '{id}']}",
+        ),
+        (
+            "profiles:\n  no:\n    output:\n      name: “{{date}}.pdf”",
+            "profiles: {'no': {output: {name: '{date}'}}}",
+        ),
+    ],
+)
+def test_a_form_that_can_mean_only_one_thing_is_understood(tmp_path, typed, plain):
+    assert loaded(tmp_path, typed).resolved == loaded(tmp_path, plain).resolved
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Smith, Jones", "ООО «Ромашка»", "„Sonne“ Brot", "’t Hoek", "山田\u3000商店", "2024-13-45"],
+)
+def test_punctuation_that_belongs_to_a_name_stays(tmp_path, name):
+    assert loaded(tmp_path, f"own_names:\n  - {name}").own_names == (name,)
+
+
+def test_a_value_in_straight_quotes_counts_as_it_stands(tmp_path):
+    config = loaded(tmp_path, "after_delivery: {command: [echo, '“甲，乙”', '{{ other }}']}")
+    assert config.after_delivery.command == ("echo", "“甲，乙”", "{{ other }}")
+
+
+def test_quotes_around_a_variables_value_are_no_part_of_it(monkeypatch):
+    monkeypatch.setenv("SCANFOLD_ROOT", '"/srv/scans"')
+    monkeypatch.setenv("SCANFOLD_OWN_NAMES", """'["Alder", "Birch"]'""")
+    monkeypatch.setenv("SCANFOLD_OUTPUT__NAME", "“{date}.pdf”")
+    config = load()
+    assert (str(config.root), config.output.name) == ("/srv/scans", "{date}")
+    assert config.own_names == ("Alder", "Birch")
+
+
+@pytest.mark.parametrize("value", ["Alder, Birch", "[Alder]", "“Alder"])
+def test_a_variable_that_is_no_clear_list_is_refused(monkeypatch, value):
+    monkeypatch.setenv("SCANFOLD_PROFILES__POST__OWN_NAMES", value)
+    with pytest.raises(UsageError, match=r"square brackets|not closed"):
+        load()
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("own_names: Alder, Birch", "for one name with a comma"),
+        ("own_names: 甲公司、乙公司", "square brackets"),
+        ("own_names: 【甲公司】", "full-width"),
+        ('own_names: "Alder", "Birch"', "square brackets"),
+        ("own_names: [甲公司，乙公司]", "only a plain comma"),
+        ("own_names: [Alder; Birch]", "no semicolon"),
+        ("own_names: [“Smith, Jones”]", "curly quotes"),
+        ("own_names:\n  Alder\n  Birch", "read as one text"),
+        ("own_names:\n  -\xa0Alder", "no-break spaces"),
+        ("own_names: [NO]", "put it in quotes"),
+        ("senders: {Alder, Inc.: [a.example]}", "has a comma in quotes"),
+        ("profiles:\n  post:\n    senders:\n      Alder: a.example, GB1", "square brackets"),
+        ("pages: {separators: [SCANFOLD PATCHT]}", "should be one code"),
+        ("output:\n  name: {date} {sender}", "in quotes"),
+        ("output:\n  name: {date}", "in quotes"),
+        ("output:\n  name: Scan {date} #{number}", "begins a comment. Put the value in quotes"),
+        ('output:\n  name:\xa0"{date}"', "no-break spaces"),
+        ('output:\n  name："{date}"', "full-width"),
+        ("senders:\n\u3000\u3000Alder: a.example", "not indented with ordinary spaces"),
+        ("root: scans\xa0# here", "no-break spaces"),
+        ("root: \\\\nas\\scans", "a path on this machine"),
+        ("folders: {text: $HOME/text}", "no variable"),
         ("settle_seconds: 3", "unknown key settle_seconds (did you mean intake.settle_seconds?)"),
         ("workers: many", "workers should be a valid integer"),
         ("workers: yes", "workers should be a number"),

@@ -1,4 +1,4 @@
-"""The settings: their keys, their defaults, and how profiles are laid over them."""
+"""The settings: their keys, their defaults, and how profiles override them."""
 
 import re
 import unicodedata
@@ -14,37 +14,26 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    field_validator,
     model_validator,
 )
 
+from scanfold.config_values import (
+    Count,
+    Names,
+    Number,
+    Place,
+    Positive,
+    Share,
+    Text,
+    single_separator,
+    split_codes,
+    with_plain_placeholders,
+)
 from scanfold.languages import SCRIPT_OF
 from scanfold.naming import SCANNERS_NAME, checked_pattern
 from scanfold.types import OUR_SEPARATOR, Method
 
-
-def _no_yes_or_no(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
-def expanded(path: Path) -> Path:
-    """Return a path with ~ spelt out, or raise ValueError."""
-    if "\0" in str(path) or (str(path).startswith("~") and not str(path).startswith("~/")):
-        raise ValueError("should be a path")
-    return path.expanduser()
-
-
-Number = Annotated[float, BeforeValidator(_no_yes_or_no), Field(ge=0, allow_inf_nan=False)]
-Positive = Annotated[Number, Field(gt=0)]
-Share = Annotated[Number, Field(le=1)]
-Count = Annotated[int, BeforeValidator(_no_yes_or_no), Field(ge=1)]
-Place = Annotated[Path, AfterValidator(expanded)]
-Words = Annotated[
-    tuple[Annotated[str, Field(min_length=1)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
-]
+Statuses = tuple[Literal["failed", "review"], ...]
 PROFILE_KEYS = (
     "classify",
     "ocr",
@@ -89,7 +78,7 @@ class Folders(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _beside_failed(cls, values: object) -> object:
+    def _put_to_check_beside_failed(cls, values: object) -> object:
         if isinstance(values, dict) and isinstance(values.get("failed"), str | Path):
             return values | {
                 "to_check": values.get("to_check") or Path(values["failed"]).parent / "to-check"
@@ -98,7 +87,7 @@ class Folders(Section):
 
 
 class Intake(Section):
-    """How long a file must be quiet to be delivered, to leave the inbox, and to be given up."""
+    """How long a file must stay unchanged before it is delivered, removed, or given up."""
 
     settle_seconds: Number = 3
     linger_seconds: Number = 300
@@ -123,19 +112,12 @@ class Ocr(Section):
     """Which engine reads the pages, in which languages, and whether it turns them upright."""
 
     engine: str = "scanfold"
-    languages: tuple[str, ...] = ()
+    languages: Annotated[tuple[str, ...], BeforeValidator(split_codes)] = ()
     plugins: tuple[str, ...] = ()
     turn_pages: bool = True
 
-    @field_validator("languages", mode="before")
-    @classmethod
-    def _as_tesseract_writes_them(cls, value: object) -> object:
-        if isinstance(value, str):
-            return value.replace("+", " ").replace(",", " ").split()
-        return value
-
     @model_validator(mode="after")
-    def _is_known(self) -> Self:
+    def _check_engine_and_languages(self) -> Self:
         if self.plugins:
             return self
         if self.engine not in ("scanfold", "tesseract"):
@@ -151,9 +133,9 @@ class Ocr(Section):
 
 
 class Pages(Section):
-    """How a stack is split, whether its blank pages go, and whether two files are its two sides."""
+    """How stacks are split, whether blank pages are dropped, and whether files are collated."""
 
-    separators: tuple[Annotated[str, Field(min_length=1)], ...] = (OUR_SEPARATOR,)
+    separators: tuple[Annotated[Text, AfterValidator(single_separator)], ...] = (OUR_SEPARATOR,)
     split_every: Count | None = None
     drop_blank: bool = False
     collate: bool = False
@@ -189,19 +171,19 @@ class Notify(Section):
     """Where notices go, for which statuses, and how often."""
 
     urls: tuple[str, ...] = ()
-    statuses: tuple[Literal["failed", "review"], ...] = ("failed", "review")
+    statuses: Annotated[Statuses, BeforeValidator(split_codes)] = ("failed", "review")
     interval_seconds: Number = 900
 
 
 class AfterDelivery(Section):
     """The user's command to run after each delivery."""
 
-    command: tuple[str, ...] = ()
+    command: tuple[Annotated[str, AfterValidator(with_plain_placeholders)], ...] = ()
     timeout_seconds: Positive = 60
 
 
 def checked_host(host: str) -> str:
-    """Refuse an address that stands for all of a machine's, since Dask would then guess one."""
+    """Refuse a wildcard address such as 0.0.0.0, since Dask would then guess the real one."""
     if host.strip("[]0.:") == "":
         raise ValueError("should name one address of the machine")
     return host
@@ -242,8 +224,8 @@ class Config(Section):
     ocr: Ocr = Ocr()
     pages: Pages = Pages()
     output: Output = Output()
-    senders: dict[str, Words] = {}
-    own_names: Words = ()
+    senders: dict[str, Names] = {}
+    own_names: Names = ()
     search: Search = Search()
     limits: Limits = Limits()
     notify: Notify = Notify()
@@ -259,7 +241,7 @@ class Config(Section):
         return self._profile
 
     def profile_of(self, path: str) -> str | None:
-        """Name the deepest profile that applies to a file below the inbox."""
+        """Return the name of the deepest profile that applies to a file below the inbox."""
         if not self.profiles:
             return None
         return next(reversed(self._profiles_above(folder_key(path)[:-1])), None)
@@ -269,7 +251,7 @@ class Config(Section):
         return self.in_profile(self.profile_of(path))
 
     def in_profile(self, name: str | None) -> "Config":
-        """Return the settings under a profile, or the general ones if there is none such."""
+        """Return the settings under a profile, or the general ones if there is no such profile."""
         return self.resolved.get(name) or self.resolved[None]
 
     @cached_property
@@ -278,7 +260,7 @@ class Config(Section):
         return {name: self.applying(name) for name in (None, *self.profiles)}
 
     def applying(self, name: str | None) -> "Config":
-        """Lay a profile, and those above it, over the general settings key by key."""
+        """Return the general settings, overridden key by key by a profile and those above it."""
         values = self.model_dump(exclude={"profiles"})
         for above in self._profiles_above(folder_key(name)) if name else ():
             for key, value in (self.profiles[above] or {}).items():
@@ -294,7 +276,7 @@ class Config(Section):
         return sorted(above, key=lambda name: len(keys[name]))
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Copy, and leave behind what was resolved from the old values."""
+        """Return a copy without the cached `resolved`, which was made from the old values."""
         copy = super().model_copy(update=update, deep=deep)
         vars(copy).pop("resolved", None)
         return copy

@@ -1,56 +1,29 @@
-"""Loading the settings from a file and the environment, with one clear message if wrong."""
+"""Loading the settings from a file and the environment, with one message for a mistake."""
 
 import difflib
 import os
-import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from scanfold.config import PROFILE_KEYS, Config, Section, expanded, folder_key
+from scanfold.config import PROFILE_KEYS, Config, Section, folder_key
+from scanfold.config_values import COMMAND_PLACEHOLDERS, expanded, unquoted
+from scanfold.config_yaml import hints, read_yaml
 from scanfold.errors import UsageError
 
 PREFIX, NESTING = "SCANFOLD_", "__"
-# The config's path, and what the command in after_delivery is given, which may run scanfold too.
-NO_SETTINGS = ("CONFIG", "FILE", "REPORT", "STATUS", "ROUTE", "ID")
-SLIP_LIKENESS = 0.75  # a variable this like a setting's is a slip; one less so may be the user's
-
-
-class _Loader(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys in silence, and with it drops a whole section."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen: set[str] = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value} is set twice; keep one", problem_mark=key.start_mark
-                )
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
-        """Keep the text where YAML would read an account number such as 0123456 as octal."""
-        is_plain = re.fullmatch(r"-?[1-9]\d*|0", node.value)
-        return int(node.value) if is_plain else str(node.value)
-
-    def construct_fraction(self, node: yaml.ScalarNode) -> float | str:
-        """Keep the text of 1.10, which may be a folder or a code. As a number it still serves."""
-        is_padded = re.fullmatch(r"\d+\.\d+0|0\d+\.\d+", node.value)
-        return str(node.value) if is_padded else self.construct_yaml_float(node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
-_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_fraction)
+# Variables that are no settings: the config's path, and those that after_delivery.command gets.
+NO_SETTINGS = ("CONFIG", *map(str.upper, COMMAND_PLACEHOLDERS))
+TYPO_LIKENESS = 0.75  # a variable this similar to a setting's is a typo; others are the user's own
 
 
 def load(path: Path | None = None, root: Path | None = None) -> Config:
     """Read a config. Paths in it count from its own folder, and `root` overrules its root."""
-    values = _parse(path) if path else {}
+    values = read_yaml(path) if path else {}
     overruling = _from_environment()
     sources = []
     if path:
@@ -76,7 +49,7 @@ def _with_absolute_paths(config: Config, base: Path, root: Path | None, where: s
         root = base / config.root if "root" in config.model_fields_set else config.root
     passwords = base / config.passwords_file if config.passwords_file else None
     for name in sorted(config.profiles, key=lambda name: len(folder_key(name))):
-        _check_profile(config, name, where)  # from the top, so that a mistake is named where it is
+        _check_profile(config, name, where)  # parents first, since children inherit their mistakes
     profiles = {name: profile or {} for name, profile in config.profiles.items()}
     for name, profile in profiles.items():
         if profile.get("passwords_file"):
@@ -115,15 +88,15 @@ def _is_setting(variable: str) -> bool:
 
 
 def _refuse_misspelt_variables() -> None:
-    """Other names are let pass, since the user's own command may read them."""
+    """Refuse a variable that resembles a setting. The user's own command may need the others."""
     known = [key.upper().replace(".", NESTING) for key in _keys(Config)]
     for variable in unknown_variables():
         key = variable.upper().removeprefix(PREFIX)
         section, nesting, rest = key.partition(NESTING)
-        close = difflib.get_close_matches(key, [*known, "CONFIG"], 1, SLIP_LIKENESS)
+        close = difflib.get_close_matches(key, [*known, "CONFIG"], 1, TYPO_LIKENESS)
         if not close and nesting:  # the keys below `profiles` and `senders` are the user's
             sections = difflib.get_close_matches(section, ["PROFILES", "SENDERS"], 1)
-            close = [one + NESTING + rest for one in sections]
+            close = [name + NESTING + rest for name in sections]
         unknown = f"The environment: {variable} is no setting."
         if close:
             raise UsageError(f"{unknown} Did you mean {PREFIX}{close[0]}?")
@@ -135,7 +108,7 @@ def _from_environment() -> dict[str, Any]:
     """Return what variables such as SCANFOLD_INTAKE__SETTLE_SECONDS set."""
     _refuse_misspelt_variables()
     if not any(map(_is_setting, _variables())):
-        return {}  # and the import is saved
+        return {}  # without importing pydantic_settings, which is slow
     from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
     class Settings(BaseSettings, Config):  # type: ignore[misc]
@@ -152,13 +125,27 @@ def _from_environment() -> dict[str, Any]:
         source = Source(
             Settings, env_prefix=PREFIX, env_nested_delimiter=NESTING, env_ignore_empty=True
         )
+        source.env_vars = _unquoted_settings(source.env_vars)
         return source()
     except SettingsError as error:
         what = str(error).partition(" from source")[0]
         raise UsageError(f'The environment: {what}. Write a list as JSON: ["a", "b"].') from None
 
 
+def _unquoted_settings(variables: Mapping[str, str | None]) -> dict[str, str]:
+    """Remove the quotes that Docker's env files and a NAS's forms pass on as part of a value."""
+    settings = {}
+    for name, value in variables.items():
+        if value and name.upper().startswith(PREFIX) and _is_setting(name):
+            try:
+                settings[name] = unquoted(value)
+            except ValueError as error:
+                raise UsageError(f"The environment: in {name.upper()}, {error}.") from None
+    return {name: value for name, value in settings.items() if value}
+
+
 def _overlaid(values: object, over: object) -> object:
+    """Return the file's values, overridden key by key by those of the environment."""
     if not isinstance(values, dict) or not isinstance(over, dict):
         return values if over == {} else over
     return values | {key: _overlaid(values.get(key), value) for key, value in over.items()}
@@ -184,36 +171,19 @@ def _check_profile(config: Config, name: str, source: str) -> None:
         raise _refusal(where, error) from None
 
 
-def _parse(path: Path) -> object:
-    try:
-        values = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise UsageError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hints = _hints(str(error.problem), path.read_bytes())
-        raise UsageError(" ".join([f"{path}{line}: {error.problem}.", *hints])) from None
-    except yaml.YAMLError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return {} if values is None else values
-
-
-def _hints(problem: str, data: bytes) -> list[str]:
-    hints = []
-    if "\\t" in problem:
-        hints.append("Indent with spaces, not tabs.")
-    if "`" in problem:
-        hints.append("Take out the ``` lines that were copied with the example.")
-    if "escape" in problem or "hexadecimal" in problem:
-        hints.append("Put a value that has a backslash in single quotes.")
-    if "\xa0".encode() in data:
-        hints.append("The file has no-break spaces, as text from a web page does.")
-        hints.append("Type ordinary ones in their place.")
-    return hints
-
-
 def _refusal(where: str, error: ValidationError) -> UsageError:
-    return UsageError(f"{where}: " + "; ".join(map(_explain, error.errors())))
+    """Put all that pydantic found into one message, with hints at characters that may cause it."""
+    errors = error.errors()
+    message = f"{where}: " + "; ".join(map(_explain, errors))
+    advice = hints([_wrong_text(error) for error in errors])
+    return UsageError(" ".join([f"{message}.", *advice]) if advice else message)
+
+
+def _wrong_text(error: ErrorDetails) -> str:
+    """Return the key or the value that an error is about, as it was typed."""
+    if error["type"] == "extra_forbidden":
+        return str(error["loc"][-1])
+    return error["input"] if isinstance(error["input"], str) else ""
 
 
 def _explain(error: ErrorDetails) -> str:
@@ -228,10 +198,14 @@ def _explain(error: ErrorDetails) -> str:
             return f"unknown key {key} (see config.example.yaml)"
         case "model_type" | "dict_type":
             return f"{key or 'the file'} should hold lines of the form `key: value`"
+        case "tuple_type" if error["input"] is None:
+            return f"{key} should have a list after it; put a name that has a comma in quotes"
         case "tuple_type":
             return f'{key} should be a list, such as ["first", "second"]'
         case "path_type":
-            return f"{key} should be a path"
+            return f"{key} should be a path; put it in quotes"
+        case "string_type":
+            return f"{key} should be one text; put it in quotes"
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     may_hold_password = "notify" in key or isinstance(error["input"], dict)
     if may_hold_password:

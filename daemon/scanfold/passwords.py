@@ -11,7 +11,7 @@ UNICODE_FORMS: tuple[Literal["NFC", "NFKC", "NFD"], ...] = ("NFC", "NFKC", "NFD"
 
 
 def read_passwords(path: Path | None) -> list[str]:
-    """Return each line as it stands and, where that differs, without the spaces around it."""
+    """Return the passwords to try: each line as it stands, trimmed, and in each Unicode form."""
     if path is None:
         return []
     try:

@@ -1,5 +1,6 @@
 """`output.name`, the fields in the report, and the note on a repeat."""
 
+import datetime
 import json
 import re
 import unicodedata
@@ -55,7 +56,7 @@ def test_a_name_is_always_safe(pattern, values, scanners_name):
         assert 0 < len(part.encode()) <= 255 - len("-9999.json")
         assert part == part.strip(" .")
         assert not set(part) & set('<>:"/\\|?*')
-        assert not [one for one in part if unicodedata.category(one).startswith("C")]
+        assert not [char for char in part if unicodedata.category(char).startswith("C")]
         assert not DEVICE.fullmatch(part)
 
 
@@ -69,12 +70,49 @@ def test_a_name_is_always_safe(pattern, values, scanners_name):
         ({}, "scan"),
     ],
 )
-def test_the_first_unknown_field_gives_way_to_the_scanners_name(values, name):
+def test_the_scanners_name_replaces_the_first_unknown_field(values, name):
     assert "/".join(name_for(PATTERN, fields(**values), "scan")) == name
 
 
 @pytest.mark.parametrize(
-    "pattern", ["{author}", "{date.year}", "{sender:>9}", "{", "", "../{name}", "/{name}", "a:b"]
+    ("pattern", "name"),
+    [
+        ("{name} {total}", "scan -238.00"),
+        ("{total} {name}", "−238.00 scan"),
+        ("{type}/{scanned}", "credit_note/2027-01-05"),
+        ("{scanned:%Y/%m}/{name}", "2027/01/scan"),
+    ],
+)
+def test_a_name_can_have_a_negative_total_the_type_and_the_day_of_the_scan(pattern, name):
+    known = fields(total="-238.00", type="credit_note")
+    assert "/".join(name_for(pattern, known, "scan", scanned=datetime.date(2027, 1, 5))) == name
+
+
+@pytest.mark.parametrize(
+    ("pattern", "given", "name"),
+    [
+        (PATTERN, "2023-06-27 Alder ladder hire PAID", "2023/2023-06-27 Alder ladder hire PAID"),
+        (PATTERN, "2023-06-27 Alder Tools Ltd scan", "2023/2023-06-27 Alder Tools Ltd scan"),
+        (PATTERN, "hire ALDER TOOLS LTD", "2023/2023-06-27 Alder Tools Ltd hire"),
+        (PATTERN, "Alderney", "2023/2023-06-27 Alder Tools Ltd Alderney"),
+        ("{date}_{name}", "2023-06-27", "2023-06-27"),
+        ("{date} {name}", "2023-06-27发票", "2023-06-27 发票"),
+        ("{date:%Y} {name}", "due 2023-07-01", "2023 due 2023-07-01"),
+        ("{sender}/{name}", "Alder Tools Ltd hire", "Alder Tools Ltd/Alder Tools Ltd hire"),
+    ],
+)
+def test_a_name_that_a_person_gave_is_not_doubled(pattern, given, name):
+    known = fields(date="2023-06-27", sender="Alder Tools Ltd")
+    assert "/".join(name_for(pattern, known, given)) == name
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("{author}", "{date.year}", "{sender:>9}", "{name} {", "${date}", "date sender", ""),
+        *("../{name}", "/{name}", "{name}:b", "{name}.tif"),
+        *("{date:YYYY}", "{date:%Y-%M}", "{scanned:%H}", "%Y/{name}"),
+    ],
 )
 def test_a_bad_pattern_is_an_error_at_start(tmp_path, pattern):
     with pytest.raises(ValidationError):

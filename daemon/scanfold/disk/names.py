@@ -1,8 +1,9 @@
-"""File names: which are documents, how they are spelt, and which a file system accepts."""
+"""File names: which are documents, how to make one safe, and which a file system accepts."""
 
 import errno
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -11,18 +12,22 @@ from urllib.parse import quote
 from scanfold.disk import durable
 
 EXTENSIONS = (".pdf", ".tif", ".tiff", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp")
-PRIVATE = ".scanfold-"  # begins the name of each step under way outside the state folder
+PRIVATE = ".scanfold-"  # begins the name of each temporary file outside the state folder
 TRIAL = PRIVATE + "name"  # the folder in which a name is tried
 LONGEST_NAME = 255  # bytes
-SHORT_NAME = 100  # bytes; with its endings it fits the most frugal file system, eCryptfs
+LONGEST_STEM = 240  # bytes; this leaves room for a number and an ending
+SHORT_NAME = 100  # bytes; with its endings it fits even eCryptfs, which has the shortest names
 PLAIN = re.compile(rf"[\w .,()+-]{{0,{SHORT_NAME - 1}}}[\w)]", re.ASCII)  # is accepted everywhere
-NOT_ON_WINDOWS = re.compile(r'[\0-\x1f<>:"\\|?*]|[. ]$')
-DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
+BAD_START = " .~-"  # a name that begins so is hidden, or looks like a lock file or an option
+# What Windows refuses: some characters, a dot or space at the end, and the names of its devices.
+FORBIDDEN = re.compile(r'[\0-\x1f<>:"\\|?*]')
+NOT_ON_WINDOWS = re.compile(rf"{FORBIDDEN.pattern}|[. ]$")
+DEVICE = re.compile(r"(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|$)", re.IGNORECASE)
 BAD_NAME = (errno.EINVAL, errno.ENOENT, errno.EILSEQ, errno.ENAMETOOLONG, errno.EPERM, errno.EACCES)
 
 
 class Name(NamedTuple):
-    """A path in the parts under which it is delivered."""
+    """The parts of a path, as they are spelt in the output folders."""
 
     folders: list[str]
     stem: str
@@ -30,7 +35,7 @@ class Name(NamedTuple):
 
 
 def is_document(name: str) -> bool:
-    """Whether scanfold takes a file of this name."""
+    """Return whether scanfold takes a file of this name."""
     return name.rstrip().lower().endswith(EXTENSIONS) and not name.startswith((".", "~$"))
 
 
@@ -43,7 +48,8 @@ def split(path: str) -> Name:
     """Take a path apart, spelling each part for the output folders."""
     *folders, name = spelt(path).split("/")
     stem, dot, extension = name.rpartition(".")
-    return Name([shortened(one, "") for one in folders], stem, dot + extension.rstrip().lower())
+    folders = [shortened(folder, "") for folder in folders]
+    return Name(folders, stem, dot + extension.rstrip().lower())
 
 
 def shortened(stem: str, ending: str, longest: int = LONGEST_NAME) -> str:
@@ -62,8 +68,27 @@ def stems(stem: str) -> Iterator[str]:
     return (numbered(stem, number) for number in count(1))
 
 
+def cleaned(text: str) -> str:
+    """Return a text on one line, without invisible characters, and with - for forbidden ones."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    visible = (char for char in text if not unicodedata.category(char).startswith("C"))
+    return FORBIDDEN.sub("-", "".join(visible)).replace("/", "-")
+
+
+def safe(text: str) -> str:
+    """Make a stem or a folder's name from any text, such as a document's words. It may be empty.
+
+    Windows accepts the result, and it is never hidden and never leads out of its folder.
+    """
+    name = shortened(cleaned(text).lstrip(BAD_START), "", LONGEST_STEM).rstrip(" .")
+    return f"_{name}" if DEVICE.match(name) else name
+
+
 def portable(name: str) -> str:
-    """Spell as %XX what Windows, and so SMB and exFAT, allow in no name."""
+    """Spell as %XX what Windows, SMB and exFAT refuse in the name of a file that we were given.
+
+    Unlike `safe`, this drops no character, so the scanner's name can still be recognised.
+    """
     if DEVICE.match(name):
         name = _escaped(name[0]) + name[1:]
     return NOT_ON_WINDOWS.sub(lambda match: _escaped(match[0]), name)
@@ -81,14 +106,14 @@ def accepted(folder: int, name: str, ending: str = "") -> str:
     ]
     try:
         with durable.private_folder(folder, TRIAL) as trial:
-            taken = (one for one in spellings if _takes(trial, one + ending))
+            taken = (spelling for spelling in spellings if _takes(trial, spelling + ending))
             return next(taken, spellings[-1])
     finally:
         durable.remove_tree(TRIAL, folder)
 
 
 def _takes(folder: int, name: str) -> bool:
-    """Try it: no call tells which names a file system refuses, or alters in silence."""
+    """Make a folder of this name, since no call tells what a file system refuses or alters."""
     try:
         os.mkdir(name, dir_fd=folder)
     except OSError as error:
