@@ -8,6 +8,7 @@ import pymupdf
 import pytest
 from pikepdf import Array, Dictionary, Name
 
+from scanfold.content.parts import source as source_module
 from scanfold.content.parts.cut import cut
 from scanfold.report import Origin
 from tests.stack.paper import accounted, all_pages, deliveries, documents, stack
@@ -169,7 +170,6 @@ def keep_an_editors_data(pdf):
     share_resources(pdf).XObject.X0.PieceInfo = private
 
 
-@pytest.mark.filterwarnings("ignore:.*not reachable")
 @pytest.mark.parametrize(
     "edit",
     [
@@ -303,7 +303,6 @@ def test_bookmarks_go_with_their_pages(part_of):
     assert not holds_word(part, "Secret")
 
 
-@pytest.mark.filterwarnings("ignore:.*not reachable")  # pikepdf counts the pages that are gone
 def test_notes_and_fields_go_with_their_pages(part_of):
     document = opened(THREE)
     for number, word in ((0, "Own"), (2, "Secret")):
@@ -316,6 +315,10 @@ def test_notes_and_fields_go_with_their_pages(part_of):
     page = opened(part)[0]
     assert [note.info["content"] for note in page.annots()] == ["Own"]
     assert [widget.field_value for widget in page.widgets()] == ["Own"]
+    with pikepdf.open(io.BytesIO(part)) as pdf:
+        assert [field.objgen for field in pdf.Root.AcroForm.Fields] == [
+            pdf.pages[0].Annots[-1].Parent.objgen
+        ]
     assert not holds_word(part, "Secret")
 
 
@@ -417,6 +420,42 @@ def test_an_old_cipher_with_an_accent_in_its_password_is_kept(make_office, tmp_p
     office.process(source.getvalue())
     parts = [pikepdf.open(one.path, password="owner") for one in deliveries(office)]
     assert [part.encryption.R for part in parts] == [revision] * 2
+
+
+def test_a_stack_is_opened_once_for_all_of_its_parts(tmp_path, monkeypatch):
+    def add_everything(pdf):
+        share_them_with_forms(pdf)
+        for index, word in enumerate(words):
+            add_widget(pdf, index, FT=Name.Tx, T=word, V=word)
+        with pdf.open_outline() as outline:
+            outline.root.extend(pikepdf.OutlineItem(word, n) for n, word in enumerate(words))
+
+    words, path, opened_paths = ("Anna", "Arthur", "Secret"), tmp_path / "stack.pdf", []
+    path.write_bytes(edited(linked(THREE), add_everything))
+    open_pdf = source_module.open_pdf
+    monkeypatch.setattr(
+        source_module, "open_pdf", lambda *how: opened_paths.append(how[0]) or open_pdf(*how)
+    )
+    for number in (3, 1, 2, 3):
+        cut([path], [Origin(source=0, page=number)], tmp_path / "a.pdf", False, None, lambda: None)
+        part, own = (tmp_path / "a.pdf").read_bytes(), words[number - 1]
+        assert [word for word in words if holds_word(part, word)] == [own]
+        assert opened(part).get_toc() == [[1, own, 1]]
+        assert [widget.field_value for widget in opened(part)[0].widgets()] == [own]
+    assert opened_paths == [path]
+
+
+def test_a_source_that_was_replaced_is_opened_anew(part_of):
+    assert holds_word(part_of(THREE, 3), "Secret")
+    assert not holds_word(part_of(text_pdf("Anna", "Arthur", "Public"), 3), "Secret")
+
+
+def test_cutting_an_only_part_does_not_change_the_parts_that_follow(tmp_path):
+    (tmp_path / "stack.pdf").write_bytes(THREE)
+    for number, is_only_part in ((1, False), (2, True), (3, False)):
+        pages, part = [Origin(source=0, page=number)], tmp_path / "part.pdf"
+        cut([tmp_path / "stack.pdf"], pages, part, is_only_part, None, lambda: None)
+        assert opened(part.read_bytes())[0].get_text() == opened(THREE)[number - 1].get_text()
 
 
 def test_a_signed_stack_is_left_whole_with_a_note(office):

@@ -1,30 +1,28 @@
-"""Making a PDF of some pages of one or two others. It holds nothing of the remaining pages.
+"""Making a part: a PDF of some pages of one or two files, with nothing of the remaining pages.
 
-The first source is cut down in place, since only so does a file keep an encryption whose owner
-password we do not know. Streams are copied as they are stored.
+The pages are copied into a PDF that has the first file's encryption, and whatever came along from
+other pages is then removed. Pictures and other streams are copied as they are stored.
 """
 
 import os
-from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack, suppress
-from itertools import product
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pikepdf
 import pymupdf
-from pikepdf import Array, Dictionary, Name, Stream
+from pikepdf import Array, Dictionary, Name, Object
 
 from scanfold.content.layer.verify import check_whole
 from scanfold.content.parts import links, pdfa
+from scanfold.content.parts.resources import prune_resources
+from scanfold.content.parts.source import Source, close_sources, open_sources, save
 from scanfold.content.parts.sweep import sweep_only_part, sweep_part
 from scanfold.content.pdf.opening import open_pdf
 from scanfold.content.pdf.render import appearance, forget_decoded
 from scanfold.errors import DocumentError, ErrorCode
-from scanfold.passwords import read_passwords
 from scanfold.report import Origin
 
 COMPARED_DPI = 24  # enough to show that a picture or a font is missing
-OVERLAP = 0.5  # of the smaller; two pages whose boxes share less show different places
 NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and use that."
 ONE_DRAWING = (
     "Some of its pages are pieces of one picture, so that each part would hold the others. "
@@ -40,113 +38,129 @@ def cut(
     passwords_file: Path | None,
     tick: Callable[[], None],
 ) -> None:
-    """Write and verify a part. The only part of a file also keeps what belongs to no page."""
+    """Write and verify a part. The only part of a file also keeps what belongs to no page.
+
+    The sources stay open for the stack's next part. Call `close_sources` when there is none.
+    """
     unfinished = output.with_suffix(".new")
+    if is_only_part:  # it is cut out of the open source itself, which must be unchanged so far
+        close_sources()
     try:
-        with ExitStack() as stack:
-            pdfs = [stack.enter_context(_opened(path, passwords_file)) for path in sources]
-            _cut_down(pdfs, pages, is_only_part, tick)
-            pdfs[0].save(
-                unfinished,
-                encryption=pdfs[0].is_encrypted,
-                compress_streams=False,
-                fix_metadata_version=False,
-                min_version=max(pdf.pdf_version for pdf in pdfs),
-            )
+        opened = open_sources(sources, passwords_file)
+        version = max(source.pdf.pdf_version for source in opened)
+        if is_only_part:
+            _cut_down_first_source(opened, pages, tick)
+            save(opened[0].pdf, unfinished, version)
+        else:
+            with opened[0].new_part() as part:
+                _fill_part(part, opened, pages, tick)
+                save(part, unfinished, version)
+        _verify(opened, pages, unfinished, passwords_file, tick)
     except (pikepdf.PdfError, IndexError, TypeError):
         raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT) from None
-    _verify(sources, pages, unfinished, passwords_file, tick)
+    finally:
+        if is_only_part:
+            close_sources()
     with unfinished.open("rb") as file:
         os.fsync(file.fileno())
     unfinished.rename(output)
 
 
-def _opened(path: Path, passwords_file: Path | None) -> pikepdf.Pdf:
-    for password in ("", *read_passwords(passwords_file)):
-        for encoding in ("utf-8", "pdfdoc"):  # the ciphers before AES-256 take the latter
-            with suppress(pikepdf.PasswordError, UnicodeError):
-                return pikepdf.open(path, password=password.encode(encoding))
-    raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT)
-
-
-def _check_are_apart(pdf: pikepdf.Pdf, numbers: Collection[int]) -> None:
-    """Refuse to part pages that each show a piece of one drawing, as a book's halves may."""
-    views = [(page, _view(page)) for page in pdf.pages]
-    others = [view for number, view in enumerate(views, 1) if number not in numbers]
-    for (page, box), (other, other_box) in product((views[one - 1] for one in numbers), others):
-        is_elsewhere = (box & other_box).get_area() < OVERLAP * min(abs(box), abs(other_box))
-        if is_elsewhere and _drawing(page) and _drawing(page) == _drawing(other):
-            raise DocumentError(ErrorCode.VERIFICATION_FAILED, ONE_DRAWING)
-
-
-def _view(page: pikepdf.Page) -> pymupdf.Rect:
-    with suppress(TypeError, ValueError, AttributeError):  # a box may be junk
-        return pymupdf.Rect(*map(float, page.cropbox.as_list()))
-    return pymupdf.Rect()
-
-
-def _drawing(page: pikepdf.Page) -> bytes:
-    contents = page.obj.get("/Contents")
-    streams = contents.as_list() if isinstance(contents, Array) else [contents]
-    return b"".join(one.read_bytes() for one in streams if isinstance(one, Stream)).strip()
-
-
-def _cut_down(
-    pdfs: Sequence[pikepdf.Pdf],
+def _fill_part(
+    part: pikepdf.Pdf,
+    sources: Sequence[Source],
     origins: Sequence[Origin],
-    is_only_part: bool,
     tick: Callable[[], None],
 ) -> None:
-    if not is_only_part:
-        for index, source in enumerate(pdfs):
-            _check_are_apart(source, {one.page for one in origins if one.source == index})
-    pdf, pages = pdfs[0], []
-    claims = [pdfa.claim_of(source) for source in pdfs]
+    """Copy pages into an empty PDF, and remove all that they do not need."""
+    for index, source in enumerate(sources):
+        numbers = {origin.page for origin in origins if origin.source == index}
+        if source.shares_a_drawing(numbers, tick):
+            raise DocumentError(ErrorCode.VERIFICATION_FAILED, ONE_DRAWING)
+    pages = _gather_pages(part, sources, origins, tick)
+    sweep_part(part, _arrange(part, sources[0], origins, pages), tick)
+    if claim := pdfa.claim_for_pages([source.pdfa_claim for source in sources]):
+        pdfa.declare(part, claim, pages)
+
+
+def _cut_down_first_source(
+    sources: Sequence[Source], origins: Sequence[Origin], tick: Callable[[], None]
+) -> None:
+    """Leave only these pages in the first source, which keeps its tags, attachments and title."""
+    first = sources[0]
+    pages = _gather_pages(first.pdf, sources, origins, tick)
+    sweep_only_part(first.pdf, _arrange(first.pdf, first, origins, pages), tick)
+    if first.pdfa_claim and len(sources) > 1:  # the claim may not hold for the backs
+        claim = pdfa.claim_for_pages([source.pdfa_claim for source in sources])
+        pdfa.declare(first.pdf, claim, pages)
+
+
+def _gather_pages(
+    part: pikepdf.Pdf,
+    sources: Sequence[Source],
+    origins: Sequence[Origin],
+    tick: Callable[[], None],
+) -> list[Object]:
+    """Return the part's pages in their order, after copying in those that are in another PDF."""
+    originals = []
     for origin in origins:
         tick()
-        source = pdfs[origin.source]
-        page = source.pages[origin.page - 1].obj
-        links.spell_out_destinations(source, page)
-        if source is not pdf:
-            pdf.pages.append(pikepdf.Page(page))
-            page = pdf.pages[-1].obj
-        pages.append(page)
-    tree = pdf.make_indirect(Dictionary(Type=Name.Pages, Kids=Array(pages), Count=len(pages)))
-    links.keep_own_bookmarks(pdf, pages)
-    fields = links.keep_own_fields(pdf, pages)
+        source = sources[origin.source]
+        page = source.pages[origin.page - 1]
+        links.resolve_destinations(source.pdf, page)
+        if source.pdf is not part:
+            prune_resources(page)  # or a list that all pages share would be copied for each part
+        originals.append((source, page))
+    pages: list[Object] = []
+    for source, page in originals:
+        if source.pdf is part:
+            pages.append(page)
+        else:
+            tick()
+            part.pages.append(pikepdf.Page(page))
+            pages.append(part.pages[-1].obj)
+    return pages
+
+
+def _arrange(
+    part: pikepdf.Pdf, first: Source, origins: Sequence[Origin], pages: Sequence[Object]
+) -> list[Object]:
+    """Make these the PDF's only pages, with their own bookmarks, links and form fields.
+
+    Return the objects that belong to them: their tree, the pages, annotations and fields.
+    """
+    placed = zip(origins, pages, strict=True)
+    first.bookmarks.write(part, {origin.page: page for origin, page in placed if not origin.source})
+    fields = links.keep_own_fields(part, pages)
+    tree = part.make_indirect(Dictionary(Type=Name.Pages, Kids=Array(pages), Count=len(pages)))
+    page_ids = {page.objgen for page in pages}
     for page in pages:
         page.Parent = tree
-        links.drop_links_out(page, pages)
-    pdf.Root.Pages = tree
-    annotations = [one for page in pages for one in links.annotations(page)]
-    sweep = sweep_only_part if is_only_part else sweep_part
-    sweep(pdf, [tree, *pages, *annotations, *fields], tick)
-    keeps_its_claim = is_only_part and len(pdfs) == 1  # it has kept its tags and attachments too
-    if claims[0] and not keeps_its_claim:
-        pdfa.declare(pdf, pdfa.claim_for_pages(claims), pages)
-
-
-def _text(page: pymupdf.Page) -> str:
-    """What the tags say in a text's place goes with them, and is no loss of the text."""
-    return str(page.get_text(flags=pymupdf.TEXTFLAGS_TEXT | pymupdf.TEXT_IGNORE_ACTUALTEXT))
+        links.drop_links_out(page, page_ids)
+    part.Root.Pages = tree
+    annotations = [annotation for page in pages for annotation in links.annotations(page)]
+    return [tree, *pages, *annotations, *fields]
 
 
 def _verify(
-    sources: Sequence[Path],
+    sources: Sequence[Source],
     origins: Sequence[Origin],
     output: Path,
     passwords_file: Path | None,
     tick: Callable[[], None],
 ) -> None:
-    with ExitStack() as stack:
-        *before, after = (
-            stack.enter_context(open_pdf(path, passwords_file)) for path in (*sources, output)
-        )
-        check_whole(before[0], after, len(origins))
-        for origin, page in zip(origins, after.pages(), strict=True):
+    """Raise DocumentError unless each page has the look and the text that it had in its source."""
+    with open_pdf(output, passwords_file) as part:
+        check_whole(sources[0].document, part, len(origins))
+        for origin, page in zip(origins, part.pages(), strict=True):
             tick()
-            old = before[origin.source][origin.page - 1]
+            old = sources[origin.source].document[origin.page - 1]
             looks_the_same = appearance(old, COMPARED_DPI) == appearance(page, COMPARED_DPI)
             if not looks_the_same or _text(old) != _text(page):
                 raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT)
             forget_decoded()
+
+
+def _text(page: pymupdf.Page) -> str:
+    """Return the printed text, and not the replacements in the tags, which a part does not keep."""
+    return str(page.get_text(flags=pymupdf.TEXTFLAGS_TEXT | pymupdf.TEXT_IGNORE_ACTUALTEXT))

@@ -1,11 +1,15 @@
-"""What leads from one page to another: links, bookmarks and form fields. A part keeps its own."""
+"""Links and form fields, which can lead from one page to another. A part keeps only its own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pikepdf
-from pikepdf import Array, Dictionary, Name, Object, OutlineItem
+from pikepdf import Array, Dictionary, Name, Object
 
-DEEPEST_FIELD = 32  # a damaged form's tree may run in a circle
+ObjectId = tuple[int, int]  # an indirect object's number and generation
+
+NO_OBJECT: ObjectId = (0, 0)
+DEEPEST_FIELD = 32  # levels of parents that are followed; in a damaged form they may form a loop
+FIELD_LISTS = ("/Fields", "/XFA", "/CO")  # the entries of a form that name all of its fields
 
 
 def annotations(page: Object) -> list[Object]:
@@ -13,57 +17,38 @@ def annotations(page: Object) -> list[Object]:
     listed = page.get("/Annots")
     if not isinstance(listed, Array):
         return []
-    return [one for one in listed if isinstance(one, Dictionary)]
+    return [annotation for annotation in listed if isinstance(annotation, Dictionary)]
 
 
-def spell_out_destinations(pdf: pikepdf.Pdf, page: Object) -> None:
-    """Make a page's links and buttons do without the file's names and its page numbers."""
+def resolve_destinations(pdf: pikepdf.Pdf, page: Object) -> None:
+    """Point a page's links and buttons straight at their pages, not at names or page numbers.
+
+    A part has neither the stack's list of names nor its page numbers.
+    """
     for link in annotations(page):
-        target = _destination(pdf, link)
-        if target is not None and _is_jump(link):
+        target = destination(pdf, link)
+        if target is not None and _has_goto_action(link):
             link.A.D = target
         elif target is not None:
             link.Dest = target
 
 
-def drop_links_out(page: Object, pages: Sequence[Object]) -> None:
+def drop_links_out(page: Object, own_pages: Collection[ObjectId]) -> None:
     """Remove the links to pages that are not in this part."""
 
     def leads_out(link: Object) -> bool:
         target = _target(link)
-        return (
-            link.get("/Subtype") == Name.Link and target is not None and not _is_on(target, pages)
-        )
+        is_link = link.get("/Subtype") == Name.Link
+        return is_link and target is not None and page_id(target) not in own_pages
 
     if "/Annots" in page:
-        page.Annots = Array(one for one in annotations(page) if not leads_out(one))
-
-
-def keep_own_bookmarks(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> None:
-    """Keep the bookmarks that lead to these pages. The children of another move up."""
-
-    def own(items: Sequence[OutlineItem]) -> list[OutlineItem]:
-        kept = []
-        for item in items:
-            target = None if item.obj is None else _destination(pdf, item.obj)
-            if target is not None and _is_on(target, pages):
-                kept.append(OutlineItem(item.title, Array(target)))
-                kept[-1].children = own(item.children)
-            else:
-                kept += own(item.children)
-        return kept
-
-    if isinstance(pdf.Root.get("/Outlines"), Dictionary):
-        kept = own(pdf.open_outline().root)
-        del pdf.Root.Outlines
-        with pdf.open_outline() as outline:
-            outline.root.extend(kept)
+        page.Annots = Array(link for link in annotations(page) if not leads_out(link))
 
 
 def keep_own_fields(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> list[Object]:
     """Keep the form's fields that have a widget on these pages, and return them."""
-    fields: dict[tuple[int, int], Object] = {}
-    for widget in (one for page in pages for one in annotations(page)):
+    fields: dict[ObjectId, Object] = {}
+    for widget in (annotation for page in pages for annotation in annotations(page)):
         field = widget if widget.get("/Subtype") == Name.Widget else None
         for _ in range(DEEPEST_FIELD):
             if isinstance(field, Dictionary):
@@ -71,27 +56,25 @@ def keep_own_fields(pdf: pikepdf.Pdf, pages: Sequence[Object]) -> list[Object]:
                 field = field.get("/Parent")
     for field in fields.values():
         if isinstance(field.get("/Kids"), Array):
-            kids = (one for one in field.Kids if isinstance(one, Dictionary))
-            field.Kids = Array(one for one in kids if one.objgen in fields)
-    old = pdf.Root.get("/AcroForm")
-    if fields or isinstance(old, Dictionary):
-        items = old.items() if isinstance(old, Dictionary) else ()
-        form = {key: value for key, value in items if key not in ("/XFA", "/CO")}
-        form["/Fields"] = Array(one for one in fields.values() if "/Parent" not in one)
-        pdf.Root.AcroForm = Dictionary(form)
+            kids = (kid for kid in field.Kids if isinstance(kid, Dictionary))
+            field.Kids = Array(kid for kid in kids if kid.objgen in fields)
+    form = form_settings(pdf)
+    if fields or form is not None:
+        form = Dictionary() if form is None else form
+        form.Fields = Array(field for field in fields.values() if "/Parent" not in field)
+        pdf.Root.AcroForm = form
     return list(fields.values())
 
 
-def _is_jump(link: Object) -> bool:
-    action = link.get("/A")
-    return isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
+def form_settings(pdf: pikepdf.Pdf) -> Dictionary | None:
+    """Return a copy of a file's form without its fields, or None if it has no form."""
+    form = pdf.Root.get("/AcroForm")
+    if not isinstance(form, Dictionary):
+        return None
+    return Dictionary({key: value for key, value in form.items() if key not in FIELD_LISTS})
 
 
-def _target(link: Object) -> Object | None:
-    return link.A.get("/D") if _is_jump(link) else link.get("/Dest")
-
-
-def _destination(pdf: pikepdf.Pdf, link: Object) -> Object | None:
+def destination(pdf: pikepdf.Pdf, link: Object) -> Object | None:
     """Return the place in this file that a link or a bookmark leads to."""
     target = _target(link)
     names = pdf.Root.get("/Names", Dictionary())
@@ -109,6 +92,16 @@ def _destination(pdf: pikepdf.Pdf, link: Object) -> Object | None:
     return target
 
 
-def _is_on(target: Object, pages: Sequence[Object]) -> bool:
+def page_id(target: Object | None) -> ObjectId:
+    """Return the id of the page that a destination lies on, or NO_OBJECT if it names none."""
     page = target[0] if isinstance(target, Array) and len(target) else None
-    return isinstance(page, Dictionary) and any(page.objgen == one.objgen for one in pages)
+    return page.objgen if isinstance(page, Dictionary) else NO_OBJECT
+
+
+def _has_goto_action(link: Object) -> bool:
+    action = link.get("/A")
+    return isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
+
+
+def _target(link: Object) -> Object | None:
+    return link.A.get("/D") if _has_goto_action(link) else link.get("/Dest")

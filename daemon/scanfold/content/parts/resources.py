@@ -1,4 +1,7 @@
-"""Leaving a page only the resources that it uses. Scanners list all pictures in one place."""
+"""Leaving a page only the resources that it uses.
+
+Some scanners list the pictures of all pages in one dictionary, which every page shares.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,66 +22,77 @@ KIND_OF_OPERATOR = {
     "BDC": "/Properties",
     "DP": "/Properties",
 }
-IMPLIED = {("/ColorSpace", name) for name in ("/DefaultGray", "/DefaultRGB", "/DefaultCMYK")}
+# These apply without being named by any operator.
+ALWAYS_USED = {("/ColorSpace", name) for name in ("/DefaultGray", "/DefaultRGB", "/DefaultCMYK")}
 
 
 def prune_resources(owner: Object) -> None:
-    """Give a page, or anything else that paints, a list of only what it names."""
+    """Replace the resources of a page, or of anything else that paints, by those that it uses."""
     resources = owner.get("/Resources")
     if not isinstance(resources, Dictionary) or not _paints(owner):
         return
-    used, waiting = set(IMPLIED), [owner, *_without_resources(_looks(owner))]
+    used, waiting = set(ALWAYS_USED), [owner, *_without_resources(_appearances(owner))]
     while waiting:
         for kind, name in set(_uses_of(waiting.pop())) - used:
             used.add((kind, name))
-            item = _listed(resources, kind).get(name)
+            item = _look_up(resources, kind, name)
             if kind == "/ExtGState":
-                item = _listed(item, "/SMask").get("/G")
+                item = _look_up(item, "/SMask", "/G")
             waiting += _without_resources([item])
     pruned = Dictionary()
     for kind in set(KIND_OF_OPERATOR.values()).intersection(resources.keys()):
-        pruned[kind] = _only(_listed(resources, kind), {one for its, one in used if its == kind})
+        pruned[kind] = _subset(resources, kind, (name for of_kind, name in used if of_kind == kind))
     owner.Resources = pruned
 
 
+def fonts_of(resources: Object | None) -> Dictionary:
+    """Return resources with only the ordinary fonts of these, which is all that a field needs."""
+    ordinary = (name for name, font in _entries(resources, "/Font").items() if not _paints(font))
+    return Dictionary(Font=_subset(resources, "/Font", ordinary))
+
+
 def _without_resources(items: Iterable[Object | None]) -> list[Object]:
-    """Return those that list none of their own, and so draw on their owner's."""
-    drawings = (one for one in items if isinstance(one, Dictionary | Stream))
-    return [one for one in drawings if not _listed(one, "/Resources")]
+    """Return the items that have no resources of their own, and so use their owner's."""
+    drawings = (item for item in items if isinstance(item, Dictionary | Stream))
+    return [drawing for drawing in drawings if not _entries(drawing, "/Resources")]
 
 
-def _looks(page: Object) -> Iterator[Object]:
-    """Yield how each annotation looks, in each of its states."""
+def _appearances(page: Object) -> Iterator[Object]:
+    """Yield the streams that draw a page's annotations, in each of their states."""
     listed = page.get("/Annots")
     for annotation in listed.as_list() if isinstance(listed, Array) else ():
-        for key, look in _listed(annotation, "/AP").items():
-            yield from [look] if isinstance(look, Stream) else _listed(annotation.AP, key).values()
+        for key, appearance in _entries(annotation, "/AP").items():
+            if isinstance(appearance, Stream):
+                yield appearance
+            else:
+                yield from _entries(annotation.AP, key).values()
 
 
-def fonts_of(resources: Object | None) -> Dictionary:
-    """Return resources with only these ones' plain fonts, which is all that a field needs."""
-    fonts = _listed(resources, "/Font")
-    plain = {name for name, font in fonts.items() if not _paints(font)}
-    return Dictionary(Font=_only(fonts, plain))
-
-
-def _listed(owner: Object | None, key: str) -> dict[str, Object]:
+def _entries(owner: Object | None, key: str) -> dict[str, Object]:
     """Return the entries of the dictionary under a key, or none if there is junk."""
     listed = owner.get(key) if isinstance(owner, Dictionary | Stream) else None
     items = listed.items() if isinstance(listed, Dictionary) else ()
     return {name: item for name, item in items if item is not None}
 
 
-def _only(listed: dict[str, Object], names: set[str]) -> Dictionary:
-    """Copy key by key, as the constructor refuses a name that is not UTF-8."""
+def _look_up(owner: Object | None, key: str, name: str) -> Object | None:
+    """Return one entry of the dictionary under a key, without reading all of its entries."""
+    listed = owner.get(key) if isinstance(owner, Dictionary | Stream) else None
+    # `get` would refuse a name that is not UTF-8.
+    return listed[name] if isinstance(listed, Dictionary) and name in listed else None
+
+
+def _subset(resources: Object | None, kind: str, names: Iterable[str]) -> Dictionary:
+    """Copy some resources of one kind. The constructor would refuse a name that is not UTF-8."""
     kept = Dictionary()
-    for name in names.intersection(listed):
-        kept[name] = listed[name]
+    for name in names:
+        if (item := _look_up(resources, kind, name)) is not None:
+            kept[name] = item
     return kept
 
 
 def _paints(item: Object) -> bool:
-    """Whether it is a page, a form, a tile, or a font whose letters are drawings."""
+    """Whether an object is a page, a form, a tiling pattern, or a font of drawn letters."""
     if isinstance(item, Dictionary):
         return item.get("/Subtype") == Name.Type3 or item.get("/Type") == Name.Page
     is_data = isinstance(item, Stream) and ("/Width" in item or "/ShadingType" in item)
@@ -86,10 +100,11 @@ def _paints(item: Object) -> bool:
 
 
 def _uses_of(item: Object) -> Iterator[Use]:
+    """Yield the resources that an object names."""
     if not _paints(item):
         yield from _colour_spaces_of(item)
     elif item.get("/Subtype") == Name.Type3:
-        for letter in _listed(item, "/CharProcs").values():
+        for letter in _entries(item, "/CharProcs").values():
             yield from _uses_of(letter) if isinstance(letter, Stream) else ()
     else:
         drawing = item if isinstance(item, Stream) else pikepdf.Page(item)
@@ -97,15 +112,16 @@ def _uses_of(item: Object) -> Iterator[Use]:
             if isinstance(step, pikepdf.ContentStreamInlineImage):
                 yield from _colour_spaces_of(step.iimage.obj)
             elif kind := KIND_OF_OPERATOR.get(step.operator.unparse().decode("latin-1")):
-                yield from ((kind, _key(one)) for one in step.operands if isinstance(one, Name))
+                yield from ((kind, _key(name)) for name in step.operands if isinstance(name, Name))
 
 
 def _colour_spaces_of(picture: Object) -> Iterator[Use]:
     space = picture.get("/ColorSpace")
-    for one in space if isinstance(space, Array) else [space]:
-        if isinstance(one, Name):
-            yield "/ColorSpace", _key(one)
+    for name in space if isinstance(space, Array) else [space]:
+        if isinstance(name, Name):
+            yield "/ColorSpace", _key(name)
 
 
 def _key(name: Name) -> str:
-    return bytes(name).decode(errors="surrogateescape")  # as keys are spelt
+    """Spell a name as pikepdf spells the keys of a dictionary."""
+    return bytes(name).decode(errors="surrogateescape")
