@@ -12,14 +12,13 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from scanfold.catalogue.terms import readable, terms
+from scanfold.catalogue.terms import SHORTEST_WORD, indexed_terms, readable
 
 FILE, LOCK = "search.sqlite", "search.lock"
 READING = "search.reading"  # holds the checksum of the file that an update is parsing
 FOLDERS = ("text", "processed")  # those that are searched
-VERSION = 1  # an index of another is rebuilt
+VERSION = 2  # an index of another is rebuilt
 PAGES_A_DOCUMENT = 2**20  # a page's row id is its document's times this, plus its number
-SHORTEST_WORD = 4  # letters; a shorter word is found only as it is
 DAMAGE = (sqlite3.DatabaseError, zlib.error)
 SCHEMA = f"""
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
@@ -90,7 +89,7 @@ class Index:
         insert = "INSERT INTO documents VALUES (NULL, ?, ?, ?) RETURNING id"
         document: int = self.sql(insert, [sha256, size, time]).fetchall()[0][0]
         for number, text in enumerate(map(readable, texts), 1):
-            row, found = document * PAGES_A_DOCUMENT + number, terms(text)
+            row, found = document * PAGES_A_DOCUMENT + number, indexed_terms(text)
             if found:
                 self.sql("INSERT INTO pages VALUES (?, ?)", [row, zlib.compress(text.encode())])
                 self.sql("INSERT INTO terms (rowid, text) VALUES (?, ?)", [row, " ".join(found)])
@@ -133,7 +132,7 @@ class Index:
             span = [document * PAGES_A_DOCUMENT, (document + 1) * PAGES_A_DOCUMENT - 1]
             rows = self.sql("SELECT id FROM pages WHERE id BETWEEN ? AND ?", span).fetchall()
             for (row,) in rows:
-                found = terms(self.text(row))
+                found = indexed_terms(self.text(row))
                 delete = "INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)"
                 self.sql(delete, [row, " ".join(found)])
                 words.update(found)
