@@ -11,7 +11,7 @@ from statistics import median
 from bench.meter import MB
 from scanfold.catalogue import index as indexes
 from scanfold.config import Config
-from scanfold.disk import layout
+from scanfold.state import layout
 from tests.support.program import SCANFOLD
 
 PAGES_A_DOCUMENT, WORDS_A_PAGE, VOCABULARY = 4, 250, 200_000

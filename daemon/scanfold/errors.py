@@ -1,8 +1,11 @@
-"""The ways in which things go wrong, by whose fault it is."""
+"""The exceptions, sorted by whose fault they are: the user's, the machine's or the document's."""
 
 import errno
 import traceback
 from enum import StrEnum
+from pathlib import Path
+
+from scanfold.messages import Message, Trouble
 
 
 class ErrorCode(StrEnum):
@@ -21,9 +24,9 @@ class ErrorCode(StrEnum):
 
 
 def is_machines_fault(error: BaseException) -> bool:
-    """Tell a failing disk from bad data, for which libraries raise OSError too.
+    """Return True if an error comes from a failing disk, and not from bad data.
 
-    A seek to an offset that comes from a damaged file gives EINVAL.
+    Libraries raise OSError for both. A seek to an offset from a damaged file gives EINVAL.
     """
     return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL, errno.EOVERFLOW)
 
@@ -36,26 +39,44 @@ def is_import_failure(error: BaseException) -> bool:
 
 
 def is_pages_fault(error: Exception) -> bool:
-    """Whether an error that came up on one page says nothing about the other pages."""
+    """Return True if an error was caused by one page, so that the other pages can go on."""
     if isinstance(error, TroubleError | DamageError):
         return False
     return not is_machines_fault(error) and not is_import_failure(error)
 
 
 class UsageError(Exception):
-    """The call or the config is wrong. Exit 2."""
+    """The command line or the config is wrong. The program exits with 2."""
+
+
+class NewerRecordError(UsageError):
+    """A file in the state folder was written by a later release, and must not be misread."""
+
+    def __init__(self, path: Path) -> None:
+        self.message = Trouble.NEWER_RECORD(path=path)
+        super().__init__(str(self.message))
 
 
 class TroubleError(Exception):
     """The machine is at fault, not the document: wait and try again. Any OSError means the same."""
 
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
+
 
 class InstallationError(TroubleError):
     """A library or a model does not work. The worker that met this is replaced."""
 
+    def __init__(self, cause: str) -> None:
+        super().__init__(Trouble.INSTALLATION(cause=cause))
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return InstallationError, (str(self.message),)
+
 
 class DamageError(Exception):
-    """One of our own files is missing, or no longer holds what we wrote. Waiting mends nothing."""
+    """A file in the state folder is missing or damaged. Trying again later would not help."""
 
 
 class DocumentError(Exception):

@@ -5,6 +5,8 @@ from typing import Literal
 from unicodedata import normalize
 
 from scanfold.errors import TroubleError
+from scanfold.messages import Trouble
+from scanfold.troubles import explain
 
 # A Mac types an accent as a character of its own, and a PDF's password mostly has it composed.
 UNICODE_FORMS: tuple[Literal["NFC", "NFKC", "NFD"], ...] = ("NFC", "NFKC", "NFD")
@@ -17,9 +19,9 @@ def read_passwords(path: Path | None) -> list[str]:
     try:
         lines = path.read_text("utf-8-sig").split("\n")
     except OSError as error:
-        raise TroubleError(f"Cannot read passwords_file {path}: {error.strerror}.") from None
+        raise TroubleError(explain("read passwords_file", error, path)) from None
     except UnicodeDecodeError:
-        raise TroubleError(f"passwords_file {path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise TroubleError(Trouble.PASSWORDS_NOT_UTF8(path=path)) from None
     passwords = []
     for line in lines:
         for password in filter(None, (line, line.strip())):

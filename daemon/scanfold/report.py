@@ -1,5 +1,6 @@
 """The JSON report beside each delivery. docs/report.schema.json is generated from these models."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from enum import StrEnum
@@ -59,6 +60,29 @@ class ReviewCode(StrEnum):
     NOT_SPLIT = "not_split"
     TOTALS_DISAGREE = "totals_disagree"
 
+    @property
+    def summary(self) -> str:
+        """One sentence for notices and the log, which must not quote a document."""
+        return _SUMMARIES[self]
+
+
+_SUMMARIES = {
+    ReviewCode.PAGE_FAILED: "A page was not read.",
+    ReviewCode.UNREADABLE: "Some of the writing could not be read.",
+    ReviewCode.LOW_CONFIDENCE: "Many words on a page are uncertain.",
+    ReviewCode.OLD_LAYER_KEPT: "A page keeps its old hidden text beside the new.",
+    ReviewCode.SIGNED: "The file is signed, and the searchable copy is not what was signed.",
+    ReviewCode.PDFA_FAILED: "It is a plain PDF, not PDF/A.",
+    ReviewCode.ALL_BLANK: "Every page is blank.",
+    ReviewCode.PORTFOLIO: "It is a PDF portfolio, and the scans inside it were not read.",
+    ReviewCode.NEVER_CLOSED: "The scanner stalled, so a part may be missing.",
+    ReviewCode.SEPARATOR_UNREAD: "A page may be a separator sheet, and was kept.",
+    ReviewCode.NOT_COLLATED: "It is one side of a stack, and was not collated.",
+    ReviewCode.COLLATED_IN_DOUBT: "It was collated, but its pages may be mixed up.",
+    ReviewCode.NOT_SPLIT: "The stack could not be split.",
+    ReviewCode.TOTALS_DISAGREE: "The page disagrees with its payment code or e-invoice data.",
+}
+
 
 class Part(BaseModel):
     """An immutable part of a report. The schema requires every field, since all are written."""
@@ -90,6 +114,7 @@ class Output(Part):
     bytes: int
     pdfa: bool = False
     text_file: str | None = None
+    text_sha256: Digest | None = Field(default=None, description="Of the text file as written")
 
 
 class DoubtfulNumber(Part):
@@ -167,6 +192,9 @@ class Report(Part):
     """What scanfold did to make one delivery."""
 
     schema_version: Literal[1] = 1
+    id: str | None = Field(
+        default=None, description="Identifies the delivery. Older reports and `convert` have none."
+    )
     status: Status
     classification: Classification | None = Field(
         description="Null if the file failed before it was classified"
@@ -194,6 +222,27 @@ class Report(Part):
         if self.error:
             return self.error.message
         return self.review[0].message if self.review else ""
+
+    @property
+    def document_id(self) -> str:
+        """Its `id`. For an older report, one is derived from its checksum and its time."""
+        return self.id or derived_id(self.output.sha256, self.finished)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The source, and then the backs if there are any."""
+        return (self.source, *self.other_sources)
+
+    @property
+    def page_list(self) -> str:
+        """The pages of its sources that the delivery holds, as in "0:1 1:3"."""
+        origins = (page.origin for page in self.pages if page.origin)
+        return " ".join(f"{origin.source}:{origin.page}" for origin in origins)
+
+
+def derived_id(sha256: str, distinction: str) -> str:
+    """Return a document id that is always the same for these bytes and this second value."""
+    return hashlib.sha256(f"{sha256} {distinction}".encode(errors="replace")).hexdigest()[:16]
 
 
 def classification_of(pages: Iterable[Page]) -> Classification:

@@ -1,30 +1,45 @@
-"""Our own troubles, such as a full disk: say each once, keep it for `status`, and retry later."""
+"""Troubles, such as a full disk: log each once, keep it for `status`, and try again later."""
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Hashable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import structlog
 
 from scanfold.errors import TroubleError
+from scanfold.messages import Message, Trouble
 
 T = TypeVar("T")
-FIRST_WAIT, LONGEST_WAIT = 1.0, 30.0  # seconds
+
 log = structlog.get_logger()
 
 
-def explain(doing: str, error: OSError | TroubleError) -> str:
-    """Word an error for the user. `doing` completes "Cannot ...", as "deliver" does."""
-    if isinstance(error, OSError):
-        return f"Cannot {doing}: {error.strerror or error}."
-    return str(error)
+class BackOff(NamedTuple):
+    """Waits that double after each failure, in seconds."""
+
+    first: float
+    longest: float
+
+    def after(self, failures: int) -> float:
+        """Return how long to wait after so many failures in a row."""
+        doublings = min(failures - 1, 32)  # more could overflow a float
+        return float(min(self.first * 2**doublings, self.longest))
 
 
-def next_wait(last: float) -> float:
-    """Double a wait, and keep it between the first and the longest."""
-    return min(max(2 * last, FIRST_WAIT), LONGEST_WAIT)
+FOR_TROUBLES = BackOff(first=1, longest=30)
+
+
+def explain(doing: str, error: OSError | TroubleError, path: Path | None = None) -> Message:
+    """Return the message for an error. `doing` completes "Cannot ...", as "deliver to" does."""
+    if isinstance(error, TroubleError):
+        return error.message
+    reason = error.strerror or type(error).__name__
+    if path:
+        return Trouble.CANNOT_USE(doing=doing, path=path, reason=reason)
+    return Trouble.CANNOT(doing=doing, reason=reason)
 
 
 @dataclass
@@ -33,14 +48,14 @@ class _Queue:
 
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     length: int = 0
-    wait: float = 0
+    failures: int = 0
 
 
 class Troubles:
-    """The troubles that last now, by their source.
+    """The current troubles, each under the source that reported it.
 
-    Unless `patient`, `persist` raises TroubleError after one failure. If also `quiet`, it neither
-    logs nor keeps that trouble.
+    If `patient`, `persist` waits until a trouble is over. Otherwise it raises TroubleError after
+    one failure, and if `quiet` it neither logs nor keeps that trouble.
     """
 
     def __init__(
@@ -52,25 +67,27 @@ class Troubles:
         self._quiet = quiet
         self._patient = patient
         self._sleep = sleep
-        self._current: dict[str, set[str]] = {}
-        self._queues: dict[str, _Queue] = {}
+        self._by_source: dict[Hashable, set[Message]] = {}
+        self._queues: dict[Message, _Queue] = {}
 
     @property
-    def current(self) -> list[str]:
-        """The message of each trouble, once, in sorted order."""
-        return sorted(set().union(*self._current.values()))
+    def current(self) -> list[Message]:
+        """Each current trouble, once, sorted by its words."""
+        return sorted(set().union(*self._by_source.values()), key=str)
 
-    def update(self, source: str, messages: Collection[str]) -> None:
-        """Say which troubles a source has now. Only the changes are logged."""
-        before = set(self.current)
-        self._current.pop(source, None)
+    def update(self, source: Hashable, messages: Collection[Message]) -> None:
+        """Set the troubles that a source has now, and log those that begin or end."""
+        before = self.current
+        self._by_source.pop(source, None)
         if messages:
-            self._current[source] = set(messages)
-        after = set(self.current)
-        for message in sorted(after - before):
-            log.warning("trouble", why=message)
-        for message in sorted(before - after):
-            log.info("trouble over", was=message)
+            self._by_source[source] = set(messages)
+        after = self.current
+        for message in after:
+            if message not in before:
+                log.warning("trouble", why=str(message))
+        for message in before:
+            if message not in after:
+                log.info("trouble over", was=str(message))
 
     async def persist(
         self,
@@ -78,16 +95,19 @@ class Troubles:
         attempt: Callable[[], Awaitable[T]],
         on_waiting: Callable[[], None] = lambda: None,
     ) -> T:
-        """Try until it works. Callers with one trouble take turns, so none hammers a full disk."""
+        """Repeat an attempt until it raises no OSError or TroubleError, and return its result.
+
+        Callers that have the same trouble take turns, so that they do not hammer a full disk.
+        """
         try:
             return await attempt()
         except (OSError, TroubleError) as error:
-            first = explain(doing, error)
+            trouble = explain(doing, error)
         if not self._patient:
-            self.update(first, [] if self._quiet else [first])
-            raise TroubleError(first)
+            self.update(trouble, [] if self._quiet else [trouble])
+            raise TroubleError(trouble)
         on_waiting()
-        queue = self._queues.setdefault(first, _Queue())
+        queue = self._queues.setdefault(trouble, _Queue())
         queue.length += 1
         try:
             while True:
@@ -95,12 +115,14 @@ class Troubles:
                     try:
                         return await attempt()
                     except (OSError, TroubleError) as error:
-                        self.update(first, [explain(doing, error)])
-                        queue.wait = next_wait(queue.wait)
-                        await self._sleep(max(FIRST_WAIT, queue.wait / queue.length))
+                        self.update(trouble, [explain(doing, error)])
+                        queue.failures += 1
+                        wait = FOR_TROUBLES.after(queue.failures) / queue.length
+                        await self._sleep(max(FOR_TROUBLES.first, wait))
         finally:
             queue.length -= 1
             if not queue.length:
-                del self._queues[first]
-                if not isinstance(sys.exception(), asyncio.CancelledError):  # a stop mends nothing
-                    self.update(first, [])
+                del self._queues[trouble]
+                is_stopping = isinstance(sys.exception(), asyncio.CancelledError)
+                if not is_stopping:  # stopping the daemon does not end a trouble
+                    self.update(trouble, [])

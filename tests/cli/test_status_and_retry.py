@@ -3,9 +3,11 @@ import json
 import pytest
 
 from scanfold.cli.retry import put_back
-from scanfold.cli.status import StatusReader, show_status
+from scanfold.cli.status import show_status
 from scanfold.errors import ErrorCode
+from scanfold.tools.status import StatusReader
 from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from tests.support.making import encrypted, scan, signed, text_pdf
 from tests.support.office import LINGER, SETTLE, delivered
 from tests.support.program import scanfold
@@ -91,7 +93,7 @@ def test_a_second_retry_while_the_first_is_in_work_delivers_once(make_office, tm
     passwords.write_text("sesame")
     for _ in range(3):
         office.wait(LINGER)
-    assert (office.contents("text"), office.holds("failed"), office.troubles.current) == (
+    assert (office.contents("text"), office.holds("failed"), office.troubles_now()) == (
         {"scan.pdf": LOCKED},
         [],
         [],
@@ -121,7 +123,7 @@ def test_retry_names_what_it_cannot_find(office):
 def test_retry_review_replaces_the_doubtful_delivery(office, unread):
     def die(task):
         if isinstance(task, tasks.Read) and task.verdict.page.number in unread:
-            raise tasks.LostError(ErrorCode.WORKER_DIED, None)
+            raise LostError(ErrorCode.WORKER_DIED, None)
 
     office.process(scan("A good one"), "good.pdf")
     office.workers.before = die

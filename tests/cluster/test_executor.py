@@ -13,7 +13,7 @@ from scanfold.workers.cluster import remote, roster
 from scanfold.workers.cluster.connection import Connection
 from scanfold.workers.cluster.executor import SLOTS_A_THREAD, ClusterExecutor
 from scanfold.workers.cluster.remote import Abilities, Answer
-from scanfold.workers.tasks import Priority
+from scanfold.workers.executor import Priority
 
 WORKER, OURS, THREADS = "tls://192.0.2.11:8790", remote.abilities(), 4
 READ = tasks.Read(Config(), b"page", SimpleNamespace(page=SimpleNamespace(number=1)))

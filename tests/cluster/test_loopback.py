@@ -12,16 +12,16 @@ import pytest
 
 from scanfold.config import Config
 from scanfold.errors import ErrorCode, UsageError
-from scanfold.service import status as state
-from scanfold.steps.examine import classify, inspect
-from scanfold.steps.read import read_pages
+from scanfold.state import status as state
+from scanfold.steps.examine import examine
+from scanfold.steps.read import read as read_pages
 from scanfold.steps.work import Work, WorkFiles
 from scanfold.troubles import Troubles
 from scanfold.workers import tasks
 from scanfold.workers.cluster.executor import ClusterExecutor
 from scanfold.workers.cluster.members import serve_worker
 from scanfold.workers.cluster.security import make_certificates
-from scanfold.workers.tasks import LostError, Priority
+from scanfold.workers.executor import LostError, Priority
 from tests.support.cluster import Cluster, with_reader
 from tests.support.making import A4, encrypted, merged, picture_of, scan, scan_of, text_pdf, typeset
 from tests.support.office import Inline
@@ -62,10 +62,10 @@ async def read(folder, pdf, executor):
     (folder / "source").write_bytes(pdf)
     files = WorkFiles(folder / "source", folder, folder)
     work = Work("a", Config(), files, executor, Troubles(patient=False))
-    found = await inspect(work)
-    await read_pages(work, found, await classify(work, found))
+    examined = await examine(work)
+    await read_pages(examined)
     assert not work.deaths
-    return files.saved_pages(found.encrypted).layer(1).text
+    return files.saved_pages(examined.found.encrypted).layer(1).text
 
 
 async def until(condition):

@@ -13,15 +13,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from scanfold.cli.convert import Run
+from scanfold.cli.convert import summary
+from scanfold.cli.convert_progress import ConvertProgress
 from scanfold.config import Config
 from scanfold.errors import ErrorCode, UsageError
 from scanfold.tools.convert import places
 from scanfold.tools.convert.dry_run import DryRun
 from scanfold.tools.convert.ledger import Ledger
+from scanfold.tools.convert.run import Run
 from scanfold.tools.local_runner import LocalRunner
 from scanfold.workers import tasks
-from scanfold.workers.tasks import LostError
+from scanfold.workers.executor import LostError
 from tests.support.making import encoded, encrypted, picture_of, scan, signed, text_pdf, typeset
 from tests.support.office import Inline, files_in
 from tests.support.seeing import mupdf_text
@@ -31,7 +33,7 @@ SCAN, LONG_AGO = scan("The lighthouse"), 1_500_000_000
 
 @pytest.fixture
 def shelf(tmp_path):
-    tree, workers = tmp_path / "tree", Inline()
+    tree, workers, reports = tmp_path / "tree", Inline(), []
 
     def put(name, data, mode=0o640):
         path = tree / name
@@ -41,19 +43,21 @@ def shelf(tmp_path):
         os.utime(path, (LONG_AGO, LONG_AGO))
         return path
 
-    def convert(out=None, source=tree, as_json=False, **settings):
+    def convert(out=None, source=tree, **settings):
         ledger, config = Ledger(tmp_path / "state"), Config(**settings)
         try:
-            run = Run(config, source, out, ledger, as_json)
+            run = Run(config, source, out, ledger, ConvertProgress(), reports.append)
             asyncio.run(run.convert_all(LocalRunner(config, workers, tmp_path / "scratch")))
-            return "\n".join(run.summary())
+            return "\n".join(summary(run, ledger.folder, 0))
         finally:
             ledger.close()
 
     def at(kind, happening):
         workers.before = lambda task: isinstance(task, kind) and happening()
 
-    return SimpleNamespace(tree=tree, workers=workers, put=put, convert=convert, at=at)
+    return SimpleNamespace(
+        tree=tree, workers=workers, put=put, convert=convert, at=at, reports=reports
+    )
 
 
 def attributes(path):

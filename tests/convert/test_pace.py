@@ -1,4 +1,4 @@
-"""How many files are in work, who goes first, and how long the rest will take."""
+"""Who goes first, and how long the rest will take."""
 
 import asyncio
 from pathlib import Path
@@ -6,12 +6,11 @@ from types import SimpleNamespace
 
 from scanfold.cli.convert_progress import ConvertProgress
 from scanfold.config import Config
-from scanfold.disk import layout
-from scanfold.service import status as state
-from scanfold.tools.convert.lanes import in_lanes, with_pauses
+from scanfold.state import layout
+from scanfold.state import status as state
 from scanfold.tools.convert.tree import Entry
 from scanfold.tools.giving_way import GivingWay, daemon_is_reading
-from scanfold.workers.tasks import Priority
+from scanfold.workers.executor import Priority
 
 READING = state.State(working=[state.Working(name="letter.pdf", step="reading")])
 
@@ -19,20 +18,6 @@ READING = state.State(working=[state.Working(name="letter.pdf", step="reading")]
 async def some_turns():
     for _ in range(50):
         await asyncio.sleep(0)
-
-
-def test_workers_that_join_during_a_run_get_work():
-    executor, in_work, counts = SimpleNamespace(size=1), set(), []
-
-    async def step(number):
-        in_work.add(number)
-        counts.append(len(in_work))
-        await some_turns()
-        executor.size = 5
-        in_work.remove(number)
-
-    asyncio.run(in_lanes(executor, with_pauses(range(20)), step))
-    assert (max(counts), len(counts)) == (6, 20)
 
 
 def test_no_task_starts_while_the_daemon_is_reading(tmp_path, monkeypatch):

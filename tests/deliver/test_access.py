@@ -359,7 +359,7 @@ def test_a_file_system_without_permissions_gets_no_private_file(open_office, mon
     monkeypatch.setattr(os, "fchmod", lambda *_: None)
     open_office.wait(SETTLE)
     assert open_office.holds("text") == []
-    assert "output.access: folder" in open_office.troubles.current[0]
+    assert "output.access: folder" in open_office.troubles_now()[0]
 
 
 def test_doctor_tells_an_office_with_private_files_what_to_set(open_office):

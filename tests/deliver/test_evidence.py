@@ -12,6 +12,7 @@ from scanfold.disk import durable
 from scanfold.errors import ErrorCode
 from scanfold.state.documents import Documents, DocumentState
 from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from tests.support.faults import failing, in_child
 from tests.support.making import scan, signed, text_pdf
 from tests.support.office import LINGER, SETTLE, delivered
@@ -38,7 +39,7 @@ def die():
 
 def die_in_assembly(task):
     if isinstance(task, tasks.Assemble):
-        raise tasks.LostError(ErrorCode.WORKER_DIED, None)
+        raise LostError(ErrorCode.WORKER_DIED, None)
 
 
 @pytest.mark.parametrize("taken", ["document", "report", "text", "*", ""])
@@ -60,7 +61,7 @@ def test_a_consumer_that_always_takes_it_is_a_trouble_and_the_source_stays(offic
     office.drop("a.pdf", LETTER)
     office.drain()
     assert (office.announced, office.holds("inbox")) == ([], ["a.pdf"])
-    assert "keeps taking files" in office.troubles.current[0]
+    assert "keeps taking files" in office.troubles_now()[0]
 
 
 def test_no_file_has_a_name_before_it_is_whole(office, monkeypatch):
@@ -80,7 +81,7 @@ def test_where_a_crash_leaves_doubt_the_bytes_are_kept_for_good(make_office, mon
     office.restart()
     office.drain()
     office.wait(9 * 86400)
-    office.run(office.core.keep_house())
+    office.follow("retention")
     assert (office.contents("originals"), office.holds("inbox")) == ({"a.pdf": LETTER}, [])
     assert "originals/a.pdf" in office.journal()[-1].why
 

@@ -18,7 +18,7 @@ def office(make_office):
 
 def left_after(office, days):
     office.wait(days * DAY)
-    office.run(office.core.keep_house())
+    office.follow("retention")
     return office.holds("originals")
 
 

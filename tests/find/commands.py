@@ -5,7 +5,6 @@ import json
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from scanfold.catalogue.update import Updater
 from scanfold.cli.find import find
 from scanfold.cli.forget import forget
 from scanfold.cli.log import show_log
@@ -25,8 +24,8 @@ def json_lines(command, *arguments):
     return lines
 
 
-def update(office, sweep=True):
-    Updater(office.config).update(sweep)
+def update(office):
+    office.follow("catalogue", "words")
 
 
 def hits(office, *words, since=None, within=""):

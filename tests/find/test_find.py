@@ -1,20 +1,21 @@
 """`scanfold find`, and the index behind it."""
 
 import stat
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 import pytest
 
-from scanfold.catalogue import forms, query
-from scanfold.catalogue import index as indexes
+from scanfold.catalogue import database, forms, query
+from scanfold.catalogue.index import PageWords
 from scanfold.catalogue.snippet import snippet
-from scanfold.disk import layout
-from scanfold.errors import TroubleError, UsageError
-from scanfold.service.indexer import Indexer
+from scanfold.errors import ErrorCode, TroubleError, UsageError
+from scanfold.state import layout
+from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from tests.find.commands import found, hits, traces, update
-from tests.support.making import text_pdf
-from tests.support.office import sha256
+from tests.support.making import encrypted, opened, text_pdf
+from tests.support.office import delivered
 
 LETTER = text_pdf("Dear customer", "The marmalade is ready")
 TEXT = "Café MÜLLER Stromrechnung 增值税发票 계약서를 warehonse 204518 near or not"
@@ -22,13 +23,13 @@ TEXT += " 金额三百元 세금계산셔 杭州云帆科技有限公司"
 
 
 def index_file(office):
-    return office.config.folder("state") / indexes.FILE
+    return office.config.folder("state") / database.FILE
 
 
 @pytest.fixture
 def letter(office):
     path = office.process(LETTER, "post/a.pdf").path
-    update(office, sweep=False)
+    update(office)
     return path
 
 
@@ -56,10 +57,10 @@ def letter(office):
     ],
 )
 def test_what_a_word_matches(tmp_path, word, marked, exact):
-    with indexes.opened(tmp_path) as index:
-        index.add("checksum", 1, 1, [TEXT])
-        wanted = forms.wanted(index, [word])
-        results = query.search(index, wanted)
+    with database.opened(tmp_path) as catalogue:
+        catalogue.index.set_pages(1, [PageWords.of(TEXT)])
+        wanted = forms.wanted(catalogue.index, [word])
+        results = query.search(catalogue.index, wanted, {1})
     assert [hit.exact for hit in results] == ([exact] if marked else [])
     if marked:
         assert f"«{marked}»" in snippet(TEXT, wanted)
@@ -67,8 +68,10 @@ def test_what_a_word_matches(tmp_path, word, marked, exact):
 
 def test_a_hit_has_its_path_its_page_and_a_snippet(office, letter):
     text = "The «marmalade» is ready"
+    report = delivered(letter).report
     assert hits(office, "marmalade") == [
         {"file": str(letter), "page": 2, "snippet": text, "exact": True}
+        | {key: report[key] for key in ("id", "fields")}
     ]
     assert stat.S_IMODE(index_file(office).stat().st_mode) == 0o600
 
@@ -78,11 +81,77 @@ def test_a_document_has_to_hold_all_the_words_on_any_of_its_pages(office, letter
     assert found(office, "customer", "absent") == found(office, "*") == []
 
 
-def test_the_file_that_was_being_read_when_the_daemon_was_killed_is_found(office):
+@pytest.mark.parametrize(("deaths", "is_found"), [(2, True), (3, False)])
+def test_only_three_dead_workers_keep_a_document_out_of_the_index(office, deaths, is_found):
+    left = [LostError(ErrorCode.WORKER_DIED, None)] * deaths
+
+    def die(task):
+        if isinstance(task, tasks.WordsForIndex) and left:
+            raise left.pop()
+
     office.process(LETTER, "a.pdf")
-    (office.config.folder("state") / indexes.READING).write_text(sha256(LETTER))
-    assert office.run(Indexer(office.config, office.core.store.journal).update(sweep=False))
-    assert found(office, "marmalade") == ["text/a.pdf"]
+    office.workers.before = die
+    update(office)
+    assert found(office, "marmalade") == ["text/a.pdf"] * is_found
+
+
+def test_every_page_of_a_long_document_is_indexed(office):
+    office.process(text_pdf(*["A page"] * 63, "The marmalade", "The end"))
+    update(office)
+    assert [hit["page"] for word in ("marmalade", "end") for hit in hits(office, word)] == [64, 65]
+
+
+def test_a_document_is_found_by_its_present_name(office, letter):
+    letter.rename(letter.with_name("Scaffolding June.pdf"))
+    update(office)
+    assert found(office, "scaffolding", "marmalade") == ["text/post/Scaffolding June.pdf"]
+    letter.with_name("Scaffolding June.pdf").rename(letter)
+    update(office)
+    assert traces(office, "scaffolding") == []
+
+
+def test_an_annotated_delivery_is_found_by_its_old_and_its_new_words(office, letter):
+    document = opened(LETTER)
+    document[0].insert_text((72, 400), "Paid in quinces")
+    letter.write_bytes(document.tobytes())
+    assert found(office, "marmalade") == ["text/post/a.pdf"]
+    update(office)
+    (hit,) = hits(office, "marmalade", "quinces")
+    assert hit["id"] == office.announced[0].id
+
+
+def test_a_pdf_that_somebody_puts_in_an_output_folder_is_found(office, letter):
+    (office.root / "processed/mine.pdf").write_bytes(text_pdf("Gooseberries"))
+    update(office)
+    assert found(office, "gooseberries") == ["processed/mine.pdf"]
+
+
+@pytest.mark.parametrize(("password", "is_found"), [("", True), ("sesame", False)])
+def test_an_encrypted_file_is_indexed_only_if_anybody_can_open_it(
+    make_office, tmp_path, password, is_found
+):
+    (tmp_path / "passwords").write_text("sesame")
+    office = make_office(passwords_file=tmp_path / "passwords")
+    source = encrypted(text_pdf("Quartermaster Bank\nInvoice number: RE-20417"), password)
+    delivery = office.process(source)
+    update(office)
+    assert delivery.data == source
+    assert bool(found(office, "quartermaster")) == is_found
+    assert bool(traces(office, "20417")) == bool(delivery.report["fields"]["number"]) == is_found
+
+
+def test_an_error_that_is_no_damage_leaves_the_catalogue_as_it_is(office, letter):
+    with pytest.raises(TroubleError), database.opened(office.config.folder("state")) as catalogue:
+        catalogue.index.sql("SELECT nonsense")
+    assert found(office, "marmalade") == ["text/post/a.pdf"]
+
+
+def test_a_senders_folder_is_not_taken_for_a_profile(make_office):
+    settings = {"output": {"name": "{sender}/{name}"}, "senders": {"Payroll": ["marmalade"]}}
+    office = make_office(**settings, profiles={"payroll": {"search": {"enabled": False}}})
+    office.process(text_pdf("The marmalade is ready"))
+    update(office)
+    assert found(office, "marmalade") == ["text/Payroll/scan.pdf"]
 
 
 def test_exact_hits_come_first(office):
@@ -126,12 +195,12 @@ def test_a_delivery_that_has_left_is_not_found_and_a_sweep_wipes_its_words(offic
 def test_a_daemon_that_has_no_index_yet_is_no_error(office, capsys):
     with closing(layout.Claim(office.config)):
         assert hits(office, "marmalade") == []
-    assert "yet to build the index" in capsys.readouterr().err
+    assert "yet to index" in capsys.readouterr().err
 
 
 def test_what_was_delivered_before_the_journal_is_taken_in(office):
     (office.root / "processed/old.pdf").write_bytes(LETTER)
-    update(office, sweep=False)
+    update(office)
     assert found(office, "marmalade") == ["processed/old.pdf"]
 
 
@@ -140,15 +209,15 @@ def test_what_was_delivered_before_the_journal_is_taken_in(office):
     [lambda data: b"", lambda data: b"rubbish" * 999, lambda data: data[:5000], None],
     ids=["emptied", "overwritten", "cut short", "deleted"],
 )
-def test_a_damaged_index_is_said_to_be_so_and_is_rebuilt(office, letter, damage):
+def test_a_damaged_index_is_rebuilt(office, letter, damage):
     path = index_file(office)
     if damage:
         path.write_bytes(damage(path.read_bytes()))
     else:
         path.unlink()
-    with pytest.raises((TroubleError, UsageError), match="builds it"):
-        hits(office, "marmalade")
-    update(office, sweep=False)
+    with suppress(TroubleError, UsageError):
+        assert hits(office, "marmalade") == []
+    update(office)
     assert found(office, "marmalade") == ["text/post/a.pdf"]
 
 

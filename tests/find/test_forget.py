@@ -1,18 +1,21 @@
 """`scanfold forget`: all of the document goes, and nothing else does."""
 
-import asyncio
 import json
+import os
 import shutil
+import stat
+import tempfile
+from contextlib import closing
 
 import pytest
 
 from scanfold.cli.forget import RETURNING, forget
 from scanfold.cli.retry import put_back
 from scanfold.errors import UsageError
-from scanfold.service import status as state
+from scanfold.followers.forgetting import Request
+from scanfold.state import layout
+from scanfold.state import status as state
 from scanfold.steps.work import CONVERTED
-from scanfold.tools.forget.requests import Request
-from scanfold.tools.local_runner import LocalRunner
 from scanfold.workers import tasks
 from tests.find.commands import (
     deliver,
@@ -25,8 +28,8 @@ from tests.find.commands import (
     visible,
 )
 from tests.stack.paper import documents, stack
-from tests.support.making import encrypted, opened, scan, text_pdf
-from tests.support.office import SETTLE, files_in, sha256
+from tests.support.making import encrypted, opened, scan, signed, text_pdf
+from tests.support.office import LINGER, SETTLE, files_in, sha256
 from tests.support.program import eventually, scanfold
 from tests.support.seeing import mupdf_text
 
@@ -66,23 +69,16 @@ def drop_until(office, stage, name, data):
         go_on()
 
 
-@pytest.fixture
-def without_processes(office, monkeypatch, tmp_path_factory):
-    def run_locally(config, work):
-        runner = LocalRunner(config, office.workers, tmp_path_factory.mktemp("scratch"))
-        return asyncio.run(work(runner))
-
-    monkeypatch.setitem(forget.__globals__, "run_locally", run_locally)
-
-
 def as_first_release(office):
     """It had no journal, and its reports lacked what came later."""
     office.drain()
-    (office.config.folder("state") / "journal.jsonl").unlink()
+    for name in ("journal.jsonl", "catalogue.sqlite"):
+        (office.config.folder("state") / name).unlink()
     for path in office.root.glob("[!.]*/*.json"):
         report = json.loads(path.read_bytes())
-        for key in ("profile", "other_sources", "removed", "fields"):
+        for key in ("id", "profile", "other_sources", "removed", "fields"):
             del report[key]
+        del report["output"]["text_sha256"]
         for page in report["pages"]:
             del page["origin"]
         path.write_text(json.dumps(report))
@@ -123,9 +119,98 @@ def test_a_name_that_fits_two_files_is_refused(office):
         forgotten(office, "a.pdf")
 
 
+@pytest.mark.parametrize("later", [0, LINGER], ids=["while it lingers", "after it left"])
+def test_a_name_that_the_scanner_has_used_twice_is_refused(office, later):
+    older = office.process(OTHER, "Scan.pdf").path
+    office.wait(LINGER)
+    newer = office.process(PRIVATE, "Scan.pdf").path
+    office.wait(later)
+    with pytest.raises(UsageError) as refusal:
+        forgotten(office, "Scan.pdf")
+    assert [path for path in (older, newer) if str(path) not in str(refusal.value)] == []
+    office.restart()
+    forgotten(office, "text/Scan-2.pdf")
+    assert visible(office) == ["text/Scan.json", "text/Scan.pdf"]
+
+
+def test_a_name_that_fits_a_delivery_and_a_waiting_file_is_refused(office):
+    office.process(OTHER, "Scan.pdf")
+    office.drop("Scan.pdf", PRIVATE)
+    with pytest.raises(UsageError, match="Give its path"):
+        forgotten(office, "Scan.pdf")
+
+
+@pytest.mark.parametrize("folder", ["originals", "originals/post"])
+def test_nothing_goes_while_a_share_is_not_mounted(office, folder):
+    first, _ = deliver(office, "post/a.pdf", stack("zanzibar | two"))
+    seen = {str(office.root / folder): [1, "nfs"]}
+    (office.config.folder("state") / "mounts.json").write_text(json.dumps(seen))
+    before = visible(office)
+    forgotten(office, first, code=1)
+    assert visible(office) == before
+
+
+def test_a_copy_in_a_recycle_bin_goes_too(office):
+    path = office.process(PRIVATE).path
+    (office.root / "text/#recycle").mkdir()
+    shutil.copy(path, office.root / "text/#recycle/old.pdf")
+    forgotten(office, path)
+    assert visible(office) == []
+
+
+def test_the_senders_folder_in_to_check_goes_too(make_office):
+    office = make_office(output={"name": "{sender}/{name}"}, senders={"Zanzibar": ["Zanzibar"]})
+    path = office.process(signed(scan("Zanzibar Clinic"))).path
+    office.follow()
+    assert office.holds("to_check") == ["Zanzibar/scan.html"]
+    forgotten(office, path)
+    assert traces(office, "zanzibar") == []
+
+
+def test_what_a_killed_worker_left_goes_wherever_the_daemons_tmpdir_was(
+    office, monkeypatch, tmp_path
+):
+    path, state_folder = office.process(PRIVATE).path, office.config.folder("state")
+    (tmp_path / "temp").mkdir()
+    with monkeypatch.context() as patch, closing(layout.Claim(office.config)) as claim:
+        patch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
+        claim.describe(office.config)
+        with layout.scratch_space(state_folder) as scratch:
+            pass
+    scratch.mkdir()
+    (scratch / "page.png").touch()
+    forgotten(office, path)
+    assert os.listdir(tmp_path / "temp") == []
+
+
+def is_private(path):
+    return stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+
+
+def test_its_stack_is_closed_to_colleagues_and_stays_so_as_it_grows(office):
+    first, _ = deliver(office, "a.pdf", stack("zanzibar | two"))
+    assert "closed to all but scanfold's user" in forgotten(office, first)
+    assert (is_private(office.root / "originals/a.pdf"), office.holds("inbox")) == (True, [])
+    (third,) = deliver(office, "a.pdf", stack("zanzibar | two | three"))
+    assert [is_private(path) for path in (office.root / "originals").iterdir()] == [True, True]
+    assert (documents(office), is_private(third)) == (["three", "two"], False)
+
+
+def test_another_document_of_a_closed_stack_is_retried_for_its_own_readers(make_office):
+    office = make_office(pages={"collate": True})
+    office.drop("a.pdf", stack("zanzibar | two"))
+    office.drain()
+    forgotten(office, office.root / "text/a.pdf")
+    assert put_back(office.config, [], review=True) == 0
+    assert is_private(office.inbox / "a.pdf")
+    office.drain()
+    assert (documents(office), is_private(office.root / "text/a-2.pdf")) == (["two"], False)
+    assert (len(office.announced), is_private(office.root / "originals/a.pdf")) == (3, True)
+
+
 def test_a_failed_file_goes_with_its_page_in_to_check(office):
     path = office.process(encrypted(PRIVATE, "sesame"), "zanzibar.pdf").path
-    office.run(office.core.keep_to_check())
+    office.follow("to_check")
     assert office.holds("to_check")
     forgotten(office, path)
     assert (visible(office), traces(office, "zanzibar")) == ([], [])
@@ -182,7 +267,7 @@ def test_the_read_pages_of_an_encrypted_file_go_when_its_work_is_cancelled(offic
     office.wait(SETTLE)
     assert files_in(scratch)
     Request(documents=[], sources=[sha256(data)]).leave(office.config.folder("state"))
-    office.run(office.core.forget())
+    office.follow("forgetting")
     assert files_in(scratch) == []
 
 
@@ -211,36 +296,25 @@ def test_the_beginning_of_a_continued_scan_goes_too(office):
     assert (visible(office), office.debris()) == ([], [])
 
 
-@pytest.mark.parametrize("stage", ["unseen", "copied", "planned"])
-def test_a_continuation_that_is_not_out_yet_goes_too(office, without_processes, stage):
+def test_a_continuation_that_is_planned_goes_too(office):
     path = office.process(stack("zanzibar"), "a.pdf").path
-    drop_until(office, stage, "a.pdf", stack("zanzibar continued"))
+    drop_until(office, "planned", "a.pdf", stack("zanzibar continued"))
     forgotten(office, path)
     office.drain()
     assert (visible(office), office.debris()) == ([], [])
 
 
-@pytest.mark.parametrize("later", ["two three", "zanzibar | two three"])
-def test_other_documents_under_its_name_in_the_inbox_are_delivered(
-    office, without_processes, later
-):
+@pytest.mark.parametrize("stage", ["unseen", "copied"])
+def test_a_file_under_its_name_that_nobody_has_seen_stays_and_is_named(office, stage):
     path = office.process(first := stack("zanzibar"), "a.pdf").path
-    office.drop("a.pdf", stack(later))
-    forgotten(office, path)
+    drop_until(office, stage, "a.pdf", stack("two three"))
+    assert f"{RETURNING}\n  {office.inbox / 'a.pdf'}" in forgotten(office, path, code=1)
     office.drain()
     assert documents(office) == ["two three"]
     assert first not in office.contents("originals").values()
 
 
-@pytest.mark.parametrize("cut", [None, 400], ids=["with another document", "half written"])
-def test_a_continuation_that_has_to_stay_is_named(office, without_processes, cut):
-    path = office.process(stack("zanzibar"), "a.pdf").path
-    later = office.drop("a.pdf", stack("zanzibar continued | two")[:cut])
-    assert f"{RETURNING}\n  {later}" in forgotten(office, path, code=1)
-    assert later.exists()
-
-
-def test_what_is_delivered_while_the_user_is_asked_goes_too(office, without_processes, monkeypatch):
+def test_what_is_delivered_while_the_user_is_asked_goes_too(office, monkeypatch):
     path = office.process(stack("zanzibar"), "a.pdf").path
     office.drop("a.pdf", stack("zanzibar continued"))
     monkeypatch.setitem(forget.__globals__, "_is_confirmed", lambda: office.wait(SETTLE) or True)
@@ -279,7 +353,7 @@ def test_a_delivery_that_was_put_back_goes_with_what_it_became(make_office, name
 def test_a_waiting_call_and_the_last_status_lose_its_name(make_office):
     office = make_office(after_delivery={"command": ["false"]})
     path = office.process(PRIVATE, "zanzibar.pdf").path
-    office.run(office.core.hook.catch_up())
+    office.follow("calls", in_full=False)
     state.save(office.config.folder("state"), office.state())
     assert {"calls", ".scanfold"} <= {one.parent.name for one in traces(office, "zanzibar")}
     forgotten(office, path)

@@ -4,14 +4,13 @@ import asyncio
 import os
 
 import pytest
+from scanfold.followers.command import BACK_OFF, SHOWN_AFTER
 
-from scanfold.cli.status import StatusReader
-from scanfold.followers import hook
-from scanfold.followers.calls import SHOWN_AFTER
-from scanfold.followers.hook import FIRST_WAIT, LONGEST_WAIT
+from scanfold.tools.status import StatusReader
 from tests.support.making import text_pdf
 from tests.support.program import PATIENCE
 
+FIRST_WAIT, LONGEST_WAIT = BACK_OFF
 SCRIPT = """
 name=$(basename "$1")
 echo "$name $2" >> "$0/calls"
@@ -37,7 +36,7 @@ def calls(office, after=0):
     record = office.root.parent / "calls"
     record.write_text("")
     office.now += after
-    office.run(office.core.hook.catch_up())
+    office.follow("calls", in_full=False)
     return [tuple(line.split()) for line in record.read_text().splitlines()]
 
 
@@ -85,9 +84,8 @@ def test_one_that_keeps_failing_shows_in_status_and_holds_up_no_other(office):
 
 
 @pytest.fixture
-def hanging(office, settings, tmp_path, monkeypatch):
+def hanging(office, settings, tmp_path):
     """A pipe on which the call for a.pdf has hung once, and on which it is due to hang again."""
-    monkeypatch.setattr(hook, "LOOK_SECONDS", 0.01)
     os.mkfifo(pipe := tmp_path / "hang-a.pdf")
     office.restart(after_delivery=settings | {"timeout_seconds": 0.01})
     deliver(office, "a.pdf")
@@ -98,10 +96,10 @@ def hanging(office, settings, tmp_path, monkeypatch):
 
 
 async def until_it_hangs(office):
-    """Return the hook's task, once the call for a.pdf is under way."""
+    """Return the task that repeats calls, once the call for a.pdf is under way."""
     record = office.root.parent / "calls"
     record.write_text("")
-    task = asyncio.create_task(office.core.hook.catch_up())
+    task = asyncio.create_task(office.core.followers.calls[0].catch_up(in_full=False))
     while not record.read_text():
         assert not task.done()
         await asyncio.sleep(0.001)
@@ -113,6 +111,7 @@ def test_one_that_keeps_hanging_holds_up_no_other(office, hanging, tmp_path, log
     log.clear()
     task = office.run(until_it_hangs(office))
     deliver(office, "b.pdf")
+    office.run(office.core.followers.calls[1].catch_up(in_full=False))
     office.run(task)
     assert "command failed" not in [entry["event"] for entry in log]
     assert calls(office, LONGEST_WAIT) == []
@@ -142,6 +141,42 @@ def test_a_call_is_dropped_once_another_file_has_the_name(office, log):
     path.write_bytes(text_pdf("Somebody else's"))
     assert calls(office, LONGEST_WAIT) == calls(office, LONGEST_WAIT) == []
     assert [entry["event"] for entry in log].count("command dropped") == 1
+
+
+@pytest.mark.parametrize("has_followed", [False, True])
+def test_a_waiting_call_gets_the_new_paths_of_a_moved_file(make_office, tmp_path, has_followed):
+    script = f'test -e {tmp_path}/open && cat "$1" "$2" > /dev/null && echo "$1" > {tmp_path}/calls'
+    office = make_office(
+        after_delivery={"command": ["sh", "-c", script, "sh", "{file}", "{report}"]}
+    )
+    path = deliver(office, "a.pdf")
+    calls(office)
+    moved = path.rename(office.root / "processed/Lease.pdf")
+    if has_followed:
+        office.follow("catalogue")
+    (tmp_path / "open").touch()
+    assert calls(office, FIRST_WAIT) == [(str(moved),)]
+
+
+def test_a_clock_that_is_set_back_delays_no_call(office):
+    deliver(office, "a.pdf", refused=True)
+    calls(office)
+    office.calendar_shift = -86400
+    assert len(calls(office, FIRST_WAIT)) == 1
+
+
+def test_a_name_that_was_made_of_a_documents_words_is_not_logged(make_office, log, tmp_path):
+    office = make_office(
+        after_delivery={"command": ["sh", "-c", 'echo "$0" >&2; exit 1', "{file}"]},
+        output={"name": "{sender}/{sender}"},
+        senders={"Zanzibar": ["Clinic"]},
+    )
+    path = office.process(text_pdf("Clinic")).path
+    calls(office)
+    path.unlink()
+    calls(office, FIRST_WAIT)
+    assert {"command failed", "command dropped"} <= {entry["event"] for entry in log}
+    assert "Zanzibar" not in str(log)
 
 
 def test_an_outage_of_the_folder_drops_no_call(office):

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from scanfold.cli.status import show_status
-from scanfold.disk.layout import Claim
-from scanfold.service import pulse
-from scanfold.service import status as state
+from scanfold.state import pulse
+from scanfold.state import status as state
+from scanfold.state.layout import Claim
 
 
 @pytest.fixture

@@ -1,19 +1,23 @@
 """Notices of files and of troubles, as a real server on loopback gets them."""
 
 import threading
-from importlib import import_module
 
 import pytest
 
-from scanfold.followers import addresses, notices
-from scanfold.followers.addresses import FIRST_WAIT, LONGEST_WAIT
-from scanfold.followers.notices import SHOWN_AFTER
+from scanfold.cli.doctor import examine
+from scanfold.followers import notices, outbox
 from scanfold.followers.trouble_notices import LASTING
-from tests.support.making import text_pdf
+from scanfold.messages import Trouble
+from scanfold.report import ReviewCode
+from scanfold.service.followers import REFUSALS_SHOWN_AFTER as SHOWN_AFTER
+from scanfold.tools import doctor
+from tests.support.making import scan, signed, text_pdf
 from tests.support.receiver import receiving
 
 INTERVAL = 900  # the default
-FULL, CLOSED = "Cannot deliver: No space left on device.", "Cannot start a worker."
+FIRST_WAIT, LONGEST_WAIT = outbox.BACK_OFF
+FULL = Trouble.CANNOT(doing="deliver", reason="No space left on device")
+CLOSED = Trouble.WORKER_DOES_NOT_START()
 
 
 @pytest.fixture
@@ -32,8 +36,8 @@ def sent(office, receiver):
     def sent(after=0, troubles=()):
         receiver.notices.clear()
         office.now += after
-        for address in office.core.notices:
-            office.run(address.catch_up(troubles))
+        office.troubles.update("test", troubles)
+        office.follow("trouble_notices", "notices", in_full=False)
         return list(receiver.notices)
 
     return sent
@@ -121,7 +125,7 @@ def test_a_restricted_file_is_named_only_to_its_profiles_own_address(office, rec
 def test_a_trouble_that_lasts_is_told_once_and_so_is_its_end(sent):
     assert sent(0, [CLOSED]) == sent(LASTING / 2, [FULL]) == []
     (began,) = sent(LASTING, [FULL])
-    assert (began["title"], lines_of(began)) == ("scanfold: trouble", [FULL])
+    assert (began["title"], lines_of(began)) == ("scanfold: trouble", [str(FULL)])
     assert sent(1) == sent(1, [FULL]) == sent(INTERVAL, [FULL]) == []
     (ended,) = sent(LASTING)
     assert ended["title"] == "scanfold: trouble over"
@@ -150,7 +154,7 @@ def test_a_trouble_that_ended_while_the_address_was_down_is_still_told(receiver,
 def test_a_service_that_never_answers_has_refused(office, sent, monkeypatch, log):
     over = threading.Event()
     monkeypatch.setattr("apprise.Apprise.notify", lambda *_, **__: over.wait())
-    monkeypatch.setattr(addresses, "ANSWER_SECONDS", 0)
+    monkeypatch.setattr(outbox, "ANSWER_SECONDS", 0.001)
     fail(office, "bad.pdf")
     sent()
     over.set()
@@ -178,31 +182,51 @@ def test_the_end_is_told_when_a_restart_was_the_cure(office, sent):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "kept"),
+    ("path", "shown"),
     [
-        ("Cannot take a file (payroll/a\nSmith (2).pdf): Permission denied.", "Permission denied"),
-        ("Cannot read {root}/inbox/payroll/re: Smith.pdf: Input/output error.", "Input/output"),
-        ("{root}/text/payroll/Smith is a link or a file, where a folder belongs.", "is a link"),
-        ("Some new trouble with {root}/failed/payroll/Smith, say.", "Some new trouble"),
-        ("{root}/processed is not mounted. Mount it again.", "processed is not mounted"),
+        ("inbox/payroll/re: a\nSmith (2).pdf", "inbox/..."),
+        ("text/Smith", "text/..."),
+        ("text", "text"),
     ],
 )
-def test_a_trouble_names_no_file_and_no_sub_folder(office, sent, trouble, kept):
-    troubles = [trouble.format(root=office.root)]
+def test_a_trouble_names_no_file_and_no_sub_folder(office, sent, path, shown):
+    troubles = [Trouble.HANGS(path=office.root / path)]
     sent(0, troubles)
     (notice,) = sent(LASTING, troubles)
-    assert "Smith" not in notice["message"]
-    assert kept in notice["message"]
+    assert lines_of(notice) == [str(Trouble.HANGS(path=office.root / shown))]
+
+
+def test_a_notice_quotes_no_reason_for_review_since_that_may_hold_amounts(office, sent):
+    office.process(signed(scan("Agreed")), "lease.pdf")
+    (notice,) = sent()
+    assert lines_of(notice) == [f"'processed/lease.pdf': {ReviewCode.SIGNED.summary}"]
+
+
+def test_a_digest_is_cut_to_what_its_service_takes(office, sent, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 500)
+    for number in range(9):
+        fail(office, f"{number}.pdf")
+    (notice,) = sent()
+    *named, rest = lines_of(notice)
+    assert 0 < len(notice["message"]) <= 500
+    assert rest.startswith(f"and {9 - len(named)} not named here")
+
+
+def test_a_clock_that_is_set_back_delays_no_notice(office, sent):
+    fail(office, "a.pdf")
+    sent()
+    office.calendar_shift = -86400
+    fail(office, "b.pdf")
+    assert len(sent(INTERVAL)) == 1
 
 
 def test_doctor_sends_a_test_notice_and_finds_an_unknown_placeholder(
     office, receiver, capsys, monkeypatch
 ):
-    doctor = import_module("scanfold.cli.doctor")  # the package has a function of that name
     monkeypatch.setattr(doctor, "_one_page", lambda config: iter(()))
     office.restart(after_delivery={"command": ["echo", "{file}", "{flie}", "${HOME}"]})
-    doctor.examine(lambda: office.config)
+    examine(lambda: office.config)
     assert receiver.notices == []
     assert capsys.readouterr().out.count("after_delivery.command has") == 1
-    doctor.examine(lambda: office.config, notify=True)
+    examine(lambda: office.config, notify=True)
     assert [notice["title"] for notice in receiver.notices] == ["scanfold: test"]

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import pytest
 
 from scanfold.cli.retry import put_back
-from scanfold.cli.status import StatusReader
 from scanfold.content.review.advice import FOR_CONCERNS
 from scanfold.disk import durable
 from scanfold.report import ReviewCode
+from scanfold.tools.status import StatusReader
 from tests.support.making import encrypted, scan, signed, text_pdf
 from tests.support.office import GIVE_UP, SETTLE
 
@@ -31,8 +31,8 @@ def top(office):
 
 
 def pages(office):
-    office.run(office.core.keep_to_check())
-    assert office.troubles.current == []
+    office.follow("to_check")
+    assert office.troubles_now() == []
     return office.holds("to_check")
 
 
@@ -126,8 +126,8 @@ def test_an_unmounted_folder_is_a_trouble_and_marks_nothing_done(office, top):
     share = top.rename(office.root.parent / "share")
     top.mkdir()
     office.restart()
-    office.run(office.core.keep_to_check())
-    assert "is not mounted" in office.troubles.current[0]
+    office.follow("to_check")
+    assert "is not mounted" in office.troubles_now()[0]
     assert (office.holds("to_check"), counts(office)) == ([], (0, 1))
     share.replace(top)
     assert pages(office) == ["scan.html"]

@@ -2,8 +2,8 @@
 
 import pytest
 
+from scanfold.disk.stamps import Stamp
 from scanfold.inbox.sightings import Sightings, is_backlog
-from scanfold.state.arrival import Stamp
 from tests.support.making import text_pdf
 from tests.support.office import SETTLE
 

@@ -67,7 +67,7 @@ def test_a_file_waits_for_an_unavailable_output_folder(office, log):
     ]
     (office.root / "text").mkdir()
     office.wait(30)
-    assert (office.contents("text"), office.troubles.current) == ({"a.pdf": LETTER}, [])
+    assert (office.contents("text"), office.troubles_now()) == ({"a.pdf": LETTER}, [])
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EIO])
@@ -103,7 +103,7 @@ def test_files_that_wait_for_the_passwords_hold_up_no_other(make_office, tmp_pat
     assert (office.holds("text"), office.holds("failed")) == (["plain.json", "plain.pdf"], [])
     (tmp_path / "absent").write_text("sesame")
     eventually(lambda: office.wait(SETTLE) or len(office.announced) == 41)
-    assert office.troubles.current == []
+    assert office.troubles_now() == []
 
 
 def test_one_entry_that_cannot_be_read_does_not_hide_the_rest(office, monkeypatch):
@@ -115,7 +115,7 @@ def test_one_entry_that_cannot_be_read_does_not_hide_the_rest(office, monkeypatc
     )
     (office.inbox / "dead").mkdir()
     assert office.process(LETTER).data == LETTER
-    assert office.troubles.current == [f"Cannot read {office.inbox}/dead: Stale file handle."]
+    assert office.troubles_now() == [f"Cannot read {office.inbox}/dead: Stale file handle."]
 
 
 def test_a_link_in_an_output_folder_is_never_followed(office, tmp_path):
@@ -126,7 +126,7 @@ def test_a_link_in_an_output_folder_is_never_followed(office, tmp_path):
     office.drop("team/b.pdf", LETTER)
     office.wait(LINGER)
     assert files_in(tmp_path / "elsewhere") == []
-    assert "is a link" in office.troubles.current[0]
+    assert "is a link" in office.troubles_now()[0]
     assert office.holds("inbox") == ["team/b.pdf"]
 
 

@@ -189,7 +189,7 @@ def test_a_name_is_reused_once_the_inbox_is_empty(office):
 
 
 def test_a_change_that_the_stamp_hides_is_found_before_removal(office, monkeypatch):
-    from scanfold.state.arrival import Stamp
+    from scanfold.disk.stamps import Stamp
 
     monkeypatch.setattr(Stamp, "of", classmethod(lambda cls, info: cls(1, info.st_size, 0, 0)))
     twin = text_pdf("Contract, page 7")

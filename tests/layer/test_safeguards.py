@@ -9,7 +9,8 @@ from scanfold.content.pdf.render import render_gray
 from scanfold.content.pdf.single_page import single_page
 from scanfold.content.text import extract
 from scanfold.errors import ErrorCode
-from scanfold.workers import perform, tasks
+from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from tests.support.making import encrypted, merged, opened, scan, text_pdf
 from tests.support.office import SETTLE
 from tests.support.seeing import holds_word, looks
@@ -35,7 +36,7 @@ def test_a_layer_that_cannot_be_added_costs_that_page_only(office, monkeypatch, 
 def test_a_page_that_kills_the_worker_in_assembly_costs_that_page_only(office):
     def die(task):
         if isinstance(task, tasks.Assemble) and task.placements[0].number == 1:
-            raise tasks.LostError(ErrorCode.WORKER_DIED, 1)
+            raise LostError(ErrorCode.WORKER_DIED, 1)
 
     office.workers.before = die
     delivery = office.process(TWO_PAGES)
@@ -43,7 +44,7 @@ def test_a_page_that_kills_the_worker_in_assembly_costs_that_page_only(office):
 
 
 def test_a_page_that_cannot_be_classified_goes_to_ocr(office, monkeypatch):
-    monkeypatch.setattr(perform, "classify_page", on_first_page(auto.classify_page, lambda: [][0]))
+    monkeypatch.setattr(auto, "classify_page", on_first_page(auto.classify_page, lambda: [][0]))
     assert texts(office.process(TWO_PAGES)) == ["The first sheet", "The second sheet"]
 
 

@@ -194,10 +194,10 @@ def followers(root):
         feed(office, "uncalled.pdf", pages("harbour"))
         feed(office, "done.pdf", b"This is no PDF.")
         feed(office, "open.pdf", b"Nor is this.")
-        office.run(office.core.keep_to_check())
+        office.follow("to_check")
         (done,) = root.glob("to-check/*done*")
         done.unlink()
-        office.run(office.core.keep_to_check())
+        office.follow("to_check")
         (notices,) = office.core.notices
         for seconds in (LINGER, DAY - 2 * LINGER - 60):
             office.run(notices.catch_up(["Cannot deliver to /srv/scans/text: The disk is full."]))

@@ -68,7 +68,7 @@ def test_nothing_is_put_under_the_mount_point_of_a_share_that_has_gone(
         office.restart()
     office.drop("team/a.pdf", LETTER)
     office.drain()
-    assert (office.holds("text"), "is not mounted" in office.troubles.current[0]) == ([], True)
+    assert (office.holds("text"), "is not mounted" in office.troubles_now()[0]) == ([], True)
     with fuse_mount(tmp_path / "disk", office.root / point):
         office.wait(60)
         assert delivered(office.root / "text/team/a.pdf").data == LETTER
@@ -80,7 +80,7 @@ def test_a_share_from_fstab_that_was_never_mounted_is_waited_for(office, tmp_pat
     office.restart()
     office.drop("a.pdf", LETTER)
     office.wait(SETTLE)
-    assert (office.holds("text"), "is not mounted" in office.troubles.current[0]) == ([], True)
+    assert (office.holds("text"), "is not mounted" in office.troubles_now()[0]) == ([], True)
 
 
 def test_status_shows_a_full_disk(tmp_path, own_mounts):

@@ -7,6 +7,7 @@ import pytest
 from scanfold.disk import durable
 from scanfold.errors import ErrorCode
 from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from tests.support.making import (
     black_and_white,
     opened,
@@ -28,7 +29,7 @@ def dying(office, when, times, page=None):
     def before(task):
         if when(task) and len(deaths) < times:
             deaths.append(task)
-            raise tasks.LostError(ErrorCode.WORKER_DIED, page)
+            raise LostError(ErrorCode.WORKER_DIED, page)
 
     office.workers.before = before
     return deaths

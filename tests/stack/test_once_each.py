@@ -8,6 +8,7 @@ import pytest
 from scanfold.cli.retry import put_back
 from scanfold.errors import DocumentError, ErrorCode
 from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
 from tests.support.faults import faults, in_child
 from tests.support.making import encrypted, merged, opened, scan, signed
@@ -168,7 +169,7 @@ def without_ocr(office, *files):
 
     def die(task):
         if isinstance(task, tasks.Read):
-            raise tasks.LostError(ErrorCode.WORKER_DIED, None)
+            raise LostError(ErrorCode.WORKER_DIED, None)
 
     office.workers.before = die
     for name, data in files:

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from scanfold.config import Pages
 from scanfold.content.separators.facts import Sheet
+from scanfold.model import EarlierResult, PartKind
 from scanfold.report import ReviewCode
-from scanfold.steps.planning import collated, continuing, make_plan, pages_of
+from scanfold.steps.planning import collated, matched, pages_of, split
 
 # A stack is spelt with a sign for each page: these, `c` for content and `_` for a blank.
 SHEETS = {"|": Sheet.SEPARATOR, "m": Sheet.MARKED, "w": Sheet.WRITTEN_ON, "?": Sheet.UNDECODED}
@@ -18,11 +19,11 @@ SETTINGS = st.builds(Pages, drop_blank=st.booleans(), split_every=st.none() | st
 quickly = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
 
-def plan_of(signs, options, pages=None):
+def parts_of(signs, options, pages=None):
     facts = dict(zip(pages or pages_of(f"v{len(signs)}", len(signs)), signs, strict=True))
     sheets = {page: SHEETS[sign] for page, sign in facts.items() if sign in SHEETS}
     blanks = {page for page, sign in facts.items() if sign == "_"}
-    return make_plan(list(facts), sheets, blanks, options)
+    return split(list(facts), sheets, blanks, options)
 
 
 def numbers(part):
@@ -36,7 +37,7 @@ def listed(parts):
 @quickly
 @given(STACKS, SETTINGS)
 def test_each_page_stands_once_and_in_order_and_no_content_is_removed(signs, options):
-    parts = plan_of(signs, options).parts
+    parts = parts_of(signs, options)
     assert sorted(page.page for page in listed(parts)) == list(range(1, len(signs) + 1))
     kept = [number for part in parts for number in numbers(part)]
     assert kept == sorted(kept)
@@ -51,7 +52,7 @@ def test_each_page_stands_once_and_in_order_and_no_content_is_removed(signs, opt
 @quickly
 @given(STACKS, SETTINGS)
 def test_no_part_reaches_over_a_separator_or_past_the_count(signs, options):
-    for part in plan_of(signs, options).parts:
+    for part in parts_of(signs, options):
         codes = [concern.code for concern in part.concerns]
         spanned = signs[numbers(part)[0] - 1 : numbers(part)[-1]]
         if codes == [ReviewCode.ALL_BLANK]:
@@ -71,7 +72,7 @@ def test_each_front_is_followed_by_its_own_back(signs, options):
     fronts, backs = pages_of("fronts", count), pages_of("backs", count)
     pages = collated(fronts, backs)
     assert (pages[::2], pages[1::2]) == (fronts, backs[::-1])
-    parts = plan_of(signs * 2, options, pages).parts
+    parts = parts_of(signs * 2, options, pages)
     assert sorted(map(pages.index, listed(parts))) == list(range(2 * count))
 
 
@@ -79,19 +80,20 @@ def test_each_front_is_followed_by_its_own_back(signs, options):
 @given(st.lists(st.text("c_|mw", min_size=1, max_size=3), min_size=2, max_size=4), SETTINGS)
 def test_the_reports_of_a_growing_stack_list_each_page_once(batches, options):
     signs = batches[0]
-    plan = plan_of(signs, options)
-    out = list(plan.parts)
+    out = planned = parts_of(signs, options)
     for batch in batches[1:]:
         signs += batch
-        fresh = plan_of(signs, options)
-        plan = continuing(fresh, plan)
-        assert sorted(one.earlier for one in plan.parts if one.earlier is not None) == list(
+        fresh = parts_of(signs, options)
+        planned = matched(fresh, [EarlierResult(None, part, is_sound=True) for part in planned])
+        assert sorted(one.replaces for one in planned if one.replaces is not None) == list(
             range(len(out))
         )
-        assert all(part.is_out for part in plan.parts[: len(out) - 1])
-        out = [out[part.earlier] if part.is_out else part for part in plan.parts]
-        assert list(map(numbers, out)) == list(map(numbers, fresh.parts))
-        for parts in (out, plan.parts):
+        assert all(part.kind is PartKind.ALREADY_OUT for part in planned[: len(out) - 1])
+        out = [
+            out[part.replaces] if part.kind is PartKind.ALREADY_OUT else part for part in planned
+        ]
+        assert list(map(numbers, out)) == list(map(numbers, fresh))
+        for parts in (out, planned):
             assert sorted(page.page for page in listed(parts)) == list(range(1, len(signs) + 1))
 
 
@@ -111,4 +113,4 @@ def test_the_reports_of_a_growing_stack_list_each_page_once(batches, options):
     ],
 )
 def test_where_a_stack_is_cut(signs, options, expected):
-    assert list(map(numbers, plan_of(signs, Pages(**options)).parts)) == expected
+    assert list(map(numbers, parts_of(signs, Pages(**options)))) == expected

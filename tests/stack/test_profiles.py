@@ -74,7 +74,7 @@ def test_a_mistake_is_named_at_start(tmp_path, profiles, message):
 
 
 def test_doctor_shows_what_applies_in_each(tmp_path, capsys, monkeypatch):
-    doctor = import_module("scanfold.cli.doctor")  # the command of that name hides it
+    doctor = import_module("scanfold.tools.doctor")  # the command of that name hides it
     monkeypatch.setattr(doctor, "_one_page", lambda config: [])
     (tmp_path / "scans/inbox/Post").mkdir(parents=True)
     profiles = {"post": {"pages": {"drop_blank": True}}, "post/sheets": SINGLY}
@@ -118,7 +118,7 @@ def test_originals_are_kept_as_long_as_their_profile_says(make_office):
     for name in ("brief/a.pdf", "a.pdf"):
         feed(office, name, "Anna Ben")
     office.wait(2 * DAY)
-    office.run(office.core.keep_house())
+    office.follow("retention")
     assert office.holds("originals") == ["a.pdf"]
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from scanfold.errors import UsageError
-from scanfold.state import arrival, documents
+from scanfold.model import ARRIVAL_MOVES, DOCUMENT_MOVES, ArrivalState
+from scanfold.state import documents
 from scanfold.workers import tasks
 from tests.support.making import opened, scan, signed, text_pdf
 from tests.support.office import LINGER, SETTLE
@@ -90,7 +91,7 @@ def test_damaged_and_torn_lines_in_the_journal_cost_no_other(office):
     office.process(signed(scan("Agreed")), "a.pdf")
     with (office.root / ".scanfold/journal.jsonl").open("ab") as journal:
         journal.write(b'\0\xff"review"\n{"status":"review"}\n{"format":2,"id":"to')
-    (office.root / ".scanfold/cursor-leftovers").write_text("many")
+    (office.root / ".scanfold/cursor-to-check").write_text("many")
     office.restart()
     office.process(signed(scan("Agreed too")), "b.pdf")
     assert [entry["name"] for entry in status(office)["review"]] == ["b.pdf", "a.pdf"]
@@ -99,7 +100,7 @@ def test_damaged_and_torn_lines_in_the_journal_cost_no_other(office):
 def test_a_record_from_a_later_release_stops_the_start_and_is_left_alone(office):
     office.process(LETTER)
     (path,) = office.root.glob(".scanfold/arrivals/*/arrival.json")
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(UsageError, match="newer scanfold"):
         office.restart()
     office._loop = None
@@ -123,7 +124,7 @@ def test_the_daemon_survives_the_deletion_of_its_state_folder(start_daemon):
     assert scanfold("run", daemon.root, "--once").returncode == 2
 
 
-@pytest.mark.parametrize("table", [arrival.MOVES, documents.MOVES], ids=["arrival", "document"])
+@pytest.mark.parametrize("table", [ARRIVAL_MOVES, DOCUMENT_MOVES], ids=["arrival", "document"])
 def test_every_state_has_its_row_and_leads_to_the_end(table):
     assert set(table) == set(type(next(iter(table))))
     ends = {state for state, moves in table.items() if not moves}
@@ -136,7 +137,7 @@ def test_a_move_that_the_table_lacks_is_refused(office):
     office.process(LETTER)
     (one,) = office.core.store.arrivals
     with pytest.raises(ValueError, match="no move"):
-        office.core.store.arrivals.move(one, arrival.ArrivalState.TAKEN)
+        office.core.store.arrivals.move(one, ArrivalState.TAKEN)
     office.wait(LINGER)
     assert office.debris() == []
 

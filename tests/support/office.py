@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 import os
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,12 +12,13 @@ from pathlib import Path
 
 import jsonschema
 
+from scanfold import threads
 from scanfold.config import Config
-from scanfold.disk import layout
 from scanfold.service.core import Core
+from scanfold.state import layout
 from scanfold.troubles import Troubles
 from scanfold.workers.blame import blame
-from scanfold.workers.perform import Performer
+from scanfold.workers.executor import Bench
 
 PROJECT = Path(__file__).parents[2]
 SETTLE, LINGER, GIVE_UP = 3, 300, 600  # the defaults
@@ -67,18 +67,18 @@ class Inline:
     size = 2
 
     def __init__(self):
-        self._performer = Performer(lambda page=None, pages_allowed=1: None)
+        self._bench = Bench(lambda page=None, pages_allowed=1: None)
         self.before = lambda task: None
 
     async def run(self, task, priority):
         await asyncio.sleep(0)
         self.before(task)
         try:
-            return self._performer.perform(task)
+            return self._bench.perform(task)
         except Exception as error:
             raise blame(error, task.config) from error
         finally:
-            self._performer.close()
+            self._bench.close()
 
 
 class Office:
@@ -90,6 +90,7 @@ class Office:
         self.workers = Inline()
         self.announced = []
         self.now = 1.9e9
+        self.calendar_shift = 0  # by which the calendar is wrong
         self.server_clock = count(10**18, 10**9)  # years behind ours
         self._loop = None
         self.restart()
@@ -99,7 +100,7 @@ class Office:
         self.config = Config.model_validate(self.config.model_dump(exclude_unset=True) | settings)
         self._loop, self._sleepers = asyncio.new_event_loop(), []
         self.troubles = Troubles(patient=True, sleep=self._sleep)
-        clocks = lambda: self.now, lambda: self.now
+        clocks = lambda: self.now, lambda: self.now + self.calendar_shift
         scratch = self.root.parent / "scratch"
         self.core = Core(self.config, self.workers, self.troubles, scratch, *clocks)
         self.core.deliverer.on_delivery.append(self.announced.append)
@@ -113,6 +114,17 @@ class Office:
 
     def run(self, coroutine):
         return self._loop.run_until_complete(coroutine)
+
+    def follow(self, *names, in_full=True):
+        """Let the followers of these names catch up; by default all that keep files and records."""
+        followers = self.core.followers
+        for name in names or ("mirrors", "catalogue", "to_check", "words", "retention"):
+            found = getattr(followers, name)
+            found = found if isinstance(found, list) else [found]
+            self.run(followers.runner.run_once(*found, in_full=in_full))
+
+    def troubles_now(self):
+        return list(map(str, self.troubles.current))
 
     def drop(self, name, data, mode="wb"):
         path = self.inbox / name
@@ -192,7 +204,7 @@ class Office:
             await actions.finish()
             if idle_looks == 2:
                 await self._until_work_rests()
-                await self.core.follow_journal()
+                self.core.store.arrivals.sweep()
                 return
         raise AssertionError("the scheduler never comes to rest")
 
@@ -201,9 +213,5 @@ class Office:
         rounds = 0
         while self.core.queue.is_busy and rounds < 20:
             await asyncio.sleep(0.0002)
-            waits = self._sleepers and not any(map(self._is_at_work, threading.enumerate()))
+            waits = self._sleepers and not threads.under_way
             rounds = rounds + 1 if waits else 0
-
-    @staticmethod
-    def _is_at_work(thread):
-        return thread.name.endswith("(_run)")

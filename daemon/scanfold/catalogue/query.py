@@ -1,15 +1,11 @@
 """Answering a query. Its words are text, and never FTS5's syntax."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from scanfold.catalogue.forms import Phrase, Wanted, quoted
-from scanfold.catalogue.index import PAGES_A_DOCUMENT, Index, Seen
-from scanfold.config import Config
-from scanfold.deliver.whereabouts import Whereabouts
+from scanfold.catalogue.index import NAME_PAGE, PAGES_A_DOCUMENT, Index
 
 COMMON = 10_000  # pages; a word that is on more says too little of relevance to be worth scoring
 
@@ -23,14 +19,14 @@ class Hit(NamedTuple):
 
     @property
     def page(self) -> int:
-        """The number of its best page."""
-        return self.row % PAGES_A_DOCUMENT
+        """The number of its best page; 1 if only its name holds the words."""
+        return max(1, self.row % PAGES_A_DOCUMENT)
 
 
-def search(index: Index, words: Sequence[Wanted], since: float = 0) -> list[Hit]:
-    """Return the documents that hold all the words: exact ones first, then by relevance."""
+def search(index: Index, words: Sequence[Wanted], among: set[int]) -> list[Hit]:
+    """Return the documents `among` some that hold all the words: the exact and best first."""
     scores: dict[int, float] = defaultdict(float)  # by page
-    documents = {one for (one,) in index.sql("SELECT id FROM documents WHERE time >= ?", [since])}
+    documents = set(among)
     exact = set(documents)
     for word in words:
         pages = _pages(index, word.exact)
@@ -43,26 +39,15 @@ def search(index: Index, words: Sequence[Wanted], since: float = 0) -> list[Hit]
         documents &= _documents_of(pages)
         for row, score in pages.items():
             scores[row] += 1 + score / (1 + score)  # a page with more of the words comes first
+    for row in scores:
+        if row % PAGES_A_DOCUMENT == NAME_PAGE:
+            scores[row] /= 2  # a page that holds the words is a better hit than the name
     best: dict[int, int] = {}
     for row in sorted(scores, key=scores.__getitem__, reverse=True):
         if row // PAGES_A_DOCUMENT in documents:
             best.setdefault(row // PAGES_A_DOCUMENT, row)
     hits = [Hit(document, row, document in exact) for document, row in best.items()]
     return sorted(hits, key=lambda hit: not hit.exact)
-
-
-def paths_of(config: Config, index: Index, document: int, files: Whereabouts) -> list[Path]:
-    """Return where a document lies now. If it is not where it was last seen, look in `files`."""
-    query = "SELECT folder, name, inode, size, modified FROM places WHERE document = ?"
-    places = {
-        config.folder(folder) / os.fsdecode(name): Seen(*seen)
-        for folder, name, *seen in index.sql(query, [document])
-    }
-    if places and all(seen.fits(path) for path, seen in places.items()):
-        return list(places)
-    query = "SELECT sha256, size FROM documents WHERE id = ?"
-    sha256, size = index.sql(query, [document]).fetchone()
-    return files.copies(sha256, size)
 
 
 def _documents_of(rows: Iterable[int]) -> set[int]:

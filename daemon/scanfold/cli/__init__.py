@@ -1,5 +1,6 @@
 """The command line. A command imports its module only when it runs, so --help answers at once."""
 
+import io
 import re
 import sys
 from collections.abc import Callable
@@ -46,6 +47,8 @@ class PlainCommand(TyperCommand):
 
 def main() -> None:
     """Run a command, and turn a foreseen error into one message and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _app()(prog_name="scanfold")
     except UsageError as error:
@@ -90,7 +93,7 @@ def _options(
 
 
 def _fail(message: str, code: int) -> None:
-    from scanfold.cli.terminal import printable
+    from scanfold.disk.names import printable
 
     print(f"scanfold: {printable(message)}", file=sys.stderr)
     sys.exit(code)

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from rich.progress import TextColumn
 
-from scanfold.cli.terminal import duration, printable, progress_bar
+from scanfold.cli.terminal import duration, progress_bar
+from scanfold.disk.names import printable
 from scanfold.steps.work import Progress
 from scanfold.tools.convert.tree import Entry
 

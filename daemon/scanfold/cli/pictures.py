@@ -1,161 +1,36 @@
-"""`scanfold render` and `scanfold review`, which write a document's pages as pictures."""
+"""What `scanfold render` and `scanfold review` print."""
 
-import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
-import pymupdf
-from pydantic import ValidationError
-
-from scanfold.cli.terminal import counted, printable, progress_bar
+from scanfold.cli.terminal import counted, progress_bar
 from scanfold.config import Config
-from scanfold.content.classify.auto import classify_page
-from scanfold.content.pdf.admit import admit
-from scanfold.content.pdf.opening import is_encrypted, open_pdf
-from scanfold.content.pdf.render import capped, forget_decoded
-from scanfold.deliver.whereabouts import Whereabouts
-from scanfold.disk import durable, layout, names
-from scanfold.disk.access import Access, restrict
-from scanfold.disk.permissions import CLOSED, READ, permissions_of
-from scanfold.errors import UsageError
-from scanfold.report import Kind, Report
-
-MOST_PIXELS = 150e6
-SCANNED = (Kind.SCAN, Kind.SEARCHABLE_SCAN, Kind.HYBRID)
+from scanfold.disk.names import printable
+from scanfold.tools import pictures
 
 
 def write_pngs(
     config: Config, file: Path, out: Path, dpi: int, pages: str | None, allow_plaintext: bool
 ) -> None:
-    """Write the named pages, or else the scanned ones."""
-    with _opened(config, file, allow_plaintext) as (document, access), progress_bar() as bar:
-        if pages:
-            numbers = _numbers(pages, document.page_count)
-        else:
-            numbers = [page.number + 1 for page in document.pages() if _is_scanned(page, config)]
-        out.mkdir(parents=True, exist_ok=True)
-        for number in bar.track(numbers, description=""):
-            page = document[number - 1]
-            ending = f"-{number:0{max(3, len(str(document.page_count)))}}.png"
-            target = out / (names.shortened(names.spelt(file.stem), ending) + ending)
-            pixmap = page.get_pixmap(dpi=max(1, int(capped(dpi, page.rect, MOST_PIXELS))))
-            _write(target, pixmap.tobytes("png"), access)
-            print(printable(str(target)))
-            forget_decoded()
-    if not numbers:
+    """Write the named pages, or else the scanned ones, and print each file's path."""
+    with progress_bar() as bar:
+        task, total = bar.add_task("", total=None), 0
+        for path, total in pictures.write_pngs(config, file, out, dpi, pages, allow_plaintext):
+            bar.update(task, advance=1, total=total)
+            print(printable(str(path)))
+    if not total:
         print("No page is scanned. Name the pages that you want with --pages.")
 
 
 def write_review(config: Config, file: Path, out: Path, allow_plaintext: bool) -> None:
-    """Write the web page for a delivered PDF."""
-    from scanfold.content.review.page import review_page
-
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise UsageError("--out should end in .html.")
-    report = _report_of(config, file)
-    config = config.in_profile(report.profile)
-    with ExitStack() as stack:
-        document, access = stack.enter_context(_opened(config, file, allow_plaintext))
-        originals = {}
-        for index, path in _originals(config, file, report):
-            originals[index], own = stack.enter_context(_opened(config, path, allow_plaintext))
-            access = access.narrowed_by(own)
-        bar = stack.enter_context(progress_bar())
-        task = bar.add_task("", total=document.page_count)
-        html = review_page(document, report, originals, lambda: bar.advance(task))
-        _write(out, html.encode(errors="replace"), access)
+    """Write the web page for a delivered PDF, and say what it shows."""
+    with progress_bar() as bar:
+        task = bar.add_task("", total=None)
+        report = pictures.write_review(
+            config,
+            file,
+            out,
+            allow_plaintext,
+            lambda total: bar.update(task, advance=1, total=total),
+        )
     numbers = counted(len(report.doubtful_numbers), "doubtful number")
     print(f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {numbers}.")
-
-
-def _originals(config: Config, file: Path, report: Report) -> Iterator[tuple[int, Path]]:
-    """Find the sources that lost pages: under the config's root, or under the file's own."""
-    roots = config.root, *file.absolute().parents
-    for index, source in enumerate((report.source, *report.other_sources)):
-        if source.original and any(page.source == index for page in report.removed):
-            paths = (root / config.folders.originals / source.original for root in roots)
-            found = next((path for path in paths if _holds(path, source.sha256)), None)
-            if found:
-                yield index, found
-
-
-def _following(config: Config, file: Path, beside: Path) -> Path:
-    """Return the report of a file that may have been renamed or moved without it."""
-    if beside.exists():
-        return beside
-    files = Whereabouts(config.folder(name) for name in ("text", "processed"))
-    sha256 = files.checksum(file.absolute())
-    for path in files.named(".json"):
-        with suppress(OSError, ValidationError):
-            data = path.read_bytes()
-            if sha256.encode() not in data:
-                continue  # saves parsing it
-            if Report.model_validate_json(data).output.sha256 == sha256:
-                return path
-    return beside
-
-
-def _holds(path: Path, sha256: str) -> bool:
-    with suppress(OSError), durable.opened_folder(path.parent) as folder:
-        return durable.holds(folder, path.name, sha256)
-    return False
-
-
-def _report_of(config: Config, file: Path) -> Report:
-    path = file.with_suffix(".json")
-    if path == file:
-        raise UsageError(f"Name the PDF, {file.with_suffix('.pdf')}, and not its report.")
-    try:
-        report = Report.model_validate_json(_following(config, file, path).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        remedy = "Name a PDF that scanfold delivered, with its report beside it."
-        raise UsageError(f"{path} is missing, or is no report. {remedy}") from None
-    if report.error:
-        raise UsageError(f"{file} was not processed. {report.error.message}")
-    with file.open("rb") as stream:
-        if durable.content_of(stream).sha256 != report.output.sha256:
-            why = "so the marks would be out of place"
-            raise UsageError(f"{file} has changed since its report was written, {why}.")
-    return report
-
-
-@contextmanager
-def _opened(
-    config: Config, file: Path, allow_plaintext: bool
-) -> Iterator[tuple[pymupdf.Document, Access]]:
-    """Yield the document, and who may read what is made from it."""
-    with layout.scratch_space() as scratch:
-        pdf, _ = admit(file, scratch / "converted.pdf", config, lambda: None)
-        with open_pdf(pdf, config.passwords_file) as document:
-            if is_encrypted(document) and not allow_plaintext:
-                remedy = "Add --allow-plaintext if you want that."
-                raise UsageError(f"{file} is encrypted, and the output would not be. {remedy}")
-            barrier = CLOSED if is_encrypted(document) else permissions_of(file, READ)
-            yield document, Access(own=(barrier,))
-
-
-def _write(path: Path, data: bytes, access: Access) -> None:
-    with durable.opened_folder(path.parent) as folder:
-        durable.remove(folder, path.name)
-        durable.create(
-            folder, path.name, [data], 0o666, prepare=partial(restrict, access=access, way=())
-        )
-
-
-def _is_scanned(page: pymupdf.Page, config: Config) -> bool:
-    return classify_page(page, config.classify.hybrid_words).page.kind in SCANNED
-
-
-def _numbers(pages: str, count: int) -> list[int]:
-    numbers: set[int] = set()
-    for part in pages.replace(" ", "").split(","):
-        found = re.fullmatch(r"(\d+)(-(\d*))?", f"1-{count}" if part == "all" else part)
-        first = int(found[1]) if found else 0
-        last = int(found[3] or count) if found and found[2] else first
-        if not 1 <= first <= last <= count:
-            remedy = f"Give pages from 1 to {count}, such as 1,3-5 or all."
-            raise UsageError(f"--pages has {part!r}. {remedy}")
-        numbers.update(range(first, last + 1))
-    return sorted(numbers)

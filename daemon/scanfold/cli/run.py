@@ -13,11 +13,13 @@ from pathlib import Path
 import structlog
 
 from scanfold.config import Config
-from scanfold.disk import layout, names
+from scanfold.disk import names
+from scanfold.messages import Waiting
 from scanfold.report import Report
 from scanfold.service.checks import check_settings
-from scanfold.service.status import State
 from scanfold.service.supervisor import Ending, Supervisor
+from scanfold.state import layout
+from scanfold.state.status import State
 
 SHOWN = 20  # files that the summary names as left in the inbox
 
@@ -30,6 +32,7 @@ def serve(config: Config, once: bool) -> None:
     _point_at_strays(config)
     claim = layout.Claim(config)
     with layout.scratch_space(config.folder("state")) as scratch:
+        claim.describe(config)
         loop = asyncio.new_event_loop()
         ending, went_well = loop.run_until_complete(_supervise(config, claim, scratch, once))
     with suppress(OSError):
@@ -77,7 +80,8 @@ async def _supervise(
 
 @contextmanager
 def _shown(supervisor: Supervisor, outcomes: Counter[str]) -> Iterator[None]:
-    from scanfold.cli.terminal import counted, printable, progress_bar
+    from scanfold.cli.terminal import counted, progress_bar
+    from scanfold.disk.names import printable
 
     def done() -> int:
         return outcomes["text"] + outcomes["processed"] + outcomes["failed"]
@@ -89,7 +93,7 @@ def _shown(supervisor: Supervisor, outcomes: Counter[str]) -> Iterator[None]:
             if reading
             else ""
         )
-        empty = sum(entry.why == "empty so far" for entry in state.waiting)
+        empty = sum(entry.code == Waiting.EMPTY.name.lower() for entry in state.waiting)
         total = done() + state.working_count + state.arriving_count - empty
         bar.update(task, completed=done(), total=total or None, description=printable(now))
 

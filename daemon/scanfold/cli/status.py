@@ -1,35 +1,15 @@
-"""`scanfold status`. It asks each folder in a thread, so that one that hangs is only named."""
+"""What `scanfold status` prints."""
 
-import asyncio
 import json
-import os
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from scanfold.cli.status_text import status_lines
-from scanfold.cli.terminal import printable
 from scanfold.config import Config
-from scanfold.deliver import delivered, review_list
-from scanfold.disk import layout
-from scanfold.disk.mounts import Mounts
-from scanfold.disk.names import spelt
-from scanfold.errors import DamageError, TroubleError, UsageError
-from scanfold.followers.calls import SHOWN_AFTER, FailedCall, failed_calls
-from scanfold.followers.to_check.to_do_list import ToDoList, to_do_list
-from scanfold.inbox.survey import Surveyor
-from scanfold.jobs.halves import waiting_halves
-from scanfold.service import pulse
-from scanfold.service import status as state
-from scanfold.service.status import LISTED, State, Working
-from scanfold.state import arrivals, damaged, migration
-from scanfold.state.arrival import Arrival, ArrivalState, Stamp
-from scanfold.threads import Call, HangError, progress
+from scanfold.disk.names import printable
+from scanfold.errors import UsageError
+from scanfold.state import damaged
+from scanfold.tools.status import StatusReader
 
-T = TypeVar("T")
-FULL = 2**20  # bytes; with less than this free, nothing is taken or delivered
+SHOWN = 20  # names a heading
 
 
 def show_status(config: Config, as_json: bool) -> bool:
@@ -46,176 +26,61 @@ def show_status(config: Config, as_json: bool) -> bool:
     return bool(status["running"] and not status["troubles"])
 
 
-class StatusReader:
-    """Gathers the status from the state folder and the output folders."""
+def status_lines(status: dict[str, Any], config: Config) -> list[str]:
+    """Word what `status --json` prints."""
+    waiting = [f"{entry['name']}: {entry['why']}" for entry in status["waiting"]]
+    left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
+    working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
+    review = [
+        f"{_path(config, entry['folder'], entry['name'])}: {entry['why']}"
+        for entry in status["review"]
+    ]
+    failed = [f"{entry['name']}: {entry['why']} ({entry['code']})" for entry in status["failed"]]
+    arriving = status["arriving_count"]
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        self._state = config.folder("state")
-        self._troubles: list[str] = []
-        self._silent: set[str] = set()
-        self._to_do = ToDoList()
-        self._disks: dict[int, dict[str, Any]] = {}  # by device
-
-    def read(self) -> dict[str, Any]:
-        """Return what `status --json` prints."""
-        config = self._config
-        running = self._ask("state", partial(layout.is_claimed, config)) or False
-        if not running and not self._silent:  # a running daemon says itself which folder is missing
-            layout.check_is_root(config)
-        now = self._ask("state", partial(state.load, self._state)) if running else None
-        if running and now is None:
-            self._troubles.append(f"The daemon cannot write its status to {self._state}.")
-        if running and self._ask("state", partial(pulse.is_stuck, self._state, time.time())):
-            self._troubles.append("The daemon is stuck. Restart it.")
-        now = now or self._from_records(running)
-        self._to_do = self._ask("to_check", partial(to_do_list, config)) or ToDoList()
-        now = self._without_done(now)
-        calls = self._ask("state", lambda: list(failed_calls(self._state))) or []
-        for name in ("state", *layout.OUTPUTS):
-            self._troubles += self._ask(name, partial(self._folder_troubles, name)) or []
-        review = self._review()
-        failed_count, failed = self._ask("failed", self._failed) or (0, [])
-        set_aside = self._ask("state", partial(damaged.listed, self._state)) or []
-        return {
-            "root": spelt(str(config.root)),
-            "running": running,
-            **now.model_dump(),
-            "troubles": list(dict.fromkeys(map(spelt, now.troubles + self._troubles))),
-            "review_count": len(review),
-            "review": [{"name": e.name, "folder": e.folder, "why": e.why} for e in review[:LISTED]],
-            "failed_count": failed_count,
-            "failed": failed,
-            "failing_calls": _failing(calls),
-            "disks": list(self._disks.values()),
-            "damaged": [spelt(str(path)) for path in set_aside],
-        }
-
-    def _ask(self, folder: str, question: Callable[[], T]) -> T | None:
-        """Return None, and note a trouble, if the folder hangs or cannot be read."""
-        if folder in self._silent:
-            return None
-        call = Call(question)
-        if not call.ends_within(layout.ANSWER_SECONDS):
-            self._silent.add(folder)
-            self._troubles.append(str(HangError(self._config.folder(folder))))
-            return None
-        try:
-            return call.result()
-        except PermissionError:
-            raise
-        except OSError as error:
-            self._troubles.append(f"Cannot read {self._config.folder(folder)}: {error.strerror}.")
-            return None
-
-    def _folder_troubles(self, name: str) -> list[str]:
-        path = self._config.folder(name)
-        try:
-            Mounts(self._state, may_learn=False).check(path)
-            disk, device = os.statvfs(path), path.stat().st_dev
-        except TroubleError as error:
-            return [str(error)]
-        except FileNotFoundError:
-            if name in ("processed", "failed"):
-                return [f"{path} cannot be found. If the daemon has a config, add --config."]
-            return []
-        size, free = disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize
-        self._disks.setdefault(device, {"folders": [], "bytes": size, "free_bytes": free})
-        self._disks[device]["folders"].append(name)
-        if size and free < FULL:
-            return [f"The disk of {path} is full."]
-        return []
-
-    def _from_records(self, running: bool) -> State:
-        """With no daemon to ask, compare the inbox with the arrivals' records."""
-        inbox = self._config.folder("inbox")
-        listing = asyncio.run(Surveyor(inbox).survey())
-        records = self._ask("state", lambda: list(self._records())) or []
-        taken = {one.path: one for one in records if _is_of(one, listing.files.get(one.path))}
-        lingering = [path for path, arrival in taken.items() if arrival.is_delivered]
-        arriving = sorted(listing.files.keys() - taken.keys())
-        halves = waiting_halves(records)
-        unfinished = [
-            one for one in records if not one.is_delivered and one.place.name not in halves
-        ]
-        reasons = dict.fromkeys(arriving, "not taken yet" if running else "scanfold is not running")
-        reasons |= halves | dict.fromkeys(lingering, "done; scanfold will remove it")
-        return State(
-            troubles=listing.troubles(inbox),
-            waiting=state.listed(reasons),
-            working=[
-                Working(name=spelt(one.place.name), step="paused") for one in unfinished[:LISTED]
-            ],
-            left_alone=state.listed(listing.left_alone()),
-            left_alone_count=len(listing.left_alone()),
-            arriving_count=len(arriving) + len(halves),
-            lingering_count=len(lingering),
-            working_count=len(unfinished),
-        )
-
-    def _records(self) -> Iterator[Arrival]:
-        for kind in (migration.JOBS, arrivals.FOLDER):
-            for folder in sorted(self._state.glob(f"{kind}/*")):
-                progress()
-                try:
-                    arrival = _read_record(kind, folder)
-                except DamageError as error:
-                    self._troubles.append(f"In {folder}, {error}. The next start sets it aside.")
-                    continue
-                if arrival and arrival.state is not ArrivalState.DROPPED:
-                    yield arrival
-
-    def _without_done(self, now: State) -> State:
-        """Leave out the files in the inbox whose pages have been deleted."""
-        done = {spelt(name) for folder, name in self._to_do.done if folder == "inbox"}
-        kept = [one for one in now.left_alone if one.name not in done]
-        count = now.left_alone_count - (len(now.left_alone) - len(kept))
-        return now.model_copy(update={"left_alone": kept, "left_alone_count": count})
-
-    def _review(self) -> list[review_list.Doubtful]:
-        doubtful = self._ask("state", partial(review_list.ever_doubtful, self._state)) or []
-        standing: set[review_list.Doubtful] = set()
-        for name in ("text", "processed"):
-            own = [one for one in doubtful if one.folder == name]
-            to_do = [one for one in own if self._to_do.holds(name, one.name)]
-            still_there = partial(review_list.still_there, self._config.folder(name), to_do)
-            standing.update(self._ask(name, still_there) or [])
-        return [one for one in dict.fromkeys(reversed(doubtful)) if one in standing]
-
-    def _failed(self) -> tuple[int, list[dict[str, str]]]:
-        top = self._config.folder("failed")
-        items = sorted(delivered.documents(top), key=lambda item: -item.changed)
-        items = [item for item in items if self._to_do.holds("failed", item.name)]
-        return len(items), [_failure(top, item.name) for item in items[:LISTED]]
+    lines = [f"scanfold is {'running' if status['running'] else 'not running'} on {status['root']}"]
+    lines += [f"Trouble: {trouble}" for trouble in status["troubles"]]
+    lines += _section("Waiting", arriving, waiting[:arriving])
+    in_work = status["working_count"] - status["queued_count"]
+    lines += _section("In work", in_work, working[:in_work])
+    lines += _section("Queued", status["queued_count"], working[in_work:])
+    lines += _section("To review", status["review_count"], review)
+    lines += _section("Failed", status["failed_count"], failed)
+    if review or failed:
+        lines.append("Once a cause is mended, run `scanfold retry`, or `scanfold retry --review`.")
+    lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
+    lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
+    if status["failing_calls"]:
+        calls = [_failing_call(config, one) for one in status["failing_calls"]]
+        lines += _section("The command keeps failing", len(calls), calls)
+    lines += status["unsent"] + status["cluster"]
+    for disk in status["disks"]:
+        free, size = disk["free_bytes"] / 1e9, disk["bytes"] / 1e9
+        lines.append(f"Disk: {free:,.1f} of {size:,.1f} GB free for {', '.join(disk['folders'])}")
+    if status["damaged"]:
+        lines += _section("Damaged, and set aside", len(status["damaged"]), status["damaged"])
+        lines.append(f"  {damaged.REMEDY}")
+    return lines
 
 
-def _failing(calls: list[FailedCall]) -> list[dict[str, Any]]:
-    failing = []
-    for call in calls:
-        delivery = call.entry.delivery
-        if delivery and call.tries >= SHOWN_AFTER:
-            name = f"{delivery.folder}/{delivery.name}"
-            failing.append({"name": name, "tries": call.tries, "why": call.why})
-    return failing
+def _path(config: Config, folder: str, name: str) -> str:
+    """Name a delivery by what its folder is called on the disk, as the other commands take it."""
+    return f"{config.folder(folder).name}/{name}"
 
 
-def _read_record(kind: str, folder: Path) -> Arrival | None:
-    if kind == arrivals.FOLDER:
-        return arrivals.read_arrival(folder)
-    job = migration.read_job(folder)
-    return job[0] if job else None
+def _failing_call(config: Config, call: dict[str, Any]) -> str:
+    folder, _, name = call["name"].partition("/")
+    return f"{_path(config, folder, name)}: {call['why']} ({call['tries']} tries)"
 
 
-def _is_of(arrival: Arrival, stamp: Stamp | None) -> bool:
-    return stamp is not None and stamp.file_id == arrival.stamp.file_id
+def _section(title: str, count: int, entries: list[str]) -> list[str]:
+    lines = [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
+    if count > SHOWN:
+        lines.append(f"  and {count - len(entries[:SHOWN]):,} more")
+    return lines
 
 
-def _failure(top: Path, name: str) -> dict[str, str]:
-    progress()
-    error = delivered.report_of(top, name).get("error")
-    known = error if isinstance(error, dict) else {}
-    return {
-        "name": spelt(name),
-        "code": str(known.get("code", "unknown")),
-        "why": str(known.get("message", "Its report is missing.")),
-    }
+def _step(entry: dict[str, Any]) -> str:
+    if entry["step"] == "reading":
+        return f"{entry['pages_read']} of {entry['pages_to_read']} pages read"
+    return str(entry["step"])

@@ -1,6 +1,5 @@
 """Showing names and progress on a terminal."""
 
-import re
 import sys
 
 from rich.console import Console
@@ -13,15 +12,7 @@ from rich.progress import (
     TimeElapsedColumn,
 )
 
-from scanfold.disk.names import spelt
-
-CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 UNITS = {"days": 86400, "hours": 3600, "minutes": 60}  # in seconds
-
-
-def printable(text: str) -> str:
-    """Escape any character that could start a line, steer the terminal or reverse what follows."""
-    return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), spelt(text))
 
 
 def console() -> Console:

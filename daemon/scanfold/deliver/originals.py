@@ -5,12 +5,9 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from scanfold.deliver.folders import OutputFolders, Target
-from scanfold.disk import durable, names
-from scanfold.state.arrival import Arrival, Original, Place
-from scanfold.state.journal import Event
+from scanfold.disk import durable, names, staging
+from scanfold.model import Arrival, Event, Original, Place
 from scanfold.state.store import Store
-
-STAGED = "original"  # its name in the staging folder
 
 
 class Originals:
@@ -28,7 +25,7 @@ class Originals:
             if not is_there:
                 self._store.arrivals.update(arrival, original=Original(path, place))
                 self._copy(arrival, target, name)
-            durable.remove_tree(_staging(arrival), target.mirror.folder)
+            staging.remove_stage(target.mirror.folder, arrival.id)
             durable.sync(target.mirror.folder)
             target.names.add(target.mirror.folder, [name])
         kind = "kept-for-good" if for_good else "kept"
@@ -47,40 +44,33 @@ class Originals:
                 name = PurePosixPath(arrival.original.name).name
                 if durable.holds(folder, name, arrival.sha256):
                     durable.remove(folder, name)
-                durable.remove_tree(_staging(arrival), folder)
+                staging.remove_stage(folder, arrival.id)
                 durable.sync(folder)
         self._store.arrivals.update(arrival, original=None)
 
     def _copy(self, arrival: Arrival, target: Target, name: str) -> None:
         folder, snapshot = target.mirror.folder, self._store.arrivals.snapshot(arrival)
-        try:
-            with durable.private_folder(folder, _staging(arrival)) as stage:
-                target.copy(stage, STAGED, snapshot, arrival.sha256, arrival.stamp.modified)
-                durable.rename(stage, STAGED, folder, name)
-        except Exception:
-            durable.remove_tree(_staging(arrival), folder)
-            raise
+        with staging.new_stage(folder, arrival.id) as stage:
+            target.copy(stage, staging.STAGED, snapshot, arrival.sha256, arrival.stamp.modified)
+            stage.publish(staging.STAGED, name)
 
 
 def _choose_name(target: Target, arrival: Arrival, place: Place) -> tuple[str, bool]:
     """Return a name that is free or holds these bytes already, and which of the two."""
     folder, (_, stem, extension) = target.mirror.folder, names.split(place.name)
-    if arrival.redo and arrival.redo.original:
+    redo = arrival.retry.redo if arrival.retry else None
+    if redo and redo.original:
         with suppress(PermissionError):
-            if durable.holds(folder, arrival.redo.original, arrival.sha256):
-                return arrival.redo.original, True
+            if durable.holds(folder, redo.original, arrival.sha256):
+                return redo.original, True
     stem = names.accepted(folder, stem, ".json")
     # A scanner may use one name for ever. The checksum finds a file again without a search.
     mark = f"-{arrival.sha256[:8]}"
     marked = names.stems(names.shortened(stem, mark + ".json") + mark)
-    for name in (one + extension for one in chain([names.numbered(stem, 1)], marked)):
+    for name in (candidate + extension for candidate in chain([names.numbered(stem, 1)], marked)):
         if not target.names.is_taken(folder, name):
             return name, False
         with suppress(PermissionError):
             if durable.holds(folder, name, arrival.sha256):
                 return name, True
     raise AssertionError("the names never run out")
-
-
-def _staging(arrival: Arrival) -> str:
-    return names.PRIVATE + arrival.id

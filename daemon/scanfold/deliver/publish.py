@@ -5,23 +5,18 @@ folder, and the document's record says so. Then each is renamed to its place, th
 Only a rename that we saw succeed, or the document under its name, proves a delivery.
 """
 
-import dataclasses
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from pydantic import ValidationError
-
-from scanfold.deliver import delivered
+from scanfold.deliver import delivered, replacing
 from scanfold.deliver.folders import OutputFolders, Target
-from scanfold.deliver.parcel import Parcel
-from scanfold.disk import durable, names
+from scanfold.disk import durable, names, staging
 from scanfold.disk.access import Narrowing, is_restricted, may_see_names
 from scanfold.errors import DamageError
+from scanfold.model import Arrival, Delivery, Document, DocumentState, Entry, Event, Place
 from scanfold.report import Report
-from scanfold.state.arrival import Arrival, Delivery, Place
-from scanfold.state.documents import Document, DocumentState
-from scanfold.state.journal import Entry, Event, page_list
 from scanfold.state.store import Store
 
 DOCUMENT, REPORT, TEXT = "document", "report", "text"  # their names in the staging folder
@@ -36,6 +31,41 @@ NOTES = {
         "scanfold is not in, or an access list that it cannot read or write), so this is private."
     ),
 }
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A document, its report and its text file, before they are published."""
+
+    file: Path
+    extension: str
+    report: Report
+    text: str | None = None
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether the document differs from its source, which then has to go to originals/."""
+        return self.report.output.sha256 != self.report.source.sha256
+
+    @property
+    def extensions(self) -> list[str]:
+        """The endings of the files that it becomes."""
+        return [self.extension, ".json", *([] if self.text is None else [".txt"])]
+
+    def with_report(self, **changes: object) -> "Parcel":
+        """Return the parcel with some fields of its report changed."""
+        return replace(self, report=self.report.model_copy(update=changes))
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a parcel is to go, and for whom."""
+
+    inbox_place: Place  # of its arrival; if that changes meanwhile, nothing is published
+    place: Place  # the same, with the readers that the document is to have
+    stem: str  # of the scanner's name
+    named: tuple[str, ...]  # the folders and the stem that `output.name` gives, if it is set
+    replaces: Delivery | None
 
 
 class Evidence(Enum):
@@ -55,34 +85,33 @@ class Publisher:
         self._staged: dict[str, Report] = {}  # by document: those that this run has staged
         self._renamed: set[str] = set()  # those that this run has seen arrive
 
-    def deliver(
-        self,
-        arrival: Arrival,
-        document: Document,
-        parcel: Parcel,
-        place: Place,
-        replaces: Delivery | None,
+    def publish(
+        self, arrival: Arrival, document: Document, parcel: Parcel, address: Address
     ) -> None:
         """Stage a document and publish it. Its state then says whether that worked."""
         route, move = parcel.report.output.folder, self._store.documents.move
-        parcel = self._without_telling_name(parcel, place)
-        with self._folders.target(route, place, parcel.name[:-1]) as target:
-            stem = _choose_stem(target, arrival, parcel, place, replaces)
+        if address.named and not self._may_show_words(route, address.place):
+            parcel = parcel.with_report(notes=(*parcel.report.notes, NOT_NAMED))
+            address = replace(address, named=())
+        with self._folders.target(route, address.place, address.named[:-1]) as target:
+            folder, stem = target.mirror.folder, _choose_stem(target, arrival, parcel, address)
             name = target.mirror.path_of(stem + parcel.extension)
-            delivery = Delivery(route, name, parcel.report.output.sha256)
-            move(document, DocumentState.STAGING, delivery=delivery, place=place, replaces=replaces)
+            move(
+                document,
+                DocumentState.STAGING,
+                delivery=Delivery(route, name, parcel.report.output.sha256),
+                place=address.inbox_place,
+                replaces=address.replaces,
+            )
             try:
-                entry = self._stage(arrival, document, parcel, place, target)
+                entry = self._stage(arrival, document, parcel, address.place, target)
             except FileNotFoundError:  # somebody has removed the staging folder
                 return
-            except Exception:
-                _clear(target.mirror.folder, document)
-                raise
             move(document, DocumentState.STAGED, entry=entry)
-            if arrival.place == place and self._rename_all(document, target.mirror.folder):
+            if arrival.place == address.inbox_place and self._rename_all(document, folder):
                 self.confirm(document)
-                _clear(target.mirror.folder, document)
-                target.names.add(target.mirror.folder, (stem + end for end in parcel.extensions))
+                staging.remove_stage(folder, document.id)
+                target.names.add(folder, (stem + ending for ending in parcel.extensions))
 
     def examine(self, arrival: Arrival, document: Document) -> Evidence:
         """Find out how far a staged document got, and publish it if it is all still there."""
@@ -91,7 +120,9 @@ class Publisher:
             if folder is None:
                 return Evidence.ARRIVED if document.id in self._renamed else Evidence.NOT_ARRIVED
             is_staged = _has_staged(folder, document, DOCUMENT)
-            if document.id in self._renamed or (not is_staged and _is_untouched(folder, delivery)):
+            if document.id in self._renamed or (
+                not is_staged and delivered.is_in(folder, delivery)
+            ):
                 durable.sync(folder)
                 return Evidence.ARRIVED
             if is_staged:
@@ -101,7 +132,7 @@ class Publisher:
                     return Evidence.ARRIVED if renamed else Evidence.NOT_ARRIVED
                 return Evidence.NOT_ARRIVED
             crashed = document.id not in self._staged
-            if crashed and durable.exists(folder, _staging(document)):
+            if crashed and staging.has_stage(folder, document.id):
                 return Evidence.DOUBT
             return Evidence.NOT_ARRIVED
 
@@ -122,96 +153,85 @@ class Publisher:
         self._store.documents.move(document, DocumentState.STAGING)
         with self._folders.holding(delivery.folder, delivery.name) as folder:
             if folder is not None:
-                if not _is_untouched(folder, delivery):
-                    _take_back_companions(folder, document)
-                _clear(folder, document)
+                if not delivered.is_in(folder, delivery):
+                    _take_back_report_and_text(folder, document)
+                staging.remove_stage(folder, document.id)
 
     def finish(self, document: Document) -> Report | None:
         """Clear up after a delivery, and return its report unless somebody has taken that."""
         delivery = _delivery(document)
         with self._folders.holding(delivery.folder, delivery.name) as folder:
+            if folder is not None:
+                staging.remove_stage(folder, document.id)
             report = self._staged.pop(document.id, None)
             self._renamed.discard(document.id)
-            if folder is not None:
-                _clear(folder, document)
-                with suppress(ValidationError):
-                    stem = PurePosixPath(delivery.name).stem
-                    report = report or Report.model_validate(delivered.report_in(folder, stem))
+            if report is None and folder is not None:
+                return delivered.report_in(folder, PurePosixPath(delivery.name).stem)
             return report
 
-    def withdraw(self, old: Delivery) -> None:
-        """Remove an earlier result, unless somebody has changed it."""
-        with self._folders.holding(old.folder, old.name) as folder:
-            if folder is not None and _is_untouched(folder, old):
-                path = PurePosixPath(old.name)
-                delivered.remove_companions(folder, path.stem, old.sha256)
-                durable.remove(folder, path.name)
-                durable.sync(folder)
-
-    def _without_telling_name(self, parcel: Parcel, place: Place) -> Parcel:
-        """All who can list a folder see its names, so a private file's words stay out of them."""
-        if not parcel.name or not (place.access.own or place.access.others):
-            return parcel
-        with self._folders.target(parcel.report.output.folder, place) as target:
-            if may_see_names(target.way, target.access):
-                return parcel
-        report = parcel.report.model_copy(update={"notes": (*parcel.report.notes, NOT_NAMED)})
-        return dataclasses.replace(parcel, report=report, name=())
+    def _may_show_words(self, route: str, place: Place) -> bool:
+        """Whether all who can list a document's folder may read it, and so may see its words."""
+        if not (place.access.own or place.access.others):
+            return True
+        with self._folders.target(route, place) as target:
+            return may_see_names(target.way, target.access)
 
     def _stage(
         self, arrival: Arrival, document: Document, parcel: Parcel, place: Place, target: Target
     ) -> Entry:
+        """Write the three files to the stage, and return the entry for the journal."""
         delivery = _delivery(document)
-        with durable.private_folder(target.mirror.folder, _staging(document)) as stage:
+        with staging.new_stage(target.mirror.folder, document.id, keep=True) as stage:
             modified = arrival.stamp.modified
             narrowing = target.copy(stage, DOCUMENT, parcel.file, delivery.sha256, modified)
-            text = durable.Content("", 0)
+            text = None
             if parcel.text is not None:
                 text, _ = target.create(stage, TEXT, [parcel.text.encode(errors="replace")])
-            report = _completed(parcel, arrival.source_name(place), delivery, narrowing)
-            written, _ = target.create(
-                stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"]
-            )
-            durable.sync(stage)
+            report = _completed(parcel.report, arrival.source_name, delivery, text, narrowing)
+            target.create(stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"])
+            durable.sync(stage.folder)
         self._staged[document.id] = report
-        related = [one.sha256 for one in report.other_sources]
-        if arrival.plan and arrival.plan.continues:
-            related.append(arrival.plan.continues)
+        related = [source.sha256 for source in report.other_sources]
+        if arrival.plan and arrival.plan.supersedes:
+            related.append(arrival.plan.supersedes)
         return self._store.entry(
             arrival,
             Event.FAILED if report.error else Event.DELIVERED,
             id=f"{document.id}-delivered",
-            delivery=delivery,
-            delivery_bytes=report.output.bytes,
+            name=report.source.name,
+            why=report.why,
             related=tuple(related),
             is_restricted=is_restricted(place.access),
-            pages=page_list(report),
-            text_sha256=text.sha256,
-            text_bytes=text.size,
+            document=report.document_id,
+            delivery=delivery,
+            delivery_bytes=report.output.bytes,
+            replaces=document.replaces.sha256 if document.replaces else "",
+            pages=report.page_list,
+            text_sha256=text.sha256 if text else "",
+            text_bytes=text.size if text else 0,
             status=report.status,
-            why=report.why,
-            report_bytes=written.size,
+            review=report.review[0].code if report.review else None,
         )
 
     def _rename_all(self, document: Document, folder: int) -> bool:
-        """Return False if somebody has taken a name, or one of the staged files."""
+        """Publish the staged files. Return False if somebody has taken one of them, or a name."""
         delivery, old = _delivery(document), document.replaces
         path = PurePosixPath(delivery.name)
-        replace = old is not None and old.is_at(delivery) and _is_untouched(folder, old)
+        replaces = old is not None and old.is_at(delivery) and replacing.may_replace(folder, old)
         try:
-            with durable.opened_folder(_staging(document), folder) as stage:
-                if durable.exists(stage, REPORT):
-                    if replace and delivered.output_in(folder, path.stem).get("text_file"):
+            with staging.existing_stage(folder, document.id) as stage:
+                if stage.holds(REPORT):
+                    if replaces and delivered.output_in(folder, path.stem).get("text_file"):
                         durable.remove(folder, f"{path.stem}.txt")
-                    durable.rename(stage, REPORT, folder, f"{path.stem}.json", replace=replace)
+                    stage.publish(REPORT, f"{path.stem}.json", replace=replaces)
                 elif delivered.output_in(folder, path.stem).get("sha256") != delivery.sha256:
                     return False
-                if durable.exists(stage, TEXT):
-                    durable.rename(stage, TEXT, folder, f"{path.stem}.txt")
+                if stage.holds(TEXT):
+                    stage.publish(TEXT, f"{path.stem}.txt")
                 elif self._lacks_text_file(document, folder):
                     return False
                 durable.sync(folder)
-                durable.rename(stage, DOCUMENT, folder, path.name, replace=replace)
+                stage.publish(DOCUMENT, path.name, replace=replaces)
         except (FileExistsError, FileNotFoundError):
             return False
         self._renamed.add(document.id)
@@ -220,37 +240,41 @@ class Publisher:
 
     def _lacks_text_file(self, document: Document, folder: int) -> bool:
         report, stem = self._staged.get(document.id), PurePosixPath(_delivery(document).name).stem
-        has_one = report is not None and report.output.text_file is not None
-        return has_one and not durable.exists(folder, f"{stem}.txt")
+        has_text_file = report is not None and report.output.text_file is not None
+        return has_text_file and not durable.exists(folder, f"{stem}.txt")
 
 
-def _choose_stem(
-    target: Target, arrival: Arrival, parcel: Parcel, place: Place, replaces: Delivery | None
-) -> str:
-    folder = target.mirror.folder
-    if replaces and replaces.folder == parcel.report.output.folder:
-        old = PurePosixPath(replaces.name)
-        fits = list(old.parent.parts) == target.mirror.names and old.suffix == parcel.extension
-        fits &= not parcel.name or old.stem.startswith(parcel.name[-1])
-        if fits and _is_untouched(folder, replaces) and _may_take_text(folder, old.stem, parcel):
-            return old.stem
-    wanted = parcel.name[-1] if parcel.name else names.split(place.name).stem
+def _choose_stem(target: Target, arrival: Arrival, parcel: Parcel, address: Address) -> str:
+    """Return the stem of the result that is replaced, if that fits, or else a free one."""
+    folder, old = target.mirror.folder, address.replaces
+    if old and old.folder == parcel.report.output.folder:
+        path = PurePosixPath(old.name)
+        fits = list(path.parent.parts) == target.mirror.names and path.suffix == parcel.extension
+        fits &= not address.named or path.stem.startswith(address.named[-1])
+        if fits and replacing.may_replace(folder, old) and _has_room_for_text(folder, path, parcel):
+            return path.stem
+    wanted = address.named[-1] if address.named else address.stem
     stem = names.numbered(names.accepted(folder, wanted, ".json"), 1)
     # If this is our own delivery, dragged back to the inbox, the report that it left is outdated.
     has_document = durable.exists(folder, stem + parcel.extension)
     was_left = not has_document and durable.exists(folder, f"{stem}.json")
-    if was_left and delivered.remove_companions(folder, stem, arrival.sha256):
+    if was_left and replacing.remove_report_and_text(folder, stem, arrival.sha256):
         target.names.relist(folder)
     return target.names.free_stem(folder, stem, parcel.extensions)
 
 
 def _completed(
-    parcel: Parcel, source_name: str, delivery: Delivery, narrowing: set[Narrowing]
+    report: Report,
+    source_name: str,
+    delivery: Delivery,
+    text: durable.Content | None,
+    narrowing: set[Narrowing],
 ) -> Report:
-    """Fill in what only the delivery decides."""
-    report, path = parcel.report, PurePosixPath(delivery.name)
-    text_file = None if parcel.text is None else str(path.with_suffix(".txt"))
-    output = report.output.model_copy(update={"name": delivery.name, "text_file": text_file})
+    """Fill in the parts of a report that only the delivery decides."""
+    output = report.output.model_copy(update={"name": delivery.name})
+    if text:
+        text_file = str(PurePosixPath(delivery.name).with_suffix(".txt"))
+        output = output.model_copy(update={"text_file": text_file, "text_sha256": text.sha256})
     source = report.source.model_copy(update={"name": source_name})
     notes = (*report.notes, *(note for reason, note in NOTES.items() if reason in narrowing))
     return report.model_copy(update={"source": source, "output": output, "notes": notes})
@@ -262,42 +286,29 @@ def _delivery(document: Document) -> Delivery:
     return document.delivery
 
 
-def _staging(document: Document) -> str:
-    return names.PRIVATE + document.id
-
-
-def _clear(folder: int, document: Document) -> None:
-    durable.remove_tree(_staging(document), folder)
-
-
-def _has_staged(folder: int, document: Document, part: str) -> bool:
-    with suppress(FileNotFoundError), durable.opened_folder(_staging(document), folder) as stage:
-        return durable.exists(stage, part)
+def _has_staged(folder: int, document: Document, name: str) -> bool:
+    with suppress(FileNotFoundError), staging.existing_stage(folder, document.id) as stage:
+        return stage.holds(name)
     return False
 
 
 def _is_whole(folder: int, document: Document) -> bool:
-    with durable.opened_folder(_staging(document), folder) as stage:
-        return durable.holds(stage, DOCUMENT, _delivery(document).sha256)
+    with staging.existing_stage(folder, document.id) as stage:
+        return durable.holds(stage.folder, DOCUMENT, _delivery(document).sha256)
 
 
-def _take_back_companions(folder: int, document: Document) -> None:
+def _take_back_report_and_text(folder: int, document: Document) -> None:
     delivery = _delivery(document)
     stem = PurePosixPath(delivery.name).stem
     if _has_staged(folder, document, TEXT):  # then a text file of that name is somebody else's
         if delivered.output_in(folder, stem).get("sha256") == delivery.sha256:
             durable.remove(folder, f"{stem}.json")
     else:
-        delivered.remove_companions(folder, stem, delivery.sha256)
+        replacing.remove_report_and_text(folder, stem, delivery.sha256)
 
 
-def _is_untouched(folder: int, delivery: Delivery) -> bool:
-    with suppress(PermissionError):  # somebody has put a file of their own there
-        return durable.holds(folder, PurePosixPath(delivery.name).name, delivery.sha256)
-    return False
-
-
-def _may_take_text(folder: int, stem: str, parcel: Parcel) -> bool:
-    if parcel.text is None or not durable.exists(folder, f"{stem}.txt"):
+def _has_room_for_text(folder: int, path: PurePosixPath, parcel: Parcel) -> bool:
+    """Return False if a parcel has a text file, and somebody else's file has that name."""
+    if parcel.text is None or not durable.exists(folder, f"{path.stem}.txt"):
         return True
-    return bool(delivered.output_in(folder, stem).get("text_file"))
+    return bool(delivered.output_in(folder, path.stem).get("text_file"))

@@ -21,6 +21,7 @@ from scanfold.disk.permissions import (
     surely_admitted,
 )
 from scanfold.errors import TroubleError
+from scanfold.messages import Trouble
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,10 +94,7 @@ def restrict(file: int, access: Access, way: Sequence[Permissions]) -> set[Narro
     exact = _give_to(file, wanted, owners[:1])
     after = possibly_admitted(permissions_of(file, READ))
     if not after.is_within(needed):
-        raise TroubleError(
-            "An output folder's file system keeps no permissions, and lets more people read than "
-            "the inbox does. Mount it with narrower modes, or set output.access: folder."
-        )
+        raise TroubleError(Trouble.KEEPS_NO_PERMISSIONS())
     reasons = _inexact_mirrors(access, upheld)
     readers = replace(before, groups=before.groups - _inbox_only_groups(access, upheld))
     if not readers.is_within(_through(_not_upheld(access.own, upheld))):
@@ -106,9 +104,47 @@ def restrict(file: int, access: Access, way: Sequence[Permissions]) -> set[Narro
     return reasons
 
 
+def restrict_existing(
+    file: int, barriers: Sequence[Permissions], way: Sequence[Permissions]
+) -> None:
+    """Narrow a file until only those who get through these barriers too can read it.
+
+    Nobody gains a right, and a file that is closed enough by itself or by its `way` is not touched.
+    """
+    own = permissions_of(file, READ)
+    needed = not_upheld_by([*way, own], barriers)
+    if needed:
+        restrict(file, Access(own=(own, *needed)), way)
+
+
+def added_restrictions(
+    top: Sequence[Permissions], folders: Sequence[Permissions], file: Permissions | None
+) -> tuple[Permissions, ...]:
+    """Return the sub-folders and the file mode that keep out some readers of an output folder.
+
+    `top` is the way to the output folder, and `folders` are those between it and the file.
+    """
+    barriers = not_upheld_by(top, folders)
+    if file:
+        barriers += not_upheld_by([*top, *folders], [file])
+    return tuple(barriers)
+
+
+def not_upheld_by(way: Sequence[Permissions], barriers: Iterable[Permissions]) -> list[Permissions]:
+    """Return the barriers that keep out somebody who gets through every folder of `way`."""
+    return _not_upheld(barriers, [possibly_admitted(folder) for folder in way])
+
+
 def may_see_names(way: Sequence[Permissions], access: Access) -> bool:
-    """Whether all who get through these folders could read a source, and so may see its words."""
-    return not _not_upheld((*access.own, *access.others), [possibly_admitted(one) for one in way])
+    """Whether all who get through these folders could read a source, and so may see its words.
+
+    A group such as the scanners' is named on a mirror but cannot enter the folder above that,
+    so it does not count.
+    """
+    audiences = [possibly_admitted(folder) for folder in way]
+    shut_out = _inbox_only_groups(access, audiences)
+    listers = [replace(audience, groups=audience.groups - shut_out) for audience in audiences]
+    return not _not_upheld((*access.own, *access.others), listers)
 
 
 def audience_beyond(way: Sequence[Permissions], access: Access) -> bool:
@@ -158,34 +194,30 @@ def _inexact_mirrors(access: Access, way: Sequence[Audience]) -> set[Narrowing]:
 
 def _give_to(file: int, audience: Audience, owners: Sequence[int]) -> bool:
     """Let these people read a file, and nobody else. Return False if some had to be left out."""
-    default = permissions_of(file, READ)
-    # Never more than the umask gives.
-    bits = (default.mode >> 3 | default.mode) & (READ | unix.WRITE)
-    if os.geteuid() == 0 and owners:
-        unix.set_owner(file, uid=owners[0])
-    candidates = sorted(audience.groups, key=lambda group: (group != default.gid, group))
-    group = next((one for one in candidates if unix.set_owner(file, gid=one)), None)
-
-    by_mode = Audience(
-        audience.everyone, audience.groups & {group}, frozenset([os.fstat(file).st_uid])
-    )
-    named = [AclEntry(unix.NAMED_GROUP, bits, one) for one in audience.groups - {group}]
-    named += [AclEntry(unix.NAMED_USER, bits, u) for u in audience.users if not by_mode.admits(u)]
-    named += [AclEntry(unix.NAMED_USER, 0, one) for one in audience.barred - audience.users]
+    before = permissions_of(file, READ)
+    bits = (before.mode >> 3 | before.mode) & (READ | unix.WRITE)  # never more than it had
+    if os.geteuid() == 0:
+        unix.set_owner(file, uid=owners[0] if owners else 0)
+    candidates = sorted(audience.groups, key=lambda group: (group != before.gid, group))
+    group = next((group for group in candidates if unix.set_owner(file, gid=group)), None)
+    info = os.fstat(file)
+    by_mode = Audience(audience.everyone, audience.groups & {group}, frozenset([info.st_uid]))
+    other_users = (user for user in audience.users if not by_mode.admits(user))
+    named = [AclEntry(unix.NAMED_GROUP, bits, other) for other in audience.groups - {group}]
+    named += [AclEntry(unix.NAMED_USER, bits, user) for user in other_users]
+    named += [AclEntry(unix.NAMED_USER, 0, user) for user in audience.barred - audience.users]
     group_bits = bits if audience.everyone or group is not None else 0
-    other_bits = default.mode & bits if audience.everyone else 0
+    other_bits = before.mode & bits if audience.everyone else 0
     classes = [
         AclEntry(unix.OWNER, READ | unix.WRITE),
         AclEntry(unix.GROUP, group_bits),
         AclEntry(unix.MASK, bits),
         AclEntry(unix.OTHER, other_bits),
     ]
-    if named and unix.set_acl(file, named + classes):
-        return True
-    if not unix.set_acl(file, []) or audience.barred:
-        group_bits = other_bits = 0
-    unix.set_mode(file, 0o600 | group_bits << 3 | other_bits)
-    return not named
+    mode = 0o600 | (bits if named else group_bits) << 3 | other_bits
+    acl = tuple(named + classes) if named else ()
+    wanted = Permissions(READ, mode, info.st_uid, info.st_gid, acl)
+    return unix.copy_permissions(wanted, file) or not named
 
 
 def _unique(barriers: Iterable[Permissions]) -> tuple[Permissions, ...]:

@@ -10,6 +10,7 @@ import hashlib
 import os
 import shutil
 import stat
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -85,13 +86,25 @@ def chunks(file: BinaryIO) -> Iterator[bytes]:
         yield chunk
 
 
-def content_of(file: BinaryIO) -> Content:
-    """Hash the rest of an open file."""
+def content_of(file: BinaryIO, most_bytes: int = sys.maxsize) -> Content:
+    """Hash the rest of an open file, or only the start of that."""
     digest, size = hashlib.sha256(), 0
-    for chunk in chunks(file):
+    for whole_chunk in chunks(file):
+        chunk = whole_chunk[: most_bytes - size]
         digest.update(chunk)
         size += len(chunk)
     return Content(digest.hexdigest(), size)
+
+
+def checksum_of(path: Path) -> str:
+    """Return a file's checksum, or "" if it cannot be read or is a link."""
+    with (
+        suppress(OSError),
+        opened_folder(path.parent) as folder,
+        open_regular(folder, path.name) as file,
+    ):
+        return content_of(file).sha256
+    return ""
 
 
 def holds(folder: int, name: str, sha256: str) -> bool:

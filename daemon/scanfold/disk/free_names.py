@@ -29,6 +29,12 @@ class FolderNames:
             self.relist(folder)
         return _folded(name) in self.folded
 
+    def spelling(self, folder: int, name: str) -> str:
+        """Return a name as the folder already has it, in whatever letter case; else as it is."""
+        if durable.exists(folder, name) or not self.is_taken(folder, name):
+            return name
+        return next((old for old in os.listdir(folder) if _folded(old) == _folded(name)), name)
+
     def free_stem(self, folder: int, stem: str, extensions: Sequence[str]) -> str:
         """Return `stem`, or else `stem-2` and so on, whichever is free with every extension."""
         number = 1

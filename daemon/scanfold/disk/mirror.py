@@ -1,4 +1,4 @@
-"""Mirroring the inbox's sub-folders in another folder, no more open than they were."""
+"""Mirroring the inbox's sub-folders in an output folder, open to no more people than they are."""
 
 import os
 import stat
@@ -10,17 +10,17 @@ from pathlib import Path
 from scanfold.disk import durable, names
 from scanfold.disk import permissions as unix
 from scanfold.disk.permissions import LIST, UNKNOWN, AclEntry, Permissions, permissions_of
+from scanfold.disk.staging import STAGED, new_stage
 from scanfold.errors import TroubleError
-
-UNFINISHED = names.PRIVATE + "folder"
+from scanfold.messages import Trouble
 
 
 @dataclass(frozen=True)
 class Mirror:
-    """An open way down from a top folder."""
+    """The open folders from a top folder down to one of its sub-folders."""
 
     folders: list[int]  # the top folder first
-    names: list[str]  # of the sub-folders, as the file system took them
+    names: list[str]  # of the sub-folders, as they are spelt on the disk
 
     @property
     def folder(self) -> int:
@@ -36,64 +36,85 @@ class Mirror:
 def mirrored(
     top: Path, wanted: Sequence[str], sources: Sequence[Permissions | None]
 ) -> Iterator[Mirror]:
-    """Open a sub-folder of `top`, making and restricting the folders on the way as needed."""
+    """Open a sub-folder of `top`, making and restricting the folders on the way as needed.
+
+    `sources` has the permissions of each inbox folder, or None if that is open to everybody.
+    """
     with ExitStack() as stack:
         mirror = Mirror([stack.enter_context(durable.opened_folder(top))], [])
-        for wish, source in zip(wanted, sources, strict=True):
-            name = names.accepted(mirror.folder, wish)
+        for wanted_name, source in zip(wanted, sources, strict=True):
+            name = names.accepted(mirror.folder, wanted_name)
             path = top / mirror.path_of(name)
             if not durable.exists(mirror.folder, name):
                 _make(mirror.folder, name, source)
             try:
                 folder = stack.enter_context(durable.opened_folder(name, mirror.folder))
             except NotADirectoryError:
-                message = f"{path} is a link or a file, where a folder belongs. Remove it."
-                raise TroubleError(message) from None
+                raise TroubleError(Trouble.NOT_A_FOLDER(path=path)) from None
             if source:
-                _tighten(folder, _copyable(source), path)
+                _tighten(folder, source, path)
             mirror.folders.append(folder)
             mirror.names.append(name)
         yield mirror
 
 
+def tighten_mirror(top: Path, wanted: Sequence[str], source: Permissions) -> None:
+    """Restrict the mirror of one inbox folder, if `top` has such a mirror. Make no folder."""
+    with ExitStack() as stack:
+        folder, path = stack.enter_context(durable.opened_folder(top)), top
+        for name in wanted:
+            if not durable.exists(folder, name):
+                name = names.accepted(folder, name)
+            try:
+                folder = stack.enter_context(durable.opened_folder(name, folder))
+            except (FileNotFoundError, NotADirectoryError):
+                return
+            path /= name
+        _tighten(folder, source, path)
+
+
 def make_like(parent: int, name: str, model: int) -> None:
-    """Make a folder for the same people as another."""
+    """Make a folder for the same people as the folder `model`."""
     permissions = permissions_of(model, LIST)
-    with durable.private_folder(parent, UNFINISHED) as folder:
+    with _new_folder(parent, name) as folder:
         _restrict(folder, _copyable(permissions))
         if permissions.is_open and not permissions.acl:  # then the group does not matter
             unix.set_mode(folder, stat.S_IMODE(os.fstat(model).st_mode) | 0o700)
-    os.rename(UNFINISHED, name, src_dir_fd=parent, dst_dir_fd=parent)
-    durable.sync(parent)
-
-
-def _copyable(source: Permissions) -> Permissions:
-    """An access list that we cannot read, or that names people unknown here, leaves it private."""
-    named = (entry for entry in source.acl if entry.tag in (unix.NAMED_USER, unix.NAMED_GROUP))
-    if source.acl_unreadable or any(entry.who == UNKNOWN for entry in named):
-        return replace(source, mode=0o700, acl=())
-    return source
 
 
 def _make(parent: int, name: str, source: Permissions | None) -> None:
     if source is None:
         durable.make_folder(parent, name, 0o777)
         return
-    with durable.private_folder(parent, UNFINISHED) as folder:
+    with _new_folder(parent, name) as folder:
         _restrict(folder, _copyable(source))
-    os.rename(UNFINISHED, name, src_dir_fd=parent, dst_dir_fd=parent)
+
+
+@contextmanager
+def _new_folder(parent: int, name: str) -> Iterator[int]:
+    """Stage a private folder, and publish it once the caller has set its permissions."""
+    with new_stage(parent, "folder") as stage:
+        with durable.private_folder(stage.folder, STAGED) as folder:
+            yield folder
+        stage.publish(STAGED, name, replace=True)  # a rename never replaces a folder with files
     durable.sync(parent)
 
 
+def _copyable(source: Permissions) -> Permissions:
+    """Return private permissions if the access list is unreadable or names people unknown here."""
+    named = (entry for entry in source.acl if entry.tag in (unix.NAMED_USER, unix.NAMED_GROUP))
+    if source.acl_unreadable or any(entry.who == UNKNOWN for entry in named):
+        return replace(source, mode=0o700, acl=())
+    return source
+
+
 def _tighten(folder: int, source: Permissions, path: Path) -> None:
-    """A folder may be older than its source's restriction. One that is stricter stays so."""
+    """Restrict a mirror that is older than its source's restriction. A stricter one stays so."""
+    source = _copyable(source)
     if _is_looser(permissions_of(folder, LIST), source):
         _restrict(folder, replace(source, mode=source.mode & os.fstat(folder).st_mode))
         if _is_looser(permissions_of(folder, LIST), source):
-            raise TroubleError(
-                f"{path} is open to more people than its folder in the inbox, and scanfold may "
-                "not change that. Restrict it, or make scanfold's user its owner."
-            )
+            raise TroubleError(Trouble.MIRROR_TOO_OPEN(path=path))
 
 
 def _is_looser(mirror: Permissions, source: Permissions) -> bool:
@@ -103,30 +124,27 @@ def _is_looser(mirror: Permissions, source: Permissions) -> bool:
         return False
     same_group = mirror.gid == source.gid != UNKNOWN
     if mirror.acl or source.acl:
-        return not mirror.acl or _grants(mirror.acl) != _grants(_acl_for(source, same_group))
+        wanted = _for_mirror(source) if same_group else unix.without_group(_for_mirror(source))
+        return not mirror.acl or _grants(mirror.acl) != _grants(wanted.acl)
     return not same_group
 
 
 def _restrict(folder: int, source: Permissions) -> None:
-    if os.geteuid() == 0:
-        unix.set_owner(folder, uid=source.uid)
-    same_group = unix.set_owner(folder, gid=source.gid) or (
-        os.fstat(folder).st_gid == source.gid  # we need not be in a group that it has inherited
-    )
-    acl = _acl_for(source, same_group)
-    copied = unix.set_acl(folder, acl) and unix.set_acl(folder, acl, unix.DEFAULT_ACL)
-    if not copied:
-        shared = 0
-    elif acl or same_group:  # with an access list, the group's bits are only its mask
-        shared = 0o077
-    else:
-        shared = 0o007 & source.mode >> 3  # the source's group are mere others here
-    blind_writers = (~source.mode & 0o044) >> 1  # a drop box's; they could replace deliveries
-    unix.set_mode(folder, stat.S_ISGID | 0o700 | source.mode & shared & ~blind_writers)
+    """Give a mirror its source's permissions, and that access list as its default one."""
+    wanted = _for_mirror(source)
+    unix.copy_permissions(wanted, folder)
+    acl = permissions_of(folder, LIST).acl
+    if not unix.set_acl(folder, acl, unix.DEFAULT_ACL) or (wanted.acl and not acl):
+        unix.set_mode(folder, stat.S_ISGID | 0o700)
 
 
-def _acl_for(source: Permissions, same_group: bool) -> list[AclEntry]:
-    """We own the mirror, so the source's owner needs an entry. Another group gets nothing."""
+def _for_mirror(source: Permissions) -> Permissions:
+    """Return the permissions that a folder's mirror should get.
+
+    Unless we are root, we own the mirror, so the source's owner needs an entry in the access list.
+    People who may write to a drop box but not list it get no right to write, since they could
+    replace deliveries.
+    """
     entries = {(entry.tag, entry.who): entry for entry in source.acl}
     for key, entry in list(entries.items()):
         if entry.tag == unix.OWNER:
@@ -134,9 +152,9 @@ def _acl_for(source: Permissions, same_group: bool) -> list[AclEntry]:
             if source.uid != UNKNOWN:
                 owner = AclEntry(unix.NAMED_USER, entry.bits, source.uid)
                 entries[owner.tag, owner.who] = owner
-        elif entry.tag == unix.GROUP and not same_group:
-            entries[key] = entry._replace(bits=0)
-    return list(entries.values())
+    write_without_list = (~source.mode & 0o044) >> 1
+    mode = stat.S_ISGID | 0o700 | source.mode & 0o077 & ~write_without_list
+    return replace(source, mode=mode, acl=tuple(entries.values()))
 
 
 def _grants(acl: Sequence[AclEntry]) -> set[AclEntry]:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scanfold.disk import durable
 from scanfold.errors import TroubleError
+from scanfold.messages import Trouble
 
 MOUNTED, FSTAB = Path("/proc/self/mountinfo"), Path("/etc/fstab")
 
@@ -65,11 +66,16 @@ class Mounts:
                 if remembered != (inode, mount.kind) and self._may_learn:
                     self._remember(path, Seen(inode, mount.kind))
             elif path in self._listed and path not in mounted:
-                raise TroubleError(f"{path} is not mounted. Mount it, or take it out of {FSTAB}.")
+                raise TroubleError(Trouble.NOT_MOUNTED_AT_BOOT(path=path, fstab=FSTAB))
             # systemd mounts a folder on itself. Outside the unit it is the same, but no mount.
             elif remembered is not None and (is_bare or remembered.inode != inode):
-                remedy = f"If it is no longer to be a mount, delete {self._file} and restart"
-                raise TroubleError(f"{path} is not mounted. Mount it again. {remedy}.")
+                raise TroubleError(Trouble.NO_LONGER_MOUNTED(path=path, record=self._file))
+
+    def known_below(self, top: Path) -> list[Path]:
+        """Return the mount points in a folder that have been seen or are in fstab, from `top`."""
+        real = top.resolve()
+        points = self._listed | set(map(Path, self._seen))
+        return [point.relative_to(real) for point in points if point.is_relative_to(real)]
 
     def holding(self, top: Path, below: Iterable[str]) -> Path:
         """Return the innermost mount below `top` that holds a folder, or `top`. Never blocks."""

@@ -23,6 +23,7 @@ BAD_START = " .~-"  # a name that begins so is hidden, or looks like a lock file
 FORBIDDEN = re.compile(r'[\0-\x1f<>:"\\|?*]')
 NOT_ON_WINDOWS = re.compile(rf"{FORBIDDEN.pattern}|[. ]$")
 DEVICE = re.compile(r"(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|$)", re.IGNORECASE)
+CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 BAD_NAME = (errno.EINVAL, errno.ENOENT, errno.EILSEQ, errno.ENAMETOOLONG, errno.EPERM, errno.EACCES)
 
 
@@ -42,6 +43,11 @@ def is_document(name: str) -> bool:
 def spelt(name: str) -> str:
     """Spell bytes that are not UTF-8 as %XX, so that a name can stand in JSON and on a share."""
     return re.sub("[\udc80-\udcff]", lambda match: f"%{ord(match[0]) - 0xDC00:02X}", name)
+
+
+def printable(text: str) -> str:
+    """Escape any character that could start a line, steer a terminal or reverse what follows."""
+    return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), spelt(text))
 
 
 def split(path: str) -> Name:

@@ -135,6 +135,56 @@ def surely_admitted(permissions: Permissions) -> Audience:
     return Audience(False, most.groups - {UNKNOWN}, users, most.barred, exact)
 
 
+def copy_permissions(wanted: Permissions, target: int) -> bool:
+    """Give an open file or folder this owner, group, access list and mode.
+
+    Return False if one of them could not be set. The target then lets in fewer people, never
+    more. This is the only function that copies permissions.
+    """
+    info = os.fstat(target)
+    has_owner = info.st_uid == wanted.uid != UNKNOWN or set_owner(target, uid=wanted.uid)
+    has_group = info.st_gid == wanted.gid != UNKNOWN or set_owner(target, gid=wanted.gid)
+    if not has_owner:
+        wanted = replace(wanted, mode=wanted.mode & ~stat.S_ISUID)
+    if not has_group:
+        wanted = without_group(wanted)
+    has_acl = set_acl(target, wanted.acl)
+    if not has_acl:
+        has_inherited_acl = not set_acl(target, [])
+        mode = wanted.mode & ~0o077 if has_inherited_acl else _mode_without_acl(wanted)
+        wanted = replace(wanted, mode=mode)
+    if stat.S_IMODE(os.fstat(target).st_mode) != wanted.mode:  # a chmod may rewrite an NFS list
+        set_mode(target, wanted.mode)
+    return has_owner and has_group and has_acl
+
+
+def without_group(permissions: Permissions) -> Permissions:
+    """Return the permissions for a copy that belongs to another group.
+
+    That group gets nothing. Members of the real group count as others on the copy, so others
+    get no more than the real group had.
+    """
+    other_bits = permissions.mode & _group_bits(permissions)
+    mask = permissions.mode & 0o070 if permissions.acl else 0
+    acl = (entry._replace(bits=0) if entry.tag == GROUP else entry for entry in permissions.acl)
+    return replace(permissions, mode=permissions.mode & ~0o077 | mask | other_bits, acl=tuple(acl))
+
+
+def _mode_without_acl(permissions: Permissions) -> int:
+    """Return a mode that lets in nobody whom the access list keeps out."""
+    group_bits, other_bits = _group_bits(permissions), permissions.mode & 0o007
+    named = [entry for entry in permissions.acl if entry.tag in (NAMED_USER, NAMED_GROUP)]
+    if any((group_bits | other_bits) & ~entry.bits for entry in named):
+        return permissions.mode & ~0o077
+    return permissions.mode & ~0o070 | group_bits << 3
+
+
+def _group_bits(permissions: Permissions) -> int:
+    """Return the owning group's rights. With an access list, the mode is only their limit."""
+    listed = next((entry.bits for entry in permissions.acl if entry.tag == GROUP), 0o7)
+    return listed & permissions.mode >> 3
+
+
 def set_acl(descriptor: int, entries: Iterable[AclEntry], attribute: str = ACL) -> bool:
     """Replace an access list, or remove it if there are no entries. Return whether that worked."""
     ordered = sorted(entries, key=lambda entry: (entry.tag, entry.who))

@@ -1,23 +1,17 @@
-"""Notices of failed and doubtful files. Each address follows the journal by itself."""
+"""Notices of failed and doubtful files. They hold file names, and no other text from a document."""
 
 import hashlib
 import math
-import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
 
 from scanfold.config import Config
-from scanfold.followers.addresses import LISTED, Address, Outbox, addresses, sender
-from scanfold.followers.trouble_notices import TroubleNotices
-from scanfold.state.journal import Cursor, Journal
+from scanfold.followers.outbox import LISTED, Address, Outbox
+from scanfold.model import Entry
+from scanfold.state.journal import Cursor
 from scanfold.threads import in_thread
 
-CURSORS = "notices-"
-TOLD = "told-"  # the troubles that an address has heard of
-SHOWN_AFTER = 5  # refusals in a row; then `status` says so
 WIDE_SPACE = "\u3000"  # as Chinese and Japanese keyboards type it
 
 
@@ -25,79 +19,54 @@ WIDE_SPACE = "\u3000"  # as Chinese and Japanese keyboards type it
 class Digest:
     """What is new for one address."""
 
-    offset: int
-    counts: Counter[str] = field(default_factory=Counter)
+    offset: int  # in the journal, after its last entry
+    counts: Counter[str] = field(default_factory=Counter)  # by status
     lines: list[str] = field(default_factory=list)
-    first: str = ""  # the id of its first entry, by which a repeat can be told
+    first: str = ""  # the id of its first entry, by which a repeated notice is recognised
 
     @property
     def title(self) -> str:
-        """The counts."""
+        """The counts, as the notice's title."""
         words = {"failed": "failed", "review": "to review"}
         counts = [f"{count} {words[status]}" for status, count in sorted(self.counts.items())]
         return "scanfold: " + ", ".join(counts)
 
-    @property
-    def body(self) -> list[str]:
-        """The files that are named, and a count of the rest."""
-        rest = self.counts.total() - len(self.lines)
-        if not rest:
-            return self.lines
-        more = f"{rest} not named here; see to-check/."
-        return [*self.lines, f"and {more}" if self.lines else more]
-
 
 class Notices:
-    """Tells one address: of the first file at once, and then in one digest an interval."""
+    """The follower that tells one address of the first file at once, and then in digests."""
 
     def __init__(
         self,
         address: Address,
+        outbox: Outbox,
         config: Config,
         cursor: Cursor,
-        told: Path,
-        calendar: Callable[[], float],
+        clock: Callable[[], float],
     ) -> None:
+        self.keeps = f"sending notices to {address.where}"
+        self.outbox = outbox
         self._address = address
         self._config = config
         self._cursor = cursor
-        self._calendar = calendar
+        self._clock = clock
         self._next_digest = -math.inf
-        service = sender(address.url, address.where)
-        # Each backs off by itself, so that a digest that is refused delays no news of a trouble.
-        self._for_files = Outbox(service, address.where, calendar)
-        self._for_troubles = Outbox(service, address.where, calendar)
-        self._troubles = TroubleNotices(self._for_troubles, config, told, calendar)
 
-    @property
-    def complaint(self) -> str | None:
-        """What `status` is to say, once notices keep being refused."""
-        refusals = max(self._for_files.refusals, self._for_troubles.refusals)
-        if refusals < SHOWN_AFTER:
-            return None
-        return f"{refusals} notices in a row were not accepted by {self._address.where}."
-
-    async def catch_up(self, troubles: Sequence[str] = (), is_last_time: bool = False) -> None:
-        """Send what is due. At the last time, no file waits for its interval."""
-        if self._address.hears_troubles:
-            await self._troubles.catch_up(troubles)
-        is_due = self._calendar() >= self._next_digest and not self._for_files.is_backing_off
-        if is_due or is_last_time:
-            await self._tell_of_files()
-
-    async def _tell_of_files(self) -> None:
+    async def catch_up(self, in_full: bool) -> None:
+        """Send a digest, if one is due and there is anything to tell."""
+        is_due = self._clock() >= self._next_digest and not self.outbox.is_backing_off
+        if not (is_due or in_full):
+            return
         digest = await in_thread(self._digest)
         if digest.counts:
-            if not await self._for_files.send(digest.title, digest.body, digest.first):
+            unnamed = digest.counts.total() - len(digest.lines)
+            if not await self.outbox.send(digest.title, digest.lines, digest.first, unnamed):
                 return
-            self._next_digest = self._calendar() + self._address.settings.interval_seconds
-        await in_thread(partial(self._cursor.advance, digest.offset))
+            self._next_digest = self._clock() + self._address.settings.interval_seconds
+        await in_thread(self._cursor.advance, digest.offset)
 
     def _digest(self) -> Digest:
-        digest = Digest(self._cursor.offset)
-        settings = self._address.settings
-        for entry, offset in self._cursor.unread():
-            digest.offset = offset
+        digest, settings = Digest(self._cursor.offset), self._address.settings
+        for entry, digest.offset in self._cursor.unread():
             if not entry.delivery or entry.status not in settings.statuses:
                 continue
             if self._config.for_path(entry.name).notify != settings:
@@ -107,31 +76,23 @@ class Notices:
             may_name = not (entry.is_restricted and self._address.is_general)
             if may_name and len(digest.lines) < LISTED:
                 path = f"{entry.delivery.folder}/{entry.delivery.name}"
-                digest.lines.append(f"{_quoted(path)}: {entry.why}")
+                digest.lines.append(f"{_quoted(path)}: {_reason(entry)}")
         return digest
 
 
+def cursor_name(address: Address) -> str:
+    """Name an address by its place in the config, so that correcting its URL loses no notice."""
+    return "notices-" + hashlib.sha256(address.where.encode()).hexdigest()[:12]
+
+
+def _reason(entry: Entry) -> str:
+    """Return why a file is in a notice. A reason for `review` may quote it, so its code is used."""
+    if entry.status == "failed":
+        return entry.why
+    return entry.review.summary if entry.review else "Somebody should look at it."
+
+
 def _quoted(path: str) -> str:
-    """Escape whatever could pass for another line of the notice."""
+    """Quote a path, and escape whatever could pass for another line of the notice."""
     is_plain = path.replace(WIDE_SPACE, " ").isprintable()
     return f"'{path}'" if is_plain else repr(path)
-
-
-def all_notices(
-    config: Config, journal: Journal, calendar: Callable[[], float] = time.time
-) -> list[Notices]:
-    """Set up each address. A new one hears of nothing that was delivered before."""
-    state = config.folder("state")
-    # By its place in the config, so that what is waiting goes out once a wrong URL is corrected.
-    named = {
-        CURSORS + hashlib.sha256(one.where.encode()).hexdigest()[:12]: one
-        for one in addresses(config)
-    }
-    for name in set(Cursor.names(state)) - named.keys():
-        if name.startswith(CURSORS):
-            Cursor.drop(state, name)
-    notices = []
-    for name, address in named.items():
-        cursor = Cursor(state, journal, name, from_now=True)
-        notices.append(Notices(address, config, cursor, state / (TOLD + name), calendar))
-    return notices

@@ -3,22 +3,26 @@
 import asyncio
 import math
 import os
-from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Container, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TypeVar
+from functools import partial
+from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 import structlog
 
+from scanfold.concurrency import Slots, cancel
 from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError
 from scanfold.inbox.sightings import is_backlog
-from scanfold.threads import in_thread
-from scanfold.troubles import explain, next_wait
+from scanfold.messages import Message, Trouble, Waiting
+from scanfold.threads import Call
+from scanfold.troubles import FOR_TROUBLES, explain
 
 T = TypeVar("T")
+P = ParamSpec("P")
 AT_ONCE = 4  # in each lane
 FIRST, LAST = -1, 2**62  # ranks
 log = structlog.get_logger()
@@ -60,10 +64,14 @@ class Delay:
     """Why a path has to wait, and until when."""
 
     until: float
-    seconds: float
-    why: str
-    is_trouble: bool
-    doing: str  # the step that failed; others on the path go ahead
+    why: Message
+    doing: str  # the step that has to wait; other steps on the path go ahead
+    failures: int = 0  # in a row
+
+    @property
+    def is_trouble(self) -> bool:
+        """Whether the reason is a fault of the machine, which `status` reports as a trouble."""
+        return isinstance(self.why.code, Trouble)
 
 
 _current: ContextVar[Action] = ContextVar("action")
@@ -72,10 +80,13 @@ _current: ContextVar[Action] = ContextVar("action")
 class Actions:
     """The queue of actions. Each look replaces it, so none rests on older knowledge than that."""
 
-    def __init__(self, clock: Callable[[], float], on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, inbox: Path, clock: Callable[[], float], on_change: Callable[[], None]
+    ) -> None:
+        self._inbox = inbox
         self._clock = clock
         self._on_change = on_change
-        self._queues: dict[Lane, deque[Action]] = {lane: deque() for lane in Lane}
+        self._lanes = {lane: Slots(lambda: AT_ONCE) for lane in Lane}
         self._running: dict[Action, asyncio.Task[None]] = {}
         self._hanging: set[Action] = set()
         self._busy: set[str] = set()
@@ -89,9 +100,9 @@ class Actions:
         """Whether anything is under way that can be expected to end."""
         return len(self._running) > len(self._hanging)
 
-    def troubles(self) -> set[str]:
+    def troubles(self) -> set[Message]:
         """Say what keeps actions from succeeding."""
-        hanging = {f"Cannot {one.doing} ({spelt(one.path)}): It hangs." for one in self._hanging}
+        hanging = {self._trouble(action, "It hangs") for action in self._hanging}
         return hanging | {delay.why for delay in self.delays.values() if delay.is_trouble}
 
     def begin_look(self) -> None:
@@ -106,23 +117,21 @@ class Actions:
         """Put a look's actions in the place of the last look's. Delays stay only for `paths`."""
         self.delays = {path: delay for path, delay in self.delays.items() if path in paths}
         self._outdated = set(self._outdated_next)
-        self._queues = {lane: deque() for lane in Lane}
-        for action in sorted(actions, key=lambda action: action.rank):
-            self._queues[action.lane].append(action)
-        self._start_next()
+        self._clear()
+        for action in actions:
+            self._lanes[action.lane].request(action.rank, partial(self._start, action))
+        self._hand_out()
 
     def add(self, actions: Iterable[Action]) -> None:
         """Put the actions from a look at a few files at the head of the queue."""
         for action in actions:
             self._outdated.discard(action.path)
-            self._queues[action.lane].appendleft(action)
-        self._start_next()
+            self._lanes[action.lane].request(FIRST, partial(self._start, action))
+        self._hand_out()
 
-    def delay(self, path: str, seconds: float, why: str) -> None:
+    def delay(self, path: str, seconds: float, why: Message) -> None:
         """Have the current action's step wait on a path, for a reason that is no trouble."""
-        self.delays[path] = Delay(
-            self._clock() + seconds, seconds, why, False, _current.get().doing
-        )
+        self.delays[path] = Delay(self._clock() + seconds, why, _current.get().doing)
 
     def is_in_trouble(self, path: str) -> bool:
         """Whether the last step on a path failed."""
@@ -133,16 +142,17 @@ class Actions:
         delay = self.delays.get(path)
         return delay.until if delay and delay.doing == doing else -math.inf
 
-    async def blocking(self, function: Callable[[], T]) -> T:
+    async def blocking(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a step of the current action in a thread. If it hangs, other actions go past it."""
         action = _current.get()
 
         def on_hang() -> None:
-            self._hanging.add(action)
-            self._start_next()
+            if action not in self._hanging:
+                self._hanging.add(action)
+                self._free_slot(action)
             self._on_change()
 
-        return await in_thread(function, on_hang)
+        return await Call(function, *args, **kwargs).outcome(on_hang)
 
     async def finish(self, rank: int = LAST) -> None:
         """Wait until no action of this rank or a lower one is left, but for any that hang."""
@@ -151,26 +161,32 @@ class Actions:
             await self._ended.wait()
 
     async def stop(self) -> None:
-        """Start nothing more, and stop waiting for what runs."""
-        self._queues = {lane: deque() for lane in Lane}
-        running = list(self._running.values())
-        for task in running:
-            task.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        """Start nothing more, and cancel what runs."""
+        self._clear()
+        await cancel(self._running.values())
 
-    def _start_next(self) -> None:
+    def _clear(self) -> None:
+        for lane in self._lanes.values():
+            lane.clear()
+
+    def _hand_out(self) -> None:
+        for lane in self._lanes.values():
+            lane.hand_out()
+
+    def _free_slot(self, action: Action) -> None:
         self._ended.set()
-        active = Counter(one.lane for one in self._running if one not in self._hanging)
-        for lane, queue in self._queues.items():
-            while queue and active[lane] < AT_ONCE:
-                action = queue.popleft()
-                is_waiting = self.not_before(action.path, action.doing) > self._clock()
-                if is_waiting or any(p in self._outdated or p in self._busy for p in action.paths):
-                    continue
-                for paths in (self._busy, self._outdated, self._outdated_next):
-                    paths.update(action.paths)
-                self._running[action] = asyncio.create_task(self._run(action))
-                active[lane] += 1
+        self._lanes[action.lane].release()
+
+    def _start(self, action: Action) -> bool:
+        """Start an action, unless it has to wait or its paths have changed since it was queued."""
+        if self.not_before(action.path, action.doing) > self._clock():
+            return False
+        if any(path in self._outdated or path in self._busy for path in action.paths):
+            return False
+        for paths in (self._busy, self._outdated, self._outdated_next):
+            paths.update(action.paths)
+        self._running[action] = asyncio.create_task(self._run(action))
+        return True
 
     async def _run(self, action: Action) -> None:
         _current.set(action)
@@ -180,29 +196,35 @@ class Actions:
             if before and self.delays.get(action.path) is before:
                 del self.delays[action.path]
         except (OSError, TroubleError) as error:
-            self._back_off(action, before, *_explained(action, error))
+            self._back_off(action, before, self._explained(action, error))
         except Exception:
             log.exception("a step in the inbox failed", name=spelt(action.path))
-            self._back_off(action, before, f"Cannot {action.doing}: The log names a bug.", True)
+            why = Trouble.CANNOT(doing=action.doing, reason="The log names a bug")
+            self._back_off(action, before, why)
         finally:
             self._busy.difference_update(action.paths)
-            self._hanging.discard(action)
             del self._running[action]
-            self._start_next()
+            if action not in self._hanging:  # else its slot has been freed already
+                self._free_slot(action)
+            self._hanging.discard(action)
             if not self.is_busy or not is_backlog(action.rank):
                 self._on_change()
 
-    def _back_off(self, action: Action, before: Delay | None, why: str, is_trouble: bool) -> None:
-        wait = next_wait(before.seconds if before else 0)
-        self.delays[action.path] = Delay(self._clock() + wait, wait, why, is_trouble, action.doing)
+    def _back_off(self, action: Action, before: Delay | None, why: Message) -> None:
+        failures = 1 + (before.failures if before else 0)
+        until = self._clock() + FOR_TROUBLES.after(failures)
+        self.delays[action.path] = Delay(until, why, action.doing, failures)
 
+    def _explained(self, action: Action, error: OSError | TroubleError) -> Message:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            # Files below the inbox are opened by descriptor, so their names are relative.
+            is_below_inbox = not os.path.isabs(error.filename or "/")
+            if is_below_inbox:
+                return Waiting.CHANGED_WHILE_READ()
+        if isinstance(error, PermissionError):
+            return self._trouble(action, str(error.strerror))
+        return explain(action.doing, error)
 
-def _explained(action: Action, error: OSError | TroubleError) -> tuple[str, bool]:
-    """Return what to say of an error, and whether it is a trouble."""
-    if isinstance(error, FileNotFoundError | NotADirectoryError):
-        is_below_inbox = not os.path.isabs(error.filename or "/")  # those we open by descriptor
-        if is_below_inbox:
-            return "changed while it was read", False
-    if isinstance(error, PermissionError):
-        return explain(f"{action.doing} ({spelt(action.path)})", error), True
-    return explain(action.doing, error), True
+    def _trouble(self, action: Action, reason: str) -> Message:
+        path = self._inbox / action.path
+        return Trouble.CANNOT_HANDLE_FILE(doing=action.doing, path=path, reason=reason)

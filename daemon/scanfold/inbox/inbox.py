@@ -11,14 +11,16 @@ from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
 
 from scanfold.config import Config
-from scanfold.disk import durable, layout, names
+from scanfold.disk import durable, names
 from scanfold.disk.access import Access, access_of
 from scanfold.disk.permissions import CLOSED
-from scanfold.errors import DamageError
+from scanfold.disk.stamps import FolderId, Stamp
+from scanfold.disk.writers import has_writer
+from scanfold.errors import DamageError, TroubleError
 from scanfold.inbox import rules
-from scanfold.inbox.writers import has_writer
-from scanfold.state.arrival import Arrival, ArrivalState, Delivery, FolderId, Place, Stamp, Touch
-from scanfold.state.journal import Event
+from scanfold.messages import Trouble
+from scanfold.model import Arrival, ArrivalState, Event, Place, Retry, Touch
+from scanfold.state import layout
 from scanfold.state.store import Store
 
 RESERVE = 2**20  # bytes, for records and reports
@@ -79,8 +81,9 @@ class Inbox:
             same = known if is_same else None
             if same and self._adopt(same, opened, stamp):
                 return same
-            failure = same.deliveries[-1] if same and same.has_failed else None
-            return self._copy(opened, stamp, turn, failure)
+            has_failed = same and same.has_failed  # touching a failed file asks for another try
+            retry = Retry(replaces=same.deliveries[-1]) if same and has_failed else None
+            return self._copy(opened, stamp, turn, retry)
 
     def follow(self, arrival: Arrival, path: str, by_us: bool = False) -> bool:
         """Take note that an arrival's file lies under another path. Return False if it does not."""
@@ -129,10 +132,11 @@ class Inbox:
         self.set_access(arrival, place, place.access.narrowed_by(other))
 
     def restore_snapshot(self, arrival: Arrival) -> None:
-        """Copy an arrival's file again, after its snapshot was trimmed away."""
+        """Copy an arrival's file again, if its snapshot was removed to save space."""
         snapshot = self._arrivals.snapshot(arrival)
+        if snapshot.exists():
+            return
         with self._opened(arrival.path) as opened, durable.opened_folder(snapshot.parent) as folder:
-            durable.remove(folder, snapshot.name)
             durable.create(folder, snapshot.name, durable.chunks(opened.file))
 
     def set_access(self, arrival: Arrival, place: Place, access: Access) -> None:
@@ -196,9 +200,8 @@ class Inbox:
     def _adopt(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> bool:
         """Let an arrival still stand for a file with its bytes, unless that is to be done again."""
         touch = rules.touch_of(arrival, stamp)
-        is_being_redone = arrival.replaces is not None and not arrival.is_delivered
-        is_requested = self._store.retries.is_requested(opened.path, arrival.sha256)
-        if touch is None or (is_requested and not is_being_redone):
+        is_requested = self._store.retries.find(opened.path, arrival.sha256) is not None
+        if touch is None or (is_requested and arrival.is_delivered):
             return False
         self._touch(arrival, touch)
         self._relocate(arrival, opened, stamp)
@@ -225,7 +228,7 @@ class Inbox:
         arrivals.update(arrival, stamp=stamp, place=place, gone_since=None, **changes)
 
     def _copy(
-        self, opened: OpenFile, stamp: Stamp, turn: Turn, failure: Delivery | None
+        self, opened: OpenFile, stamp: Stamp, turn: Turn, retry: Retry | None
     ) -> Arrival | None:
         path, store = opened.path, self._store
         self._check_room(path, stamp.size)
@@ -237,9 +240,8 @@ class Inbox:
             if not opened.stamp().has_contents_of(stamp) or content.size != stamp.size:
                 self._arrivals.discard_copy(identifier)
                 return None
-            inbox, retry = os.fstat(opened.folders[0]), store.retries.find(path, content.sha256)
+            inbox, requested = os.fstat(opened.folders[0]), store.retries.find(path, content.sha256)
             is_on_own_mount = inbox.st_dev != os.fstat(opened.file.fileno()).st_dev
-            replaces = (retry and retry.replaces) or failure
             arrival = Arrival(
                 id=identifier,
                 state=ArrivalState.OPEN if is_open else ArrivalState.TAKEN,
@@ -252,9 +254,8 @@ class Inbox:
                 rank=turn.rank,
                 seen=turn.seen,
                 owner=os.fstat(opened.file.fileno()).st_uid,
-                redo=retry.redo if retry else None,
                 journal_offset=offset,
-                replaces=replaces,
+                retry=requested if requested and requested.replaces else retry,
             )
             # Told first: after a crash the file is taken again, and a line too many does no harm.
             store.journal.append(store.entry(arrival, Event.ARRIVED))
@@ -271,10 +272,10 @@ class Inbox:
         stale = sum(one.stamp.size for one in self._arrivals.versions(path) if one.is_unfinished)
         needed = size + max(0, 2 * max(size, self.largest_waiting) - stale) + RESERVE
         if shutil.disk_usage(self._config.folder("state")).free < needed:
-            message = os.strerror(errno.ENOSPC)
             if size > self._config.limits.file_mb * 2**20:
-                message += f" for {names.spelt(path)}, which is also over limits.file_mb"
-            raise OSError(errno.ENOSPC, message)
+                file = self._config.folder("inbox") / path
+                raise TroubleError(Trouble.NO_ROOM_FOR_LARGE_FILE(path=file))
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         self.largest_waiting = max(size, self.largest_waiting)
 
     def _access(self, opened: OpenFile) -> Access:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 
+from scanfold.disk.stamps import FileId, Stamp
 from scanfold.inbox import rules
 from scanfold.inbox.actions import FIRST, Action
 from scanfold.inbox.handling import Handler
-from scanfold.state.arrival import Arrival, FileId, Stamp
+from scanfold.model import Arrival
 from scanfold.state.arrivals import Arrivals
 
 
@@ -23,7 +24,7 @@ class Moves:
     def is_plain(self, path: str, stamp: Stamp) -> bool:
         """Whether a file can be judged by its own path alone."""
         known = self._arrivals.of_file(stamp.file_id)
-        if known is None or self._handler.strangers.get(path) == stamp:
+        if known is None or self._handler.lookalikes.get(path) == stamp:
             return stamp.links <= 1 or known is not None
         return known is self._arrivals.latest(path)
 
@@ -60,7 +61,7 @@ class Moves:
         actions = []
         for path, stamp in files.items():
             is_new = path not in claimed and self._arrivals.of_file(stamp.file_id) is None
-            if is_new and missing.get(stamp.size) and self._handler.strangers.get(path) != stamp:
+            if is_new and missing.get(stamp.size) and self._handler.lookalikes.get(path) != stamp:
                 name, candidates = PurePosixPath(path).name, missing[stamp.size]
                 known = max(candidates, key=lambda one: PurePosixPath(one.path).name == name)
                 candidates.remove(known)

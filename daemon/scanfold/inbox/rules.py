@@ -6,7 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from scanfold.config import Intake
-from scanfold.state.arrival import Arrival, ArrivalState, FolderId, Stamp, Touch
+from scanfold.disk.stamps import FolderId, Stamp
+from scanfold.messages import Waiting
+from scanfold.model import Arrival, ArrivalState, Touch
 
 OUTAGE_SECONDS = 30 * 86400  # how long a delivered file that may only be out of reach is remembered
 LEAST_OPEN_SECONDS = 60  # a stalled writer gets this long, whatever `give_up_seconds` says
@@ -15,10 +17,10 @@ LEAST_OPEN_SECONDS = 60  # a stalled writer gets this long, whatever `give_up_se
 class Step(Enum):
     """What is next for a file in the inbox. The value says what it is waiting for."""
 
-    TAKE = "still being written"
-    AWAIT_WRITER = "held open for writing"
-    GIVE_UP = "incomplete; waiting for the rest"
-    RELEASE = "delivered; lingering in case more pages come"
+    TAKE = Waiting.BEING_WRITTEN
+    AWAIT_WRITER = Waiting.HELD_OPEN
+    GIVE_UP = Waiting.INCOMPLETE
+    RELEASE = Waiting.LINGERING
 
 
 class Due(NamedTuple):
@@ -74,7 +76,7 @@ def touch_of(arrival: Arrival, stamp: Stamp) -> Touch | None:
 
 def is_delivered_unchanged(arrival: Arrival) -> bool:
     """Whether a delivery is the only place where an arrival's own bytes are kept."""
-    return any(delivery.sha256 == arrival.sha256 for delivery in arrival.deliveries)
+    return any(delivery.sha256 == arrival.sha256 for delivery in arrival.known_deliveries)
 
 
 def may_have_moved(arrival: Arrival, stamp: Stamp) -> bool:
@@ -96,8 +98,7 @@ def spent(versions: Sequence[Arrival]) -> list[Arrival]:
     """Return the earlier versions of a path that nothing will be compared with any more."""
     settled = list(takewhile(lambda one: one.is_delivered, versions))
     released = [one for one in versions[:-1] if one.state is ArrivalState.RELEASED]
-    outdated = (one for one in settled[:-1] if not settled[-1].redoes_a_part_of(one))
-    return list(dict.fromkeys([*outdated, *released]))
+    return list(dict.fromkeys([*settled[:-1], *released]))
 
 
 def was_overwritten(arrival: Arrival) -> bool:

@@ -12,24 +12,23 @@ from pathlib import PurePosixPath
 import structlog
 
 from scanfold.config import Config
-from scanfold.deliver.deliverer import Deliverer
 from scanfold.disk.access import Access
 from scanfold.disk.names import PRIVATE, spelt
 from scanfold.disk.permissions import CLOSED
-from scanfold.errors import TroubleError
+from scanfold.disk.stamps import Stamp
 from scanfold.inbox import rules
 from scanfold.inbox.actions import FIRST, LAST, Action, Actions
-from scanfold.inbox.handling import Handler
+from scanfold.inbox.handling import Handler, Jobs
 from scanfold.inbox.inbox import Inbox, Turn
 from scanfold.inbox.moves import Moves
 from scanfold.inbox.rules import Step
 from scanfold.inbox.sightings import Sightings, is_backlog
 from scanfold.inbox.survey import Listing, Surveyor
-from scanfold.jobs.pairing import Collator
-from scanfold.state.arrival import Arrival, Stamp
+from scanfold.messages import Message, Waiting
+from scanfold.model import Arrival
 from scanfold.state.store import Store
 from scanfold.threads import Call, in_thread
-from scanfold.troubles import Troubles, explain
+from scanfold.troubles import Troubles
 
 GONE_LOOKS = 2  # one listing can miss a file that is moved while it is made
 LIVE_PATHS = 32  # so many are looked at between the listings of a crowded inbox
@@ -39,7 +38,6 @@ DOING = {  # completes "Cannot ..."
     Step.GIVE_UP: "read the inbox",
     Step.RELEASE: "remove from the inbox",
 }
-OTHER_NAME = "another name of a file that is in the inbox already"
 log = structlog.get_logger()
 
 
@@ -50,12 +48,10 @@ class InboxScheduler:
         self,
         config: Config,
         store: Store,
-        deliverer: Deliverer,
+        jobs: Jobs,
         troubles: Troubles,
-        submit: Callable[[Arrival], None],
         clock: Callable[[], float] = time.monotonic,
         calendar: Callable[[], float] = time.time,
-        may_wait: bool = True,
     ) -> None:
         self._config = config
         self._arrivals = store.arrivals
@@ -63,7 +59,7 @@ class InboxScheduler:
         self._clock = clock
         self._calendar = calendar
         self._epoch = calendar() - clock()
-        self.collator = Collator(config, store.arrivals, submit, calendar, may_wait)
+        self._jobs = jobs
         self._surveyor = Surveyor(config.folder("inbox"))
         self._inbox = Inbox(config, store)
         self._sightings = Sightings()
@@ -74,8 +70,8 @@ class InboxScheduler:
         self._trimmed: set[Arrival] = set()
         self._live_paths: deque[str] = deque(maxlen=LIVE_PATHS)
         self.on_change: Callable[[], None] = lambda: None
-        self.actions = Actions(clock, lambda: self.on_change())
-        self._handler = Handler(store, self._inbox, deliverer, self.actions, submit)
+        self.actions = Actions(config.folder("inbox"), clock, lambda: self.on_change())
+        self._handler = Handler(store, self._inbox, self.actions, jobs)
         self._moves = Moves(store.arrivals, self._handler)
         self.listing = Listing()
 
@@ -83,11 +79,7 @@ class InboxScheduler:
         """Start what is due, and return the time at which the next thing is."""
         async with self._looking:
             await self._look()
-            try:
-                await self.collator.pair(self._untaken)
-                self._troubles.update("collating", [])
-            except (OSError, TroubleError) as error:
-                self._troubles.update("collating", [explain("keep records", error)])
+            await self._jobs.after_look(self._untaken)
         return self._next_due
 
     @asynccontextmanager
@@ -122,7 +114,7 @@ class InboxScheduler:
         """Bring an arrival's place up to date, just before something is made that mirrors it."""
         for _ in range(1 + GONE_LOOKS):
             if self.listing.could_see(arrival.path) or self.listing.has_closed_folder:
-                refresh = Call(partial(self._inbox.refresh, arrival))
+                refresh = Call(self._inbox.refresh, arrival)
                 if not await refresh.ends() or refresh.result():
                     return
             if self._absent.get(arrival.path, 0) >= GONE_LOOKS:
@@ -130,13 +122,13 @@ class InboxScheduler:
             await self._look_again()
         for path, stamp in self.listing.files.items():
             if stamp.inode == arrival.stamp.inode:  # it may have grown before it was moved
-                await in_thread(partial(self._inbox.narrow_to, arrival, path))
+                await in_thread(self._inbox.narrow_to, arrival, path)
         if self.listing.has_closed_folder:  # it may have been moved into that
             place = arrival.place
             access = place.access.narrowed_by(Access(others=(CLOSED,)))
-            await in_thread(partial(self._inbox.set_access, arrival, place, access))
+            await in_thread(self._inbox.set_access, arrival, place, access)
 
-    def waiting(self) -> dict[str, str]:
+    def waiting(self) -> dict[str, Message]:
         """Say of each file in the inbox that is not in work why it is still there."""
         reasons = {}
         for path, stamp in self.listing.files.items():
@@ -145,14 +137,20 @@ class InboxScheduler:
             if path in self.actions.delays:
                 reasons[path] = self.actions.delays[path].why
             elif not stamp.size:
-                reasons[path] = "empty so far"
+                reasons[path] = Waiting.EMPTY()
             elif path in self._moves.other_names:
-                reasons[path] = OTHER_NAME
+                reasons[path] = Waiting.OTHER_NAME()
             elif due and due.step is Step.RELEASE and latest and latest.has_failed:
-                reasons[path] = "failed; lingering in case it changes"
+                reasons[path] = Waiting.LINGERING_AFTER_FAILURE()
             elif due:
-                reasons[path] = due.step.value
+                reasons[path] = due.step.value()
         return reasons
+
+    def not_taken(self) -> set[str]:
+        """Return the files in the inbox that are no documents, are empty, or cannot be read."""
+        empty = (path for path, stamp in self.listing.files.items() if not stamp.size)
+        stuck = (path for path in self.actions.delays if not self.is_lingering(path))
+        return {*self.listing.left_alone(), *empty, *stuck}
 
     def is_lingering(self, path: str) -> bool:
         """Whether a file in the inbox has been delivered as it is."""
@@ -209,7 +207,7 @@ class InboxScheduler:
     def _announce(self, listing: Listing) -> None:
         self._troubles.update("inbox", listing.troubles(self._config.folder("inbox")))
         for path in listing.litter.keys() - self.listing.litter.keys():
-            log.info("left alone", name=spelt(path), why=listing.litter[path])
+            log.info("left alone", name=spelt(path), why=str(listing.litter[path]))
         for path, why in self.listing.litter.items():
             if not listing.could_see(path):
                 listing.litter[path] = why
@@ -225,8 +223,8 @@ class InboxScheduler:
         self._inbox.largest_waiting = max((one.stamp.size for one in waiting), default=0)
         self._trimmed = {one for one in self._trimmed if one in self._arrivals}
         handler.changed &= listing.files.keys()
-        handler.strangers = {
-            p: s for p, s in handler.strangers.items() if listing.files.get(p) == s
+        handler.lookalikes = {
+            p: s for p, s in handler.lookalikes.items() if listing.files.get(p) == s
         }
 
     def _recovery(self, stray: str) -> Action:

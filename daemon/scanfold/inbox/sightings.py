@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median_low
 
-from scanfold.state.arrival import Stamp
+from scanfold.disk.stamps import Stamp
 
 LIVE_RANKS = 8  # so many files may come at once, and still be treated as somebody's live scans
 BURST_GAP = 2.0  # seconds; files that follow each other more closely are being copied in
@@ -45,10 +45,6 @@ class Sightings:
     def get(self, path: str) -> Sighting | None:
         """Return what the last look saw."""
         return self._seen.get(path)
-
-    def restart(self, path: str) -> None:
-        """Count from the next look, for a file that changed although its stamp may not show it."""
-        self._seen.pop(path, None)
 
     def observe_all(self, files: Mapping[str, Stamp], now: float) -> None:
         """Take in a whole listing."""

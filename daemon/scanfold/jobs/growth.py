@@ -1,27 +1,100 @@
-"""Is a changed inbox file the same scan, continued, or another document under the same name?"""
+"""Is a changed inbox file the same scan continued, or another document under the same name?
 
+This is the only place that decides it: for an unfinished upload by its bytes, and for a whole file
+by its pages.
+"""
+
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from enum import Enum, auto
+from pathlib import Path
 
-from scanfold.disk.remnants import Fate, fate_of
+from scanfold.disk import durable
 from scanfold.errors import DamageError, DocumentError
-from scanfold.state.arrival import Arrival, ArrivalState
+from scanfold.model import Arrival, ArrivalState, Delivery, EarlierResult
+from scanfold.state.journal import Journal
+from scanfold.steps.examine import inspect
 from scanfold.steps.work import Work, WorkFiles
 from scanfold.workers import tasks
-from scanfold.workers.tasks import Inspection
+
+BLOCK = 4096
+PLACEHOLDERS = b" 0123456789"  # what a scanner overwrites once it knows a length or a page count
+MOST_PATCHED = 64  # bytes; if more differ, they are another document's figures
 
 
-async def continues(work: Work, found: Inspection, earlier: Arrival, files: WorkFiles) -> bool:
+class Outcome(Enum):
+    """What has become of an unfinished upload, from the best case to the worst."""
+
+    WENT_ON = auto()  # a later file has all its bytes, leaving aside unwritten zeros
+    PATCHED = auto()  # all but a few digits: probably the same upload, but that is not certain
+    OVERWRITTEN = auto()
+
+
+def outcome_of(upload: Path, later_files: Sequence[Path]) -> Outcome:
+    """Compare an unfinished upload's snapshot with later ones, and return the best outcome.
+
+    Two documents from one template have nearly all their bytes in common, so every byte counts.
+    """
+    outcomes = set()
+    for later in later_files:
+        with suppress(FileNotFoundError):
+            outcomes.add(_compare_bytes(upload, later))
+    return next((best for best in Outcome if best in outcomes), Outcome.OVERWRITTEN)
+
+
+async def continues(work: Work, earlier: Arrival, earlier_files: WorkFiles) -> bool:
     """Whether the file in work holds all that an earlier version did, and more."""
     with suppress(DocumentError, DamageError):
-        if earlier.has_failed or earlier.was_open:  # it may be no whole file, so compare the bytes
-            compare = partial(fate_of, files.source, work.files.source)
-            fate = await work.on_disk("read a work file", compare)
-            if fate is Fate.WENT_ON or earlier.has_failed:
-                return fate is Fate.WENT_ON
-        is_image = await work.on_disk("read a work file", files.converted.exists)
-        pdf = files.converted if is_image else files.source
-        is_waiting = earlier.state is ArrivalState.HALF  # saved again, it is not its own backs
-        task = tasks.Continues(work.config, pdf, found.pdf, 0 if is_waiting else 1)
-        return await work.run(task, 1)
+        if earlier.has_failed or earlier.was_open:  # it may not open, so compare the bytes
+            outcome = await work.use_file(outcome_of, earlier_files.source, [work.files.source])
+            if outcome is Outcome.WENT_ON or earlier.has_failed:
+                return outcome is Outcome.WENT_ON
+        is_image = await work.use_file(earlier_files.converted.exists)
+        pdf = earlier_files.converted if is_image else earlier_files.source
+        # Fronts that are only saved again count too, or they would be taken for their own backs.
+        least_added = 0 if earlier.state is ArrivalState.HALF else 1
+        found = await inspect(work)
+        return await work.run(tasks.Continues(work.config, pdf, found.pdf, least_added), 1)
     return False
+
+
+def results_of(earlier: Arrival, journal: Journal) -> tuple[EarlierResult, ...]:
+    """Return the results of a delivered version, which the longer one may replace. This blocks."""
+    assert earlier.plan
+    results = []
+    for part, delivered in zip(earlier.plan.parts, earlier.deliveries, strict=False):
+        delivery = delivered and _after_retries(delivered, journal, earlier.journal_offset)
+        has_failed = delivery is not None and delivery.folder == "failed"
+        results.append(EarlierResult(delivery, part, not (earlier.was_open or has_failed)))
+    return tuple(results)
+
+
+def _after_retries(delivery: Delivery, journal: Journal, offset: int) -> Delivery:
+    """Return the result that has taken a delivery's place, or the delivery itself."""
+    for entry, end in journal.entries(offset, holding=delivery.sha256):
+        if entry.replaces == delivery.sha256 and entry.delivery:
+            return _after_retries(entry.delivery, journal, end)
+    return delivery
+
+
+def _compare_bytes(upload: Path, later: Path) -> Outcome:
+    patched = 0
+    with upload.open("rb") as old, later.open("rb") as new:
+        for chunk in durable.chunks(old):
+            lost = _lost_bytes(chunk, new.read(len(chunk)))
+            patched += len(lost)
+            if lost.strip(PLACEHOLDERS) or patched > MOST_PATCHED:
+                return Outcome.OVERWRITTEN
+    return Outcome.PATCHED if patched else Outcome.WENT_ON
+
+
+def _lost_bytes(old: bytes, new: bytes) -> bytes:
+    """Return the non-zero bytes of `old` that `new` lacks, stopping once they are too many."""
+    lost, new = b"", new.ljust(len(old), b"\0")
+    for start in range(0, len(old), BLOCK):
+        before, after = old[start : start + BLOCK], new[start : start + BLOCK]
+        if before != after and any(before):
+            lost += bytes(a for a, b in zip(before, after, strict=True) if a and a != b)
+        if len(lost) > MOST_PATCHED:
+            break
+    return lost

@@ -5,7 +5,7 @@ import shutil
 from scanfold import languages
 from scanfold.config import Config
 from scanfold.errors import TroubleError, UsageError
-from scanfold.followers.addresses import addresses, sender
+from scanfold.followers.outbox import addresses, sender
 from scanfold.passwords import read_passwords
 
 

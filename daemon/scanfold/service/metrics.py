@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, star
 from scanfold import config
 from scanfold.errors import UsageError
 from scanfold.report import Report
-from scanfold.service.status import State
+from scanfold.state.status import State
 
 SECONDS = (0.1, 0.5, 1, 2, 5, 10, 30, 60, 300, 1800)
 OUTCOMES = (

@@ -1,1 +1,1 @@
-"""What the state folder remembers: arrivals, their plans and documents, and the journal."""
+"""The state folder: the records of arrivals and documents, the journal, and requests."""

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from scanfold.disk import durable
+from scanfold.disk.stamps import FileId
 from scanfold.errors import DamageError
-from scanfold.state import damaged
-from scanfold.state.arrival import MOVES, Arrival, ArrivalState, FileId, Place
-from scanfold.state.record import check_move
+from scanfold.model import ARRIVAL_MOVES, Arrival, ArrivalState, Place, check_move
+from scanfold.state import damaged, upgrades
 
 K = TypeVar("K", bound=Hashable)
 FOLDER = "arrivals"
@@ -71,17 +71,6 @@ class Arrivals:
         """Return the last arrival that was copied from this very file, under whatever name."""
         found = self._by_file.get(file_id)
         return found[-1] if found else None
-
-    def backs_of(self, fronts: Arrival) -> Arrival | None:
-        """Return the arrival that is to be merged into this one's documents."""
-        pairing = fronts.pairing
-        return self.get(pairing.partner or "") if pairing and not pairing.why_not else None
-
-    def fronts_of(self, backs: Arrival) -> Arrival | None:
-        """Return the arrival into whose documents this one is to be merged."""
-        return (
-            next((one for one in self if self.backs_of(one) is backs), None) if backs.half else None
-        )
 
     def folder(self, arrival: Arrival) -> Path:
         """Return the folder that holds an arrival's snapshot, records and work files."""
@@ -140,7 +129,7 @@ class Arrivals:
     def move(self, arrival: Arrival, state: ArrivalState, **changes: Any) -> None:
         """Make one of the moves in the table."""
         with self._lock(arrival):
-            check_move(MOVES, arrival.state, state)
+            check_move(ARRIVAL_MOVES, arrival.state, state)
             self._save(arrival, changes | {"state": state})
 
     def update(self, arrival: Arrival, **changes: Any) -> None:
@@ -246,7 +235,7 @@ class Arrivals:
 def read_arrival(folder: Path) -> Arrival | None:
     """Read an arrival's record. None if the folder never held an arrival, or no longer does."""
     try:
-        arrival = Arrival.read(folder / RECORD)
+        arrival = Arrival.read(folder / RECORD, upgrades.ARRIVAL)
     except (FileNotFoundError, NotADirectoryError):
         if (folder / SNAPSHOT).exists():
             raise DamageError(f"{RECORD} is missing") from None
@@ -254,6 +243,15 @@ def read_arrival(folder: Path) -> Arrival | None:
     if arrival.id != folder.name:
         raise DamageError(f"{RECORD} is damaged")
     return arrival
+
+
+def stored_arrivals(state: Path) -> Iterator[Arrival]:
+    """Yield the arrivals whose records can be read, for a command. This changes nothing."""
+    for folder in sorted(state.glob(f"{FOLDER}/*")):
+        with suppress(DamageError, OSError):
+            arrival = read_arrival(folder)
+            if arrival and arrival.state is not ArrivalState.DROPPED:
+                yield arrival
 
 
 def _remove(folder: Path) -> None:

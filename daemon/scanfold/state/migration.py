@@ -1,4 +1,4 @@
-"""From the state that release 0.1.0 left: job records of format 1, review.jsonl and redo-*.json.
+"""Migrating the state that release 0.1.0 left: jobs/, review.jsonl and redo-*.json.
 
 Each step can be cut short and done again. The readers change nothing, so `status` can use them.
 """
@@ -17,14 +17,25 @@ from scanfold.disk import durable
 from scanfold.disk.access import Access
 from scanfold.disk.names import spelt
 from scanfold.disk.permissions import ACL_ENTRY, ACL_HEADER, LIST, AclEntry, Permissions
+from scanfold.disk.records import Record
+from scanfold.disk.stamps import FolderId, Stamp
 from scanfold.errors import DamageError
+from scanfold.model import (
+    Arrival,
+    ArrivalState,
+    Delivery,
+    Document,
+    DocumentState,
+    Entry,
+    Event,
+    Part,
+    PartKind,
+    Place,
+    Plan,
+    Retry,
+)
 from scanfold.state import arrivals, damaged, documents
-from scanfold.state.arrival import Arrival, ArrivalState, Delivery, FolderId, Place, Stamp
-from scanfold.state.documents import Document, DocumentState
-from scanfold.state.journal import Entry, Event, Journal
-from scanfold.state.plan import Part, Plan
-from scanfold.state.record import read_json
-from scanfold.state.retries import Retry
+from scanfold.state.journal import Journal
 from scanfold.types import Route
 
 JOBS, JOB, REVIEW_LIST = "jobs", "job.json", "review.jsonl"
@@ -38,9 +49,10 @@ STATES = {
 }
 
 
-class Job(BaseModel):
-    """A job record of format 1."""
+class OldJob(Record):
+    """A job record of release 0.1.0."""
 
+    format: int = 1
     id: str
     name: str
     path: str
@@ -58,7 +70,7 @@ class Job(BaseModel):
     deaths: dict[str, int]
 
 
-class Redo(BaseModel):
+class OldRetry(BaseModel):
     """A request from the old `scanfold retry`."""
 
     replaces: OldDelivery | None
@@ -84,13 +96,13 @@ def migrate(state: Path, journal: Journal) -> None:
 def read_job(folder: Path) -> tuple[Arrival, Document | None] | None:
     """Return what a job becomes. None means that the folder never held one, or no longer does."""
     try:
-        job = Job.model_validate(read_json(folder / JOB, 1))
+        job = OldJob.read(folder / JOB)
         arrival = _arrival(job)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except ValueError:
         raise DamageError(f"{JOB} is damaged") from None
-    return arrival, _document(job, arrival)
+    return arrival, _document(job)
 
 
 def review_entries(state: Path) -> Iterator[Entry]:
@@ -102,7 +114,7 @@ def review_entries(state: Path) -> Iterator[Entry]:
         return
     for line in filter(bytes.strip, lines):
         try:
-            folder, name, report_bytes, why = ReviewLine.validate_json(line)
+            folder, name, _, why = ReviewLine.validate_json(line)
         except ValueError:
             damaged.log.warning("damaged line skipped", file=str(state / REVIEW_LIST))
             continue
@@ -114,7 +126,6 @@ def review_entries(state: Path) -> Iterator[Entry]:
             delivery=Delivery(folder, name, sha256=""),
             status="review",
             why=why,
-            report_bytes=report_bytes,
         )
 
 
@@ -141,13 +152,14 @@ def _migrate_job(state: Path, folder: Path) -> None:
     (state / arrivals.FOLDER / folder.name / JOB).unlink()
 
 
-def _arrival(job: Job) -> Arrival:
+def _arrival(job: OldJob) -> Arrival:
     inode, _, modified, changed = job.stamp
     state = STATES[job.stage]
     if job.given_up and state is ArrivalState.TAKEN:
         state = ArrivalState.GIVEN_UP
     is_out = job.stage in ("delivered", "released")
     folders = tuple(entry and _permissions(*entry) for entry in job.restrictions)
+    whole_file = Part(job.id, PartKind.WHOLE_FILE, replaces=0 if job.replaces else None)
     return Arrival(
         id=job.id,
         state=state,
@@ -157,8 +169,8 @@ def _arrival(job: Job) -> Arrival:
         order=int(job.id.partition("-")[0]),
         place=Place(job.name, Access(folders)),
         inbox=FolderId(*job.home) if job.home else None,
-        replaces=Delivery(*job.replaces) if job.replaces else None,
-        plan=None if job.stage == "taken" else Plan((Part(job.id, ()),)),
+        retry=Retry(replaces=Delivery(*job.replaces)) if job.replaces else None,
+        plan=None if job.stage == "taken" else Plan((whole_file,)),
         deaths=job.deaths,
         deliveries=(Delivery(*job.delivery),) if job.delivery and is_out else (),
         gone_since=job.gone_since,
@@ -166,7 +178,7 @@ def _arrival(job: Job) -> Arrival:
     )
 
 
-def _document(job: Job, arrival: Arrival) -> Document | None:
+def _document(job: OldJob) -> Document | None:
     if job.stage != "staged" or not job.delivery:
         return None
     delivery = Delivery(*job.delivery)
@@ -184,7 +196,7 @@ def _document(job: Job, arrival: Arrival) -> Document | None:
         arrival=job.id,
         state=DocumentState.STAGED,
         delivery=delivery,
-        replaces=arrival.replaces,
+        replaces=Delivery(*job.replaces) if job.replaces else None,
         entry=entry,
     )
 
@@ -197,7 +209,7 @@ def _permissions(mode: int, uid: int, gid: int, acl: str) -> Permissions:
 def _migrate_retry(state: Path, path: Path) -> None:
     replaces = None
     try:
-        old = Redo.model_validate(json.loads(path.read_bytes())).replaces
+        old = OldRetry.model_validate(json.loads(path.read_bytes())).replaces
         replaces = Delivery(*old) if old else None
     except ValueError:
         damaged.set_aside(state, path, f"{path.name} is damaged")

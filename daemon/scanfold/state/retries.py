@@ -1,20 +1,14 @@
-"""Requests from `scanfold retry` to process these bytes, under this name in the inbox, again."""
+"""The requests of `scanfold retry`. Each belongs to certain bytes under a certain inbox name."""
 
 import hashlib
 import os
 from pathlib import Path
 
 from scanfold.errors import DamageError
+from scanfold.model import Retry
 from scanfold.state import damaged
-from scanfold.state.arrival import Delivery, Redo
-from scanfold.state.record import Record
 
-
-class Retry(Record):
-    """One request."""
-
-    replaces: Delivery | None
-    redo: Redo | None = None
+PATTERN = "retry-*.json"
 
 
 class Retries:
@@ -24,14 +18,8 @@ class Retries:
         self._state = state
 
     def request(self, name: str, sha256: str, retry: Retry) -> None:
-        """Leave a request, before the file itself is put in the inbox."""
-        path = self._path(name, sha256)
-        retry.write(path)
-        path.chmod(0o644)  # root may write it for the daemon's user; the folder keeps it private
-
-    def is_requested(self, name: str, sha256: str) -> bool:
-        """Whether there is a request for a file."""
-        return self._path(name, sha256).exists()
+        """Leave a request. Do that before the file itself is put in the inbox."""
+        retry.write_for_daemon(self._path(name, sha256))
 
     def find(self, name: str, sha256: str) -> Retry | None:
         """Return a file's request. A damaged one still asks for the work, but replaces nothing."""
@@ -50,4 +38,4 @@ class Retries:
 
     def _path(self, name: str, sha256: str) -> Path:
         key = hashlib.sha256(os.fsencode(name) + sha256.encode()).hexdigest()[:32]
-        return self._state / f"retry-{key}.json"
+        return self._state / PATTERN.replace("*", key)

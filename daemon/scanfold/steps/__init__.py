@@ -1,1 +1,1 @@
-"""The supervisor's side of each step of the pipeline: it sends the workers their tasks."""
+"""The steps of the pipeline. They run in the supervisor, and send the workers their tasks."""

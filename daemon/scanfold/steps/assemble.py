@@ -1,26 +1,67 @@
-"""From the pages that were read to a searchable PDF."""
+"""The step "assemble": laying the text layers on the pages, which gives a searchable PDF."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Assembly, PageResult, Placement
-from scanfold.report import Kind, ReviewCode, classification_of
-from scanfold.steps.draft import Draft
+from scanfold.field_values import Fields
+from scanfold.report import (
+    Classification,
+    Concern,
+    DoubtfulNumber,
+    Kind,
+    Page,
+    ReviewCode,
+    classification_of,
+)
+from scanfold.steps.examine import Examined
 from scanfold.steps.read import unread
-from scanfold.steps.work import PageGivenUpError, Work
+from scanfold.steps.work import PageGivenUpError
+from scanfold.types import Route
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
 
 ALL_BLANK = "Every page is blank. If the paper was fed the wrong way up, scan it again."
-ATTACHMENT_REMEDY = "Save each as a file of its own, and drop that in."
-NOT_PLACED = "Its words could not be added to it. Print it to a new PDF and drop that in."
+ATTACHMENT_REMEDY = "Save each as a file of its own, and use that."
+NOT_PLACED = "Its words could not be added to it. Print it to a new PDF and use that."
 
 
-async def assemble(
-    work: Work, found: Inspection, verdicts: Sequence[Verdict], read: Mapping[int, PageResult]
-) -> Draft:
+@dataclass(frozen=True)
+class Draft:
+    """A document's PDF so far, and what its report is to say."""
+
+    found: Inspection
+    pdf: Path  # the source itself, as long as nothing had to change
+    classification: Classification
+    pages: tuple[Page, ...]
+    concerns: tuple[Concern, ...] = ()
+    numbers: tuple[DoubtfulNumber, ...] = ()
+    notes: tuple[str, ...] = ()
+    fields: Fields = field(default_factory=Fields)
+    text: str | None = None  # for the text file
+    pdfa: bool = False
+
+    @property
+    def route(self) -> Route:
+        """The output folder that it goes to."""
+        born_digital = self.classification == "text" and self.found.format == "pdf"
+        return "text" if born_digital else "processed"
+
+    def with_note(self, note: str) -> "Draft":
+        """Add a remark that needs no action."""
+        return replace(self, notes=(*self.notes, note))
+
+    def with_concern(self, code: ReviewCode, message: str, page: int | None = None) -> "Draft":
+        """Add a reason for a person to look at it."""
+        concern = Concern(code=code, message=message, page=page)
+        return replace(self, concerns=(*self.concerns, concern))
+
+
+async def assemble(examined: Examined, read: Mapping[int, PageResult]) -> Draft:
     """Lay each layer on its page. A file that gains no text stays as it is."""
+    work, found, verdicts = examined.work, examined.found, examined.verdicts
     results, output = dict(read), work.files.made("searchable")
     saved, assembly = work.files.saved_pages(found.encrypted), None
     by_number = {verdict.page.number: verdict for verdict in verdicts}
@@ -63,7 +104,7 @@ def _draft(
     classification = classification_of(pages.values())
     pages |= {number: result.page for number, result in results.items()}
     numbers = [number for result in results.values() for number in result.numbers]
-    if found.encrypted:  # its words go into no report
+    if found.encrypted:  # the report is not encrypted, so it must not quote the pages
         numbers = [number.model_copy(update={"readings": ()}) for number in numbers]
     concerns = tuple(result.concern for result in results.values() if result.concern)
     draft = Draft(found, found.pdf, classification, tuple(pages.values()), concerns, tuple(numbers))

@@ -1,61 +1,71 @@
-"""Examining a file: what it is, and which of its pages need OCR."""
+"""The step "examine": what a file is, and which of its pages need OCR."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.separators.facts import Sheet
+from scanfold.errors import DocumentError
 from scanfold.report import Kind, Page
 from scanfold.steps.work import PageGivenUpError, Work
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
 
 PAGES_A_TASK = 16
-WHOLE_DOCUMENT_METHODS = ("text-area", "ocr-ratio")
+WHOLE_DOCUMENT_METHODS = ("text-area", "ocr-ratio")  # these judge all pages together
+
+
+@dataclass(frozen=True)
+class Examined:
+    """A file that opens, and what is known of its pages before any is read."""
+
+    work: Work
+    found: Inspection
+    verdicts: Sequence[Verdict]
+    sheets: dict[int, Sheet] = field(default_factory=dict)  # by page: is it a separator?
 
 
 async def inspect(work: Work) -> Inspection:
-    """Open the file. Raises DocumentError if it is incomplete, locked, too large or no document."""
-    work.progress.step = "classifying"
-    return await work.run(tasks.Inspect(work.config, work.files.source, work.files.converted), 1)
+    """Have a worker open the file, once.
+
+    Raises DocumentError if it is incomplete, locked, too large or no document.
+    """
+    if work.inspection is None:
+        work.progress.step = "classifying"
+        try:
+            task = tasks.Inspect(work.config, work.files.source, work.files.converted)
+            work.inspection = await work.run(task, 1)
+        except DocumentError as error:
+            work.inspection = error
+    if isinstance(work.inspection, DocumentError):
+        raise work.inspection
+    return work.inspection
 
 
-async def classify(work: Work, found: Inspection) -> list[Verdict]:
-    """Return a verdict for each page."""
-    return [verdict for verdict, _ in await _classified(work, found, ())]
-
-
-async def classify_stack(work: Work, found: Inspection) -> tuple[list[Verdict], dict[int, Sheet]]:
-    """Return a verdict for each page, and what each has to do with separators."""
-    pairs = await _classified(work, found, work.config.pages.separators)
-    sheets = {verdict.page.number: sheet for verdict, sheet in pairs}
-    return [verdict for verdict, _ in pairs], sheets
-
-
-async def _classified(
-    work: Work, found: Inspection, separators: tuple[str, ...]
-) -> list[tuple[Verdict, Sheet]]:
+async def examine(work: Work, separators: tuple[str, ...] = ()) -> Examined:
+    """Classify each page of a file, and look for these separators' codes on it."""
+    found = await inspect(work)
     numbers = range(1, found.pages + 1)
     size = found.pages if work.config.classify.method in WHOLE_DOCUMENT_METHODS else PAGES_A_TASK
     batches = [numbers[start : start + size] for start in range(0, found.pages, size)]
+    verdicts = {number: Verdict(unexamined(number)) for number in numbers}
+    sheets = dict.fromkeys(numbers, Sheet.NONE)
 
-    async def classify_batch(batch: Sequence[int]) -> list[tuple[Verdict, Sheet]]:
+    async def classify(batch: Sequence[int]) -> None:
         while True:
             left = tuple(number for number in batch if number not in work.given_up)
+            task = tasks.Classify(work.config, found.pdf, left, separators)
             try:
-                pairs = await work.run(
-                    tasks.Classify(work.config, found.pdf, left, separators), len(batches)
-                )
+                for verdict, sheet in await work.run(task, len(batches)):
+                    verdicts[verdict.page.number], sheets[verdict.page.number] = verdict, sheet
+                return
             except PageGivenUpError as error:
                 work.given_up[error.page] = error.message
-            else:
-                by_number = {pair[0].page.number: pair for pair in pairs}
-                return [
-                    by_number.get(one) or (Verdict(unexamined(one)), Sheet.NONE) for one in batch
-                ]
 
-    return [pair for batch in await work.for_each(batches, classify_batch) for pair in batch]
+    await work.for_each(batches, classify)
+    return Examined(work, found, list(verdicts.values()), sheets)
 
 
 def unexamined(number: int) -> Page:
-    """Return what a report says of a page of which nothing is known."""
+    """Return the report's entry for a page of which nothing is known."""
     return Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason="It could not be examined.")

@@ -1,127 +1,133 @@
-"""Planning a stack: finding its blank pages, and cutting out each of its documents."""
+"""The step "plan": deciding which documents a job's pages become, and cutting each one out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 
-from scanfold.content.classify.verdict import Verdict
 from scanfold.content.separators.facts import Sheet
 from scanfold.errors import DocumentError
+from scanfold.model import Job, PageRef, Part, PartKind, Plan, Removal
 from scanfold.report import Concern, Origin, ReviewCode
-from scanfold.state.arrival import Arrival
-from scanfold.state.plan import PageRef, Part, Plan, Removal
 from scanfold.steps import planning
-from scanfold.steps.examine import PAGES_A_TASK
+from scanfold.steps.examine import PAGES_A_TASK, Examined
 from scanfold.steps.work import Work
 from scanfold.workers import tasks
-from scanfold.workers.tasks import Inspection
 
 SIGNED = "It is signed, so it was left whole: splitting it or dropping pages would void that."
 PORTFOLIO = "It is a PDF portfolio, so it was left whole."
 ATTACHMENTS = "Files that were attached to the scan as a whole are only in its original."
 
 
-@dataclass
-class Examined:
-    """An arrival that opens, and what is known of its pages."""
-
-    arrival: Arrival
-    work: Work
-    found: Inspection
-    verdicts: list[Verdict] = field(default_factory=list)
-    sheets: dict[int, Sheet] = field(default_factory=dict)  # by page
-
-    @property
-    def pages(self) -> list[PageRef]:
-        """All its pages."""
-        return planning.pages_of(self.arrival.id, self.found.pages)
-
-
 @dataclass(frozen=True)
 class Stack:
-    """One arrival, or fronts and their backs."""
+    """A job with its examined sources."""
 
+    job: Job
     sources: Sequence[Examined]
 
     @property
     def first(self) -> Examined:
-        """The source whose plan and work files these are."""
+        """The first source."""
         return self.sources[0]
 
     @property
+    def work(self) -> Work:
+        """The work on the first source, whose folder also holds the parts."""
+        return self.first.work
+
+    @property
     def sheets(self) -> dict[PageRef, Sheet]:
-        """What each page of each source has to do with separators."""
+        """For each page of each source, whether it is a separator."""
         return {
-            PageRef(source.arrival.id, number): sheet
+            PageRef(source.work.name, number): sheet
             for source in self.sources
             for number, sheet in source.sheets.items()
         }
 
     @property
-    def is_redo_of_a_part(self) -> bool:
-        """Whether only one of its documents is wanted, as the others are out."""
-        redo, counts = self.first.arrival.redo, [one.found.pages for one in self.sources]
-        return bool(redo and redo.pages and not redo.has_all_pages_of(counts))
+    def leaves_pages_out(self) -> bool:
+        """Whether the job selects only some pages, as the others are in other deliveries."""
+        selection, count = self.job.selection, sum(source.found.pages for source in self.sources)
+        return selection is not None and len(selection.pages) + len(selection.removed) != count
 
     def origin(self, page: PageRef) -> Origin:
         """Name a page as reports do."""
-        ids = [source.arrival.id for source in self.sources]
+        ids = [source.work.name for source in self.sources]
         return Origin(source=ids.index(page.arrival), page=page.page)
 
     def is_whole(self, part: Part) -> bool:
         """Whether a part is simply the file as it came."""
         if len(self.sources) > 1:
             return False
-        return not part.pages or list(part.pages) == self.first.pages
+        if part.kind is PartKind.WHOLE_FILE:
+            return True
+        return len(part.pages) == self.first.found.pages and list(part.pages) == _pages(self.first)
 
 
 async def plan(stack: Stack) -> Plan:
-    """Decide which documents there are. One that cannot be cut out leaves the file whole."""
-    first = stack.first
-    made = _planned_again(stack) or await _planned(stack)
-    if all(map(stack.is_whole, made.parts)):
-        return made
-    whole = planning.part_of(first.arrival.id, first.pages)
-    if first.found.signed:
-        return Plan((replace(whole, notes=(SIGNED,)),))
-    if first.found.portfolio:
-        return Plan((replace(whole, notes=(PORTFOLIO,)),))
-    try:
-        await first.work.for_each(made.parts, partial(cut_out, stack, len(made.parts) == 1))
-    except DocumentError as error:
-        if len(stack.sources) > 1 or stack.is_redo_of_a_part:  # the whole would not do
-            raise
-        concern = Concern(code=ReviewCode.NOT_SPLIT, message=f"It was left whole. {error.message}")
-        return Plan((replace(whole, concerns=(concern,)),))
-    has_siblings = len(made.parts) > 1 or stack.is_redo_of_a_part
-    if any(one.found.attachments for one in stack.sources[0 if has_siblings else 1 :]):
-        return Plan(tuple(replace(one, notes=(*one.notes, ATTACHMENTS)) for one in made.parts))
-    return made
+    """Return a job's plan. All its parts have then been cut out, so none can fail at that later."""
+    parts = _selected(stack) or await _split(stack)
+    if not all(map(stack.is_whole, parts)):
+        parts = await _cut_or_left_whole(stack, parts)
+    return planning.for_job(stack.job, parts)
 
 
-async def cut_out(stack: Stack, is_only_part: bool, part: Part) -> None:
-    """Write a part's PDF, unless it is there."""
-    work = stack.first.work
-    output = work.files.part(part.id)
-    if not await work.on_disk("read a work file", output.exists):
-        sources = tuple(source.found.pdf for source in stack.sources)
-        pages = tuple(map(stack.origin, part.pages))
-        has_no_siblings = is_only_part and not stack.is_redo_of_a_part
-        await work.run(tasks.Cut(work.config, sources, pages, output, has_no_siblings), 1)
+async def cut_out(stack: Stack, part: Part) -> Examined:
+    """Return a part as a file of its own, with its pages numbered from 1."""
+    origins = [stack.origin(page) for page in part.pages or _pages(stack.first)]
+    verdicts, given_up = [], {}
+    for number, origin in enumerate(origins, 1):
+        source = stack.sources[origin.source]
+        verdict = source.verdicts[origin.page - 1]
+        page = verdict.page.model_copy(update={"number": number, "origin": origin})
+        verdicts.append(replace(verdict, page=page))
+        if origin.page in source.work.given_up:
+            given_up[number] = source.work.given_up[origin.page]
+    if stack.is_whole(part):
+        return replace(stack.first, verdicts=verdicts)
 
-
-async def _planned(stack: Stack) -> Plan:
-    settings, pages = stack.first.work.config.pages, stack.first.pages
+    assert stack.job.plan
+    await _write_part(stack, part, has_siblings=len(stack.job.plan.parts) > 1)
+    # The label names the first page, so that a part that grows finds the pages that were read.
+    label = f"from-{origins[0].source}-{origins[0].page}"
     if len(stack.sources) > 1:
-        pages = planning.collated(pages, stack.sources[1].pages)
-    sheets = stack.sheets
-    doubted = planning.may_be_dropped(pages, sheets, settings)
+        label += f"-with-{stack.sources[1].work.name}"
+    work = replace(stack.work, files=replace(stack.work.files, label=label), given_up=given_up)
+    pdf = work.files.part(part.id)
+    found = replace(stack.first.found, pdf=pdf, pages=len(origins), unread_attachments=0)
+    return Examined(work, found, verdicts)
+
+
+def _pages(source: Examined) -> list[PageRef]:
+    return planning.pages_of(source.work.name, source.found.pages)
+
+
+def _selected(stack: Stack) -> list[Part]:
+    """Return the one part that the job selects, if the selection fits its sources."""
+    selection, sources = stack.job.selection, stack.sources
+    if selection is None:
+        return []
+    for origin in (*selection.pages, *selection.removed):
+        if origin.source >= len(sources) or origin.page > sources[origin.source].found.pages:
+            return []
+
+    def page_at(origin: Origin) -> PageRef:
+        return PageRef(sources[origin.source].work.name, origin.page)
+
+    removed = [Removal(page_at(origin), origin.why) for origin in selection.removed]
+    part = planning.part_of(stack.work.name, list(map(page_at, selection.pages)), removed)
+    return [] if stack.is_whole(part) else [planning.with_remarks(part, stack.sheets)]
+
+
+async def _split(stack: Stack) -> list[Part]:
+    settings, pages, sheets = stack.job.config.pages, _pages(stack.first), stack.sheets
+    if len(stack.sources) > 1:
+        pages = planning.collated(pages, _pages(stack.sources[1]))
+    candidates = planning.may_be_dropped(pages, sheets, settings)
     blanks: set[PageRef] = set()
     for source in stack.sources:
-        own = [page.page for page in doubted if page.arrival == source.arrival.id]
-        for number in await _blanks(source, own):
-            blanks.add(PageRef(source.arrival.id, number))
-    return planning.make_plan(pages, sheets, blanks, settings)
+        numbers = [page.page for page in candidates if page.arrival == source.work.name]
+        blanks.update(PageRef(source.work.name, blank) for blank in await _blanks(source, numbers))
+    return planning.split(pages, sheets, blanks, settings)
 
 
 async def _blanks(source: Examined, numbers: Sequence[int]) -> list[int]:
@@ -134,26 +140,38 @@ async def _blanks(source: Examined, numbers: Sequence[int]) -> list[int]:
             task = tasks.FindBlanks(work.config, source.found.pdf, tuple(batch))
             return await work.run(task, len(batches))
         except DocumentError:
-            return []  # doubt keeps a page
+            return []  # a page that cannot be judged is kept
 
-    found = await work.for_each(batches, blanks_among)
-    return [number for batch in found for number in batch]
+    return [number for batch in await work.for_each(batches, blanks_among) for number in batch]
 
 
-def _planned_again(stack: Stack) -> Plan | None:
-    """Return the one part that `retry` asks for, if its report fits these sources."""
-    redo, sources = stack.first.arrival.redo, stack.sources
-    if redo is None or not redo.pages:
-        return None
-    for origin in (*redo.pages, *redo.removed):
-        if origin.source >= len(sources) or origin.page > sources[origin.source].found.pages:
-            return None
+async def _cut_or_left_whole(stack: Stack, parts: list[Part]) -> list[Part]:
+    """Cut out every part. If that is not possible, return the whole file as the only part."""
+    whole = planning.part_of(stack.work.name, _pages(stack.first))
+    if stack.first.found.signed:
+        return [replace(whole, notes=(SIGNED,))]
+    if stack.first.found.portfolio:
+        return [replace(whole, notes=(PORTFOLIO,))]
+    try:
+        await stack.work.for_each(parts, lambda part: _write_part(stack, part, len(parts) > 1))
+    except DocumentError as error:
+        if len(stack.sources) > 1 or stack.leaves_pages_out:  # the first file alone would be wrong
+            raise
+        concern = Concern(code=ReviewCode.NOT_SPLIT, message=f"It was left whole. {error.message}")
+        return [replace(whole, concerns=(concern,))]
+    keeps_own_attachments = len(parts) == 1 and not stack.leaves_pages_out
+    losing = stack.sources[1:] if keeps_own_attachments else stack.sources
+    if any(source.found.attachments for source in losing):
+        return [replace(part, notes=(*part.notes, ATTACHMENTS)) for part in parts]
+    return parts
 
-    def page(origin: Origin) -> PageRef:
-        return PageRef(sources[origin.source].arrival.id, origin.page)
 
-    removed = [Removal(page(one), one.why) for one in redo.removed]
-    part = planning.part_of(stack.first.arrival.id, list(map(page, redo.pages)), removed)
-    if stack.is_whole(part):
-        return None
-    return Plan((planning.with_remarks(part, stack.sheets),))
+async def _write_part(stack: Stack, part: Part, has_siblings: bool) -> None:
+    """Have a worker write a part's PDF, unless it is there."""
+    work = stack.work
+    output = work.files.part(part.id)
+    if not await work.use_file(output.exists):
+        sources = tuple(source.found.pdf for source in stack.sources)
+        pages = tuple(map(stack.origin, part.pages))
+        is_only_part = not has_siblings and not stack.leaves_pages_out
+        await work.run(tasks.Cut(work.config, sources, pages, output, is_only_part), 1)

@@ -1,4 +1,4 @@
-"""From facts about pages to documents: collate, then split, then drop blanks. All pure."""
+"""The pure functions behind a plan: collating, splitting, dropping blanks, and replacing."""
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
@@ -7,8 +7,8 @@ from itertools import chain, pairwise
 
 from scanfold.config import Pages
 from scanfold.content.separators.facts import Sheet
+from scanfold.model import EarlierResult, Job, PageRef, Part, PartKind, Plan, Removal
 from scanfold.report import Concern, ReviewCode
-from scanfold.state.plan import PageRef, Part, Plan, Removal
 
 NOTHING_ELSE = (
     "The file has nothing but blank pages and separator sheets. "
@@ -45,7 +45,7 @@ def may_be_dropped(
 
 
 def _backs_of_sheets(pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet]) -> set[PageRef]:
-    """Return the pages that may be the other side of a separator sheet. A back has no back."""
+    """Return the page after each separator sheet, unless that sheet is itself such a back."""
     backs: set[PageRef] = set()
     for before, page in pairwise(pages):
         if sheets.get(before) in (Sheet.SEPARATOR, Sheet.WRITTEN_ON) and before not in backs:
@@ -53,13 +53,13 @@ def _backs_of_sheets(pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet]) 
     return backs
 
 
-def make_plan(
+def split(
     pages: Sequence[PageRef],
     sheets: Mapping[PageRef, Sheet],
     blanks: Collection[PageRef],
     settings: Pages,
-) -> Plan:
-    """Plan a stack. Each of its pages stands in the result exactly once."""
+) -> list[Part]:
+    """Split a stack into parts. Each page stands in one of them, as kept or as removed."""
     dropped = set(may_be_dropped(pages, sheets, settings)).intersection(blanks)
     parts: list[Part] = []
     removed: list[Removal] = []  # a separator goes with what follows, which may be scanned later
@@ -77,15 +77,15 @@ def make_plan(
             removed = []
     if not parts:
         concern = Concern(code=ReviewCode.ALL_BLANK, message=NOTHING_ELSE)
-        return Plan((replace(part_of(pages[0].arrival, pages), concerns=(concern,)),))
+        return [replace(part_of(pages[0].arrival, pages), concerns=(concern,))]
     parts[-1] = replace(parts[-1], removed=(*parts[-1].removed, *removed))
-    return Plan(tuple(parts))
+    return parts
 
 
 def part_of(arrival: str, pages: Sequence[PageRef], removed: Sequence[Removal] = ()) -> Part:
     """Return a part of an arrival's plan, whose id is the same only for the same pages."""
     digest = hashlib.sha256(repr(list(pages)).encode()).hexdigest()[:8]
-    return Part(f"{arrival}-{digest}", tuple(pages), tuple(removed))
+    return Part(f"{arrival}-{digest}", PartKind.PAGES, tuple(pages), tuple(removed))
 
 
 def _runs(
@@ -94,7 +94,7 @@ def _runs(
     dropped: Collection[PageRef],
     split_every: int | None,
 ) -> list[list[PageRef]]:
-    """Cut before each separator, and by count. A separator and its back do not count."""
+    """Cut before each separator, and every `split_every` pages, not counting separator sheets."""
     runs: list[list[PageRef]] = [[]]
     count, backs = 0, _backs_of_sheets(pages, sheets)
     for page in pages:
@@ -122,53 +122,64 @@ def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet]) -> Part:
     return replace(part, concerns=concerns, notes=notes)
 
 
-def continuing(plan: Plan, earlier: Plan, unsound: Collection[int] = ()) -> Plan:
-    """Plan a stack that has grown. What is out already stays, or gives way to a fuller version.
+def for_job(job: Job, parts: Sequence[Part]) -> Plan:
+    """Return the plan with these parts, the job's concerns, and what each part replaces."""
+    concerns = job.concerns
+    if len(parts) == 1 and len(job.replaces) > 1:
+        concerns = (Concern(code=ReviewCode.NOT_SPLIT, message=OUT_ALREADY), *concerns)
+    if job.replaces:
+        parts = matched(parts, job.replaces)
+    parts = [replace(part, concerns=(*concerns, *part.concerns)) for part in parts]
+    return Plan(tuple(parts), job.config.profile, job.superseded.sha256 if job.superseded else None)
 
-    The `unsound` ones of the earlier parts failed or may lack something, and always give way.
+
+def for_failure(job: Job, undelivered: Sequence[Part]) -> Plan:
+    """Return a plan in which one part stands for all that a job has not delivered."""
+    if job.plan is None:
+        whole = Part(job.arrival.id, PartKind.WHOLE_FILE, replaces=0 if job.replaces else None)
+        return Plan((whole,), job.config.profile)
+    pages = tuple(page for part in undelivered for page in part.pages)
+    removed = tuple(removal for part in undelivered for removal in part.removed)
+    joined = replace(undelivered[0], pages=pages, removed=removed)
+    left = (part for part in job.plan.parts if part not in undelivered[1:])
+    return replace(job.plan, parts=tuple(joined if part.id == joined.id else part for part in left))
+
+
+def matched(parts: Sequence[Part], earlier: Sequence[EarlierResult]) -> list[Part]:
+    """Match each part with the earlier result that begins with the same page.
+
+    A sound result with just the part's pages stays, and the part is not made again. Any other is
+    replaced, if the part accounts for all its pages. Each removed page is listed once: by the
+    result that stays, or else by the next part that is made.
     """
-    unlisted = [removal for part in plan.parts for removal in part.removed]
-    parts: list[Part] = []
-    for part in plan.parts:
-        index = _counterpart(part, earlier, is_first=not parts)
-        old = Part("", ()) if index is None else earlier.parts[index]
-        listed_before = {one.page.page for one in old.removed}
-        removed = [one for one in unlisted if one.page.page in listed_before]
-        has_same_pages = bool(old.pages) and _numbers(old.pages) == _numbers(part.pages)
-        has_more_to_list = part is plan.parts[-1] and removed != unlisted
-        if has_same_pages and index not in unsound and not has_more_to_list:
-            parts.append(replace(part, removed=tuple(removed), earlier=index, is_out=True))
+    by_first_page = {_numbers(old.part.pages)[:1]: index for index, old in enumerate(earlier)}
+    unlisted = [removal for part in parts for removal in part.removed]
+    result: list[Part] = []
+    for part in parts:
+        numbers = _numbers(part.pages)
+        index = by_first_page.get(numbers[:1])
+        if index is None and not result:
+            index = by_first_page.get(())  # a result whose pages are unknown
+        old = earlier[index] if index is not None else None
+        listed_before = {removal.page.page for removal in old.part.removed} if old else set()
+        removed = [removal for removal in unlisted if removal.page.page in listed_before]
+        has_more_to_list = part is parts[-1] and removed != unlisted
+        if old and old.is_sound and _numbers(old.part.pages) == numbers and not has_more_to_list:
+            part = replace(part, kind=PartKind.ALREADY_OUT)
         else:
-            end = max(_numbers(part.pages), default=0)
-            removed = [one for one in unlisted if one in part.removed or one.page.page < end]
-            accounted = {*_numbers(part.pages), *(one.page.page for one in removed)}
-            supersedes = len(earlier.parts) == 1 or accounted.issuperset(_numbers(old.pages))
-            superseded = index if supersedes else None
-            parts.append(replace(part, removed=tuple(removed), earlier=superseded))
-        unlisted = [one for one in unlisted if one not in removed]
-    if len(earlier.parts) == 1 and all(part.earlier is None for part in parts):
-        parts[0] = replace(parts[0], earlier=0)  # such as a lone separator, delivered for review
-    is_unsplit = len(parts) == 1 and len(earlier.parts) > 1
-    concerns = [Concern(code=ReviewCode.NOT_SPLIT, message=OUT_ALREADY)] if is_unsplit else []
-    return Plan(tuple(parts)).with_concerns(concerns)
-
-
-def joined(plan: Plan, parts: Sequence[Part]) -> Plan:
-    """Make one part of these, under the id of the first."""
-    pages = tuple(page for part in parts for page in part.pages)
-    removed = tuple(removal for part in parts for removal in part.removed)
-    one = replace(parts[0], pages=pages, removed=removed)
-    others = (part for part in plan.parts if part not in parts[1:])
-    return replace(plan, parts=tuple(one if part is parts[0] else part for part in others))
-
-
-def _counterpart(part: Part, earlier: Plan, is_first: bool) -> int | None:
-    """Return the index of the earlier part that begins with the same page, or did not open."""
-    for index, old in enumerate(earlier.parts):
-        begins_alike = _numbers(old.pages)[:1] == _numbers(part.pages)[:1]
-        if begins_alike or (is_first and not old.pages):
-            return index
-    return None
+            removed = [
+                removal
+                for removal in unlisted
+                if removal in part.removed or removal.page.page < max(numbers)
+            ]
+            accounted = {*numbers, *(removal.page.page for removal in removed)}
+            if old and len(earlier) > 1 and not accounted.issuperset(_numbers(old.part.pages)):
+                index = None
+        result.append(replace(part, removed=tuple(removed), replaces=index))
+        unlisted = [removal for removal in unlisted if removal not in removed]
+    if len(earlier) == 1 and all(part.replaces is None for part in result):
+        result[0] = replace(result[0], replaces=0)  # such as a lone separator, delivered for review
+    return result
 
 
 def _numbers(pages: Sequence[PageRef]) -> tuple[int, ...]:

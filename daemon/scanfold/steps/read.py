@@ -1,54 +1,33 @@
-"""Reading the pages that need it. Each is saved as it comes back, so that none is read twice."""
+"""The step "read": OCR of the pages that need it. Each is saved at once, so none is read twice."""
 
 import hashlib
-from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 
 from scanfold import __version__, languages
 from scanfold.config import Config
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Layer, PageResult
-from scanfold.content.layer.saved import SavedPages
 from scanfold.errors import DocumentError
 from scanfold.report import Concern, Page, ReviewCode
-from scanfold.steps.work import Work
+from scanfold.steps.examine import Examined
 from scanfold.workers import tasks
-from scanfold.workers.tasks import Inspection
 
 
-async def read_pages(
-    work: Work, found: Inspection, verdicts: Sequence[Verdict], earlier: Sequence[SavedPages] = ()
-) -> dict[int, PageResult]:
-    """Return the results by page. `earlier` holds the pages of a shorter version of this scan."""
-    wanted = [verdict for verdict in verdicts if verdict.page.needs_ocr]
-    saved, progress = work.files.saved_pages(found.encrypted), work.progress
+async def read(examined: Examined) -> dict[int, PageResult]:
+    """Read the pages that need OCR, and return the results by page."""
+    work, progress = examined.work, examined.work.progress
+    wanted = [verdict for verdict in examined.verdicts if verdict.page.needs_ocr]
     progress.step = "reading"
     progress.pages_to_read += len(wanted)
     progress.on_page()
 
-    async def layer_of(verdict: Verdict) -> Layer:
-        number, settings = verdict.page.number, _settings(work.config, verdict)
-        layer = await work.on_disk("read a work file", partial(saved.find, number, settings))
-        if layer:
-            return layer
-        for pages in earlier:
-            find = partial(pages.find, number, settings)
-            layer = layer or await work.on_disk("read a work file", find)
-        if not layer:
-            page = await work.run(tasks.CopyPage(work.config, found.pdf, number), len(wanted))
-            task = tasks.Read(work.config, page, verdict, may_travel=not found.encrypted)
-            layer = await work.run(task, len(wanted))
-        await work.on_disk("write a work file", partial(saved.save, layer, settings))
-        return layer
-
-    async def read(verdict: Verdict) -> PageResult:
+    async def read_page(verdict: Verdict) -> PageResult:
         try:
             if verdict.page.number in work.given_up:
                 return unread(verdict.page, work.given_up[verdict.page.number])
-            result = (await layer_of(verdict)).result
-            page = result.page.model_copy(
-                update={"origin": verdict.page.origin}
-            )  # 0.1.0 saved none
+            result = (await _layer_of(examined, verdict, len(wanted))).result
+            # A saved page may have been read as a page of another file, or by release 0.1.0.
+            page = result.page.model_copy(update={"origin": verdict.page.origin})
             return result.model_copy(update={"page": page})
         except DocumentError as error:
             return unread(verdict.page, error.message)
@@ -56,7 +35,7 @@ async def read_pages(
             progress.pages_read += 1
             progress.on_page()
 
-    return {result.page.number: result for result in await work.for_each(wanted, read)}
+    return {result.page.number: result for result in await work.for_each(wanted, read_page)}
 
 
 def unread(page: Page, why: str) -> PageResult:
@@ -64,6 +43,25 @@ def unread(page: Page, why: str) -> PageResult:
     message = f"Page {page.number} was not read. {why}"
     concern = Concern(code=ReviewCode.PAGE_FAILED, page=page.number, message=message)
     return PageResult(page=page, concern=concern)
+
+
+async def _layer_of(examined: Examined, verdict: Verdict, pages_to_read: int) -> Layer:
+    """Return a page's text layer: from the saved pages if it is there, or else from a worker."""
+    work, found, number = examined.work, examined.found, verdict.page.number
+    saved, settings = work.files.saved_pages(found.encrypted), _settings(work.config, verdict)
+    layer = await work.use_file(saved.find, number, settings)
+    if layer:
+        return layer
+    if work.read_before:
+        for label in dict.fromkeys([work.files.label, ""]):  # that file may not have been split
+            pages = replace(work.read_before, label=label).saved_pages(found.encrypted)
+            layer = layer or await work.use_file(pages.find, number, settings)
+    if not layer:
+        page = await work.run(tasks.CopyPage(work.config, found.pdf, number), pages_to_read)
+        task = tasks.Read(work.config, page, verdict, may_travel=not found.encrypted)
+        layer = await work.run(task, pages_to_read)
+    await work.use_file(saved.save, layer, settings)
+    return layer
 
 
 def _settings(config: Config, verdict: Verdict) -> str:

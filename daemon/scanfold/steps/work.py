@@ -1,33 +1,36 @@
 """One file in work: its settings, its work files, and how its tasks reach the workers."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, ParamSpec, TypeVar
 
+from scanfold import concurrency
 from scanfold.config import Config
 from scanfold.content.layer.saved import SavedPages
 from scanfold.errors import DocumentError, ErrorCode, InstallationError
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers import tasks
-from scanfold.workers.tasks import Executor, LostError, Priority, R, Task
+from scanfold.workers.executor import Executor, LostError, Priority, R, Task
+from scanfold.workers.tasks import Inspection
 
 T = TypeVar("T")
-DEATHS = 3  # of workers on one page or step, and it is given up
-UNEXPLAINED = (ErrorCode.WORKER_DIED, ErrorCode.PROCESSING_FAILED)
+P = ParamSpec("P")
+MOST_DEATHS = 3  # of workers on one page or task; then it is given up
+# These errors also come when the engine cannot start, which is no fault of the document.
+MAY_BE_THE_ENGINE = (ErrorCode.WORKER_DIED, ErrorCode.PROCESSING_FAILED, ErrorCode.MEMORY_LIMIT)
 CONVERTED, PAGES = "converted.pdf", "pages"
 
 
 @dataclass(frozen=True)
 class WorkFiles:
-    """Where a file's work files go."""
+    """Where the work files of one source go."""
 
     source: Path
     folder: Path
-    scratch: Path  # on the local disk, for what holds an encrypted file's words
+    scratch: Path  # on the local disk, for the files that hold an encrypted document's words
     label: str = ""  # tells the parts of a stack apart
 
     @property
@@ -40,17 +43,17 @@ class WorkFiles:
         return self.folder / f"part-{identifier}.pdf"
 
     def made(self, what: str) -> Path:
-        """Return the place for a PDF that a step makes."""
+        """Return the path for a PDF that a step makes."""
         return self.folder / f"{what}{self.label}.pdf"
 
     def saved_pages(self, encrypted: bool) -> SavedPages:
-        """Return the place for the pages that have been read."""
+        """Return the folder for the pages that have been read."""
         return SavedPages((self.scratch if encrypted else self.folder) / PAGES / self.label)
 
 
 @dataclass
 class Progress:
-    """What others may know of a file in work, and be told."""
+    """How far the work on a file has come, and whom to tell."""
 
     step: Literal["queued", "classifying", "reading", "delivering"] = "queued"
     pages_read: int = 0
@@ -61,99 +64,92 @@ class Progress:
 
 
 class PageGivenUpError(DocumentError):
-    """One page has cost too many workers."""
+    """Too many workers have died on one page."""
 
     def __init__(self, code: ErrorCode, message: str, page: int) -> None:
         super().__init__(code, message)
         self.page = page
 
 
-async def _nothing() -> None:
-    pass
-
-
 @dataclass
 class Work:
     """A file on its way through the workers."""
 
-    name: str  # orders files of equal priority
+    name: str  # in the daemon, its arrival's id; it orders files of equal priority
     config: Config
     files: WorkFiles
     executor: Executor
     troubles: Troubles
     progress: Progress = field(default_factory=Progress)
     deaths: dict[str, int] = field(default_factory=dict)  # of workers, by task and page
-    on_death: Callable[[], Awaitable[None]] = _nothing
+    on_death: Callable[[], Awaitable[None]] | None = None
     given_up: dict[int, str] = field(default_factory=dict)  # why, by page
+    inspection: Inspection | DocumentError | None = None  # once a worker has opened the file
+    read_before: WorkFiles | None = None  # of another file that begins with the same pages
+    began: float = field(default_factory=time.monotonic)
+
+    def at_once(self) -> int:
+        """Return how many tasks keep every worker busy, with one task waiting."""
+        return self.executor.size + 1
 
     async def run(self, task: Task[R], size: int = 0) -> R:
         """Run a task until it succeeds, or has cost three workers. `size` is as in `Priority`."""
         while True:
             try:
-                attempt = partial(self._attempt, task, size)
-                return await self.troubles.persist(
-                    "run a worker", attempt, self.progress.on_waiting
-                )
+                return await self.persist("run a worker", lambda: self._attempt(task, size))
             except LostError as lost:
                 page = task.verdict.page.number if isinstance(task, tasks.Read) else lost.page
                 key = f"{type(task).__name__} {page or 'all'} {self.files.label}".strip()
                 self.deaths[key] = self.deaths.get(key, 0) + 1
-                await self.on_death()
-                if self.deaths[key] >= DEATHS:
+                if self.on_death:
+                    await self.on_death()
+                if self.deaths[key] >= MOST_DEATHS:
                     raise self._given_up(lost.code, page) from None
 
-    async def on_disk(self, doing: str, function: Callable[[], T]) -> T:
-        """Run a step that blocks on the state folder, and wait out any trouble with it."""
-        attempt = partial(in_thread, function)
+    async def for_each(self, items: Iterable[T], step: Callable[[T], Awaitable[R]]) -> list[R]:
+        """Take a step for each item, with as many at once as keep the workers busy."""
+        return await concurrency.for_each(items, step, self.at_once)
+
+    async def persist(self, doing: str, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Repeat an attempt until no trouble stops it."""
         return await self.troubles.persist(doing, attempt, self.progress.on_waiting)
 
-    async def for_each(self, items: Sequence[T], step: Callable[[T], Awaitable[R]]) -> list[R]:
-        """Keep every worker busy and one task waiting, without a task for each of 5,000 pages."""
-        results: dict[int, R] = {}
-        pending = enumerate(items)
+    async def record(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call a function that reads or changes records, in a thread, and wait out any trouble."""
+        return await self.persist("keep records", lambda: in_thread(function, *args, **kwargs))
 
-        async def take_turns() -> None:
-            for index, item in pending:
-                results[index] = await step(item)
-
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(len(items), self.executor.size + 1)):
-                    group.create_task(take_turns())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        return [results[index] for index in range(len(items))]
+    async def use_file(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call a function that uses work files, in a thread, and wait out any trouble."""
+        doing = "read or write a work file"
+        return await self.persist(doing, lambda: in_thread(function, *args, **kwargs))
 
     async def _attempt(self, task: Task[R], size: int) -> R:
+        priority = Priority(self.progress.is_backlog, size, self.name)
         try:
-            return await self.executor.run(
-                task, Priority(self.progress.is_backlog, size, self.name)
-            )
+            return await self.executor.run(task, priority)
         except (LostError, DocumentError) as error:
-            if isinstance(task, tasks.Read | tasks.Classify) and error.code in UNEXPLAINED:
-                await check_engine(self.config, self.executor)  # before the page is blamed
+            if error.code in MAY_BE_THE_ENGINE:
+                await check_engine(self.config, self.executor)
             raise
 
     def _given_up(self, code: ErrorCode, page: int | None) -> DocumentError:
         limits = self.config.limits
         if code is ErrorCode.TIME_LIMIT:
-            cause, remedy = (
-                f"It took more than {limits.page_seconds:g} s",
-                "Raise limits.page_seconds",
-            )
+            cause = f"It took more than {limits.page_seconds:g} s"
+            remedy = "Raise limits.page_seconds"
         elif code is ErrorCode.MEMORY_LIMIT:
             cause = f"It needed over {limits.worker_memory_mb} MB"
             remedy = "Raise limits.worker_memory_mb"
         else:
             cause, remedy = "A worker died on it", "Check the machine's memory"
-        message = f"{cause}, {DEATHS} times. {remedy}, then run "
+        message = f"{cause}, {MOST_DEATHS} times. {remedy}, then try the file again."
         if page is None:
-            return DocumentError(code, message + "`scanfold retry`.")
-        return PageGivenUpError(code, message + "`scanfold retry --review`.", page)
+            return DocumentError(code, message)
+        return PageGivenUpError(code, message, page)
 
 
 async def check_engine(config: Config, executor: Executor) -> None:
-    """Raise TroubleError unless the OCR engine can read a line."""
+    """Raise InstallationError, which makes scans wait, unless the OCR engine can read a line."""
     try:
         await executor.run(tasks.CheckEngine(config), Priority())
     except LostError as lost:

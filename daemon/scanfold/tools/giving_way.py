@@ -10,11 +10,11 @@ from collections.abc import Callable
 
 import structlog
 
+from scanfold.concurrency import Slots
 from scanfold.config import Config
-from scanfold.disk import layout
-from scanfold.service import status as state
-from scanfold.workers.cluster.slots import Slots
-from scanfold.workers.tasks import Executor, Priority, R, Task
+from scanfold.state import layout
+from scanfold.state import status as state
+from scanfold.workers.executor import Executor, Priority, R, Task
 
 LOOK_SECONDS = 0.2  # between looks at the daemon's state
 QUIET_SECONDS = 60  # a shorter pause is not worth a line in the log

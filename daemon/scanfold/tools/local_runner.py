@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from scanfold.config import Config
-from scanfold.disk import durable, layout
+from scanfold.disk import durable
+from scanfold.state import layout
 from scanfold.steps.work import Work, WorkFiles
 from scanfold.troubles import Troubles
+from scanfold.workers.executor import Executor
 from scanfold.workers.pool import Pool
-from scanfold.workers.tasks import Executor
 
 T = TypeVar("T")
 
@@ -26,7 +27,9 @@ class LocalRunner:
         self.pool = pool
         self.executor: Executor = pool
         self.scratch = scratch
-        self._config = config
+        # Loose files get no text file and no PDF/A, whatever the daemon's settings say.
+        output = config.output.model_copy(update={"text_file": False, "pdfa": False})
+        self.config = config.model_copy(update={"output": output})
         self._troubles = Troubles(patient=False, quiet=True)
         self._numbers = count()
 
@@ -37,7 +40,7 @@ class LocalRunner:
         folder.mkdir()
         files = WorkFiles(file.absolute(), folder, folder)
         try:
-            yield Work(folder.name, self._config, files, self.executor, self._troubles)
+            yield Work(folder.name, self.config, files, self.executor, self._troubles)
         finally:
             durable.remove_tree(folder)
 

@@ -18,7 +18,9 @@ from scanfold.errors import (
     is_import_failure,
     is_machines_fault,
 )
+from scanfold.troubles import explain
 
+USE_WORK_FILE = "read or write a work file"
 NEARLY_FULL = 2**20  # bytes
 DISGUISED = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE)  # libraries pass on only the text
 
@@ -35,7 +37,7 @@ def blame(error: Exception, config: Config) -> Exception:
     if isinstance(error, FileNotFoundError) and _is_work_file(error.filename, config):
         return DamageError("one of its files in the state folder has been deleted")
     if isinstance(error, OSError) and is_machines_fault(error):
-        return TroubleError(f"Cannot read or write a work file: {error.strerror}.")
+        return TroubleError(explain(USE_WORK_FILE, error))
     if isinstance(error, DocumentError) and error.code is not ErrorCode.VERIFICATION_FAILED:
         return error
     trouble = _disguised_trouble(error, config)
@@ -49,7 +51,7 @@ def blame(error: Exception, config: Config) -> Exception:
     return DocumentError(
         ErrorCode.PROCESSING_FAILED,
         f"An unexpected error occurred ({type(error).__name__} in {_place(error)}). "
-        "Print the file to a new PDF and drop that in.",
+        "Print the file to a new PDF and use that.",
     )
 
 
@@ -57,11 +59,15 @@ def _disguised_trouble(error: Exception, config: Config) -> TroubleError | None:
     for place in (config.folder("state"), Path(tempfile.gettempdir())):
         with suppress(OSError):
             if shutil.disk_usage(place).free < NEARLY_FULL:
-                return TroubleError(f"Cannot write to {place}: No space left on device.")
+                return TroubleError(explain("write to", _os_error(errno.ENOSPC), place))
     for code in DISGUISED:
         if os.strerror(code) in str(error):
-            return TroubleError(f"Cannot read or write a work file: {os.strerror(code)}.")
+            return TroubleError(explain(USE_WORK_FILE, _os_error(code)))
     return None
+
+
+def _os_error(code: int) -> OSError:
+    return OSError(code, os.strerror(code))
 
 
 def _is_work_file(name: object, config: Config) -> bool:

@@ -1,6 +1,7 @@
 """A worker process: `python -m scanfold.workers.main SOCKET PARENT`."""
 
 import ctypes
+import importlib
 import logging
 import os
 import pickle
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from scanfold.workers.blame import blame
+from scanfold.workers.executor import Bench
 
 LENGTH = struct.Struct("!Q")
 PR_SET_PDEATHSIG = 1
@@ -52,20 +54,20 @@ def serve(channel: Channel) -> None:
         channel.send("tick", page, pages_allowed)
 
     try:
-        from scanfold.workers.perform import Performer
+        importlib.import_module("scanfold.content.pdf.opening")  # before any time limit counts
     except Exception as error:
         channel.send("error", blame(error, channel.receive().config))
         return
-    performer = Performer(tick)
+    bench = Bench(tick)
     while True:
         if not channel.has_message(IDLE_SECONDS):
-            performer.close()
+            bench.close()
         task = channel.receive()
         tick()
         try:
-            channel.send("result", performer.perform(task))
+            channel.send("result", bench.perform(task))
         except Exception as error:
-            performer.close()
+            bench.close()
             channel.send("error", blame(error, task.config))
 
 

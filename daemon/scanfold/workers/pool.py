@@ -1,7 +1,6 @@
 """The local executor: a few worker processes, handed out by priority, and killed past a limit."""
 
 import asyncio
-import heapq
 import os
 import pickle
 import signal
@@ -14,16 +13,20 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from scanfold.concurrency import Slots
 from scanfold.config import Config
 from scanfold.disk import durable
 from scanfold.errors import ErrorCode, InstallationError, TroubleError
+from scanfold.messages import Trouble
 from scanfold.workers.capacity import children_of, default_workers, resident_mb
+from scanfold.workers.executor import LostError, Priority, R, Task
 from scanfold.workers.main import LENGTH
-from scanfold.workers.tasks import LostError, Priority, R, Task
 
 POLL_SECONDS = 0.1
 START_SECONDS = 120  # for a new worker's imports, which no page's time limit should pay for
 FOLLOW_UP_SECONDS = 0.003  # a freed worker waits so long for its last document's next step
+IDLE_SECONDS = 180  # then a worker that holds the OCR models is replaced by a fresh one
+FRESH_WORKER_MB = 100  # a worker with more than this has loaded the models
 # One heap, and a page's buffers stay in it: asking the kernel anew costs a tenth of the time.
 ALLOCATOR = {
     "MALLOC_ARENA_MAX": "1",
@@ -41,6 +44,7 @@ class Worker:
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         self._received = bytearray()
+        self.last_used = time.monotonic()
         scratch.mkdir(0o700, parents=True, exist_ok=True)
         with theirs:
             arguments = [str(theirs.fileno()), str(os.getpid())]
@@ -57,6 +61,11 @@ class Worker:
     def is_alive(self) -> bool:
         """Whether the process is still there."""
         return self._process.poll() is None
+
+    @property
+    def memory_mb(self) -> float:
+        """The memory that the process holds now."""
+        return resident_mb(self._process.pid)
 
     async def run(self, task: Task[R]) -> R:
         """Send a task, and watch the limits until its result comes."""
@@ -80,8 +89,7 @@ class Worker:
         except (ConnectionError, LostError) as lost:
             self.kill()
             if not begun:
-                message = "A worker ended before it took up its task. Run `scanfold doctor`."
-                raise TroubleError(message) from None
+                raise TroubleError(Trouble.WORKER_DOES_NOT_START()) from None
             if isinstance(lost, LostError):
                 raise
             raise LostError(ErrorCode.WORKER_DIED, page) from None
@@ -119,7 +127,7 @@ class Worker:
             except BlockingIOError:
                 if time.monotonic() > deadline:
                     raise LostError(ErrorCode.TIME_LIMIT, page) from None
-                if resident_mb(self._process.pid) > self._limits.worker_memory_mb:
+                if self.memory_mb > self._limits.worker_memory_mb:
                     raise LostError(ErrorCode.MEMORY_LIMIT, page) from None
                 await self._readable()
                 continue
@@ -148,40 +156,32 @@ class Pool:
         self._scratch = scratch
         self._numbers = count()
         self._idle = [self._new_worker() for _ in range(self.size)]
-        self._waiting: list[tuple[Priority, int, asyncio.Future[Worker]]] = []
+        self._slots = Slots(lambda: self.size)
 
     async def run(self, task: Task[R], priority: Priority) -> R:
         """Wait for a worker, and run a task on it."""
-        loop = asyncio.get_running_loop()
-        turn: asyncio.Future[Worker] = loop.create_future()
-        heapq.heappush(self._waiting, (priority, next(self._numbers), turn))
-        self._hand_out()
-        try:
-            worker = await turn
-        except asyncio.CancelledError:
-            if turn.done() and not turn.cancelled():
-                self._idle.append(turn.result())
-                self._hand_out()
-            raise
-        try:
-            if not worker.is_alive:
+        async with self._slots.taken(priority, FOLLOW_UP_SECONDS):
+            worker = self._idle.pop()
+            try:
+                if not worker.is_alive:
+                    worker.kill()
+                    worker = self._new_worker()
+                return await worker.run(task)
+            finally:
+                worker.last_used = time.monotonic()
+                self._idle.append(worker)
+
+    def renew_idle_workers(self, now: float) -> None:
+        """Replace the workers that have been idle for some minutes, to get their memory back."""
+        for index, worker in enumerate(self._idle):
+            if now - worker.last_used > IDLE_SECONDS and worker.memory_mb > FRESH_WORKER_MB:
                 worker.kill()
-                worker = self._new_worker()
-            return await worker.run(task)
-        finally:
-            self._idle.append(worker)
-            loop.call_later(FOLLOW_UP_SECONDS, self._hand_out)
+                self._idle[index] = self._new_worker()
 
     def close(self) -> None:
-        """End the workers. Call once no task is running."""
+        """End the workers. Call this once no task is running."""
         for worker in self._idle:
             worker.kill()
-
-    def _hand_out(self) -> None:
-        while self._idle and self._waiting:
-            _, _, turn = heapq.heappop(self._waiting)
-            if not turn.cancelled():
-                turn.set_result(self._idle.pop())
 
     def _new_worker(self) -> Worker:
         return Worker(self._config, self._scratch / f"worker-{next(self._numbers)}")

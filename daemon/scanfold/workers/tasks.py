@@ -1,55 +1,33 @@
-"""The units of work and their results: plain data, so that any executor can carry them."""
+"""The tasks that workers do. The supervisor imports this, so each imports its libraries late."""
 
+import datetime
+import os
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, BinaryIO
 
-from scanfold.config import Config
+from typing_extensions import override
+
+from scanfold.catalogue.index import PageWords
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Assembly, Layer, Placement
 from scanfold.content.layer.saved import SavedPages
 from scanfold.content.separators.facts import Sheet
-from scanfold.errors import ErrorCode
+from scanfold.disk import durable
+from scanfold.disk.stamps import FileId, Stamp
+from scanfold.errors import DocumentError
 from scanfold.field_values import Fields
-from scanfold.report import DoubtfulNumber, Origin, Report
+from scanfold.report import DoubtfulNumber, Kind, Origin, Page, Report
 from scanfold.types import Format
+from scanfold.workers.executor import Bench, Task, unless_page_is_bad
 
-R = TypeVar("R")
+if TYPE_CHECKING:
+    import pymupdf
 
-
-class Priority(NamedTuple):
-    """The lowest goes first: live files before a backlog, and a letter before a book."""
-
-    is_backlog: bool = False
-    size: int = 0  # how many tasks like this one its file has
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class Task(Generic[R]):
-    """Something for a worker to do, whose result is an R. Workers keep no settings of their own."""
-
-    config: Config
-
-
-class Executor(Protocol):
-    """Whatever runs tasks."""
-
-    @property
-    def size(self) -> int:
-        """How many tasks it runs at once."""
-
-    async def run(self, task: Task[R], priority: Priority) -> R:
-        """Raises DocumentError, TroubleError, DamageError or LostError."""
-
-
-class LostError(Exception):
-    """A worker died, or was killed for passing a limit, in the middle of a task."""
-
-    def __init__(self, code: ErrorCode, page: int | None) -> None:
-        super().__init__(code, page)
-        self.code = code
-        self.page = page
+PDFA_PAGES_A_LIMIT = 20  # PDF/A conversion gets one page's time limit for so many pages
+ENGINE_CHECK_LIMITS = 10  # the check also loads the engine, so it gets so many pages' time
 
 
 @dataclass(frozen=True)
@@ -64,40 +42,131 @@ class Inspection:
     unread_attachments: int = 0
     portfolio: bool = False
     attachments: int = 0
+    needs_password: bool = False  # an encrypted file without this opens for anybody
 
 
 @dataclass(frozen=True)
 class Inspect(Task[Inspection]):
-    """Is the file whole, and within the limits? An image is converted."""
+    """Check that a file is whole and within the limits. An image is converted to a PDF."""
 
     source: Path
     converted: Path
 
+    @override
+    def perform(self, bench: Bench) -> Inspection:
+        from scanfold.content.pdf import attachments, opening
+        from scanfold.content.pdf.admit import admit
+
+        bench.close()
+        pdf, found = admit(self.source, self.converted, self.config, bench.tick)
+        document = bench.document(pdf, self.config)
+        is_encrypted = opening.is_encrypted(document)
+        return Inspection(
+            pdf,
+            found,
+            document.page_count,
+            encrypted=is_encrypted,
+            signed=opening.is_signed(document),
+            unread_attachments=attachments.count_unread(document),
+            portfolio=attachments.is_portfolio(document),
+            attachments=document.embfile_count(),
+            needs_password=is_encrypted and opening.needs_password(pdf),
+        )
+
 
 @dataclass(frozen=True)
 class Continues(Task[bool]):
-    """Is `later` the same scan as `earlier`, with more pages?"""
+    """Tell whether `later` is the same scan as `earlier`, with more pages."""
 
     earlier: Path
     later: Path
     least_added: int = 1
 
+    @override
+    def perform(self, bench: Bench) -> bool:
+        from scanfold.content.pdf.opening import open_pdf
+        from scanfold.content.pdf.versions import continues
+
+        with open_pdf(self.earlier, self.config.passwords_file) as earlier:
+            later = bench.document(self.later, self.config)
+            return continues(earlier, later, bench.tick, self.least_added)
+
 
 @dataclass(frozen=True)
 class Classify(Task[list[tuple[Verdict, Sheet]]]):
-    """Which of these pages need OCR, and which have one of these separators' codes?"""
+    """Tell which of some pages need OCR, and which have one of these separators' codes."""
 
     pdf: Path
     numbers: tuple[int, ...]
     separators: tuple[str, ...]
 
+    @override
+    def perform(self, bench: Bench) -> list[tuple[Verdict, Sheet]]:
+        from scanfold.content.classify import classic
+        from scanfold.content.classify.auto import classify_page
+        from scanfold.content.pdf.render import forget_decoded
+        from scanfold.content.separators.candidates import may_show_code
+
+        config, method = self.config, self.config.classify.method
+        document = bench.document(self.pdf, config)
+
+        @cache
+        def whole_document() -> classic.Finding | None:
+            return unless_page_is_bad(classic.BY_DOCUMENT[method], document, config, bench.tick)
+
+        def classify(number: int) -> Verdict | None:
+            page = document[number - 1]
+            if method == "auto":
+                return classify_page(page, config.classify.hybrid_words)
+            if method in classic.BY_PAGE:
+                return classic.verdict(page, classic.BY_PAGE[method](page, config))
+            finding = whole_document()
+            return finding and classic.verdict(page, finding)
+
+        def find_separator(entry: Page) -> Sheet:
+            page = document[entry.number - 1]
+            if not self.separators or not may_show_code(page, entry, self.separators):
+                return Sheet.NONE
+            from scanfold.content.separators.separators import sheet_of
+
+            return sheet_of(page, self.separators)
+
+        results = []
+        for number in self.numbers:
+            bench.tick(number)
+            verdict = unless_page_is_bad(classify, number)
+            if verdict is None:
+                reason = "Its structure could not be examined, so it goes to OCR."
+                verdict = Verdict(
+                    Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason=reason)
+                )
+            results.append(
+                (verdict, unless_page_is_bad(find_separator, verdict.page) or Sheet.NONE)
+            )
+            if verdict.page.signals.get("pictures", 1):
+                forget_decoded()
+        return results
+
 
 @dataclass(frozen=True)
 class FindBlanks(Task[list[int]]):
-    """Which of these pages are blank?"""
+    """Tell which of some pages are blank."""
 
     pdf: Path
     numbers: tuple[int, ...]
+
+    @override
+    def perform(self, bench: Bench) -> list[int]:
+        from scanfold.content.pdf.render import forget_decoded
+        from scanfold.content.separators.blanks import is_blank
+
+        document, blanks = bench.document(self.pdf, self.config), []
+        for number in self.numbers:
+            bench.tick(number)
+            if unless_page_is_bad(lambda index: is_blank(document[index]), number - 1):
+                blanks.append(number)
+            forget_decoded()
+        return blanks
 
 
 @dataclass(frozen=True)
@@ -109,6 +178,13 @@ class Cut(Task[None]):
     output: Path
     is_only_part: bool
 
+    @override
+    def perform(self, bench: Bench) -> None:
+        from scanfold.content.parts.cut import cut
+
+        passwords = self.config.passwords_file
+        cut(self.sources, self.pages, self.output, self.is_only_part, passwords, bench.tick)
+
 
 @dataclass(frozen=True)
 class CopyPage(Task[bytes]):
@@ -116,6 +192,13 @@ class CopyPage(Task[bytes]):
 
     pdf: Path
     number: int
+
+    @override
+    def perform(self, bench: Bench) -> bytes:
+        from scanfold.content.pdf.single_page import single_page
+
+        bench.tick(self.number)
+        return single_page(bench.document(self.pdf, self.config), self.number)
 
 
 @dataclass(frozen=True)
@@ -125,6 +208,16 @@ class Read(Task[Layer]):
     page: bytes
     verdict: Verdict
     may_travel: bool = True  # to another machine; an encrypted file's pages stay here
+
+    @override
+    def perform(self, bench: Bench) -> Layer:
+        import pymupdf
+
+        from scanfold.content.layer.page import read_page
+
+        bench.tick(self.verdict.page.number)
+        with pymupdf.open(stream=self.page) as document:
+            return read_page(document[0], self.verdict, self.config)
 
 
 @dataclass(frozen=True)
@@ -136,33 +229,130 @@ class Assemble(Task[Assembly]):
     placements: tuple[Placement, ...]
     saved: SavedPages
 
+    @override
+    def perform(self, bench: Bench) -> Assembly:
+        from scanfold.content.layer.assemble import Assembler
+
+        bench.close()
+        passwords = self.config.passwords_file
+        assembler = Assembler(self.pdf, self.output, self.saved, passwords, bench.tick)
+        return assembler.assemble(self.placements)
+
 
 @dataclass(frozen=True)
 class MakePdfa(Task[bool]):
-    """Results in False if the file is PDF/A-2 already, and nothing was written."""
+    """Convert a file to PDF/A. The result is False if it is PDF/A-2 already, and stays as it is."""
 
     pdf: Path
     output: Path
 
+    @override
+    def perform(self, bench: Bench) -> bool:
+        from scanfold.content.layer import pdfa
+
+        if pdfa.is_pdfa(self.pdf):
+            return False
+        pages = bench.document(self.pdf, self.config).page_count
+        bench.tick(pages_allowed=1 + pages // PDFA_PAGES_A_LIMIT)
+        pdfa.convert(self.pdf, self.output, bench.tick)
+        return True
+
 
 @dataclass(frozen=True)
 class ExtractText(Task[list[str | None]]):
-    """Results in each page's text, or None for a page on which that failed."""
+    """Get each page's text, or None for a page on which that fails."""
 
     pdf: Path
+
+    @override
+    def perform(self, bench: Bench) -> list[str | None]:
+        bench.close()  # the file may have been written anew
+        document = bench.document(self.pdf, self.config)
+        return _texts(bench, document, range(document.page_count))
 
 
 @dataclass(frozen=True)
 class FindFields(Task[tuple[Fields, str | None]]):
-    """Results in the fields, and in a message if their sources disagree on the total."""
+    """Find the fields. The second result is a message if their sources disagree on the total."""
 
     pdf: Path
     doubtful: tuple[DoubtfulNumber, ...]
 
+    @override
+    def perform(self, bench: Bench) -> tuple[Fields, str | None]:
+        from scanfold.content.fields.extract import fields_of
+
+        bench.close()  # the file may have been written anew
+        document, config = bench.document(self.pdf, self.config), self.config
+        today = datetime.date.today()
+        return fields_of(document, self.doubtful, config.senders, config.own_names, today)
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    """A file in a folder that colleagues can write to. No link is followed to it."""
+
+    top: Path
+    name: str
+
+    def opened(self) -> BinaryIO:
+        """Open the file. Raises OSError."""
+        *parents, name = self.name.split("/")
+        with durable.below(self.top, parents) as folders:
+            return durable.open_regular(folders[-1], name)
+
+
+@dataclass(frozen=True)
+class WordsForIndex(Task[list[PageWords] | None]):
+    """Get the text of some pages of a delivery, or None if the file is no longer the one meant.
+
+    A file that does not open, or needs a password, has no pages.
+    """
+
+    file: SharedFile
+    file_id: FileId
+    pages: range  # counted from 0
+
+    @override
+    def perform(self, bench: Bench) -> list[PageWords] | None:
+        from scanfold.content.pdf.colours import without_colour_profiles
+        from scanfold.content.pdf.opening import open_pdf
+
+        try:
+            stream = self.file.opened()
+        except OSError:
+            return None
+        with stream, without_colour_profiles():
+            if Stamp.of(os.fstat(stream.fileno())).file_id != self.file_id:
+                return None
+            with suppress(DocumentError), open_pdf(Path(f"/proc/self/fd/{stream.fileno()}")) as pdf:
+                indexes = range(pdf.page_count)[self.pages.start : self.pages.stop]
+                return [PageWords.of(text or "") for text in _texts(bench, pdf, indexes)]
+        return []
+
+
+@dataclass(frozen=True)
+class HoldsMore(Task[bool]):
+    """Tell whether an original may hold what its deliveries lack: a signature or attachments."""
+
+    file: SharedFile
+
+    @override
+    def perform(self, bench: Bench) -> bool:
+        from scanfold.content.pdf import opening
+        from scanfold.content.pdf.admit import sniff
+
+        with self.file.opened() as stream:
+            path = Path(f"/proc/self/fd/{stream.fileno()}")
+            if sniff(path) != "pdf":
+                return False
+            with opening.open_pdf(path, self.config.passwords_file) as pdf:
+                return opening.is_signed(pdf) or pdf.embfile_count() > 0
+
 
 @dataclass(frozen=True)
 class ToDoPage(Task[str]):
-    """Results in a file's page for to-check/."""
+    """Make a file's page for to-check/."""
 
     pdf: Path | None  # if pages of it may be shown
     name: str
@@ -171,7 +361,33 @@ class ToDoPage(Task[str]):
     report: Report | None
     remark: str  # why a file in the inbox is left alone
 
+    @override
+    def perform(self, bench: Bench) -> str:
+        from scanfold.content.review.to_do import to_do_page
+
+        about = self.name, self.link, self.sha256, self.report, self.remark
+        return to_do_page(self.pdf, *about, bench.tick)
+
 
 @dataclass(frozen=True)
 class CheckEngine(Task[None]):
     """Load the configured engine, and have it read a line."""
+
+    @override
+    def perform(self, bench: Bench) -> None:
+        bench.tick(pages_allowed=ENGINE_CHECK_LIMITS)
+        from scanfold.content.layer.engine_check import check_engine
+
+        check_engine(self.config)
+
+
+def _texts(bench: Bench, document: "pymupdf.Document", indexes: range) -> list[str | None]:
+    from scanfold.content.pdf.render import forget_decoded
+    from scanfold.content.text.extract import page_text
+
+    texts = []
+    for index in indexes:
+        bench.tick()
+        texts.append(unless_page_is_bad(lambda at: page_text(document[at]), index))
+        forget_decoded()
+    return texts

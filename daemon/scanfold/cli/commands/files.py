@@ -135,8 +135,8 @@ def separator(
     config: ConfigFile = None,
 ) -> None:
     """Write the sheet that splits a stack into documents."""
-    from scanfold.cli.terminal import printable
     from scanfold.content.separators.sheet import separator_pdf
+    from scanfold.disk.names import printable
 
     data = separator_pdf()
     with file.open("xb") as target:

@@ -49,7 +49,7 @@ def load(path: Path | None, root: Path | None = None) -> "Config":
 
 def load_for(file: Path, path: Path | None, root: Path | None) -> tuple["Config", Path]:
     """Return the config, and the path of a file that may be named as `status` shows it."""
-    from scanfold.cli.named import named_file
+    from scanfold.tools.lookup import named_file
 
     config = load(path, root)
     return config, named_file(config, file)

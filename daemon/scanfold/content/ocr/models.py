@@ -11,7 +11,7 @@ import numpy.typing as npt
 from scanfold.content.ocr import graphs
 from scanfold.content.ocr.lines import Gray
 from scanfold.content.ocr.tuning import tuned
-from scanfold.errors import TroubleError
+from scanfold.errors import InstallationError
 
 DETECTOR = "PP-OCRv6_det_small.onnx"
 RECOGNISER = "PP-OCRv6_rec_small.onnx"
@@ -19,13 +19,13 @@ FLIP_CLASSIFIER = "ch_ppocr_mobile_v2.0_cls_mobile.onnx"
 
 
 def model_path(name: str) -> Path:
-    """Find a model's file in the installed rapidocr package, or raise TroubleError."""
+    """Find a model's file in the installed rapidocr package, or raise InstallationError."""
     spec = find_spec("rapidocr")  # found, not imported: its own pipeline is slow to load and to run
     if spec and spec.origin:
         path = Path(spec.origin).with_name("models") / name
         if path.is_file():
             return path
-    raise TroubleError(
+    raise InstallationError(
         f"The OCR model {name} is missing. "
         "Install scanfold again, which brings the rapidocr package."
     )

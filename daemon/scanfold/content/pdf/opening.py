@@ -52,6 +52,12 @@ def _open(path: Path) -> pymupdf.Document:
     )
 
 
+def needs_password(path: Path) -> bool:
+    """Whether a PDF takes a password to open. One with only an owner password does not."""
+    with _open(path) as document:
+        return bool(document.needs_pass)
+
+
 def is_encrypted(document: pymupdf.Document) -> bool:
     """True also with only an owner password, which `needs_pass` does not show."""
     return bool(document.xref_get_key(-1, "Encrypt")[0] != "null")

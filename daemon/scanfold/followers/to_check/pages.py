@@ -7,17 +7,17 @@ from pathlib import PurePosixPath
 
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders, Target
-from scanfold.disk import durable, names
+from scanfold.disk import durable, names, staging
 from scanfold.errors import DamageError, DocumentError, TroubleError
 from scanfold.followers.to_check import records
 from scanfold.followers.to_check.records import Item
 from scanfold.followers.to_check.subjects import Subject
-from scanfold.state.arrival import Place
+from scanfold.messages import Trouble
+from scanfold.model import Place
 from scanfold.workers import tasks
-from scanfold.workers.tasks import Executor, LostError, Priority
+from scanfold.workers.executor import Executor, LostError, Priority
 
 TO_CHECK = "to_check"  # the folder's key in the config
-STAGING, STAGED = names.PRIVATE + "page", "page"  # a private folder, and the new page in it
 AFTER_ALL_SCANS = Priority(is_backlog=True, size=2**30)
 
 
@@ -81,18 +81,17 @@ class Pages:
         try:
             return await self._executor.run(task(pdf=None), AFTER_ALL_SCANS)
         except (LostError, DocumentError) as error:
-            raise TroubleError(f"A page for {self._top} cannot be made ({error.code}).") from None
+            raise TroubleError(
+                Trouble.CANNOT_USE(doing="make a page for", path=self._top, reason=error.code)
+            ) from None
 
     def _put(self, item: Item, subject: Subject, html: bytes) -> str:
         with self._folders.target(TO_CHECK, Place(item.name, subject.access)) as target:
             folder = target.mirror.folder
             name = PurePosixPath(item.page).name or self._name_for(item, subject, target)
-            try:
-                with durable.private_folder(folder, STAGING) as stage:
-                    target.create(stage, STAGED, [html])
-                    durable.rename(stage, STAGED, folder, name, replace=True)
-            finally:
-                durable.remove_tree(STAGING, folder)
+            with staging.new_stage(folder, "page") as stage:
+                target.create(stage, staging.STAGED, [html])
+                stage.publish(staging.STAGED, name, replace=True)
             durable.sync(folder)
             target.names.add(folder, [name])
             return target.mirror.path_of(name)

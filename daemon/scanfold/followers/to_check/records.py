@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from scanfold.disk import durable
+from scanfold.disk.permissions import Permissions
+from scanfold.disk.records import Record
 from scanfold.errors import DamageError
-from scanfold.state.journal import Entry
-from scanfold.state.record import Record
+from scanfold.model import Entry
 
 FOLDER = CURSOR = "to-check"
 SUBJECT = re.compile(rb'<meta name="scanfold-document" content="([0-9a-f]{64})">')
@@ -20,11 +21,13 @@ HEAD_BYTES = 1024  # of a page; its subject stands in those
 class Item(Record):
     """A file that somebody should look at."""
 
+    format: int = 2
     folder: str  # an output folder, or the inbox
     name: str
     sha256: str  # empty until it is known
     page: str = ""  # below to-check/, once it is written
-    changed: int = 0  # the file's change time when it was
+    changed: int = 0  # the file's change time when the page was written
+    restrictions: tuple[Permissions, ...] = ()  # of the file at that time
     is_done: bool = False  # somebody has deleted its page
 
     def path(self, state: Path) -> Path:
@@ -45,9 +48,9 @@ def items(state: Path) -> Iterator[Item]:
             yield Item.read(path)
 
 
-def item_for(entry: Entry | None) -> Item | None:
+def item_for(entry: Entry) -> Item | None:
     """Return a new item, if a journal entry tells of a doubtful or failed file."""
-    if entry is None or entry.delivery is None or entry.status == "ok":
+    if entry.delivery is None or entry.status == "ok":
         return None
     delivery = entry.delivery
     return Item(folder=delivery.folder, name=delivery.name, sha256=delivery.sha256)

@@ -7,17 +7,16 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from scanfold.config import Config
 from scanfold.content.review.advice import WhyLeft
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
-from scanfold.disk import durable, layout, names
+from scanfold.disk import durable, names
 from scanfold.disk.access import Access, access_of
 from scanfold.disk.permissions import READ, permissions_of
 from scanfold.followers.to_check.records import Item
 from scanfold.report import Report
+from scanfold.state import layout
 
 
 class Subject(NamedTuple):
@@ -80,7 +79,7 @@ class Subjects:
             if why is None:
                 return None
             return Subject(sha256 or _stand_in(item), info.st_ctime_ns, access, why_left=why)
-        report = _report_beside(folders[-1], name)
+        report = delivered.report_in(folders[-1], PurePosixPath(name).stem)
         # One that was edited still has its report.
         as_delivered = report.output.sha256 if report else sha256 or item.sha256 or _stand_in(item)
         is_another = item.sha256 not in ("", as_delivered)
@@ -111,10 +110,3 @@ def _why_left(name: str, is_readable: bool, size: int) -> WhyLeft | None:
 def _stand_in(item: Item) -> str:
     """Return what marks a page as ours, for a file whose checksum cannot be had."""
     return hashlib.sha256(os.fsencode(f"{item.folder}/{item.name}")).hexdigest()
-
-
-def _report_beside(folder: int, name: str) -> Report | None:
-    try:
-        return Report.model_validate(delivered.report_in(folder, PurePosixPath(name).stem))
-    except ValidationError:
-        return None

@@ -2,13 +2,10 @@
 
 import errno
 import os
-import stat
-from contextlib import suppress
 
 from scanfold.disk import durable
 from scanfold.disk import permissions as unix
 
-POSIX_ACLS = (unix.ACL, unix.DEFAULT_ACL)
 SAMBA_ACL = "security.NTACL"
 ACCESS_LISTS = (unix.ACL, SAMBA_ACL, "system.nfs4_acl")
 OF_THE_CONTENTS = ("security.ima", "security.evm", "security.capability")  # false of a new file
@@ -20,21 +17,20 @@ GROUP_AND_OTHERS_LOOK_IN = 0o055
 
 def copy_attributes(model: int, target: int) -> bool:
     """Return whether all could be copied. If not, the target lets in nobody that the model bars."""
-    wanted = os.fstat(model)
-    unix.set_owner(target, uid=wanted.st_uid)
-    unix.set_owner(target, gid=wanted.st_gid)
-    has_owner = os.fstat(target).st_uid == wanted.st_uid
-    has_group = os.fstat(target).st_gid == wanted.st_gid
-    has_extended = _copy_extended(model, target, with_access_lists=has_group)
-
-    mode = stat.S_IMODE(wanted.st_mode)
-    if not has_owner:
-        mode &= ~stat.S_ISUID
-    if not (has_group and has_extended):
-        mode &= READ_BY_ALL if _is_open_to_all(model, GROUP_AND_OTHERS_READ) else OWNER_ONLY
-    if stat.S_IMODE(os.fstat(target).st_mode) != mode:  # a needless chmod may rewrite an NFS list
-        unix.set_mode(target, mode)
-    return has_owner and has_group and has_extended
+    wanted = unix.permissions_of(model, unix.READ)
+    names = [name for name in _extended_names(model) if name not in (*OF_THE_CONTENTS, unix.ACL)]
+    lists = [name for name in names if name in (*ACCESS_LISTS, unix.DEFAULT_ACL)]
+    unix.set_acl(target, [], unix.DEFAULT_ACL)  # it may have inherited one from its folder
+    # The others go first, since the permissions may forbid us to write them.
+    has_extended = _copy_extended(model, target, [name for name in names if name not in lists])
+    has_permissions = unix.copy_permissions(wanted, target)
+    has_group = os.fstat(target).st_gid == os.fstat(model).st_gid
+    # Without the model's group, its lists would give that group's rights to another.
+    if not (has_group and has_extended and _copy_extended(model, target, lists)):
+        is_open = _is_open_to_all(model, GROUP_AND_OTHERS_READ)
+        unix.set_mode(target, wanted.mode & (READ_BY_ALL if is_open else OWNER_ONLY))
+        return False
+    return has_permissions
 
 
 def lets_in_more(folder: int, model: int) -> bool:
@@ -59,25 +55,16 @@ def _access_lists(descriptor: int) -> dict[str, bytes]:
     return {name: os.getxattr(descriptor, name) for name in ACCESS_LISTS if name in present}
 
 
-def _copy_extended(model: int, target: int, with_access_lists: bool) -> bool:
-    """Return whether all that matter were copied."""
-    for name in POSIX_ACLS:
-        with suppress(OSError):  # it may have inherited one from its folder
-            os.removexattr(target, name)
-    wanted = [name for name in _extended_names(model) if name not in OF_THE_CONTENTS]
-    wanted.sort(key=lambda name: name in ACCESS_LISTS)  # last, as one may forbid us to write
+def _copy_extended(model: int, target: int, names: list[str]) -> bool:
+    """Copy some extended attributes, and return whether all that matter were copied."""
     is_whole = True
-    for name in wanted:
-        if name in ACCESS_LISTS and not with_access_lists:
-            is_whole = False  # it would give the group's rights to another group
-            continue
+    for name in names:
         try:
             os.setxattr(target, name, os.getxattr(model, name))
         except OSError as error:
             if error.errno in durable.FULL:
                 raise
-            if name not in LABELS:
-                is_whole = False
+            is_whole &= name in LABELS
     return is_whole
 
 

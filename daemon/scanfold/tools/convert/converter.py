@@ -15,12 +15,11 @@ from scanfold.report import Report
 from scanfold.steps.work import PAGES, Progress, Work, WorkFiles
 from scanfold.threads import in_thread
 from scanfold.tools.convert.destination import Destination, Searchable
-from scanfold.tools.convert.errors import RefusedError
 from scanfold.tools.convert.ledger import Ledger, stamp_of
 from scanfold.tools.convert.reading import Reading, as_failed, read_document, with_output_name
-from scanfold.tools.convert.tree import Entry
+from scanfold.tools.convert.tree import Entry, RefusedError
 from scanfold.troubles import Troubles
-from scanfold.workers.tasks import Executor
+from scanfold.workers.executor import Executor
 
 WORK = "work"  # in the ledger's folder; it has a folder for each document in work
 SNAPSHOT = "source"
@@ -78,14 +77,14 @@ class Converter:
 
     async def _convert(self, entry: Entry, progress: Progress) -> Outcome:
         if not entry.is_document:
-            await in_thread(partial(self._destination.put_as_it_is, entry))
+            await in_thread(self._destination.put_as_it_is, entry)
             return Outcome("unchanged")
-        why = await in_thread(partial(self._destination.settle_unread, entry))
+        why = await in_thread(self._destination.settle_unread, entry)
         if why is not None:
             return Outcome("unchanged", why)
 
         work = self._work_on(entry, progress)
-        before_ocr = partial(in_thread, partial(self._destination.check_writable, entry))
+        before_ocr = partial(in_thread, self._destination.check_writable, entry)
         try:
             outcome = await self._put(entry, await read_document(work, entry, before_ocr))
         except FAULTS_OF_ONE_FILE:
@@ -105,9 +104,9 @@ class Converter:
             if reading.pdf:
                 report = with_output_name(report, self._destination.pdf_location(entry).name)
                 searchable = Searchable(reading.pdf, report)
-                await in_thread(partial(self._destination.put_searchable, entry, searchable))
+                await in_thread(self._destination.put_searchable, entry, searchable)
                 return Outcome("converted", report.why, report, pages_read)
-            await in_thread(partial(self._destination.put_as_it_is, entry))
+            await in_thread(self._destination.put_as_it_is, entry)
         except FAULTS_OF_ONE_FILE as error:
             report = as_failed(report, why_failed(error))
         if report.error:

@@ -8,10 +8,9 @@ from pathlib import Path
 from scanfold.errors import DamageError
 from scanfold.tools.convert import placing
 from scanfold.tools.convert.destination import PDF_IS_THERE, Searchable
-from scanfold.tools.convert.errors import CHANGED, RefusedError
 from scanfold.tools.convert.ledger import Ledger
 from scanfold.tools.convert.old_bytes import keep_old_bytes
-from scanfold.tools.convert.tree import Entry, Location
+from scanfold.tools.convert.tree import CHANGED, Entry, Location, RefusedError
 
 ATTRIBUTES_NOT_KEPT = "Its owner, its date or its attributes cannot be kept. Convert it as root."
 

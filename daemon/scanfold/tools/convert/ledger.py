@@ -12,6 +12,7 @@ from typing import Any
 from scanfold.disk import durable
 from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError, UsageError
+from scanfold.messages import Trouble
 
 DATABASE = "ledger.sqlite"
 # files: each source file as it was when done, and what to check in it. A failed one has no stamp.
@@ -124,7 +125,9 @@ class Ledger:
             raise self._trouble(error) from None
 
     def _trouble(self, error: sqlite3.OperationalError) -> TroubleError:
-        return TroubleError(f"Cannot keep the progress in {self.folder}: {error}.")
+        return TroubleError(
+            Trouble.CANNOT_USE(doing="keep the progress in", path=self.folder, reason=str(error))
+        )
 
     def _opened(self) -> sqlite3.Connection:
         path = self.folder / DATABASE

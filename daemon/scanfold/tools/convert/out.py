@@ -10,10 +10,9 @@ from typing import BinaryIO
 from scanfold.disk import durable
 from scanfold.tools.convert import out_folders, placing
 from scanfold.tools.convert.destination import PDF_IS_THERE, Searchable
-from scanfold.tools.convert.errors import RefusedError
 from scanfold.tools.convert.ledger import Ledger
 from scanfold.tools.convert.old_bytes import keep_old_bytes
-from scanfold.tools.convert.tree import Entry, Location
+from scanfold.tools.convert.tree import Entry, Location, RefusedError
 
 IN_THE_WAY = "{} is in the way, so nothing was written."
 

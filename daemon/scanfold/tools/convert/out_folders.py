@@ -8,9 +8,8 @@ from pathlib import Path
 from scanfold.disk import durable
 from scanfold.tools.convert import placing, tree
 from scanfold.tools.convert.attributes import OWNER_ONLY, copy_attributes, lets_in_more
-from scanfold.tools.convert.errors import RefusedError
 from scanfold.tools.convert.ledger import Ledger
-from scanfold.tools.convert.tree import Entry, Location
+from scanfold.tools.convert.tree import Entry, Location, RefusedError
 
 NO_FOLDER = "{} is a link or a file, where a folder belongs."
 TOO_OPEN = (

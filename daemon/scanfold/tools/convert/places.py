@@ -5,7 +5,9 @@ from pathlib import Path
 
 from scanfold.config import Config
 from scanfold.disk import names
+from scanfold.disk.walk import Entry, walk
 from scanfold.errors import UsageError
+from scanfold.state import layout
 
 
 def resolved_out(source: Path, out: Path) -> Path:
@@ -32,11 +34,25 @@ def check_places(source: Path, out: Path | None, state: Path) -> None:
         raise UsageError(f"Progress is kept in {state}, inside the tree. Set XDG_STATE_HOME.")
 
 
-def daemons_own(config: Config) -> list[Path]:
-    """Return the folders of a daemon with these settings whose files have to stay byte for byte."""
-    if not config.folder("state").is_dir():
-        return []
-    return [config.folder("state").resolve(), config.folder("originals").resolve()]
+def daemons_folders(source: Path, config: Config) -> set[Path]:
+    """Return the folders of daemons, in or around a source, whose files must stay byte for byte.
+
+    A daemon's root is recognised by its state folder, so this needs no config.
+    """
+    found = set()
+    if config.folder("state").is_dir():
+        found = {config.folder(name).resolve() for name in ("state", *layout.KEPT_AS_THEY_ARE)}
+    folders = [
+        source / entry.path
+        for entry in walk(source)
+        if isinstance(entry, Entry) and entry.is_folder
+    ]
+    for above in source.parents:
+        with suppress(OSError):
+            folders += above.iterdir()
+    for state in filter(layout.is_state_folder, folders):
+        found |= {state, *layout.kept_folders_of(state)}
+    return found
 
 
 def lies_in(path: Path, folder: Path) -> bool:

@@ -3,57 +3,53 @@
 import os
 import re
 import secrets
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from scanfold.disk import durable, names
-from scanfold.inbox.writers import has_writer
-from scanfold.state.arrival import Stamp
+from scanfold.disk import durable, names, staging
+from scanfold.disk.stamps import Stamp
+from scanfold.disk.writers import has_writer
 from scanfold.tools.convert.attributes import copy_attributes
 
-UNFINISHED = names.PRIVATE + "convert-"  # begins the name of a file that is being put in place
-UNFINISHED_NAME = re.compile(re.escape(UNFINISHED) + "[0-9a-f]{8}")
+UNFINISHED_NAME = re.compile(re.escape(names.PRIVATE) + "convert-[0-9a-f]{8}")  # of our stages
 
 
 @dataclass(frozen=True)
 class Staged:
-    """A file that is written and synced, and still has a private name."""
+    """A file that is written and synced, and still lies in its stage."""
 
-    folder: int
-    private_name: str
+    stage: staging.Stage
     sha256: str
     info: os.stat_result
     is_like_model: bool  # in its owner, mode, date, access lists and extended attributes
 
     def publish(self, name: str, *, replace: bool = False) -> None:
         """Give it its name. Unless `replace`, raises FileExistsError if that is taken."""
-        durable.rename(self.folder, self.private_name, self.folder, name, replace=replace)
-        durable.sync(self.folder)
+        self.stage.publish(staging.STAGED, name, replace=replace)
+        durable.sync(self.stage.target)
 
 
 @contextmanager
 def staged(folder: int, data: BinaryIO, model: BinaryIO) -> Iterator[Staged]:
-    """Write all of `data` into a folder. It is removed again, unless it gets published."""
-    name, wanted = UNFINISHED + secrets.token_hex(4), os.fstat(model.fileno())
-    has_attributes = False
+    """Stage all of `data` in a folder. It is removed again, unless it gets published."""
+    wanted, has_attributes = os.fstat(model.fileno()), False
 
     def prepare(descriptor: int) -> None:
         nonlocal has_attributes
         has_attributes = copy_attributes(model.fileno(), descriptor)
 
     data.seek(0)
-    content = durable.create(
-        folder, name, durable.chunks(data), prepare=prepare, modified=wanted.st_mtime_ns
-    )
-    try:
-        info = os.lstat(name, dir_fd=folder)  # a share may ignore a mode or a date in silence
-        is_alike = info.st_mode == wanted.st_mode and info.st_mtime_ns == wanted.st_mtime_ns
-        yield Staged(folder, name, content.sha256, info, has_attributes and is_alike)
-    finally:
-        durable.remove(folder, name)
+    with staging.new_stage(folder, f"convert-{secrets.token_hex(4)}") as stage:
+        chunks, date = durable.chunks(data), wanted.st_mtime_ns
+        content = durable.create(
+            stage.folder, staging.STAGED, chunks, prepare=prepare, modified=date
+        )
+        # A share may ignore a mode or a date in silence.
+        info = os.lstat(staging.STAGED, dir_fd=stage.folder)
+        is_alike = info.st_mode == wanted.st_mode and info.st_mtime_ns == date
+        yield Staged(stage, content.sha256, info, has_attributes and is_alike)
 
 
 def is_untouched(folder: int, name: str, file: BinaryIO, before: os.stat_result) -> bool:
@@ -80,14 +76,16 @@ def sha256_of(file: BinaryIO) -> str:
     return durable.content_of(file).sha256
 
 
-def is_unfinished(name: str, info: os.stat_result) -> bool:
-    """Whether this is a file that a run has not put in place yet."""
-    return stat.S_ISREG(info.st_mode) and bool(UNFINISHED_NAME.fullmatch(name))
+def is_unfinished(name: str) -> bool:
+    """Whether this is the name of a stage of ours."""
+    return bool(UNFINISHED_NAME.fullmatch(name))
 
 
 def clear_unfinished(folder: int) -> None:
-    """Remove the files that a killed run did not get to put in place."""
+    """Remove the stages that a killed run left. In an earlier release they were plain files."""
     with os.scandir(folder) as listing:
-        for item in listing:
-            if UNFINISHED_NAME.fullmatch(item.name) and item.is_file(follow_symlinks=False):
+        for item in (item for item in listing if is_unfinished(item.name)):
+            if item.is_dir(follow_symlinks=False):
+                durable.remove_tree(item.name, folder)
+            elif item.is_file(follow_symlinks=False):
                 durable.remove(folder, item.name)

@@ -6,15 +6,25 @@ is read for use, or written, is reached through descriptors from the top.
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from scanfold.config import Config
 from scanfold.disk import durable, names
-from scanfold.state.arrival import Stamp
-from scanfold.tools.convert.errors import CHANGED, TAKEN_AWAY, RefusedError
+from scanfold.disk import walk as walking
+from scanfold.disk.stamps import Stamp
+from scanfold.errors import UsageError
+from scanfold.tools.convert import places, placing
+
+CHANGED = "It was changed meanwhile, so nothing was written."
+TAKEN_AWAY = "It was taken away meanwhile, so nothing was written."
+
+
+class RefusedError(Exception):
+    """A file or a folder is left as it is. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,9 @@ class Entry(Location):
 
     @property
     def is_document(self) -> bool:
-        """Whether it is a PDF or an image, by its name."""
+        """Whether it is a PDF or an image by its name, outside the folders that scanfold skips."""
+        if any(map(walking.is_skipped_folder, self.name.split("/")[:-1])):
+            return False
         return stat.S_ISREG(self.info.st_mode) and names.is_document(self.last_name)
 
     @property
@@ -103,33 +115,43 @@ class Unreadable:
     why: str
 
 
-def walk(source: Path) -> Iterator[Entry | Unreadable]:
-    """Yield a file, or a folder and then all that is in it. Each folder is listed in its turn."""
+class Tree:
+    """The source of a conversion. In place, it lacks the folders that must not be changed."""
+
+    def __init__(self, source: Path, config: Config, in_place: bool) -> None:
+        self._source = source
+        self._in_place = in_place
+        protected = places.daemons_folders(source, config) if in_place else set()
+        if any(places.lies_in(source, folder) for folder in protected):
+            raise UsageError(f"A daemon keeps {source} byte for byte. Use --out.")
+        inside = (
+            folder for folder in protected if folder.is_relative_to(source) and folder.is_dir()
+        )
+        self.left_out = {str(folder.relative_to(source)) for folder in inside}
+
+    def walk(self) -> Iterator[Entry | Unreadable]:
+        """Yield a file, or a folder and then all that is to be converted or copied in it."""
+        return walk(self._source, self._is_wanted)
+
+    def _is_wanted(self, folder: walking.Entry) -> bool:
+        is_skipped = walking.is_skipped_folder(folder.name) or folder.path in self.left_out
+        return not (self._in_place and is_skipped)
+
+
+def walk(
+    source: Path, is_wanted: Callable[[walking.Entry], bool] = lambda folder: True
+) -> Iterator[Entry | Unreadable]:
+    """Yield a file, or a folder and then all that is in it, but for unwanted sub-folders."""
     if not source.is_dir():
         yield Entry(source.parent, source.name, source.lstat())
         return
-    top = Entry(source, "", source.lstat())
-    yield top
-    yield from _below(top)
+    yield Entry(source, "", source.lstat())
 
+    def may_enter(folder: walking.Entry) -> bool:
+        return is_wanted(folder) and not placing.is_unfinished(folder.name)
 
-def _below(folder: Entry) -> Iterator[Entry | Unreadable]:
-    with ExitStack() as stack:
-        try:
-            descriptor = stack.enter_context(folder.opened_folder())
-            listed = sorted(os.listdir(descriptor))
-        except OSError as error:
-            yield Unreadable(folder.name, f"{error.strerror}.")
-            return
-        for last_name in listed:
-            name = os.path.join(folder.name, last_name)
-            try:
-                entry = Entry(folder.top, name, os.lstat(last_name, dir_fd=descriptor))
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                yield Unreadable(name, f"{error.strerror}.")
-                continue
-            yield entry
-            if entry.is_folder:
-                yield from _below(entry)
+    for found in walking.walk(source, may_enter):
+        if isinstance(found, walking.Unreadable):
+            yield Unreadable(found.path, f"{found.error.strerror}.")
+        elif may_enter(found) if found.is_folder else not placing.is_unfinished(found.name):
+            yield Entry(source, found.path, found.info)

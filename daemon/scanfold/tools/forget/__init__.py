@@ -1,1 +1,1 @@
-"""Forgetting a document: finding every copy by its checksum, and removing them all."""
+"""`scanfold forget`: finding every copy of a document by its checksum, and removing them all."""

@@ -1,157 +1,98 @@
-"""What was made from what, and so what goes with a document. Checksums alone tell; all is pure."""
+"""Which other documents and which sources go with a document. This is pure, and uses checksums."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
-
-Links = set[frozenset[str]]  # each holds the checksums of two sources
 
 
 class Page(NamedTuple):
     """One page of a source."""
 
-    source: str  # its checksum
+    source: str
     number: int
 
 
 @dataclass(frozen=True)
 class Made:
-    """One document, as the journal, its report or a plan tells of it."""
+    """One document, delivered or only planned."""
 
-    sha256: str  # of its delivery; empty if it is only planned
-    source: str  # its checksum; of the fronts, if it was collated
-    pages: frozenset[Page]  # empty if they are not told, which stands for all
-    text: str = ""  # the checksum of its text file
-
-    @property
-    def sources(self) -> set[str]:
-        """The checksums of all that it has pages from."""
-        return {self.source, *(page.source for page in self.pages)}
+    sha256: str  # empty if it is only planned
+    sources: tuple[str, ...]
+    pages: frozenset[Page]  # empty if they are unknown
 
 
-@dataclass
+@dataclass(frozen=True)
 class Verdict:
-    """What is to go, and what has to stay although it holds some of that. Files are checksums."""
+    """What goes, and what has to stay although it holds some of that."""
 
-    made: set[Made] = field(default_factory=set)
-    documents: set[str] = field(default_factory=set)
-    texts: set[str] = field(default_factory=set)
-    sources: set[str] = field(default_factory=set)  # that hold nothing else
-    spared: set[str] = field(default_factory=set)
+    documents: set[str]
+    sources: set[str]  # that hold nothing else
+    stacks: set[str]  # sources that also hold other documents
+    overlapping: set[str]  # deliveries that also hold other pages
 
 
 class Lineage:
-    """The documents, and the links between their sources."""
+    """Some documents, and which of their sources are versions of one continued scan."""
 
-    def __init__(self) -> None:
-        self.made: set[Made] = set()
-        self._links: Links = set()  # fronts with their backs, and a scan with its continuation
-        self._collated: Links = set()  # only the fronts with their backs
-
-    def add(self, made: Made) -> None:
-        """Learn of a document."""
-        self.made.add(made)
-        backs = _pairs(made.source, made.sources)
-        self._links |= backs
-        self._collated |= backs
-
-    def link(self, source: str, others: Iterable[str]) -> None:
-        """Learn of a source's backs, or of its other versions."""
-        self._links |= _pairs(source, others)
-
-    def knows(self, sha256: str) -> bool:
-        """Whether these bytes are a delivery or a source."""
-        is_made = any(sha256 in (one.sha256, one.source) for one in self.made)
-        return is_made or any(sha256 in link for link in self._links)
-
-    def is_collated(self, source: str) -> bool:
-        """Whether a source is one side of a stack."""
-        return any(source in link for link in self._collated)
-
-    def texts_of(self, document: str) -> set[str]:
-        """Return the checksums that the journal has of a delivery's text files."""
-        return {one.text for one in self.made if one.sha256 == document and one.text}
+    def __init__(self, made: Iterable[Made], links: Iterable[tuple[str, str]]) -> None:
+        self._made = set(made)
+        collated = {frozenset(document.sources) for document in self._made}
+        self._versions: dict[str, frozenset[str]] = {}
+        for link in links:
+            if frozenset(link) not in collated:
+                joined = self._versions_of(link)
+                self._versions |= dict.fromkeys(joined, joined)
 
     def verdict(self, named: Collection[str]) -> Verdict:
         """Say what goes with some deliveries or sources.
 
-        A delivery that was put back in the inbox is a source too, so what goes is followed both
-        ways until nothing more is found.
+        A delivery that was put back in the inbox is a source too, so the search goes both ways
+        until it finds nothing more.
         """
-        chosen = {one for one in self.made if one.sha256 in named}
-        named_sources = set(named) - {one.sha256 for one in chosen}
+        going = {made for made in self._made if made.sha256 in named}
+        named_sources = self._versions_of(set(named) - {made.sha256 for made in going})
+        going |= {made for made in self._made if named_sources.intersection(made.sources)}
         while True:
-            verdict = self._verdict_on(chosen, named_sources)
-            gone = verdict.documents | verdict.sources
-            more = {one for one in self.made if one.sha256 in gone or one.sources <= gone}
-            if more <= chosen:
+            used = self._versions_of(source for made in going for source in made.sources)
+            staying = [made for made in self._made - going if made.pages]
+            needed = self._versions_of(source for made in staying for source in made.sources)
+            sources = (used - needed) | named_sources
+            gone = sources | {made.sha256 for made in going} - {""}
+            more = {made for made in self._made - going if self._goes_with(made, going, gone)}
+            if not more:
                 break
-            chosen |= more
-        for one in self.made - verdict.made:
-            if one.sha256 and one.sources & gone:
-                verdict.spared.add(one.sha256)
-            if one.sha256 in verdict.spared:
-                verdict.spared |= one.sources - gone
-            verdict.texts.discard(one.text)  # two documents may have the same text
-        return verdict
+            going |= more
+        stacks, pages = used - gone, self._pages_of(going)
+        overlapping = {
+            made.sha256
+            for made in self._made - going
+            if self._pages_of([made]) & pages
+            or gone.intersection(made.sources)
+            or (not made.pages and stacks.intersection(made.sources))
+        }
+        documents = {made.sha256 for made in going} - {""}
+        return Verdict(documents, set(sources), set(stacks), overlapping - {""})
 
-    def _verdict_on(self, chosen: set[Made], named_sources: set[str]) -> Verdict:
-        verdict = Verdict()
-        sources = named_sources | {one.source for one in chosen}
-        for family in {_linked(source, self._links) for source in sources}:
-            made = {one for one in self.made if one.source in family}
-            going = made if family & named_sources else self._same_as(made & chosen, made)
-            staying = made - going
-            if any(one.pages for one in staying):
-                verdict.spared |= family | self._overlapping(going, staying)
-            else:
-                verdict.sources |= family
-                going = made
-            verdict.made |= going
-        verdict.documents = {one.sha256 for one in verdict.made if one.sha256}
-        verdict.texts = {one.text for one in verdict.made if one.text}
-        return verdict
+    def _goes_with(self, made: Made, going: set[Made], gone: Collection[str]) -> bool:
+        """Whether a document holds nothing but what goes, or is another version of what goes."""
+        if made.sha256 in gone or all(source in gone for source in made.sources):
+            return True
+        own_pages, versions = self._pages_of([made]), self._versions_of(made.sources)
+        related = [other for other in going if versions.intersection(other.sources)]
+        if any(not other.pages for other in related):  # that one was the whole of its source
+            return True
+        other_versions = [other for other in related if other.sources[0] not in made.sources]
+        is_version = any(
+            made.sources[0] in self._versions_of(other.sources[:1])
+            and own_pages & self._pages_of([other])
+            for other in other_versions
+        )
+        return is_version or (bool(own_pages) and own_pages <= self._pages_of(related))
 
-    def _same_as(self, chosen: set[Made], made: set[Made]) -> set[Made]:
-        """Return the documents with no pages but those of the chosen ones, in any version."""
-        if not all(one.pages for one in chosen):
-            return made
-        versions = {one for one in made if any(self._is_version(one, other) for other in chosen)}
-        pages = self._pages_of(chosen | versions)
-        return {one for one in made if one.pages and self._pages_of([one]) <= pages}
-
-    def _is_version(self, one: Made, other: Made) -> bool:
-        """Whether both are one document, before and after the scanner added pages to its file."""
-        if one.source in other.sources or not self._versions(one.source) & other.sources:
-            return False
-        return bool(self._pages_of([one]) & self._pages_of([other]))
-
-    def _overlapping(self, going: set[Made], staying: set[Made]) -> set[str]:
-        """Return the checksums of the deliveries that stay, but hold a page that is to go."""
-        pages = self._pages_of(going)
-        holding = [one for one in staying if not one.pages or self._pages_of([one]) & pages]
-        return {one.sha256 for one in holding if one.sha256}
-
-    def _pages_of(self, made: Iterable[Made]) -> set[Page]:
+    def _pages_of(self, documents: Iterable[Made]) -> set[Page]:
         """Return their pages. All versions of a continued scan count as one source."""
-        pages = {page for one in made for page in one.pages}
-        sources = {page.source for page in pages}
-        common = {source: min(self._versions(source)) for source in sources}
-        return {Page(common[page.source], page.number) for page in pages}
+        pages = (page for made in documents for page in made.pages)
+        return {Page(min(self._versions_of([source])), number) for source, number in pages}
 
-    def _versions(self, source: str) -> frozenset[str]:
-        return _linked(source, self._links - self._collated)
-
-
-def _pairs(source: str, others: Iterable[str]) -> Links:
-    return {frozenset([source, other]) for other in others if other and other != source}
-
-
-def _linked(source: str, links: Links) -> frozenset[str]:
-    """Return a source with all that it is linked to, directly or not."""
-    family = frozenset([source])
-    while True:
-        more = [link for link in links if link & family and not link <= family]
-        if not more:
-            return family
-        family = family.union(*more)
+    def _versions_of(self, sources: Iterable[str]) -> frozenset[str]:
+        return frozenset().union(*(self._versions.get(source, {source}) for source in sources))

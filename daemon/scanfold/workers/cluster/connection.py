@@ -12,7 +12,7 @@ from scanfold.workers import tasks
 from scanfold.workers.cluster import remote
 from scanfold.workers.cluster.remote import Abilities, Answer
 from scanfold.workers.cluster.security import security
-from scanfold.workers.tasks import Priority
+from scanfold.workers.executor import Priority
 
 T = TypeVar("T")
 ANSWER_SECONDS = 10.0  # a member that is silent for longer is gone

@@ -5,6 +5,7 @@ from typing import cast
 
 import structlog
 
+from scanfold.concurrency import Slots, cancel
 from scanfold.config import Config
 from scanfold.content.layer.result import Layer
 from scanfold.workers import tasks
@@ -12,8 +13,7 @@ from scanfold.workers.cluster import remote
 from scanfold.workers.cluster.connection import Connection
 from scanfold.workers.cluster.remote import Answer
 from scanfold.workers.cluster.roster import Roster
-from scanfold.workers.cluster.slots import Slots
-from scanfold.workers.tasks import Executor, LostError, Priority, R, Task
+from scanfold.workers.executor import Executor, LostError, Priority, R, Task
 
 POLL_SECONDS = 2.0
 SLOTS_A_THREAD = 2  # one page in work, and one on its way
@@ -56,17 +56,16 @@ class ClusterExecutor:
     async def stop(self) -> None:
         """Let go of the cluster."""
         if self._watching:
-            self._watching.cancel()
-            await asyncio.gather(self._watching, return_exceptions=True)
+            await cancel([self._watching])
         await self._disconnect()
 
     async def run(self, task: Task[R], priority: Priority) -> R:
         """Run a task. A page needs a slot from when it is copied, so that few are in memory."""
         if isinstance(task, tasks.Read) and task.may_travel:
-            async with self._slots.taken(priority):
+            async with self._slots.taken((priority, 0)):  # a page that is in memory goes first
                 return cast(R, await self._read(task, priority))
         if isinstance(task, tasks.CopyPage):
-            async with self._slots.taken(priority, is_new_page=True):
+            async with self._slots.taken((priority, 1)):
                 return cast(R, await self._home.run(task, priority))
         return await self._home.run(task, priority)
 
@@ -101,7 +100,10 @@ class ClusterExecutor:
         while True:
             before = self.remarks
             await asyncio.sleep(POLL_SECONDS)
-            await self._look()
+            try:
+                await self._look()
+            except Exception:  # pages are read at home until a later look succeeds
+                log.exception("looking at the cluster failed")
             self._log_changes(before)
 
     def _log_changes(self, before: list[str]) -> None:

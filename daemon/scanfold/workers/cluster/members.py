@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 import structlog
 
 from scanfold.config import Config, checked_host
-from scanfold.disk import layout
 from scanfold.errors import UsageError
+from scanfold.state import layout
 from scanfold.workers.capacity import default_workers
 from scanfold.workers.cluster.security import security
 

@@ -11,8 +11,8 @@ from scanfold import __version__, languages
 from scanfold.content.layer.result import Layer
 from scanfold.errors import DocumentError, ErrorCode, TroubleError
 from scanfold.workers import tasks
+from scanfold.workers.executor import LostError
 from scanfold.workers.pool import Worker
-from scanfold.workers.tasks import LostError
 
 READER_DIED = "Its reading process died."
 _this_thread = threading.local()  # each of Dask's threads has one worker process

@@ -1,0 +1,290 @@
+"""The catalogue's rows: one for each document, and what links their sources."""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from scanfold.disk.permissions import Permissions
+from scanfold.disk.stamps import FileId
+from scanfold.field_values import Fields
+from scanfold.model import Delivery
+from scanfold.report import Report
+from scanfold.types import Route, Status
+
+
+class Spot(NamedTuple):
+    """A name in one of the output folders."""
+
+    folder: Route
+    name: str  # below that folder
+
+    @property
+    def stem(self) -> str:
+        """The name without its folders and its extension."""
+        return PurePosixPath(self.name).stem
+
+    def with_suffix(self, suffix: str) -> "Spot":
+        """Return the spot of the same name with another extension."""
+        return Spot(self.folder, str(PurePosixPath(self.name).with_suffix(suffix)))
+
+
+class Row(BaseModel):
+    """One document: a delivery, or a PDF that somebody else put in an output folder."""
+
+    number: int | None = None  # its key, which the word index uses too
+    id: str
+    time: float  # when it was delivered, or else first seen
+    sha256: str  # at that time
+
+    # How it was delivered, by the journal or else by its report
+    entry: str = ""  # the id of its line in the journal, if it has one
+    delivery: Delivery | None = None
+    status: Status | None = None
+    source_name: str | None = None  # a copy of a delivery has this too
+    sources: tuple[str, ...] = ()  # the checksums of its source, and then of its backs
+    pages: str = ""  # as `Report.page_list` gives them
+    text_sha256: str = ""
+    is_restricted: bool = False  # its source's folder was closed to some of the inbox's readers
+    was_put_back: bool = False  # its own bytes have been delivered again since
+
+    # What only its report says
+    has_read_report: bool = False
+    originals: dict[str, str] = {}  # the checksum for each name below originals/
+    fields: Fields | None = None  # removed with its words once the document has gone
+
+    # The file as it is now
+    spot: Spot | None = None  # None if it is not in the output folders
+    file_id: FileId | None = None
+    current_sha256: str = ""  # differs from `sha256` once somebody has edited it
+    signature: str = ""  # changes when the file, its permissions or its folders' do
+    restrictions: tuple[Permissions, ...] = ()  # that keep some readers of its output folder out
+    report_spot: Spot | None = None
+    needs_care: bool = False  # its other files may have to be moved, restricted or removed
+    is_searched: bool = False
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether its file no longer has the bytes that were delivered."""
+        return self.current_sha256 not in ("", self.sha256)
+
+    @property
+    def has_moved_folder(self) -> bool:
+        """Whether it lies in another sub-folder than the one that it was delivered to."""
+        if self.spot is None or self.delivery is None:
+            return False
+        return PurePosixPath(self.spot.name).parent != PurePosixPath(self.delivery.name).parent
+
+    def confirms(self, report: Report) -> bool:
+        """Whether the journal agrees with a report on what its document was made of."""
+        claimed = report.output.sha256, [source.sha256 for source in report.sources]
+        is_same = claimed == (self.sha256, list(self.sources)) and report.page_list == self.pages
+        return bool(self.entry) and is_same
+
+
+@dataclass
+class Family:
+    """Documents and sources that have to do with one another, directly or not."""
+
+    rows: list[Row] = field(default_factory=list)
+    links: set[tuple[str, str]] = field(default_factory=set)
+    sizes: dict[str, int] = field(default_factory=dict)  # by checksum
+
+
+class Rows:
+    """The table of documents. A row is stored as JSON, beside the columns that it is found by."""
+
+    SCHEMA = """
+    CREATE TABLE documents (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, entry TEXT, time REAL,
+        sha256 TEXT, current_sha256 TEXT, source TEXT, file_id TEXT,
+        spot BLOB UNIQUE, report_spot BLOB, signature TEXT, needs_care INTEGER,
+        wanted_words TEXT, indexed_words TEXT DEFAULT '', row TEXT
+    );
+    CREATE INDEX by_id ON documents (id);
+    CREATE INDEX by_entry ON documents (entry);
+    CREATE INDEX by_sha256 ON documents (sha256);
+    CREATE INDEX by_current_sha256 ON documents (current_sha256);
+    CREATE INDEX by_source ON documents (source);
+    CREATE INDEX by_file_id ON documents (file_id);
+    CREATE INDEX in_need_of_care ON documents (number) WHERE needs_care;
+    CREATE INDEX with_outdated_words ON documents (number) WHERE wanted_words != indexed_words;
+    CREATE TABLE links (first TEXT, second TEXT, PRIMARY KEY (first, second)) WITHOUT ROWID;
+    CREATE TABLE sizes (sha256 TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._sql = connection.execute
+
+    def save(self, row: Row) -> None:
+        """Add or change a row. Any other row that claims the same spot loses it."""
+        other = self.at(row.spot) if row.spot else None
+        if other and other.number != row.number:
+            other.spot = None
+            self.save(other)
+        if row.number is None:
+            row.number = self._sql("INSERT INTO documents DEFAULT VALUES").lastrowid
+        columns = {
+            "id": row.id,
+            "entry": row.entry,
+            "time": row.time,
+            "sha256": row.sha256,
+            "current_sha256": row.current_sha256,
+            "source": row.sources[0] if row.sources else None,
+            "file_id": str(tuple(row.file_id)) if row.file_id else None,
+            "spot": _key(row.spot),
+            "report_spot": _key(row.report_spot),
+            "signature": row.signature,
+            "needs_care": row.needs_care,
+            "wanted_words": row.current_sha256 if row.spot and row.is_searched else "",
+            "row": json.dumps(row.model_dump(by_alias=True, exclude_defaults=True)),
+        }
+        settings = ", ".join(f"{name} = ?" for name in columns)
+        update = f"UPDATE documents SET {settings} WHERE number = ?"
+        self._sql(update, [*columns.values(), row.number])
+
+    def delete(self, row: Row) -> None:
+        """Remove a row. The caller removes its words first."""
+        self._sql("DELETE FROM documents WHERE number = ?", [row.number])
+
+    def numbered(self, number: int | None) -> Row | None:
+        """Return the row with this key."""
+        return next(self._where("number = ?", number), None)
+
+    def with_id(self, identifier: str) -> Row | None:
+        """Return the row of the document with this id."""
+        return next(self._where("id = ?", identifier), None)
+
+    def of_entry(self, entry: str) -> Row | None:
+        """Return the row of the delivery that a line of the journal tells of."""
+        return next(self._where("entry = ?", entry), None)
+
+    def at(self, spot: Spot) -> Row | None:
+        """Return the row of the document that was last seen at a spot."""
+        return next(self._where("spot = ?", _key(spot)), None)
+
+    def with_report_at(self, spot: Spot) -> Row | None:
+        """Return the newest row whose report was last seen at a spot."""
+        return next(self._where("report_spot = ?", _key(spot)), None)
+
+    def with_file_id(self, file_id: FileId) -> list[Row]:
+        """Return the rows whose file had this inode, size and date, newest first."""
+        return list(self._where("file_id = ?", str(tuple(file_id))))
+
+    def with_inode(self, inode: int) -> list[Row]:
+        """Return the rows whose file had this inode, newest first."""
+        return list(self._where("file_id > ? AND file_id < ?", f"({inode},", f"({inode},~"))
+
+    def with_bytes(self, sha256: str) -> list[Row]:
+        """Return the rows whose file has or had these bytes, newest first."""
+        return list(self._where("sha256 = ?1 OR current_sha256 = ?1", sha256))
+
+    def made_from(self, source: str) -> list[Row]:
+        """Return the deliveries whose first source had this checksum, newest first."""
+        return list(self._where("source = ?", source))
+
+    def mentioning(self, file_name: str) -> list[Row]:
+        """Return the present documents whose own or whose source's name may be this one."""
+        # Only its longest ASCII piece is the same in every Unicode form and in JSON.
+        piece = max(re.findall(r"[a-zA-Z0-9 ._-]*(?![^ -~])", file_name), key=len)
+        return list(self._where("spot IS NOT NULL AND instr(row, ?)", piece))
+
+    def needing_care(self) -> list[Row]:
+        """Return the rows whose other files have yet to follow their document."""
+        return list(self._where("needs_care"))
+
+    def with_unread_words(self, limit: int) -> list[Row]:
+        """Return some documents whose present words are not in the index, newest first."""
+        condition = "wanted_words != indexed_words AND wanted_words != ''"
+        return list(self._where(condition, limit=limit))
+
+    def with_unwanted_words(self) -> list[Row]:
+        """Return the documents that are still in the index, but have gone or are not searched."""
+        return list(self._where("wanted_words != indexed_words AND wanted_words = ''"))
+
+    def set_indexed(self, row: Row, sha256: str) -> None:
+        """Record of which bytes the index has a document's words; "" for none."""
+        self._sql("UPDATE documents SET indexed_words = ? WHERE number = ?", [sha256, row.number])
+
+    def searched_since(self, time: float) -> set[int]:
+        """Return the keys of the documents that a search may find, delivered from a time on."""
+        query = "SELECT number FROM documents WHERE wanted_words != '' AND time >= ?"
+        return {number for (number,) in self._sql(query, [time])}
+
+    def signatures(self) -> dict[int, int]:
+        """Return the key of each present document, under the `listing_key` of its file."""
+        query = "SELECT spot, signature, number FROM documents WHERE spot IS NOT NULL"
+        return {hash((spot, signature)): number for spot, signature, number in self._sql(query)}
+
+    def report_keys(self) -> set[int]:
+        """Return the `listing_key` of each known report, with no signature."""
+        query = "SELECT report_spot FROM documents WHERE report_spot IS NOT NULL"
+        return {hash((spot, "")) for (spot,) in self._sql(query)}
+
+    def link(self, source: str, others: Iterable[str]) -> None:
+        """Record that sources belong together: as fronts and backs, or as versions of one scan."""
+        for other in others:
+            for pair in ([source, other], [other, source]):
+                self._sql("INSERT OR IGNORE INTO links VALUES (?, ?)", pair)
+
+    def set_size(self, sha256: str, size: int) -> None:
+        """Record the size of some bytes, by which their copies are found without reading all."""
+        if sha256 and size:
+            self._sql("INSERT OR IGNORE INTO sizes VALUES (?, ?)", [sha256, size])
+
+    def linked_to(self, source: str) -> set[str]:
+        """Return a source's checksum with those of its other half and its other versions."""
+        found, waiting = {source}, [source]
+        while waiting:
+            for (other,) in self._sql("SELECT second FROM links WHERE first = ?", [waiting.pop()]):
+                if other not in found:
+                    found.add(other)
+                    waiting.append(other)
+        return found
+
+    def family_of(self, checksums: Iterable[str]) -> Family:
+        """Return all that was made from these bytes, or that they were made from, and so on."""
+        family, seen, waiting = Family(), {""}, list(checksums)
+        rows: dict[int | None, Row] = {}
+        while waiting:
+            sha256 = waiting.pop()
+            if sha256 in seen:
+                continue
+            seen.add(sha256)
+            for (other,) in self._sql("SELECT second FROM links WHERE first = ?", [sha256]):
+                family.links.add((sha256, other))
+                waiting.append(other)
+            for row in (*self.with_bytes(sha256), *self.made_from(sha256)):
+                rows[row.number] = row
+                waiting += [row.sha256, row.current_sha256, *row.sources]
+        family.rows = list(rows.values())
+        for sha256 in {*seen, *(row.text_sha256 for row in family.rows)}:
+            for (size,) in self._sql("SELECT size FROM sizes WHERE sha256 = ?", [sha256]):
+                family.sizes[sha256] = size
+        return family
+
+    def forget_checksums(self, checksums: Collection[str]) -> None:
+        """Remove the links and sizes of some bytes."""
+        for sha256 in checksums:
+            self._sql("DELETE FROM links WHERE first = ?1 OR second = ?1", [sha256])
+            self._sql("DELETE FROM sizes WHERE sha256 = ?", [sha256])
+
+    def _where(self, condition: str, *values: object, limit: int = -1) -> Iterator[Row]:
+        query = f"SELECT row FROM documents WHERE {condition} ORDER BY number DESC LIMIT {limit}"
+        for (row,) in self._sql(query, values).fetchall():
+            yield Row.model_validate(json.loads(row))
+
+
+def listing_key(spot: Spot, signature: str = "") -> int:
+    """Return a small value by which a listing recognises a file that has not changed."""
+    return hash((_key(spot), signature))
+
+
+def _key(spot: Spot | None) -> bytes | None:
+    return os.fsencode(f"{spot.folder}/{spot.name}") if spot else None

@@ -1,0 +1,433 @@
+"""The core types and their state tables. Read this first, and then pipeline.py.
+
+An `Arrival` is one version of one inbox file. A `Job` is made of one arrival or two, and its
+`Plan` says which `Part` each page goes to. Each part becomes a `Document`, which ends as a
+`Delivery` in an output folder. An `Entry` in the journal tells the followers about that.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, StrEnum
+from pathlib import PurePosixPath
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, PlainSerializer, PlainValidator, field_serializer
+
+from scanfold.config import Config
+from scanfold.disk.access import Access, shared
+from scanfold.disk.names import spelt
+from scanfold.disk.permissions import Permissions
+from scanfold.disk.records import Record
+from scanfold.disk.stamps import FolderId, Stamp
+from scanfold.messages import Message, Unpaired
+from scanfold.report import Concern, Origin, Removed, ReviewCode
+from scanfold.types import Route, Status, WhyRemoved
+
+State = TypeVar("State", bound=Enum)
+
+
+def check_move(moves: Mapping[State, Collection[State]], old: State, new: State) -> None:
+    """Refuse a change of state that the table lacks. That is a bug, and must not be saved."""
+    if new not in moves[old]:
+        raise ValueError(f"there is no move from {old.name} to {new.name}")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a file last lay in the inbox, and who could read it there."""
+
+    name: str  # below the inbox
+    access: Annotated[Access, AfterValidator(shared)]
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A file that we put in an output folder."""
+
+    folder: Route
+    name: str  # below that folder
+    sha256: str
+
+    def is_at(self, other: "Delivery") -> bool:
+        """Whether both have the same name in the same folder."""
+        return self.folder == other.folder and self.name == other.name
+
+
+# The plan
+
+
+@dataclass(frozen=True, slots=True)
+class PageRef:
+    """One page of one arrival."""
+
+    arrival: str
+    page: int  # from 1
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    """A page that is in no document."""
+
+    page: PageRef
+    why: WhyRemoved
+
+
+class PartKind(StrEnum):
+    """What a part of a plan consists of."""
+
+    PAGES = "pages"  # the pages that it lists
+    WHOLE_FILE = "whole_file"  # the file as it is, whose pages are unknown since it did not open
+    ALREADY_OUT = "already_out"  # an earlier result has just these pages, so it is not made again
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The pages of one document, and what its report is to say about them."""
+
+    id: str
+    kind: PartKind
+    pages: tuple[PageRef, ...] = ()
+    removed: tuple[Removal, ...] = ()
+    concerns: tuple[Concern, ...] = ()
+    notes: tuple[str, ...] = ()
+    replaces: int | None = None  # an index into the job's `replaces`
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The documents that a job's pages become. Each page stands in it exactly once."""
+
+    parts: tuple[Part, ...]
+    profile: str | None = None  # under which it was made
+    supersedes: str | None = None  # the checksum of the job's `superseded` source
+
+
+# The arrival
+
+
+class ArrivalState(StrEnum):
+    """How far an arrival has come."""
+
+    OPEN = "open"  # copied, but a local process still holds the file open for writing
+    TAKEN = "taken"  # copied; a worker has yet to check that it is complete
+    INCOMPLETE = "incomplete"  # cut short; the rest may still come
+    GIVEN_UP = "given_up"  # cut short, and no more will come
+    HALF = "half"  # one side of a stack: it waits for the other, or is delivered with its fronts
+    PLANNED = "planned"  # its documents are on their way
+    DELIVERED = "delivered"  # all its documents are out, so the file may leave the inbox
+    RELEASED = "released"  # the file was found unchanged, and is being removed from the inbox
+    DROPPED = "dropped"  # nothing is left to do but to remove its folder in the state folder
+
+
+_A = ArrivalState
+ARRIVAL_MOVES: dict[ArrivalState, set[ArrivalState]] = {
+    _A.OPEN: {_A.TAKEN, _A.DROPPED},
+    _A.TAKEN: {_A.TAKEN, _A.INCOMPLETE, _A.HALF, _A.PLANNED},
+    _A.INCOMPLETE: {_A.GIVEN_UP, _A.DROPPED},
+    _A.GIVEN_UP: {_A.PLANNED},
+    _A.HALF: {_A.TAKEN, _A.DELIVERED, _A.DROPPED},
+    _A.PLANNED: {_A.TAKEN, _A.PLANNED, _A.DELIVERED},
+    _A.DELIVERED: {_A.RELEASED, _A.DROPPED},
+    _A.RELEASED: {_A.DROPPED},
+    _A.DROPPED: set(),
+}
+
+
+class Touch(StrEnum):
+    """What happened to a delivered inbox file that still has the same bytes.
+
+    It matters because the file may now be our own delivery, which somebody has moved back.
+    """
+
+    NONE = "none"
+    ATTRIBUTES = "attributes"  # only its change time shows it, as after `chmod` or `cp -p`
+    REWRITTEN = "rewritten"
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """The copy of an arrival that we put in originals/."""
+
+    name: str  # below originals/
+    place: Place  # for which it was made
+
+
+@dataclass(frozen=True, slots=True)
+class Half:
+    """What pairing needs to know about one side of a stack."""
+
+    pages: int
+    since: float  # when it began to wait
+    is_plain: bool  # it is not signed or encrypted, and so can be merged
+
+
+def _load_reason(value: Any) -> Message:
+    return value if isinstance(value, Message) else Unpaired[value["code"]](**value["values"])
+
+
+def _store_reason(reason: Message) -> dict[str, object]:
+    return {"code": reason.code.name, "values": dict(reason.values)}
+
+
+StoredReason = Annotated[Message, PlainValidator(_load_reason), PlainSerializer(_store_reason)]
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    """What was decided for a half. The fronts' record holds the decision for both halves."""
+
+    partner: str | None = None  # the id of its backs
+    why_alone: StoredReason | None = None
+    is_in_doubt: bool = False  # one of the two may be a stray half of another stack
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether the two halves become one document."""
+        return self.why_alone is None
+
+
+@dataclass(frozen=True, slots=True)
+class Redo:
+    """The one document that `retry` wants made again from its originals, as its report has it."""
+
+    pages: tuple[Origin, ...]
+    removed: tuple[Removed, ...]
+    source: int  # which of the report's sources this inbox file is a copy of
+    is_merged: bool  # the document was collated, so two files were put in the inbox
+    name: str = ""  # under which this source first arrived
+    original: str = ""  # its name in originals/, which the new report names again
+    concerns: tuple[Concern, ...] = ()  # those of collating, which a retry cannot find anew
+
+
+class Retry(Record):
+    """A request to process an inbox file in the place of an earlier result."""
+
+    format: int = 2
+    replaces: Delivery | None
+    redo: Redo | None = None
+    restrictions: tuple[Permissions, ...] = ()  # that the earlier result had at the request
+    has_own_readers: bool = False  # those decide, since the original may have been closed further
+
+
+class Arrival(Record):
+    """One version of one inbox file. Only `state.arrivals.Arrivals` changes one."""
+
+    format: int = 3
+    id: str
+    state: ArrivalState
+    sha256: str  # of its snapshot
+    journal_offset: int = 0  # no entry about it stands before this byte of the journal
+
+    # The file in the inbox
+    path: str  # below the inbox; a later version may have overwritten the file there
+    order: int  # among the versions at that path
+    stamp: Stamp  # of the file, when it last had these bytes
+    place: Place
+    inbox: FolderId | None = None  # None if the file lay on a mount of its own
+    owner: int | None = None
+    seen: float = 0  # when it was first seen with these bytes; equal for files of one listing
+    rank: int = 0  # among the files that came with it; a backlog has the high ranks
+    was_open: bool = False  # it went to work although its writer never closed it
+    was_emptied: bool = False  # the file was cut to nothing while it was unfinished
+    touch: Touch = Touch.NONE
+    gone_since: float | None = None  # when the file was found missing
+    unremovable: bool = False  # we may not delete the file, and have logged that
+
+    # What jobs/ builds its job from
+    retry: Retry | None = None
+    half: Half | None = None
+    pairing: Pairing | None = None
+
+    # The progress of that job
+    plan: Plan | None = None
+    deaths: dict[str, int] = {}  # noqa: RUF012 (pydantic copies it); of workers, by task and page
+    original: Original | None = None
+    deliveries: tuple[Delivery | None, ...] = ()  # one for each part; None if it was forgotten
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    @property
+    def source_name(self) -> str:
+        """Its name for a report. A retry keeps the name under which the scan first came."""
+        name = PurePosixPath(spelt(self.place.name))
+        redo = self.retry.redo if self.retry else None
+        return str(name.parent / redo.name if redo and redo.name else name)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether its writer may yet add to it, so that no work is done on it."""
+        return self.state in (_A.OPEN, _A.INCOMPLETE)
+
+    @property
+    def is_unexamined(self) -> bool:
+        """True until a worker has checked that the file is complete."""
+        return self.state is _A.TAKEN
+
+    @property
+    def needs_work(self) -> bool:
+        """Whether a job is to be built and run for it."""
+        return self.state in (_A.TAKEN, _A.GIVEN_UP, _A.PLANNED)
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether all its documents are out."""
+        return self.state in (_A.DELIVERED, _A.RELEASED)
+
+    @property
+    def known_deliveries(self) -> list[Delivery]:
+        """Its deliveries, without those that were forgotten."""
+        return [delivery for delivery in self.deliveries if delivery]
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether all of it went to failed/, and not only some parts of a stack."""
+        return {delivery.folder for delivery in self.known_deliveries} == {"failed"}
+
+
+# The job
+
+
+@dataclass(frozen=True)
+class EarlierResult:
+    """A delivery that a job may take the place of."""
+
+    delivery: Delivery | None  # None if it was forgotten
+    part: Part  # the pages that it was made of
+    is_sound: bool  # it can stay if the job has a part with just the same pages
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The pages of the one document that a job is to make, when nothing is left to decide."""
+
+    pages: tuple[Origin, ...]
+    removed: tuple[Removed, ...]
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that the pipeline needs to know. Only jobs/ knows how a job came about."""
+
+    sources: tuple[Arrival, ...]  # with two, their pages are interleaved
+    config: Config
+    stem: str | None = None  # for the deliveries' names, in the place of the source's
+    selection: Selection | None = None
+    concerns: tuple[Concern, ...] = ()  # for each of its documents
+    replaces: tuple[EarlierResult, ...] = ()
+    superseded: Arrival | None = None  # the source of those results, which goes to originals/
+    restrictions: tuple[Permissions, ...] = ()  # for its documents, besides those of its sources
+    has_own_readers: bool = False  # the mode of the source file itself does not count
+
+    @property
+    def arrival(self) -> Arrival:
+        """The first source, whose record holds the plan and whose folder holds the work files."""
+        return self.sources[0]
+
+    @property
+    def plan(self) -> Plan | None:
+        """Its plan, once that has been saved."""
+        return self.arrival.plan
+
+    def replaced_by(self, part: Part) -> Delivery | None:
+        """Return the earlier delivery that corresponds to a part, if there is one."""
+        if part.replaces is None or part.replaces >= len(self.replaces):
+            return None
+        return self.replaces[part.replaces].delivery
+
+
+# The journal
+
+
+class Event(StrEnum):
+    """What a line of the journal is about."""
+
+    ARRIVED = "arrived"  # an inbox file was copied
+    DELIVERED = "delivered"  # a document reached text/ or processed/
+    FAILED = "failed"  # a file reached failed/
+    DROPPED = "dropped"  # an unfinished upload was cancelled, or went on in a later version
+    KEPT = "kept"  # a source was put in originals/
+    PRUNED = "pruned"  # an original was deleted for its age
+    FORGOTTEN = "forgotten"  # the lines about some document were erased
+    UPGRADED = "upgraded"  # all before this line was done by a release that had no journal
+    CLOCK_JUMPED = "clock_jumped"  # the clock was set, or scanfold was stopped for over a day
+
+
+class Entry(Record):
+    """One line of the journal. Names are spelt as in reports."""
+
+    format: int = 2
+    id: str  # the same for the same event, so that a repeated line can be recognised
+    time: datetime
+    event: Event
+    why: str = ""
+
+    # The source
+    name: str = ""  # below the inbox
+    sha256: str = ""
+    source_bytes: int = 0
+    related: tuple[str, ...] = ()  # the checksums of its backs, and of its other versions
+    is_restricted: bool = False  # its folder is closed to some of the inbox's readers
+
+    # A delivery
+    document: str = ""  # the `id` in its report
+    delivery: Delivery | None = None
+    delivery_bytes: int = 0
+    replaces: str = ""  # the checksum of the earlier delivery that it was made in the place of
+    pages: str = ""  # as `Report.page_list` gives them
+    text_sha256: str = ""  # of its text file
+    text_bytes: int = 0
+    status: Status | None = None
+    review: ReviewCode | None = None  # the first reason for the status `review`
+
+    # An original
+    original: str = ""  # below originals/
+    for_good: bool = False  # it may hold something that is in no delivery, so it is never pruned
+
+    seconds: float = 0  # by which the clock jumped
+
+    @field_serializer("time")
+    def _as_text(self, moment: datetime) -> str:
+        return moment.isoformat()
+
+
+# The document
+
+
+class DocumentState(StrEnum):
+    """How far a document has come."""
+
+    PLANNED = "planned"  # it stands in a saved plan
+    STAGING = "staging"  # it is being written to a private folder inside its target folder
+    STAGED = "staged"  # it is whole there, and may have been renamed to its place
+    DELIVERED = "delivered"  # it was seen to arrive, and the journal says so
+
+
+_D = DocumentState
+DOCUMENT_MOVES: dict[DocumentState, set[DocumentState]] = {
+    _D.PLANNED: {_D.STAGING},
+    _D.STAGING: {_D.STAGING, _D.STAGED},
+    _D.STAGED: {_D.STAGING, _D.DELIVERED},
+    _D.DELIVERED: set(),
+}
+
+
+class Document(Record):
+    """One part of a plan, on its way out. Only `state.documents.Documents` changes one."""
+
+    format: int = 2
+    id: str
+    arrival: str  # whose plan it stands in, and whose folder holds its files
+    state: DocumentState = DocumentState.PLANNED
+    delivery: Delivery | None = None  # from STAGING on
+    place: Place | None = None  # of the arrival, when the document was staged
+    replaces: Delivery | None = None  # an earlier result, which goes once this has arrived
+    entry: Entry | None = None  # what the journal is to say, from STAGED on
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether it was seen to arrive."""
+        return self.state is DocumentState.DELIVERED

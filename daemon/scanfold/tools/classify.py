@@ -1,0 +1,87 @@
+"""`scanfold classify`: which pages of some loose files need OCR, and what their fields are."""
+
+import datetime
+import os
+from collections.abc import Callable, Iterable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from scanfold.concurrency import results_in_order
+from scanfold.config import Config
+from scanfold.deliver import delivered
+from scanfold.disk.names import spelt
+from scanfold.errors import DocumentError, ErrorCode, TroubleError, UsageError
+from scanfold.field_values import Fields
+from scanfold.naming import name_for
+from scanfold.pipeline import make_searchable
+from scanfold.report import Error, Page, classification_of
+from scanfold.steps.examine import examine
+from scanfold.tools.local_runner import LocalRunner, run_locally
+from scanfold.tools.lookup import named_file
+
+NO_FILE = "There is no such file, or this user may not read it."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What became of one file: its classified pages, or an error."""
+
+    file: Path
+    pages: tuple[Page, ...] = ()
+    error: Error | None = None
+    fields: Fields | None = None  # only if they were asked for
+    name: str = ""  # that `output.name` would give it
+
+    @property
+    def classification(self) -> str | None:
+        """The file's class; None if it could not be read."""
+        return None if self.error else classification_of(self.pages)
+
+
+def files_in(config: Config, paths: Iterable[Path]) -> list[Path]:
+    """Return these files, and the documents in these folders."""
+    files = []
+    for path in paths:
+        if path.is_dir():
+            files += [path / entry.path for entry in delivered.documents(path)]
+            continue
+        with suppress(UsageError):  # a file that is missing gets its line like any other
+            path = named_file(config, path)
+        files.append(path)
+    return files
+
+
+def classify(
+    config: Config, files: list[Path], with_fields: bool, show: Callable[[Finding], None]
+) -> None:
+    """Work on several files at once, and call `show` for each in the order given."""
+
+    async def classify_all(runner: LocalRunner) -> None:
+        findings = results_in_order(
+            files, lambda file: _classify(runner, file, with_fields), lambda: 2 * runner.pool.size
+        )
+        async with aclosing(findings):
+            async for finding in findings:
+                show(finding)
+
+    run_locally(config, classify_all)
+
+
+async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> Finding:
+    try:
+        if not file.is_file() or not os.access(file, os.R_OK):
+            raise DocumentError(ErrorCode.NOT_A_DOCUMENT, NO_FILE)
+        with runner.work_on(file) as work:
+            examined = await examine(work)
+            pages = tuple(verdict.page for verdict in examined.verdicts)
+            if not with_fields:
+                return Finding(file, pages)
+            fields = (await make_searchable(examined)).fields
+    except DocumentError as error:
+        return Finding(file, error=Error(code=error.code, message=error.message))
+    except TroubleError as error:
+        return Finding(file, error=Error(code=ErrorCode.PROCESSING_FAILED, message=str(error)))
+    scanned = datetime.date.fromtimestamp(file.stat().st_mtime)
+    name = "/".join(name_for(work.config.output.name, fields, spelt(file.stem), scanned=scanned))
+    return Finding(file, pages, fields=fields, name=f"{name}.pdf")

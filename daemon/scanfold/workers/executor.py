@@ -1,0 +1,103 @@
+"""What a task is, and what runs one: on this machine, or on a cluster."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+
+from scanfold.config import Config
+from scanfold.errors import ErrorCode, is_pages_fault
+
+if TYPE_CHECKING:
+    import pymupdf
+
+R = TypeVar("R")
+
+
+class Priority(NamedTuple):
+    """The lowest goes first: live files before a backlog, and a letter before a book."""
+
+    is_backlog: bool = False
+    size: int = 0  # how many tasks like this one its file has
+    name: str = ""
+
+
+class Tick(Protocol):
+    """A worker's sign of life."""
+
+    def __call__(self, page: int | None = None, pages_allowed: int = 1) -> None:
+        """Say that work goes on, and on which page. The time limit counts from here."""
+
+
+class Bench:
+    """What a worker has between its tasks. It keeps the last document open for the next task."""
+
+    def __init__(self, tick: Tick) -> None:
+        self.tick = tick
+        self._path: Path | None = None
+        self._document: pymupdf.Document | None = None
+
+    def perform(self, task: "Task[R]") -> R:
+        """Do a task, and free the pictures that it decoded."""
+        from scanfold.content.pdf.render import forget_decoded
+
+        try:
+            return task.perform(self)
+        finally:
+            forget_decoded()
+
+    def document(self, path: Path, config: Config) -> "pymupdf.Document":
+        """Return a PDF, opened with the configured passwords."""
+        from scanfold.content.pdf.opening import open_pdf
+
+        if self._document is None or self._path != path:
+            self.close()
+            self._document, self._path = open_pdf(path, config.passwords_file), path
+        return self._document
+
+    def close(self) -> None:
+        """Close the document that was kept open."""
+        if self._document is not None:
+            self._document.close()
+        self._path = self._document = None
+
+
+@dataclass(frozen=True)
+class Task(Generic[R]):
+    """Something for a worker to do. It is plain data, and carries its own settings."""
+
+    config: Config
+
+    def perform(self, bench: Bench) -> R:
+        """Do the work. This runs in a worker, and imports the heavy libraries only there."""
+        raise NotImplementedError
+
+
+class Executor(Protocol):
+    """Whatever runs tasks."""
+
+    @property
+    def size(self) -> int:
+        """How many tasks it runs at once."""
+
+    async def run(self, task: Task[R], priority: Priority) -> R:
+        """Return a task's result. Raises DocumentError, TroubleError, DamageError or LostError."""
+
+
+class LostError(Exception):
+    """A worker died, or was killed for passing a limit, in the middle of a task."""
+
+    def __init__(self, code: ErrorCode, page: int | None) -> None:
+        super().__init__(code, page)
+        self.code = code
+        self.page = page
+
+
+def unless_page_is_bad(step: Callable[..., R], *arguments: object) -> R | None:
+    """Take a step on one page. Return None for an error that the page itself has caused."""
+    try:
+        return step(*arguments)
+    except Exception as error:
+        if not is_pages_fault(error):
+            raise
+        return None
