@@ -2,62 +2,27 @@
 
 import asyncio
 import errno
-import json
 import os
 import shutil
-import sqlite3
 import stat
 import subprocess
-from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
-from scanfold.cli.convert import summary
-from scanfold.cli.convert_progress import ConvertProgress
 from scanfold.config import Config
 from scanfold.errors import ErrorCode, UsageError
 from scanfold.tools.convert import places
 from scanfold.tools.convert.dry_run import DryRun
-from scanfold.tools.convert.ledger import Ledger
-from scanfold.tools.convert.run import Run
+from scanfold.tools.convert.tree import Tree
 from scanfold.tools.local_runner import LocalRunner
 from scanfold.workers import tasks
 from scanfold.workers.executor import LostError
+from tests.convert.conftest import LONG_AGO
 from tests.support.making import encoded, encrypted, picture_of, scan, signed, text_pdf, typeset
-from tests.support.office import Inline, files_in
+from tests.support.office import files_in
 from tests.support.seeing import mupdf_text
 
-SCAN, LONG_AGO = scan("The lighthouse"), 1_500_000_000
-
-
-@pytest.fixture
-def shelf(tmp_path):
-    tree, workers, reports = tmp_path / "tree", Inline(), []
-
-    def put(name, data, mode=0o640):
-        path = tree / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-        path.chmod(mode)
-        os.utime(path, (LONG_AGO, LONG_AGO))
-        return path
-
-    def convert(out=None, source=tree, **settings):
-        ledger, config = Ledger(tmp_path / "state"), Config(**settings)
-        try:
-            run = Run(config, source, out, ledger, ConvertProgress(), reports.append)
-            asyncio.run(run.convert_all(LocalRunner(config, workers, tmp_path / "scratch")))
-            return "\n".join(summary(run, ledger.folder, 0))
-        finally:
-            ledger.close()
-
-    def at(kind, happening):
-        workers.before = lambda task: isinstance(task, kind) and happening()
-
-    return SimpleNamespace(
-        tree=tree, workers=workers, put=put, convert=convert, at=at, reports=reports
-    )
+SCAN = scan("The lighthouse")
 
 
 def attributes(path):
@@ -150,11 +115,11 @@ def test_a_dry_run_counts_what_needs_ocr(shelf, tmp_path):
     shelf.put("b.pdf", text_pdf("Born digital"))
     (tmp_path / "scratch").mkdir()
     runner = LocalRunner(Config(), shelf.workers, tmp_path / "scratch")
-    assert (
-        asyncio.run(DryRun(shelf.tree).estimate(runner))
-        .as_text()
-        .startswith("1 of 2 files need OCR, on 2 pages")
-    )
+    names = []
+    dry_run = DryRun(Tree(shelf.tree, Config(), in_place=True), names.append)
+    estimate = asyncio.run(dry_run.estimate(runner))
+    assert (estimate.files, estimate.files_to_read, estimate.pages_to_read) == (2, 1, 2)
+    assert sorted(names) == ["a.pdf", "b.pdf"]
 
 
 @pytest.mark.parametrize("out", ["tree/copy", "second-way-in/copy"])
@@ -234,18 +199,18 @@ def test_out_does_not_take_anothers_file_for_its_own_by_its_date(shelf, tmp_path
     assert theirs.read_text() == "theirs"
 
 
-def test_out_goes_on_without_its_ledger_and_from_an_older_one(shelf, tmp_path):
-    shelf.put("a.pdf", SCAN)
+def test_out_goes_on_without_its_ledger_and_still_updates_its_own_files(shelf, tmp_path):
+    path = shelf.put("a.pdf", SCAN)
     notes = shelf.put("notes.txt", b"old")
     shelf.convert(tmp_path / "out")
     shutil.rmtree(tmp_path / "state")
     shelf.at(tasks.Read, lambda: pytest.fail("read twice"))
     assert "0 failed" in shelf.convert(tmp_path / "out")
-    with closing(sqlite3.connect(tmp_path / "state/ledger.sqlite")) as database:
-        database.execute("DROP TABLE outputs")
     notes.write_text("newer")
-    assert "1 done before, 0 failed" in shelf.convert(tmp_path / "out")
+    path.write_bytes(newer := text_pdf("Newer"))
+    assert "0 failed" in shelf.convert(tmp_path / "out")
     assert (tmp_path / "out/notes.txt").read_text() == "newer"
+    assert (tmp_path / "out/a.pdf").read_bytes() == newer
 
 
 def test_out_neither_changes_nor_fills_a_folder_in_use_that_is_more_open(shelf, tmp_path):
@@ -293,13 +258,13 @@ def test_a_link_that_takes_a_folders_place_for_a_while_leaks_nothing(shelf, tmp_
     assert mupdf_text(path).split() == ["The", "lighthouse"]
 
 
-def test_a_change_that_keeps_size_and_date_is_noticed_and_reported(shelf, tmp_path, capsys):
+def test_a_change_that_keeps_size_and_date_is_noticed_and_reported(shelf, tmp_path):
     path, theirs = shelf.put("a.pdf", SCAN), SCAN[:-1] + b" "
     os.link(path, tmp_path / "second name")
     shelf.at(tasks.FindFields, lambda: shelf.put("a.pdf", theirs))
-    assert "changed meanwhile" in shelf.convert(as_json=True)
+    assert "changed meanwhile" in shelf.convert()
     assert path.read_bytes() == theirs
-    assert json.loads(capsys.readouterr().out)["status"] == "failed"
+    assert [report.status for report in shelf.reports] == ["failed"]
 
 
 def test_a_file_that_is_open_for_writing_stays_and_later_leaves_no_work_files(shelf, tmp_path):

@@ -4,11 +4,11 @@ import asyncio
 from pathlib import Path
 from types import SimpleNamespace
 
-from scanfold.cli.convert_progress import ConvertProgress
+from scanfold.cli.convert import ConvertProgress
 from scanfold.config import Config
 from scanfold.state import layout
 from scanfold.state import status as state
-from scanfold.tools.convert.tree import Entry
+from scanfold.tools.convert.tree import ArchiveEntry
 from scanfold.tools.giving_way import GivingWay, daemon_is_reading
 from scanfold.workers.executor import Priority
 
@@ -45,7 +45,7 @@ def test_no_task_starts_while_the_daemon_is_reading(tmp_path, monkeypatch):
 
 def test_the_time_left_moves_page_by_page_and_leaves_out_other_files():
     def entry(name):
-        return Entry(Path(), name, SimpleNamespace(st_size=10**6, st_mode=0o100644))
+        return ArchiveEntry(Path(), name, SimpleNamespace(st_size=10**6, st_mode=0o100644))
 
     clock = SimpleNamespace(now=0)
     progress = ConvertProgress(lambda: clock.now)

@@ -111,11 +111,14 @@ def convert(
     config: ConfigFile = None,
 ) -> None:
     """Make a file or a whole archive searchable."""
-    from scanfold.cli.convert import convert
+    from scanfold.cli.convert import convert, print_estimate
 
     if in_place == bool(out):
         raise UsageError("Give either --out PATH or --in-place.")
-    raise typer.Exit(convert(load(config), source, out, dry_run, as_json))
+    if dry_run:
+        print_estimate(load(config), source, out, as_json)
+        return
+    raise typer.Exit(convert(load(config), source, out, as_json))
 
 
 def sample(

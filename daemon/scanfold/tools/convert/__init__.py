@@ -1,1 +1,1 @@
-"""Back-files: making an archive searchable where it lies, with no inbox."""
+"""`scanfold convert`: makes an existing archive searchable, with no inbox. Start at run.py."""

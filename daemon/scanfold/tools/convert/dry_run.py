@@ -1,4 +1,4 @@
-"""`scanfold convert --dry-run`."""
+"""`scanfold convert --dry-run`: counts the pages that need OCR, and estimates the time."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from scanfold.concurrency import for_each
+from scanfold.disk.walk import Unreadable
 from scanfold.errors import DocumentError, TroubleError
 from scanfold.steps.examine import examine
 from scanfold.steps.read import read
 from scanfold.steps.work import Work
-from scanfold.tools.convert.tree import Entry, Tree, Unreadable
+from scanfold.tools.convert.tree import ArchiveEntry, Tree
 from scanfold.tools.local_runner import LocalRunner
 
-TIMED_PAGES = 5  # that are really read, for the estimate
-TIMED_PAGES_A_FILE = 2
+TIMED_PAGES = 5  # so many pages are really read, to measure the time for a page
+TIMED_PAGES_A_FILE = 2  # at most so many of those come from one file
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Estimate:
     files: int = 0  # PDFs and images
     files_to_read: int = 0
     pages_to_read: int = 0
-    signed: int = 0  # with scanned pages
+    signed: int = 0  # signed files with scanned pages, which would be left unchanged
     unreadable: int = 0  # files and folders
     workers: int = 0
     seconds: int = 0
@@ -41,10 +42,10 @@ class DryRun:
         self._page_seconds: list[float] = []
 
     async def estimate(self, runner: LocalRunner) -> Estimate:
-        """Go through the source. A real run examines the files too, so that time is added."""
+        """Examine every document. The estimate includes this time, as a real run needs it too."""
         estimate, began = self._estimate, time.monotonic()
 
-        async def count(entry: Entry) -> None:
+        async def count(entry: ArchiveEntry) -> None:
             estimate.files += 1
             try:
                 with runner.work_on(entry.path) as work:
@@ -60,7 +61,8 @@ class DryRun:
         estimate.seconds = round(time.monotonic() - began + reading)
         return estimate
 
-    def _documents(self) -> Iterator[Entry]:
+    def _documents(self) -> Iterator[ArchiveEntry]:
+        """Yield the documents that a conversion would examine, and count what is unreadable."""
         for entry in self._tree.walk():
             if isinstance(entry, Unreadable):
                 self._estimate.unreadable += 1
@@ -68,6 +70,7 @@ class DryRun:
                 yield entry
 
     async def _examine(self, work: Work) -> None:
+        """Add one document to the estimate, and time some of its pages if more are needed."""
         work.progress.is_backlog = True
         examined = await examine(work)
         wanted = [verdict for verdict in examined.verdicts if verdict.page.needs_ocr]

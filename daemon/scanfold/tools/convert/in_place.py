@@ -6,38 +6,40 @@ from contextlib import suppress
 from pathlib import Path
 
 from scanfold.errors import DamageError
+from scanfold.report import Report
 from scanfold.tools.convert import placing
-from scanfold.tools.convert.destination import PDF_IS_THERE, Searchable
 from scanfold.tools.convert.ledger import Ledger
-from scanfold.tools.convert.old_bytes import keep_old_bytes
-from scanfold.tools.convert.tree import CHANGED, Entry, Location, RefusedError
+from scanfold.tools.convert.tree import CHANGED, PDF_IS_THERE, ArchiveEntry, Location, RefusedError
 
 ATTRIBUTES_NOT_KEPT = "Its owner, its date or its attributes cannot be kept. Convert it as root."
 
 
 class InPlace:
-    """The Destination that is the source itself."""
+    """The `Destination` that writes into the source itself."""
 
     def __init__(self, source: Path, ledger: Ledger) -> None:
         self._ledger = ledger
         if not source.is_dir():
-            self.enter(Entry(source.parent, "", source.parent.lstat()))
+            self.prepare_folder(ArchiveEntry(source.parent, "", source.parent.lstat()))
 
-    def enter(self, folder: Entry) -> None:
-        """Clear what a crash left. The walk reports a folder that cannot be listed."""
+    def prepare_folder(self, folder: ArchiveEntry) -> None:
+        """Remove the stages that a killed run left. Errors are left for the walk to report."""
         with suppress(OSError), folder.opened_folder() as descriptor:
-            placing.clear_unfinished(descriptor)
+            placing.remove_old_stages(descriptor)
 
-    def pdf_location(self, entry: Entry) -> Location:
+    def pdf_location(self, entry: ArchiveEntry) -> Location:
         """Return the file's own location, or the one beside an image."""
         return entry.pdf_beside() if entry.is_image else entry
 
-    def is_done(self, entry: Entry) -> bool:
+    def is_done(self, entry: ArchiveEntry) -> bool:
         """Whether the ledger has the file as it is now."""
         return self._ledger.is_done(entry.name, entry.info)
 
-    def settle_unread(self, entry: Entry) -> str | None:
-        """An image's PDF is never replaced. One with the image's date is taken for ours."""
+    def skip_if_pdf_exists(self, entry: ArchiveEntry) -> str | None:
+        """Skip an image that has a PDF beside it, since that PDF is never replaced.
+
+        A PDF with the image's date is taken to be from an earlier run, and needs no remark.
+        """
         beside = entry.pdf_beside()
         if not entry.is_image or not beside.exists:
             return None
@@ -45,8 +47,8 @@ class InPlace:
             return ""
         return PDF_IS_THERE.format(entry.last_name)
 
-    def check_writable(self, entry: Entry) -> None:
-        """Where there is cause for doubt, try it with an empty file."""
+    def check_writable(self, entry: ArchiveEntry) -> None:
+        """If we may lack the rights to replace a file, find out by staging an empty file."""
         may_own = os.geteuid() in (0, entry.info.st_uid)
         if may_own and os.access(entry.path.parent, os.W_OK):
             return
@@ -55,19 +57,18 @@ class InPlace:
             entry.opened_parent() as folder,
             placing.staged(folder, io.BytesIO(), model=old) as trial,
         ):
-            if not trial.is_like_model and not entry.is_image:
+            if not trial.has_same_attributes and not entry.is_image:
                 raise RefusedError(ATTRIBUTES_NOT_KEPT)
 
-    def put_as_it_is(self, entry: Entry) -> None:
-        """It is there already."""
+    def put_unchanged(self, entry: ArchiveEntry) -> None:
+        """Do nothing, since the file is in its place already."""
 
-    def put_searchable(self, entry: Entry, searchable: Searchable) -> None:
+    def put_searchable(self, entry: ArchiveEntry, pdf_file: Path, report: Report) -> None:
         """Write the PDF, if the file still holds the very bytes that it was made of."""
-        report = searchable.report
         with (
             entry.opened() as old,
             entry.opened_parent() as folder,
-            searchable.pdf.open("rb") as pdf,
+            pdf_file.open("rb") as pdf,
         ):
             before = os.fstat(old.fileno())
             if placing.sha256_of(old) != report.source.sha256:
@@ -78,19 +79,21 @@ class InPlace:
                 if entry.is_image:
                     self._put_beside(entry, new, report.why)
                     return
-                if not new.is_like_model:
+                if not new.has_same_attributes:
                     raise RefusedError(ATTRIBUTES_NOT_KEPT)
-                keep_old_bytes(self._ledger.folder, entry.name, old, pdf)
-                # Noted first, so that no crash loses what to check. It fits only the new file.
+                placing.keep_old_bytes(self._ledger.folder, entry.name, old, pdf)
+                # The note comes first, so that a crash cannot lose the remark in it. It has the
+                # new file's size, so it does not count unless that file gets published.
                 self._ledger.note_done(entry.name, new.info, report.why)
                 if not placing.is_untouched(folder, entry.last_name, old, before):
                     raise RefusedError(CHANGED)
                 new.publish(entry.last_name, replace=True)
 
     def finish(self) -> None:
-        """Nothing is left to do."""
+        """Do nothing, since no folder was made."""
 
-    def _put_beside(self, image: Entry, new: placing.Staged, why: str) -> None:
+    def _put_beside(self, image: ArchiveEntry, new: placing.StagedFile, why: str) -> None:
+        """Publish an image's PDF beside it, unless that name has been taken meanwhile."""
         try:
             new.publish(image.pdf_beside().last_name)
         except FileExistsError:

@@ -1,4 +1,4 @@
-"""Which source, target and state folder may go together."""
+"""Checks the source and the target of a conversion, and finds the folders it must not change."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +11,7 @@ from scanfold.state import layout
 
 
 def resolved_out(source: Path, out: Path) -> Path:
-    """Return what stands for the source. One file may be given a folder to go to."""
+    """Return the real path of `--out`. If one file is sent to a folder, add the file's name."""
     out = out.resolve()
     if source.is_dir() or not out.is_dir():
         return out
@@ -21,7 +21,7 @@ def resolved_out(source: Path, out: Path) -> Path:
 
 
 def check_places(source: Path, out: Path | None, state: Path) -> None:
-    """Raise UsageError unless the three lie apart."""
+    """Raise UsageError if the source or the target is unusable, or one path lies in another."""
     if not source.exists():
         raise UsageError(f"There is no {source}.")
     if not source.is_dir() and not names.is_document(source.name):
@@ -56,7 +56,7 @@ def daemons_folders(source: Path, config: Config) -> set[Path]:
 
 
 def lies_in(path: Path, folder: Path) -> bool:
-    """Whether a path is, or is below, a folder: by its name, or through another mount of it."""
+    """Whether a path is a folder or lies below it, even by way of a second mount."""
     if path.is_relative_to(folder):
         return True
     for above in (path, *path.parents):

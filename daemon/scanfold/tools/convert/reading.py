@@ -1,4 +1,4 @@
-"""Taking one document of an archive through the daemon's steps."""
+"""Takes one document of an archive through the pipeline's steps, and makes its report."""
 
 import hashlib
 from collections.abc import Awaitable, Callable
@@ -17,26 +17,27 @@ from scanfold.steps.assemble import assemble
 from scanfold.steps.examine import examine
 from scanfold.steps.work import Work
 from scanfold.threads import in_thread
-from scanfold.tools.convert.tree import Entry
+from scanfold.tools.convert.tree import ArchiveEntry
 
 SIGNED = "It is signed, and was left as it is: its scanned pages are not searchable."
 TOO_LARGE = "The file has more than {:g} MB. Split it, or raise limits.file_mb."
 
 
-class Reading(NamedTuple):
+class ReadDocument(NamedTuple):
     """What the steps made of a document."""
 
     report: Report
-    pdf: Path | None = None  # the searchable version, unless it failed or would be the same
+    pdf: Path | None = None  # the searchable version; None if it failed or needs no OCR
     pages_read: int = 0
 
 
 async def read_document(
-    work: Work, entry: Entry, before_ocr: Callable[[], Awaitable[None]]
-) -> Reading:
-    """Copy a document to `work.files.source`, and read it there. `before_ocr` may refuse it.
+    work: Work, entry: ArchiveEntry, before_ocr: Callable[[], Awaitable[None]]
+) -> ReadDocument:
+    """Copy a document to `work.files.source`, and make that copy searchable.
 
-    The workers see only that copy, so that nobody can put another file under their hands.
+    The workers see only the copy, so nobody can swap the file while they read it. `before_ocr` is
+    called if any page needs OCR, and may raise RefusedError.
     """
     limit = work.config.limits.file_mb
     is_too_large = entry.info.st_size > limit * 2**20
@@ -58,18 +59,20 @@ async def read_document(
             draft = await make_searchable(examined)
     except DocumentError as error:
         report = packing.report_on_failure(work, source(), error)
-        return Reading(as_failed(report, error.message, error.code))
+        return ReadDocument(as_failed(report, error.message, error.code))
 
-    origins = ({"origin": Origin(source=0, page=page.number)} for page in draft.pages)
-    pages = (page.model_copy(update=own) for page, own in zip(draft.pages, origins, strict=True))
+    pages = [
+        page.model_copy(update={"origin": Origin(source=0, page=page.number)})
+        for page in draft.pages
+    ]
     report = await packing.report_on(work, [source()], replace(draft, pages=tuple(pages)))
     report, pages_read = with_output_name(report, entry.name), work.progress.pages_read
     for concern in report.review:
         if concern.code is ReviewCode.PAGE_FAILED:
-            return Reading(
+            return ReadDocument(
                 as_failed(report, f"It stays as it is. {concern.message}"), None, pages_read
             )
-    return Reading(report, None if draft.pdf == work.files.source else draft.pdf, pages_read)
+    return ReadDocument(report, None if draft.pdf == work.files.source else draft.pdf, pages_read)
 
 
 def with_output_name(report: Report, name: str) -> Report:
@@ -79,7 +82,7 @@ def with_output_name(report: Report, name: str) -> Report:
 
 
 def as_failed(report: Report, why: str, code: ErrorCode = ErrorCode.PROCESSING_FAILED) -> Report:
-    """Return the report of a document that stays as it is."""
+    """Return a copy of a report that says that the document failed, and was left unchanged."""
     source = report.source
     changes = {
         "status": "failed",
@@ -92,8 +95,11 @@ def as_failed(report: Report, why: str, code: ErrorCode = ErrorCode.PROCESSING_F
     return report.model_copy(update=changes)
 
 
-def _hash_and_copy(entry: Entry, snapshot: Path | None) -> str:
-    """The copy is not synced, since each run makes it anew."""
+def _hash_and_copy(entry: ArchiveEntry, snapshot: Path | None) -> str:
+    """Return a file's checksum, and copy the file to `snapshot` if that is given.
+
+    The copy is not synced, since each run makes a new one.
+    """
     digest = hashlib.sha256()
     with entry.opened() as source, ExitStack() as stack:
         copy = stack.enter_context(snapshot.open("wb")) if snapshot else None

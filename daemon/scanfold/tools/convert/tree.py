@@ -1,7 +1,7 @@
-"""Walking an archive and opening what is in it, without following a link.
+"""Walks an archive and opens its files, without following a link.
 
-People go on working in an archive, and may put a link in a folder's place at any time. So whatever
-is read for use, or written, is reached through descriptors from the top.
+People go on working in an archive, and may replace a folder with a link at any time. So each file
+is opened by way of folder descriptors, from the top down, and never by its whole path.
 """
 
 import os
@@ -21,10 +21,11 @@ from scanfold.tools.convert import places, placing
 
 CHANGED = "It was changed meanwhile, so nothing was written."
 TAKEN_AWAY = "It was taken away meanwhile, so nothing was written."
+PDF_IS_THERE = "{}.pdf is there already, so none was made."
 
 
 class RefusedError(Exception):
-    """A file or a folder is left as it is. The message says why."""
+    """Raised to leave a file or a folder unchanged. The message tells the user why."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Location:
 
     @property
     def path(self) -> Path:
-        """The whole path, for messages and for a first look."""
+        """The whole path. It may lead through links, so no file is read or written by it."""
         return self.top / self.name
 
     @property
@@ -46,7 +47,7 @@ class Location:
 
     @property
     def exists(self) -> bool:
-        """Whether anything has this name, if only a dangling link."""
+        """Whether anything has this name, even a dangling link."""
         return os.path.lexists(f"{self.top}/{self.name}")
 
     def pdf_beside(self) -> "Location":
@@ -67,19 +68,19 @@ class Location:
 
 
 @dataclass(frozen=True)
-class Entry(Location):
-    """Something in the source, as the walk saw it."""
+class ArchiveEntry(Location):
+    """A file, folder or link in the source, with its status at the time of the walk."""
 
     info: os.stat_result
 
     @property
     def is_folder(self) -> bool:
-        """Whether it is a folder, and no link to one."""
+        """Whether it is a folder, and not a link to a folder."""
         return stat.S_ISDIR(self.info.st_mode)
 
     @property
     def is_document(self) -> bool:
-        """Whether it is a PDF or an image by its name, outside the folders that scanfold skips."""
+        """Whether it is named as a PDF or an image, and lies in no hidden or system folder."""
         if any(map(walking.is_skipped_folder, self.name.split("/")[:-1])):
             return False
         return stat.S_ISREG(self.info.st_mode) and names.is_document(self.last_name)
@@ -91,7 +92,7 @@ class Entry(Location):
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:
-        """Open the file for reading. Raises RefusedError if it is no longer what the walk saw."""
+        """Open the file for reading. Raises RefusedError if it has changed since the walk."""
         with ExitStack() as stack:
             try:
                 folder = stack.enter_context(self.opened_parent())
@@ -107,16 +108,12 @@ class Entry(Location):
             raise RefusedError(CHANGED)
 
 
-@dataclass(frozen=True)
-class Unreadable:
-    """A name that cannot be looked at, or a folder that cannot be listed."""
-
-    name: str
-    why: str
-
-
 class Tree:
-    """The source of a conversion. In place, it lacks the folders that must not be changed."""
+    """The files and folders that a conversion works on.
+
+    A conversion in place leaves out hidden folders, a file server's system folders, and the folders
+    whose files a daemon keeps byte for byte. `left_out` names the last kind.
+    """
 
     def __init__(self, source: Path, config: Config, in_place: bool) -> None:
         self._source = source
@@ -129,8 +126,8 @@ class Tree:
         )
         self.left_out = {str(folder.relative_to(source)) for folder in inside}
 
-    def walk(self) -> Iterator[Entry | Unreadable]:
-        """Yield a file, or a folder and then all that is to be converted or copied in it."""
+    def walk(self) -> Iterator[ArchiveEntry | walking.Unreadable]:
+        """Yield the source itself, and then all in it that is to be converted or copied."""
         return walk(self._source, self._is_wanted)
 
     def _is_wanted(self, folder: walking.Entry) -> bool:
@@ -140,18 +137,18 @@ class Tree:
 
 def walk(
     source: Path, is_wanted: Callable[[walking.Entry], bool] = lambda folder: True
-) -> Iterator[Entry | Unreadable]:
-    """Yield a file, or a folder and then all that is in it, but for unwanted sub-folders."""
+) -> Iterator[ArchiveEntry | walking.Unreadable]:
+    """Yield the source itself and then its contents, without unwanted folders and our stages."""
     if not source.is_dir():
-        yield Entry(source.parent, source.name, source.lstat())
+        yield ArchiveEntry(source.parent, source.name, source.lstat())
         return
-    yield Entry(source, "", source.lstat())
+    yield ArchiveEntry(source, "", source.lstat())
 
     def may_enter(folder: walking.Entry) -> bool:
-        return is_wanted(folder) and not placing.is_unfinished(folder.name)
+        return is_wanted(folder) and not placing.is_stage(folder.name)
 
     for found in walking.walk(source, may_enter):
         if isinstance(found, walking.Unreadable):
-            yield Unreadable(found.path, f"{found.error.strerror}.")
-        elif may_enter(found) if found.is_folder else not placing.is_unfinished(found.name):
-            yield Entry(source, found.path, found.info)
+            yield found
+        elif may_enter(found) if found.is_folder else not placing.is_stage(found.name):
+            yield ArchiveEntry(source, found.path, found.info)
