@@ -6,17 +6,17 @@ import pytest
 
 from scanfold.content.separators import own_sheet
 
-HAS_CONTENT = {}  # by a raster's digest
+HAS_WRITING = {}  # by a raster's digest
 
 
 @pytest.fixture(autouse=True)
 def _judge_each_sheet_once(monkeypatch):
-    judge = own_sheet.has_content
+    judge = own_sheet.has_writing
 
-    def has_content(image, dpi, placement):
+    def has_writing(image, dpi, placement):
         key = hashlib.sha256(image.tobytes()).digest()
-        if key not in HAS_CONTENT:
-            HAS_CONTENT[key] = judge(image, dpi, placement)
-        return HAS_CONTENT[key]
+        if key not in HAS_WRITING:
+            HAS_WRITING[key] = judge(image, dpi, placement)
+        return HAS_WRITING[key]
 
-    monkeypatch.setattr(own_sheet, "has_content", has_content)
+    monkeypatch.setattr(own_sheet, "has_writing", has_writing)

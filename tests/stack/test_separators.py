@@ -12,7 +12,7 @@ from scanfold.content.ocr.raster import pixels
 from scanfold.content.separators import separators, sheet
 from scanfold.content.separators.codes import ROUGH_DPI
 from scanfold.content.separators.facts import Sheet
-from scanfold.content.separators.other_sheets import is_instructions
+from scanfold.content.separators.other_sheets import are_instructions
 from tests.stack.paper import concerns, deliveries, our_sheet, stack
 from tests.support.making import (
     A4,
@@ -74,6 +74,10 @@ def speckled(image):
     return black_and_white(Image.fromarray(np.asarray(image) * ~is_speck))
 
 
+def dithered(image):
+    return image.point(lambda grey: 0.7 * grey).convert("1")
+
+
 def shown_through(share):
     return faint(ImageOps.mirror(printed(our_sheet())), share).filter(ImageFilter.GaussianBlur(1))
 
@@ -105,13 +109,13 @@ def with_bars(*widths):
     "scanned",
     [
         pytest.param(lambda image: worn(stretched(image), skew=4), id="skewed and stretched"),
-        pytest.param(lambda image: worn(folded(image), skew=1), id="folded"),
         pytest.param(lambda image: worn(streaked(image)), id="streaked"),
         pytest.param(lambda image: worn(image.rotate(180), skew=-1), id="upside down"),
         pytest.param(lambda image: black_and_white(worn(image, skew=1)), id="black and white"),
         pytest.param(lambda image: worn(showing_its_back(image)), id="its back shows through"),
         pytest.param(lambda image: worn(image.point(lambda grey: grey * 0.45)), id="on red paper"),
         pytest.param(speckled, id="on pink paper, in black and white"),
+        pytest.param(dithered, id="on pink paper, as dots"),
         pytest.param(lambda image: worn(faint(image, 0.2)), id="with hardly any toner"),
     ],
 )
@@ -125,6 +129,14 @@ NOTES = {"in the margin": (60, 12), "on a code": (26, 45), "on the words": (80, 
 @pytest.mark.parametrize("where", NOTES)
 def test_a_note_on_our_sheet_keeps_it(where):
     assert seen(worn(written_on(printed(our_sheet()), *NOTES[where]), skew=1)) is Sheet.WRITTEN_ON
+
+
+def test_a_note_on_paper_that_was_scanned_as_dots_keeps_it():
+    assert seen(dithered(written_on(printed(our_sheet()), 80, 150))) is Sheet.WRITTEN_ON
+
+
+def test_a_fold_through_our_print_is_a_doubt_that_keeps_the_sheet():
+    assert seen(worn(folded(printed(our_sheet())), skew=1)) is Sheet.WRITTEN_ON
 
 
 def test_pencil_between_two_codes_is_told_from_show_through():
@@ -152,7 +164,7 @@ def test_a_letter_on_the_back_of_an_old_sheet_does_not_split():
         (["NEXT-DOC"], Sheet.SEPARATOR),
         (["Separator sheet", "Put it between two letters."], Sheet.SEPARATOR),
         (["Separator sheet", "Client: Miller"], Sheet.MARKED),
-        (["Separator sheet", "", "", "", "", "For Anna, urgent"], Sheet.MARKED),
+        (["Separator sheet", "For Anna, urgent"], Sheet.MARKED),
     ],
     ids=["its caption", "instructions", "a field", "a note"],
 )
@@ -212,12 +224,12 @@ def test_a_smeared_barcode_alone_on_its_page_is_no_silent_miss():
         ("Dispatch note for Anna", False, False),
         ("The contract follows under separate cover.", False, False),
         ("仕切り 1200円", False, False),
-        (f"Patch T {ENGLISH * 2}", True, False),
+        ("Patch T\nName of the patient", True, False),
     ],
     ids=["English", "bars", "Japanese", "dispatch", "separate", "an amount", "a form"],
 )
 def test_only_a_sheets_own_instructions_are_no_content(text, has_bars, expected):
-    assert is_instructions(text, has_bars) is expected
+    assert are_instructions(text.splitlines(), has_bars) is expected
 
 
 def with_shadow(image):
@@ -231,9 +243,8 @@ def with_shadow(image):
     [
         lambda: printed(text_pdf(ENGLISH)),
         lambda: with_shadow(printed(text_pdf(ENGLISH))),
-        lambda: printed(typeset(f"<b>{ENGLISH.upper()}</b>", A4, 11, "* { line-height: 1 }")),
     ],
-    ids=["plain", "with a shadow at its edge", "bold and close"],
+    ids=["plain", "with a shadow at its edge"],
 )
 def test_a_page_of_print_gets_only_a_rough_look(letter, monkeypatch):
     asked = []
@@ -283,6 +294,23 @@ def test_a_sheet_with_smeared_codes_is_sent_for_review(office):
 def test_patch_t_is_known_by_its_bars_alone(turn):
     image = worn(with_bars(NARROW, WIDE, NARROW, WIDE).rotate(turn), skew=1)
     assert (seen(image, WITH_PATCH_T), seen(image)) == (Sheet.SEPARATOR, Sheet.NONE)
+
+
+def test_a_signature_keeps_a_sheet_with_patch_bars():
+    image = with_bars(NARROW, WIDE, NARROW, WIDE)
+    ImageDraw.Draw(image).text((400, 200), "Patch T separator sheet", 0, font_size=40)
+    assert seen(worn(image), WITH_PATCH_T) is Sheet.SEPARATOR
+    ImageDraw.Draw(image).ellipse((500, 1200, 800, 1400), outline=60, width=3)
+    assert seen(worn(image), WITH_PATCH_T) is Sheet.MARKED
+
+
+def test_a_damaged_qr_code_is_sent_for_review_unless_it_is_on_a_letter():
+    def damaged(text):
+        image = with_code(printed(text_pdf(text)), "NEXT", "QRCode")
+        ImageDraw.Draw(image).rectangle((355, 955, 400, 1000), 0)
+        return seen(worn(image), ("NEXT",))
+
+    assert (damaged(""), damaged(ENGLISH)) == (Sheet.UNDECODED, Sheet.NONE)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""May a page be dropped as blank? Real text, an annotation or any mark on the paper keeps it."""
+"""Deciding whether a page may be dropped as blank. Real text, an annotation or a mark keeps it."""
 
 import numpy as np
 import pymupdf
@@ -10,11 +10,11 @@ from scanfold.content.ocr.raster import pixels
 from scanfold.content.pdf.render import capped
 
 MOST_PIXELS = 8e6  # bounds the memory; a page that is so large is judged as A4 anyway
-TINT_WEIGHT = 0.5  # at which colour counts as grey does; in full, a logo's show-through would
+TINT_WEIGHT = 0.5  # of a difference in colour; at full weight, a logo's show-through would count
 
 
 def is_blank(page: pymupdf.Page) -> bool:
-    """Judge a page without OCR: by its greys, and then by its colours."""
+    """Whether a page is blank, judged without OCR: first by its greys, then by its colours."""
     if has_annotations(page) or _has_real_text(page):
         return False
     dpi = capped(blobs.DPI, page.rect, MOST_PIXELS)
@@ -25,7 +25,7 @@ def is_blank(page: pymupdf.Page) -> bool:
 
 
 def _tints(page: pymupdf.Page, dpi: float) -> Gray:
-    """Show what differs from the paper in colour. Yellow ink is nearly as light as paper."""
+    """Render differences in colour as grey, since yellow ink is nearly as light as paper."""
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(dpi / 72, dpi / 72))
     colours = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, -1)
     planes = np.moveaxis(colours, 2, 0).astype(np.int16, order="C")

@@ -1,4 +1,4 @@
-"""Which pages are worth rendering in search of a separator's code? No plain born-digital one."""
+"""Choosing the pages to search for a separator's code, so that plain text is never rendered."""
 
 from collections.abc import Collection
 
@@ -14,7 +14,7 @@ THINNEST_CODE = 10  # points, of its shorter side; a rule is thinner
 
 
 def may_show_code(page: pymupdf.Page, entry: Page, separators: Collection[str]) -> bool:
-    """Judge by a page's structure alone."""
+    """Whether a page may show a code, judged without rendering it."""
     if entry.kind is not Kind.TEXT:
         return entry.kind is not Kind.BLANK
     if int(entry.signals.get("visible_chars", 0)) > MOST_CHARACTERS:
@@ -23,11 +23,11 @@ def may_show_code(page: pymupdf.Page, entry: Page, separators: Collection[str]) 
     if any(what in ("fill-image", "fill-imgmask") for what, _ in painted):
         return True
     paths = (pymupdf.Rect(box) for what, box in painted if what.endswith("-path"))
-    shapes = [one for one in paths if one.get_area() < BACKGROUND * page.rect.get_area()]
+    shapes = [path for path in paths if path.get_area() < BACKGROUND * page.rect.get_area()]
     if len(shapes) >= LEAST_PATHS or any(map(_has_size_of_code, shapes)):
         return True
     text = page.get_text()
-    return any(f"*{value}*" in text for value in separators)  # in a font of Code 39
+    return any(f"*{value}*" in text for value in separators)  # as a Code 39 font spells it
 
 
 def _has_size_of_code(shape: pymupdf.Rect) -> bool:

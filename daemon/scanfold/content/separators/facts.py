@@ -1,4 +1,4 @@
-"""What the plan needs to know of a page."""
+"""What the search for separators found on a page, in a form that needs no heavy import."""
 
 from enum import Enum, auto
 
@@ -9,5 +9,5 @@ class Sheet(Enum):
     NONE = auto()
     SEPARATOR = auto()
     MARKED = auto()  # it has a separator's code, and content of its own
-    WRITTEN_ON = auto()  # our sheet with a note on it, so that its other side may follow
+    WRITTEN_ON = auto()  # our sheet, with what may be writing; its back may be the next page
     UNDECODED = auto()  # it looks like a separator, but no code could be read

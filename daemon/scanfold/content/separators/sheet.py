@@ -1,7 +1,7 @@
 """Our separator sheet: its layout, and the PDF to print.
 
-It has six codes, as a feeder's streak spoils those that it crosses. The layout is the same when
-mirrored or turned, so that what shows through from the back lies on print of the front.
+It has six codes, because a feeder's streak spoils those that it crosses. The layout is the same
+when mirrored or turned, so that what shows through from the back lies on print of the front.
 """
 
 import io
