@@ -1,4 +1,5 @@
 import json
+import stat
 
 import pytest
 
@@ -141,3 +142,46 @@ def test_retry_review_replaces_the_doubtful_delivery(office, unread):
     assert delivered(office.root / "processed/a.pdf").report["status"] == "ok"
     assert "The first sheet" in mupdf_text(office.root / "processed/a.pdf")
     assert (office.holds("originals"), status(office)["review"]) == (["a.pdf", "good.pdf"], [])
+
+
+@pytest.fixture
+def doubtful(make_office):
+    """An office with one delivery whose second page could not be read, and which now can be."""
+
+    def die(task):
+        if isinstance(task, tasks.Read) and task.verdict.page.number == 2:
+            raise LostError(ErrorCode.WORKER_DIED, None)
+
+    office = make_office(output={"text_file": True})
+    office.workers.before = die
+    office.process(scan("The first sheet", "The second sheet"), "a.pdf")
+    office.workers.before = lambda task: None
+    office.wait(LINGER)
+    return office
+
+
+def test_retry_keeps_a_text_file_that_somebody_corrected(doubtful):
+    (doubtful.root / "processed/a.txt").write_text("Typed in by a colleague")
+    assert put_back(doubtful.config, [], review=True) == 0
+    doubtful.drain()
+    assert (doubtful.root / "processed/a.txt").read_text() == "Typed in by a colleague"
+    assert "The second sheet" in (doubtful.root / "processed/a-2.txt").read_text()
+
+
+def test_retry_keeps_the_restriction_that_a_person_gave(doubtful):
+    (doubtful.root / "processed/a.pdf").chmod(0o600)
+    assert put_back(doubtful.config, [], review=True) == 0
+    doubtful.drain()
+    assert delivered(doubtful.root / "processed/a.pdf").report["status"] == "ok"
+    modes = {stat.S_IMODE(path.stat().st_mode) for path in doubtful.root.glob("processed/a.*")}
+    assert modes == {0o600}
+
+
+def test_retry_refuses_a_name_that_fits_two_files(office):
+    for folder in ("sales", "legal"):
+        office.process(LOCKED, f"{folder}/a.pdf")
+    office.wait(LINGER)
+    done = scanfold("retry", "a.pdf", "--root", office.root)
+    assert (done.returncode, office.holds("inbox")) == (2, [])
+    assert "sales/a.pdf" in done.stderr
+    assert "legal/a.pdf" in done.stderr

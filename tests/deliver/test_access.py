@@ -366,3 +366,46 @@ def test_doctor_tells_an_office_with_private_files_what_to_set(open_office):
     open_office.drop("a.pdf", text_pdf("Salaries")).chmod(0o600)
     lines = scanfold("doctor", open_office.root).stdout.splitlines()
     assert any(line.startswith("warn") and "output.access: folder" in line for line in lines)
+
+
+NAMED = {"output": {"name": "{number}"}}
+INVOICE = text_pdf("Quayside Paper Ltd\n\nInvoice number: QP-4471\n\nTotal: EUR 418.65")
+
+
+def test_a_private_files_words_stay_out_of_its_name(make_office):
+    office = make_office(**NAMED)
+    office.root.joinpath("text").chmod(0o755)
+    office.drop("a.pdf", INVOICE).chmod(0o600)
+    office.wait(SETTLE)
+    assert office.holds("text") == ["a.json", "a.pdf"]
+    assert "It keeps its own name" in notes(office)
+
+
+@as_root
+@pytest.mark.programs("setfacl")
+def test_a_department_that_lets_the_scanners_in_gets_named_files(share):
+    share.restart(**NAMED)
+    for folder in (share.inbox, restricted(share)):
+        subprocess.run(["setfacl", "-m", f"g:{SCANNERS}:rwx", folder], check=True)
+    path = share.drop("payroll/a.pdf", INVOICE)
+    path.chmod(0o660)
+    share.wait(SETTLE)
+    assert readers(share.root / "text/payroll/QP-4471.pdf") == [PAYROLL_CLERK]
+
+
+def test_every_mirror_is_tightened_without_waiting_for_a_delivery(office):
+    for name, data in (
+        ("a.pdf", INVOICE),
+        ("b.pdf", scan("Salaries")),
+        ("c.pdf", b"not a document"),
+    ):
+        office.process(data, f"payroll/{name}")
+    office.follow("mirrors", "to_check")
+    (office.inbox / "payroll").chmod(0o700)
+    office.wait(SETTLE)
+    office.follow("mirrors", in_full=False)
+    modes = {
+        path.parent.name: path.stat().st_mode & 0o077 for path in office.root.glob("*/payroll")
+    }
+    folders = ("inbox", "text", "processed", "originals", "failed", "to-check")
+    assert modes == dict.fromkeys(folders, 0)

@@ -80,6 +80,7 @@ def test_where_a_crash_leaves_doubt_the_bytes_are_kept_for_good(make_office, mon
     next(office.root.glob("text/.*/document")).unlink()
     office.restart()
     office.drain()
+    office.follow("retention")
     office.wait(9 * 86400)
     office.follow("retention")
     assert (office.contents("originals"), office.holds("inbox")) == ({"a.pdf": LETTER}, [])

@@ -200,6 +200,7 @@ def test_another_document_of_a_closed_stack_is_retried_for_its_own_readers(make_
     office = make_office(pages={"collate": True})
     office.drop("a.pdf", stack("zanzibar | two"))
     office.drain()
+    office.drain()  # its backs never come
     forgotten(office, office.root / "text/a.pdf")
     assert put_back(office.config, [], review=True) == 0
     assert is_private(office.inbox / "a.pdf")

@@ -14,7 +14,7 @@ from scanfold.cli.retry import put_back
 from scanfold.config import Config
 from scanfold.field_values import Fields, FieldValue, Total
 from scanfold.naming import name_for
-from tests.find.commands import deliver, traces, update
+from tests.find.commands import deliver, found, traces, update
 from tests.stack.paper import stack
 from tests.support.making import encrypted, text_pdf
 from tests.support.office import LINGER
@@ -138,16 +138,37 @@ def test_a_document_is_filed_below_the_mirrored_folder(make_office):
     assert names == [f"post/{NAME}", f"post/{NAME}".replace(".pdf", "-2.pdf")]
 
 
-@pytest.mark.parametrize("password", ["", "sesame"])
-def test_nothing_leaves_an_encrypted_file(make_office, tmp_path, password):
+def test_a_file_that_opens_without_a_password_is_named_and_found(make_office):
+    office = make_office(**NAMING)
+    delivery = office.process(data := encrypted(INVOICE, ""))
+    update(office)
+    assert (delivery.data, found(office, "envelopes")) == (data, [f"text/{NAME}"])
+
+
+def test_sender_folders_that_differ_only_in_case_are_one_folder(make_office):
+    office = make_office(output={"name": "{sender}/{number}"}, senders=NAMING["senders"])
+    (office.root / "text/QUAYSIDE").mkdir()
+    assert office.process(INVOICE).report["output"]["name"] == "QUAYSIDE/QP-4471.pdf"
+
+
+def test_nothing_leaves_an_encrypted_file(make_office, tmp_path):
     (tmp_path / "passwords").write_text("sesame\n")
     (tmp_path / "passwords").chmod(0o600)
     office = make_office(**NAMING, passwords_file=tmp_path / "passwords")
-    delivery = office.process(encrypted(INVOICE, password))
+    delivery = office.process(encrypted(INVOICE, "sesame"))
     update(office)
     assert delivery.path == office.root / "text/scan.pdf"
     assert set(delivery.report["fields"].values()) == {None}
     assert traces(office, "Quayside") + traces(office, "envelopes") == []
+
+
+def test_the_log_has_no_name_that_was_made_of_a_documents_words(make_office, tmp_path):
+    office = make_office()
+    office.drop("payroll/scan.pdf", INVOICE)
+    config = config_file(tmp_path, **NAMING)
+    done = scanfold("run", office.root, "--once", "--config", config)
+    assert office.holds("text")[-1] == f"payroll/{NAME}"
+    assert ("payroll/scan.pdf" in done.stderr, "QP-4471" in done.stderr) == (True, False)
 
 
 def test_classify_shows_the_fields_and_the_name(tmp_path):

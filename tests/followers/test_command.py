@@ -4,8 +4,8 @@ import asyncio
 import os
 
 import pytest
-from scanfold.followers.command import BACK_OFF, SHOWN_AFTER
 
+from scanfold.followers.command import BACK_OFF, SHOWN_AFTER
 from scanfold.tools.status import StatusReader
 from tests.support.making import text_pdf
 from tests.support.program import PATIENCE

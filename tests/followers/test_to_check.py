@@ -262,7 +262,7 @@ def test_an_upgrade_gives_old_files_their_pages_once_and_no_call(office, top, do
 
     called = office.root / "called"
     office.restart(after_delivery={"command": ["touch", str(called)]})
-    office.run(office.core.hook.catch_up())
+    office.follow("calls")
     assert not called.exists()
     assert (pages(office), counts(office)) == (["junk.html", "old.html"], (1, 1))
     assert top.stat().st_mode == office.config.folder("failed").stat().st_mode

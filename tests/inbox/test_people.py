@@ -60,6 +60,7 @@ def test_a_file_that_is_dragged_back_from_failed_leaves_no_report(make_office, t
     (office.inbox / "team").mkdir()
     failed.rename(office.inbox / to)
     office.drain()
+    office.follow("catalogue")
     again = [] if opens else [to.replace(".pdf", ".json"), to]
     assert office.holds("failed") == sorted(["collected.json", *again])
 

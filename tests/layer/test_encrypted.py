@@ -74,7 +74,7 @@ def test_a_born_digital_one_passes_byte_for_byte(office):
 def test_without_its_password_it_fails_and_says_so(office):
     delivery = office.process(source := encrypted(scan(SECRET), "unknown"))
     assert (delivery.data, delivery.report["error"]["code"]) == (source, "password_required")
-    assert "scanfold retry" in delivery.report["error"]["message"]
+    assert "passwords_file" in delivery.report["error"]["message"]
 
 
 def test_a_passwords_file_from_windows_is_read(tmp_path):

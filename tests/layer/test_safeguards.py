@@ -5,10 +5,11 @@ import pytest
 
 from scanfold.content.classify import auto
 from scanfold.content.layer import assemble, strip
+from scanfold.content.layer.verify import check_whole
 from scanfold.content.pdf.render import render_gray
 from scanfold.content.pdf.single_page import single_page
 from scanfold.content.text import extract
-from scanfold.errors import ErrorCode
+from scanfold.errors import DocumentError, ErrorCode
 from scanfold.workers import tasks
 from scanfold.workers.executor import LostError
 from tests.support.making import encrypted, merged, opened, scan, text_pdf
@@ -109,3 +110,25 @@ def test_a_page_travels_with_all_that_it_shows_and_nothing_of_the_others():
     single = single_page(document, 2)
     assert render_gray(opened(single)[0], 60).samples == render_gray(document[1], 60).samples
     assert not holds_word(single, "Zanzibar")
+
+
+def test_an_output_with_a_broken_index_is_refused():
+    whole = text_pdf("A letter")
+    broken = opened(whole.replace(b"startxref", b"startxrex"))
+    with pytest.raises(DocumentError, match="broken index"):
+        check_whole(opened(whole), broken, 1)
+
+
+def test_scans_wait_while_the_engine_cannot_start(office):
+    def die(task):
+        if isinstance(task, (tasks.Read, tasks.CheckEngine)):
+            raise LostError(ErrorCode.WORKER_DIED, None)
+
+    office.workers.before = die
+    office.drop("a.pdf", TWO_PAGES)
+    office.drain()
+    assert (office.announced, office.holds("inbox")) == ([], ["a.pdf"])
+    assert "cannot read a test line" in office.troubles_now()[0]
+    office.workers.before = lambda task: None
+    office.drain()
+    assert ([report.status for report in office.announced], office.troubles_now()) == (["ok"], [])

@@ -86,16 +86,19 @@ class Server:
         with socket.socket() as client:
             return client.connect_ex(("127.0.0.1", self.port)) == 0
 
-    def ask(self, user, share, command):
-        """Return the server's refusal, if any. smbclient's exit status misses some."""
+    def client(self, user, share, command):
         where = ["-s", self.config, "-p", str(self.port), f"//127.0.0.1/{share}"]
-        done = subprocess.run(
+        return subprocess.run(
             ["smbclient", *where, "-U", f"{user}%{PASSWORD}", "-c", command],
             capture_output=True,
             text=True,
             cwd=self.folder,
             timeout=PATIENCE,
         )
+
+    def ask(self, user, share, command):
+        """Return the server's refusal, if any. smbclient's exit status misses some."""
+        done = self.client(user, share, command)
         refusals = [word for word in (done.stdout + done.stderr).split() if "NT_STATUS_" in word]
         assert refusals or done.returncode == 0, done
         return refusals[0].removeprefix("NT_STATUS_") if refusals else None
@@ -207,6 +210,15 @@ def test_colleagues_may_open_and_move_what_a_scanner_sent(server):
         data = (server.root / "text" / name).read_bytes()
         assert server.download("alice", "scans", f"text/{name}") == data
         assert server.ask("alice", "scans", f"rename text/{name} text/{name}.filed") is None
+
+
+def test_reports_are_hidden_files_that_can_still_be_read(server):
+    for name in ("hidden.json", "shown.pdf"):
+        assert server.ask("alice", "scans", f"put letter failed/{name}") is None
+    assert server.download("alice", "scans", "failed/hidden.json") == LETTER
+    listing = server.client("alice", "scans", "ls failed/*").stdout.splitlines()
+    hidden = [line.split()[0] for line in listing if line.strip() and "H" in line.split()[1]]
+    assert hidden == ["hidden.json"]
 
 
 @pytest.mark.parametrize("name", ["stack.pdf", "post/stack.pdf"])

@@ -323,25 +323,36 @@ def alone(*documents):
 @pytest.mark.parametrize(
     "backs", [locked, lambda words: stack(words)[:300]], ids=["locked", "cut short"]
 )
-def test_backs_that_are_scanned_again_are_not_taken_for_fronts(make_office, backs):
+def test_backs_that_are_scanned_again_put_the_next_pair_in_doubt(make_office, backs):
     office = make_office(pages={"collate": True, "collate_seconds": 10 * GIVE_UP})
     feed(office, "a.pdf", "x y")
     spoil(office, "b.pdf", backs("v w"))
     feed(office, "c.pdf", "v w")
     feed(office, "d.pdf", FRONTS)
     office.wait(LINGER)
-    assert concerns(office) == alone("x y", "v w", FRONTS)
+    assert concerns(office) == {**alone("x y"), "v three w one": ["collated_in_doubt"]}
     assert office.holds("failed") == ["b.json", "b.pdf"]
 
 
-def test_the_backs_of_fronts_that_failed_are_not_taken_for_fronts(office):
+def test_fronts_that_failed_put_the_next_pair_in_doubt(office):
     spoil(office, "in/a.pdf", locked("x y"))
     office.restart()
     for name, words in zip("bcd", ("v w", FRONTS, BACKS), strict=True):
         feed(office, f"in/{name}.pdf", words)
     office.wait(LINGER)
-    assert concerns(office) == alone("v w", FRONTS, BACKS)
-    assert "may be fronts or backs" in deliveries(office)[0].report["review"][0]["message"]
+    assert concerns(office) == {"v three w one": ["collated_in_doubt"]}
+    assert "had no other half" in deliveries(office)[0].report["review"][0]["message"]
+
+
+def test_a_file_that_failed_does_not_stop_collating(office):
+    spoil(office, "in/a.pdf", locked("x y"))
+    feed(office, "in/b.pdf", FRONTS)
+    feed(office, "in/c.pdf", BACKS)
+    office.wait(2 * PATIENCE)
+    office.server_clock = (date + 2 * PATIENCE * 10**9 for date in office.server_clock)
+    feed(office, "in/d.pdf", "k m")
+    feed(office, "in/e.pdf", "n l")
+    assert concerns(office) == {WHOLE: ["collated_in_doubt"], "k l m n": []}
 
 
 def test_fronts_that_were_deleted_are_not_merged_with_their_second_scan(office):
@@ -350,7 +361,7 @@ def test_fronts_that_were_deleted_are_not_merged_with_their_second_scan(office):
     for name, words in zip("bcd", (FRONTS, BACKS, "v w"), strict=True):
         feed(office, f"in/{name}.pdf", words)
     office.wait(LINGER)
-    assert concerns(office) == alone("x y", FRONTS, BACKS, "v w")
+    assert concerns(office) == {**alone("x y"), WHOLE: ["collated_in_doubt"]}
 
 
 def test_fronts_that_were_out_of_sight_for_a_while_are_merged(office):
@@ -402,4 +413,5 @@ def test_backs_whose_copy_is_damaged_are_taken_again(office):
     office.wait(SETTLE)
     feed(office, "in/c.pdf", "x y")
     office.drain()
-    assert (concerns(office), office.holds("inbox")) == (alone(FRONTS, BACKS, "x y"), [])
+    assert concerns(office) == {**alone(FRONTS), "four y two x": ["collated_in_doubt"]}
+    assert office.holds("inbox") == []

@@ -2,15 +2,16 @@
 
 import sys
 import unicodedata
-from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 
+from scanfold.cli.doctor import examine
 from scanfold.config_file import load
 from scanfold.errors import UsageError
-from scanfold.followers import notices
+from scanfold.service import followers
 from scanfold.service.checks import check_settings
+from scanfold.tools import doctor
 from tests.stack.paper import deliveries, documents, feed, stack
 from tests.support.making import encrypted
 from tests.support.office import SETTLE
@@ -74,11 +75,10 @@ def test_a_mistake_is_named_at_start(tmp_path, profiles, message):
 
 
 def test_doctor_shows_what_applies_in_each(tmp_path, capsys, monkeypatch):
-    doctor = import_module("scanfold.tools.doctor")  # the command of that name hides it
     monkeypatch.setattr(doctor, "_one_page", lambda config: [])
     (tmp_path / "scans/inbox/Post").mkdir(parents=True)
     profiles = {"post": {"pages": {"drop_blank": True}}, "post/sheets": SINGLY}
-    doctor.examine(lambda: loaded(tmp_path, profiles=profiles, pages={"separators": ["PatchT"]}))
+    examine(lambda: loaded(tmp_path, profiles=profiles, pages={"separators": ["PatchT"]}))
     shown = capsys.readouterr().out
     assert "In post/ and below: pages.drop_blank: true." in shown
     assert "In post/sheets/ and below: pages.split_every: 1; pages.drop_blank: true." in shown
@@ -117,6 +117,7 @@ def test_originals_are_kept_as_long_as_their_profile_says(make_office):
     office = make_office(profiles=kept, **SINGLY)
     for name in ("brief/a.pdf", "a.pdf"):
         feed(office, name, "Anna Ben")
+    office.follow("retention")
     office.wait(2 * DAY)
     office.follow("retention")
     assert office.holds("originals") == ["a.pdf"]
@@ -130,7 +131,7 @@ def test_the_command_is_the_profiles(make_office, tmp_path):
     office.process(stack("Salaries"), "payroll/a.pdf")
     letter = office.process(stack("Anna"), "post/a.pdf")
 
-    office.run(office.core.hook.catch_up())
+    office.follow("calls")
     assert (tmp_path / "calls").read_text() == f"{letter.path}\n"
 
 
@@ -138,17 +139,18 @@ def test_a_notice_goes_to_the_profiles_addresses_only(make_office, monkeypatch):
     sent = {}
 
     def sender(url, where):
-        def notify(body, title, **options):
-            return sent.setdefault(url, body)
+        class Service(list):
+            def notify(self, body, title, **options):
+                return sent.setdefault(url, body)
 
-        return SimpleNamespace(notify=notify)
+        return Service([SimpleNamespace(body_maxlen=2000)])
 
-    monkeypatch.setattr(notices, "sender", sender)
+    monkeypatch.setattr(followers, "sender", sender)
     profiles = {"payroll": {"notify": {"urls": []}}, "legal": {"notify": {"urls": ["lawyer"]}}}
     office = make_office(notify={"urls": ["everybody"]}, profiles=profiles)
     for folder in ("payroll", "legal", "post"):
         feed(office, f"{folder}/a.pdf", "_")
-    for address in office.core.notices:
-        office.run(address.catch_up())
-    named = {url: [one for one in (*profiles, "post") if one in body] for url, body in sent.items()}
+    office.follow("notices")
+    folders = (*profiles, "post")
+    named = {url: [name for name in folders if name in body] for url, body in sent.items()}
     assert named == {"everybody": ["post"], "lawyer": ["legal"]}

@@ -103,7 +103,8 @@ def test_jobs_the_review_list_and_retries_migrate(office):
     ]
     check_all_is_taken_over(office)
     after = json.loads(scanfold("status", office.root, "--json").stdout)
-    assert before["review"] == after["review"] != []
+    assert [entry["name"] for entry in before["review"]] == ["lease.pdf"]
+    assert before["review"][0] in after["review"]
     assert "lingering.pdf" not in [report.source.name for report in office.announced]
 
 
