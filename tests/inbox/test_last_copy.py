@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pymupdf
 import pytest
 
-from scanfold.inbox.inbox import Inbox
+from scanfold.inbox.files import InboxFiles
 from tests.support.making import encrypted, text_pdf
 from tests.support.office import LINGER, SETTLE
 
@@ -69,7 +69,7 @@ def test_a_delivery_that_is_copied_over_a_file_that_once_could_not_go_survives(o
     scan = text_pdf("Only copy")
     delivered = office.process(scan, "a.pdf").path
     with monkeypatch.context() as patched:
-        patched.setattr(Inbox, "release", refuse)
+        patched.setattr(InboxFiles, "remove", refuse)
         office.wait(LINGER)
     shutil.copy2(delivered, office.inbox / "a.pdf")
     office.wait(SETTLE)

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from scanfold.inbox.actions import AT_ONCE
-from scanfold.inbox.inbox import Inbox
+from scanfold.inbox.files import InboxFiles
 from tests.support.making import text_pdf
 from tests.support.office import SETTLE
 
@@ -54,7 +54,7 @@ def test_a_lingering_file_that_is_moved_by_copy_is_not_delivered_again(office, p
 
 
 def test_a_move_is_followed_while_large_files_are_being_copied(office, payroll, monkeypatch):
-    gate, copy = threading.Event(), Inbox._copy
+    gate, copy = threading.Event(), InboxFiles._copy
 
     def slowly(inbox, opened, *rest):
         gate.wait(10)
@@ -63,7 +63,7 @@ def test_a_move_is_followed_while_large_files_are_being_copied(office, payroll, 
     async def move():
         scheduler = office.core.scheduler
         office.now += SETTLE
-        await scheduler.look()
+        await scheduler.poll()
         (office.inbox / "a.pdf").rename(payroll / "a.pdf")
         arrival = next(iter(office.core.store.arrivals))
         async with asyncio.timeout(5):
@@ -77,7 +77,7 @@ def test_a_move_is_followed_while_large_files_are_being_copied(office, payroll, 
         for number in range(AT_ONCE):
             office.drop(f"big{number}.pdf", text_pdf(f"Large scan {number}"))
         office.wait(0)
-        monkeypatch.setattr(Inbox, "_copy", slowly)
+        monkeypatch.setattr(InboxFiles, "_copy", slowly)
         assert office.run(move()) == "payroll/a.pdf"
 
 

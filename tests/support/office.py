@@ -199,7 +199,7 @@ class Office:
         actions, idle_looks = self.core.scheduler.actions, 0
         for _ in range(100):
             await self._until_work_rests()
-            await self.core.scheduler.look()
+            await self.core.scheduler.poll()
             idle_looks = 0 if actions.is_busy else idle_looks + 1
             await actions.finish()
             if idle_looks == 2:

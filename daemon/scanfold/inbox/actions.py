@@ -1,4 +1,4 @@
-"""Carrying out what a look at the inbox found due: by rank, a few at a time, one for each path."""
+"""The queue that runs the inbox's actions: by rank, a few at a time, and one for each path."""
 
 import asyncio
 import math
@@ -16,7 +16,7 @@ import structlog
 from scanfold.concurrency import Slots, cancel
 from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError
-from scanfold.inbox.sightings import is_backlog
+from scanfold.inbox.tracker import is_backlog
 from scanfold.messages import Message, Trouble, Waiting
 from scanfold.threads import Call
 from scanfold.troubles import FOR_TROUBLES, explain
@@ -24,12 +24,12 @@ from scanfold.troubles import FOR_TROUBLES, explain
 T = TypeVar("T")
 P = ParamSpec("P")
 AT_ONCE = 4  # in each lane
-FIRST, LAST = -1, 2**62  # ranks
+FIRST, LAST = -1, 2**62  # the ranks of following a moved file, and of clearing up
 log = structlog.get_logger()
 
 
 class Lane(Enum):
-    """Actions in one lane never wait for those in another."""
+    """A separate queue. An action never waits for the actions in another lane."""
 
     MOVES = auto()
     LIVE = auto()
@@ -38,17 +38,17 @@ class Lane(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Action:
-    """One step on a path."""
+    """One piece of work on an inbox path, such as copying or removing its file."""
 
     path: str
     doing: str  # completes "Cannot ..."
     run: Callable[[], Awaitable[None]]
     rank: int = LAST
-    other_path: str | None = None  # that it needs to itself as well
+    other_path: str | None = None  # a moved file's old path; no other action may use it meanwhile
 
     @property
     def paths(self) -> list[str]:
-        """All the paths that it works on."""
+        """The paths that no other action may use while this one runs."""
         return [self.path] if self.other_path is None else [self.path, self.other_path]
 
     @property
@@ -61,11 +61,11 @@ class Action:
 
 @dataclass(frozen=True, slots=True)
 class Delay:
-    """Why a path has to wait, and until when."""
+    """Why one kind of action on a path has to wait, and until when."""
 
     until: float
     why: Message
-    doing: str  # the step that has to wait; other steps on the path go ahead
+    doing: str  # the kind of action that has to wait; other kinds go ahead
     failures: int = 0  # in a row
 
     @property
@@ -78,7 +78,11 @@ _current: ContextVar[Action] = ContextVar("action")
 
 
 class Actions:
-    """The queue of actions. Each look replaces it, so none rests on older knowledge than that."""
+    """The queue of actions. Each listing of the inbox replaces all that is still waiting.
+
+    An action is skipped if another one has worked on its path since its listing began, because that
+    listing may be wrong about the path by now.
+    """
 
     def __init__(
         self, inbox: Path, clock: Callable[[], float], on_change: Callable[[], None]
@@ -90,31 +94,31 @@ class Actions:
         self._running: dict[Action, asyncio.Task[None]] = {}
         self._hanging: set[Action] = set()
         self._busy: set[str] = set()
-        self._outdated: set[str] = set()  # paths that were worked on since the queue's look began
-        self._outdated_next: set[str] = set()  # the same for the look that is under way
+        self._outdated: set[str] = set()  # paths worked on since the queue's listing began
+        self._outdated_next: set[str] = set()  # paths worked on since the newest listing began
         self._ended = asyncio.Event()
         self.delays: dict[str, Delay] = {}
 
     @property
     def is_busy(self) -> bool:
-        """Whether anything is under way that can be expected to end."""
+        """Whether any action is running that does not hang."""
         return len(self._running) > len(self._hanging)
 
     def troubles(self) -> set[Message]:
-        """Say what keeps actions from succeeding."""
+        """Return a message for each action that hangs or has failed."""
         hanging = {self._trouble(action, "It hangs") for action in self._hanging}
         return hanging | {delay.why for delay in self.delays.values() if delay.is_trouble}
 
-    def begin_look(self) -> None:
-        """Call before the inbox is listed."""
+    def begin_listing(self) -> None:
+        """Start noting which paths are worked on. Call this just before the inbox is listed."""
         self._outdated_next = set(self._busy)
 
-    def is_free(self, path: str) -> bool:
-        """Whether the listing that is under way can be trusted on this path."""
+    def is_up_to_date(self, path: str) -> bool:
+        """Whether no action has worked on a path since the newest listing began."""
         return path not in self._outdated_next
 
     def replace(self, actions: Iterable[Action], paths: Container[str]) -> None:
-        """Put a look's actions in the place of the last look's. Delays stay only for `paths`."""
+        """Replace the waiting actions, and forget the delays of any path that is not in `paths`."""
         self.delays = {path: delay for path, delay in self.delays.items() if path in paths}
         self._outdated = set(self._outdated_next)
         self._clear()
@@ -123,27 +127,27 @@ class Actions:
         self._hand_out()
 
     def add(self, actions: Iterable[Action]) -> None:
-        """Put the actions from a look at a few files at the head of the queue."""
+        """Put actions at the head of the queue, and keep those that are waiting."""
         for action in actions:
             self._outdated.discard(action.path)
             self._lanes[action.lane].request(FIRST, partial(self._start, action))
         self._hand_out()
 
     def delay(self, path: str, seconds: float, why: Message) -> None:
-        """Have the current action's step wait on a path, for a reason that is no trouble."""
+        """Put off the running action's next try on a path, without reporting a trouble."""
         self.delays[path] = Delay(self._clock() + seconds, why, _current.get().doing)
 
     def is_in_trouble(self, path: str) -> bool:
-        """Whether the last step on a path failed."""
+        """Whether the last action on a path failed for a fault of the machine."""
         return path in self.delays and self.delays[path].is_trouble
 
     def not_before(self, path: str, doing: str) -> float:
-        """Return the time until which a step on a path has to wait."""
+        """Return the time until which this kind of action on a path has to wait."""
         delay = self.delays.get(path)
         return delay.until if delay and delay.doing == doing else -math.inf
 
     async def blocking(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run a step of the current action in a thread. If it hangs, other actions go past it."""
+        """Run part of the current action in a thread. If that hangs, free the action's slot."""
         action = _current.get()
 
         def on_hang() -> None:
@@ -155,8 +159,8 @@ class Actions:
         return await Call(function, *args, **kwargs).outcome(on_hang)
 
     async def finish(self, rank: int = LAST) -> None:
-        """Wait until no action of this rank or a lower one is left, but for any that hang."""
-        while any(one.rank <= rank and one not in self._hanging for one in self._running):
+        """Wait until the actions of this rank or a lower one have ended or hang."""
+        while any(action.rank <= rank for action in self._running.keys() - self._hanging):
             self._ended.clear()
             await self._ended.wait()
 
@@ -189,6 +193,7 @@ class Actions:
         return True
 
     async def _run(self, action: Action) -> None:
+        """Run an action. If it fails, delay its next try and keep the reason for `status`."""
         _current.set(action)
         before = self.delays.get(action.path)
         try:
@@ -211,11 +216,13 @@ class Actions:
                 self._on_change()
 
     def _back_off(self, action: Action, before: Delay | None, why: Message) -> None:
+        """Delay a failed action, for longer with each failure in a row."""
         failures = 1 + (before.failures if before else 0)
         until = self._clock() + FOR_TROUBLES.after(failures)
         self.delays[action.path] = Delay(until, why, action.doing, failures)
 
     def _explained(self, action: Action, error: OSError | TroubleError) -> Message:
+        """Return the message for an action's error. A file that has vanished is no trouble."""
         if isinstance(error, FileNotFoundError | NotADirectoryError):
             # Files below the inbox are opened by descriptor, so their names are relative.
             is_below_inbox = not os.path.isabs(error.filename or "/")

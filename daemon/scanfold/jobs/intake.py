@@ -45,7 +45,7 @@ class Intake:
         """Have a job built and run for an arrival."""
         self._queue.submit(arrival)
 
-    async def after_look(self, untaken: Callable[[], Collection[str]]) -> None:
+    async def after_listing(self, untaken: Callable[[], Collection[str]]) -> None:
         """Pair the halves that are waiting."""
         try:
             await self._collator.pair(untaken, self.submit)

@@ -9,7 +9,7 @@ import structlog
 from scanfold.concurrency import Slots, cancel
 from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError
-from scanfold.inbox.sightings import is_backlog
+from scanfold.inbox.tracker import is_backlog
 from scanfold.messages import Trouble
 from scanfold.model import Arrival
 from scanfold.state.arrivals import Arrivals

@@ -73,7 +73,7 @@ class Core:
     async def start(self) -> None:
         """Start the jobs that the last run left, once we know where their files lie now."""
         self._folders.learn_mounts()
-        await self.scheduler.look()
+        await self.scheduler.poll()
         await self.followers.runner.run_once(self.followers.forgetting)
         self.queue.start(self._jobs.run)
 

@@ -177,12 +177,14 @@ class Supervisor:
             if not self._wake.is_set():
                 loop.call_soon_threadsafe(self._wake.set)
 
-        watch = Watch(self._config.folder("inbox"), NAMES_AND_CONTENTS, wake, scheduler.hint)
+        watch = Watch(
+            self._config.folder("inbox"), NAMES_AND_CONTENTS, wake, scheduler.note_live_file
+        )
         try:
             while await in_thread(self._claim.holds):
                 self._wake.clear()
                 was_busy = self.core.is_busy
-                due = await scheduler.look()
+                due = await scheduler.poll()
                 if not self._once:
                     watch.renew(scheduler.listing.inbox)
                 elif not was_busy and not self.core.is_busy:
@@ -201,7 +203,7 @@ class Supervisor:
         while time.monotonic() < earliest:
             await asyncio.sleep(min(GLANCE_SECONDS, earliest - time.monotonic()))
             if time.monotonic() < earliest and not self._once:
-                await self.core.scheduler.glance()
+                await self.core.scheduler.poll_live_files()
         with suppress(TimeoutError):
             async with asyncio.timeout_at(latest):  # wait_for may swallow a signal's cancellation
                 await self._wake.wait()

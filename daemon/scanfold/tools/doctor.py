@@ -24,7 +24,7 @@ from scanfold.disk.permissions import ENTER, LIST, READ, permissions_of
 from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.followers.outbox import addresses, sender
 from scanfold.followers.running import unknown_placeholders
-from scanfold.inbox.survey import Surveyor
+from scanfold.inbox.listing import InboxLister
 from scanfold.service.checks import check_settings
 from scanfold.state import layout
 from scanfold.steps.assemble import Draft
@@ -147,7 +147,7 @@ def _inbox(config: Config) -> Iterator[Finding]:
     inbox, processed = config.folder("inbox"), config.folder("processed")
     if not inbox.is_dir():
         return
-    listing = asyncio.run(Surveyor(inbox).survey())
+    listing = asyncio.run(InboxLister(inbox).list_all())
     for trouble in listing.troubles(inbox):
         yield warn(f"{trouble} Scans there are not taken. Let scanfold's user in.")
     if config.output.access == "folder" or not processed.is_dir():

@@ -18,7 +18,7 @@ from scanfold.disk.stamps import Stamp
 from scanfold.errors import DamageError, TroubleError
 from scanfold.followers.command import SHOWN_AFTER, PendingCall, failed_calls
 from scanfold.followers.to_check.to_do_list import ToDoList, to_do_list
-from scanfold.inbox.survey import Surveyor
+from scanfold.inbox.listing import InboxLister
 from scanfold.jobs.pairing import waiting_halves
 from scanfold.messages import Waiting
 from scanfold.model import Arrival, ArrivalState
@@ -118,7 +118,7 @@ class StatusReader:
     def _from_records(self, running: bool) -> State:
         """With no daemon to ask, compare the inbox with the arrivals' records."""
         inbox = self._config.folder("inbox")
-        listing = asyncio.run(Surveyor(inbox).survey())
+        listing = asyncio.run(InboxLister(inbox).list_all())
         records = self._ask("state", lambda: list(self._records())) or []
         taken = {one.path: one for one in records if _is_of(one, listing.files.get(one.path))}
         lingering = [path for path, arrival in taken.items() if arrival.is_delivered]

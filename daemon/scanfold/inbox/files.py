@@ -1,4 +1,7 @@
-"""What we do to files in the inbox: copy, follow, compare, remove and put back. It all blocks."""
+"""Copying, comparing and deleting single inbox files, and reading who may read them.
+
+Everything here blocks. `InboxFiles.remove` is where a delivered scan is deleted from the inbox.
+"""
 
 import errno
 import os
@@ -23,18 +26,18 @@ from scanfold.model import Arrival, ArrivalState, Event, Place, Retry, Touch
 from scanfold.state import layout
 from scanfold.state.store import Store
 
-RESERVE = 2**20  # bytes, for records and reports
+RESERVE = 2**20  # bytes that stay free in the state folder, for records and reports
 
 
-class Turn(NamedTuple):
-    """Where a file stands among the others: the fields of these names in its arrival."""
+class QueuePosition(NamedTuple):
+    """A file's rank, and when it was first seen. `Arrival` has fields of the same names."""
 
     rank: int
     seen: float
 
 
-class Found(Enum):
-    """How a file compares with its arrival."""
+class Comparison(Enum):
+    """The result of comparing an inbox file with its arrival."""
 
     SAME = auto()
     CHANGED = auto()
@@ -43,7 +46,7 @@ class Found(Enum):
 
 @dataclass(frozen=True)
 class OpenFile:
-    """A file in the inbox, with the folders down to it."""
+    """An open inbox file, with the open folders from the inbox down to it."""
 
     path: str
     folders: list[int]
@@ -59,34 +62,36 @@ class OpenFile:
         return durable.content_of(self.file).sha256
 
 
-class Inbox:
-    """The steps on single files."""
+class InboxFiles:
+    """The operations on single inbox files."""
 
     def __init__(self, config: Config, store: Store) -> None:
         self._config = config
         self._store = store
         self._arrivals = store.arrivals
         self._above = layout.unshared_parents(config)["inbox"]
-        self.largest_waiting = 0  # bytes; the scheduler keeps it up to date
+        self.largest_waiting = 0  # bytes of the largest undelivered arrival; the scheduler sets it
 
-    def take(self, path: str, stamp: Stamp, turn: Turn, known: Arrival | None) -> Arrival | None:
-        """Return the arrival for a quiet file: `known` if it holds that, else a new one.
+    def take(
+        self, path: str, stamp: Stamp, position: QueuePosition, known: Arrival | None
+    ) -> Arrival | None:
+        """Copy a file as a new arrival, or return `known` if that has the same bytes.
 
-        None means that the file has changed meanwhile.
+        Return None if the file no longer matches `stamp`.
         """
         with self._opened(path) as opened:
             if not opened.stamp().has_contents_of(stamp):
                 return None
             is_same = known and known.stamp.size == stamp.size and known.sha256 == opened.sha256()
             same = known if is_same else None
-            if same and self._adopt(same, opened, stamp):
+            if same and self._keep_arrival(same, opened, stamp):
                 return same
             has_failed = same and same.has_failed  # touching a failed file asks for another try
             retry = Retry(replaces=same.deliveries[-1]) if same and has_failed else None
-            return self._copy(opened, stamp, turn, retry)
+            return self._copy(opened, stamp, position, retry)
 
     def follow(self, arrival: Arrival, path: str, by_us: bool = False) -> bool:
-        """Take note that an arrival's file lies under another path. Return False if it does not."""
+        """Record that an arrival's file is now at `path`. Return False if that is another file."""
         with self._opened(path) as opened:
             stamp = opened.stamp()
             is_copy = stamp.file_id != arrival.stamp.file_id
@@ -94,12 +99,12 @@ class Inbox:
                 if opened.sha256() != arrival.sha256:
                     return False  # only its size is the same, or it has a deleted file's inode
                 if arrival.is_delivered and not by_us:  # a rename hides a `cp -p` before it
-                    self._touch(arrival, Touch.REWRITTEN if is_copy else Touch.ATTRIBUTES)
+                    self._record_touch(arrival, Touch.REWRITTEN if is_copy else Touch.ATTRIBUTES)
             self._relocate(arrival, opened, stamp)
         return True
 
-    def refresh(self, arrival: Arrival) -> bool:
-        """Read again who can get at an arrival's file. Return whether it is still at its path."""
+    def refresh_access(self, arrival: Arrival) -> bool:
+        """Read again who may read an arrival's file. Return whether it is still at its path."""
         place, (*parents, _) = arrival.place, arrival.path.split("/")
         access, is_there = place.access, False
         try:
@@ -118,18 +123,23 @@ class Inbox:
             access, is_there = access.narrowed_by(Access(others=(CLOSED,))), True
         except OSError:
             pass
-        self.set_access(arrival, place, access)
+        self._set_access(arrival, place, access)
         return is_there
 
+    def make_private(self, arrival: Arrival) -> None:
+        """Let only scanfold's own user read what is made from an arrival."""
+        place = arrival.place
+        self._set_access(arrival, place, place.access.narrowed_by(Access(others=(CLOSED,))))
+
     def narrow_to(self, arrival: Arrival, path: str) -> None:
-        """Let nobody read an arrival who cannot read the file at `path`."""
+        """Restrict an arrival to those who can also read the inbox file at `path`."""
         place = arrival.place
         try:
             with self._opened(path) as opened:
                 other = self._access(opened)
         except OSError:
             other = Access(others=(CLOSED,))
-        self.set_access(arrival, place, place.access.narrowed_by(other))
+        self._set_access(arrival, place, place.access.narrowed_by(other))
 
     def restore_snapshot(self, arrival: Arrival) -> None:
         """Copy an arrival's file again, if its snapshot was removed to save space."""
@@ -139,53 +149,59 @@ class Inbox:
         with self._opened(arrival.path) as opened, durable.opened_folder(snapshot.parent) as folder:
             durable.create(folder, snapshot.name, durable.chunks(opened.file))
 
-    def set_access(self, arrival: Arrival, place: Place, access: Access) -> None:
+    def _set_access(self, arrival: Arrival, place: Place, access: Access) -> None:
         """Change who may read an arrival, unless it has left `place` meanwhile."""
         if access != place.access:
             self._arrivals.change_place(arrival, place, replace(place, access=access))
 
-    def compare(self, arrival: Arrival) -> Found:
+    def compare(self, arrival: Arrival) -> Comparison:
         """Check an arrival's file against its checksum."""
         with self._opened(arrival.path) as opened:
             return _compare(opened, arrival)
 
-    def release(self, arrival: Arrival, has_other_name: bool) -> Found:
-        """Remove a delivered file. It gets a private name first, so that no scanner reopens it.
+    def remove(self, arrival: Arrival, has_other_name: bool) -> Comparison:
+        """Delete a delivered file from the inbox, if it is unchanged and nobody is writing to it.
 
-        An arrival whose file has another name in the inbox is kept, and follows that.
+        The file is first renamed to a private name, so that no scanner can open it again, and only
+        then compared with its checksum. If it differs, it is put back.
+
+        The arrival is dropped too, unless the file has another name in the inbox: a hard link.
         """
         name, private = PurePosixPath(arrival.path).name, names.PRIVATE + arrival.id
         with self._opened(arrival.path) as opened:
             folder = opened.folders[-1]
             if opened.stamp().links > arrival.stamp.links:
-                return Found.CHANGED
+                return Comparison.CHANGED
             if not opened.stamp().has_contents_of(arrival.stamp):
-                return Found.CHANGED
+                return Comparison.CHANGED
             if has_writer(opened.file.fileno()):
-                return Found.OPEN_FOR_WRITING
+                return Comparison.OPEN_FOR_WRITING
             opened.file.close()  # SMB renames no open file
             durable.rename(folder, name, folder, private)
             durable.sync(folder)
             with durable.open_regular(folder, private) as moved:
-                found = _compare(replace(opened, file=moved), arrival)
-            if found is not Found.SAME:
+                comparison = _compare(replace(opened, file=moved), arrival)
+            if comparison is not Comparison.SAME:
                 _put_back(folder, private, name)
-                return found
+                return comparison
             if not has_other_name:
                 try:
                     self._arrivals.move(arrival, ArrivalState.RELEASED)
-                except DamageError:  # without the record, nothing would know its name
+                except DamageError:  # without the record, `recover` would not know the file's name
                     _put_back(folder, private, name)
                     raise
             durable.remove(folder, private)
             durable.sync(folder)
         if not has_other_name:
             self._arrivals.drop(arrival)
-        return found
+        return comparison
 
-    def recover(self, stray: str, arrival: Arrival | None) -> None:
-        """Deal with a file that a crash or an error left under its private name."""
-        *parents, private = stray.split("/")
+    def recover(self, private_path: str, arrival: Arrival | None) -> None:
+        """Finish or undo a `remove` that left a file under its private name.
+
+        The file is deleted only if its arrival's record says that it was found unchanged.
+        """
+        *parents, private = private_path.split("/")
         with durable.below(self._config.folder("inbox"), parents) as folders:
             if arrival and arrival.state is ArrivalState.RELEASED:
                 durable.remove(folders[-1], private)
@@ -197,23 +213,30 @@ class Inbox:
             else:
                 _put_back(folders[-1], private, "recovered.pdf")
 
-    def _adopt(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> bool:
-        """Let an arrival still stand for a file with its bytes, unless that is to be done again."""
+    def _keep_arrival(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> bool:
+        """Update an arrival whose file has a new stamp but the same bytes.
+
+        Return False, and change nothing, if the file is to be processed again.
+        """
         touch = rules.touch_of(arrival, stamp)
         is_requested = self._store.retries.find(opened.path, arrival.sha256) is not None
         if touch is None or (is_requested and arrival.is_delivered):
             return False
-        self._touch(arrival, touch)
+        self._record_touch(arrival, touch)
         self._relocate(arrival, opened, stamp)
         self._store.retries.remove(opened.path, arrival.sha256)
         return True
 
-    def _touch(self, arrival: Arrival, touch: Touch) -> None:
+    def _record_touch(self, arrival: Arrival, touch: Touch) -> None:
+        """Save what happened to an arrival's file. A rewrite, once recorded, stays recorded."""
         if touch is not Touch.NONE and arrival.touch is not Touch.REWRITTEN:
             self._arrivals.update(arrival, touch=touch)
 
     def _relocate(self, arrival: Arrival, opened: OpenFile, stamp: Stamp) -> None:
-        """The earlier versions come along, since this one may continue them. They only narrow."""
+        """Save the present path, stamp and readers of an arrival's file.
+
+        Its earlier versions move with it, since it may continue them. They gain no readers.
+        """
         place, arrivals = Place(opened.path, self._access(opened)), self._arrivals
         changes: dict[str, object] = {}
         if arrival is not arrivals.latest(opened.path):
@@ -228,8 +251,9 @@ class Inbox:
         arrivals.update(arrival, stamp=stamp, place=place, gone_since=None, **changes)
 
     def _copy(
-        self, opened: OpenFile, stamp: Stamp, turn: Turn, retry: Retry | None
+        self, opened: OpenFile, stamp: Stamp, position: QueuePosition, retry: Retry | None
     ) -> Arrival | None:
+        """Make a snapshot of a file and record it as an arrival. None if it changed meanwhile."""
         path, store = opened.path, self._store
         self._check_room(path, stamp.size)
         place, offset = Place(path, self._access(opened)), store.journal.end()
@@ -251,13 +275,13 @@ class Inbox:
                 order=self._arrivals.next_order(),
                 place=place,
                 inbox=None if is_on_own_mount else FolderId.of(inbox),
-                rank=turn.rank,
-                seen=turn.seen,
+                rank=position.rank,
+                seen=position.seen,
                 owner=os.fstat(opened.file.fileno()).st_uid,
                 journal_offset=offset,
                 retry=requested if requested and requested.replaces else retry,
             )
-            # Told first: after a crash the file is taken again, and a line too many does no harm.
+            # The journal comes first. After a crash here the file is copied again, which is safe.
             store.journal.append(store.entry(arrival, Event.ARRIVED))
             self._arrivals.add(arrival)
         except OSError:
@@ -268,8 +292,12 @@ class Inbox:
         return arrival
 
     def _check_room(self, path: str, size: int) -> None:
-        """Snapshots must not take the room that delivering them needs, or none would ever leave."""
-        stale = sum(one.stamp.size for one in self._arrivals.versions(path) if one.is_unfinished)
+        """Raise an error unless the disk has room for a snapshot, and for processing one.
+
+        If snapshots filled the disk, none of them could be delivered and so make room again.
+        """
+        versions = self._arrivals.versions(path)
+        stale = sum(version.stamp.size for version in versions if version.is_unfinished)
         needed = size + max(0, 2 * max(size, self.largest_waiting) - stale) + RESERVE
         if shutil.disk_usage(self._config.folder("state")).free < needed:
             if size > self._config.limits.file_mb * 2**20:
@@ -291,17 +319,22 @@ class Inbox:
             yield OpenFile(path, folders, file)
 
 
-def _compare(opened: OpenFile, arrival: Arrival) -> Found:
+def _compare(opened: OpenFile, arrival: Arrival) -> Comparison:
+    """Compare a file with an arrival's checksum, and check that nobody wrote to it meanwhile."""
     if has_writer(opened.file.fileno()):
-        return Found.OPEN_FOR_WRITING
+        return Comparison.OPEN_FOR_WRITING
     before, is_same = opened.stamp(), opened.sha256() == arrival.sha256
     if has_writer(opened.file.fileno()):
-        return Found.OPEN_FOR_WRITING
-    return Found.SAME if is_same and opened.stamp().has_contents_of(before) else Found.CHANGED
+        return Comparison.OPEN_FOR_WRITING
+    return (
+        Comparison.SAME
+        if is_same and opened.stamp().has_contents_of(before)
+        else Comparison.CHANGED
+    )
 
 
 def _put_back(folder: int, private: str, name: str) -> str:
-    """Return the name that it got, which is another if a new file has taken its own."""
+    """Rename a file from its private name to `name`, numbered if that is taken. Return the name."""
     _, stem, extension = names.split(name)
     others = (candidate + extension for candidate in names.stems(stem))
     while True:
