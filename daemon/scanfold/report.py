@@ -208,6 +208,7 @@ class Report(Part):
     notes: tuple[str, ...] = Field(default=(), description="Worth knowing; no action is needed")
     supersedes: Superseded | None = None
     fields: Fields = Fields()
+    guesses: Fields = Field(default=Fields(), description="The best candidate for each open field")
     doubtful_numbers: tuple[DoubtfulNumber, ...] = ()
     pages: tuple[Page, ...] = ()
     removed: tuple[Removed, ...] = ()

@@ -1,13 +1,14 @@
-"""Made-up documents. A line is text, or a row of (left edge, text) pairs."""
+"""Made-up documents. A line is text, with tabs between its columns, or (left edge, text) pairs."""
 
 import datetime
 
 import pymupdf
 import zxingcpp
 
-from scanfold.content.fields.extract import fields_of
+from scanfold.content.fields.extract import extract
 
 TODAY = datetime.date(2025, 11, 20)
+LATIN, SQUARE = pymupdf.Font("helv"), pymupdf.Font("cjk")
 LETTERHEAD = ["Alder Tools Ltd", "3 Mill Lane, Exampleton", ""]
 SUMS = [
     [(72, "Subtotal"), (400, "200.00")],
@@ -16,26 +17,35 @@ SUMS = [
 ]
 
 
+def columns(line):
+    cells = line.split("\t")
+    return [(72 + 480 * at / len(cells), cell) for at, cell in enumerate(cells)]
+
+
 def paper(*pages):
     document = pymupdf.open()
     for lines in pages:
         page = document.new_page()
         writer = pymupdf.TextWriter(page.rect)
         for row, line in enumerate(lines):
-            for left, text in [(72, line)] if isinstance(line, str) else line:
-                font = pymupdf.Font("helv" if max(text, default=" ") < "\u2e80" else "cjk")
+            for left, text in columns(line) if isinstance(line, str) else line:
+                font = LATIN if max(text, default=" ") < "\u2e80" else SQUARE
                 writer.append((left, 60 + 16 * row), text, font, 11)
         writer.write_text(page)
     return document
 
 
-def read(document, doubtful=(), senders=None, own_names=()):
-    return fields_of(document, doubtful, senders or {}, own_names, TODAY)
+def read(document, doubtful=(), senders=None, own_names=(), known=()):
+    return extract(document, doubtful, senders or {}, own_names, TODAY, known)
 
 
 def value(field, *lines, **settings):
-    found = getattr(read(paper(lines), **settings)[0], field)
+    found = getattr(read(paper(lines), **settings).fields, field)
     return found and found.value
+
+
+def values(*lines, **settings):
+    return {name: found.value for name, found in read(paper(lines), **settings).fields if found}
 
 
 def with_code(document, content, box=(380, 500, 510, 630), drawn=False):

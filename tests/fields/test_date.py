@@ -59,8 +59,12 @@ def test_a_value_may_stand_below_its_label():
         ("Due date: 25/04/2024", "2024-04-03"),
         ("Due date: 04/25/2024", "2024-03-04"),
         ("Springfield, IL 62701", "2024-03-04"),
-        ("Total £20.00", "2024-04-03"),
-        ("Facture, merci", "2024-04-03"),
+        ("Leeds LS9 4AB", "2024-04-03"),
+        ("Total £20.00", None),
+        ("Bill to: Birch Joinery, Leeds LS9 4AB", None),
+        ("Bill to: Birke GmbH, Springfield, IL 62701", None),
+        ("Dates are MM/DD/YYYY", "2024-03-04"),
+        ("Facture, bienvenue", "2024-04-03"),
     ],
 )
 def test_the_rest_of_the_document_settles_day_against_month(clue, date):
@@ -78,7 +82,7 @@ def test_a_contract_gives_its_date_in_its_first_sentence():
 
 
 def test_a_field_says_where_it_stands():
-    date = read(paper(["", "Date: 2024-03-05"]))[0].date
+    date = read(paper(["", "Date: 2024-03-05"])).fields.date
     assert (date.from_, date.page) == ("page", 1)
     assert 90 < date.box[0] < 110
     assert date.box[1] < 76 < date.box[3]
@@ -96,3 +100,23 @@ def test_a_reminder_is_not_dated_by_the_invoices_that_it_lists():
 
 def test_the_date_of_an_event_in_a_list_gives_way():
     assert value("date", "2. 일시: 2024. 4. 28.", "", "", "2024. 3. 5.") == "2024-03-05"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Previous bill date: 5 February 2024", "Bill date: 5 March 2024"],
+        ["5 March 2024", "", "Claim 55012", "Date of loss: 4 January 2024"],
+        ["Date of the meeting: 4 January 2024", "", "", "5 March 2024"],
+        ["Jonas Birke", "* 04.05.1961", "", "\tLeipzig, 05.03.2024"],
+        ["Datum: 05.03.2024", "zu unserer Rechnung vom 01.02.2024 fehlt uns noch Ihre Zahlung."],
+        ["Payment reminder", "Invoice date: 4 January 2024", "", "\t5 March 2024"],
+        ["Rechnungsdatun: 05.03.2024", "Lieferdatum: 01.03.2024", "Gesamtbetrag"],
+    ],
+)
+def test_a_label_is_read_whole(lines):
+    assert value("date", *LETTERHEAD, *lines) == "2024-03-05"
+
+
+def test_a_date_of_unknown_order_is_offered_as_a_guess():
+    assert read(paper(["Date: 03/04/2024", "Total $20.00"])).guesses.date.value == "2024-03-04"

@@ -5,7 +5,7 @@ import pymupdf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scanfold.field_values import Fields
+from scanfold.field_values import Extraction, Fields
 from tests.fields.papers import SUMS, paper, read
 
 PIECES = (
@@ -18,22 +18,22 @@ LINES = st.lists(st.sampled_from(PIECES.split("|")), max_size=9).map("".join)
 @settings(max_examples=60, deadline=None)
 @given(st.lists(LINES, max_size=12))
 def test_no_text_raises(lines):
-    read(paper(lines), senders={"A": ["March"]}, own_names=["31"])[0].model_dump_json()
+    read(paper(lines), senders={"A": ["March"]}, own_names=["31"]).fields.model_dump_json()
 
 
 def test_an_empty_page_has_no_fields():
-    assert read(paper([])) == (Fields(), None)
+    assert read(paper([])) == Extraction()
 
 
 def test_only_the_ends_of_a_long_file_are_read():
-    fields, _ = read(paper([], [], ["Invoice no: 4711"], [], SUMS))
+    fields = read(paper([], [], ["Invoice no: 4711"], [], SUMS)).fields
     assert (fields.number, fields.total.page) == (None, 5)
 
 
 def test_a_page_with_too_much_text_is_passed_over():
     document = pymupdf.open()
     document.new_page().insert_text((9, 9), ["Total 1.00 " * 20] * 150, fontsize=1)
-    assert read(document)[0] == Fields()
+    assert read(document).fields == Fields()
 
 
 def test_the_import_is_light():

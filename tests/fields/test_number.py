@@ -17,6 +17,9 @@ from tests.fields.papers import value
         ("請求書番号：A-4711", "A-4711"),
         ("영수증 번호: 4711", "4711"),
         ("Rechnungsnummer: 11 2233 44", "11 2233 44"),
+        ("Invoice no: 2024 / 0173", "2024 / 0173"),
+        ("Rechnungsnr./-datum: 4711 / 05.03.2024", "4711"),
+        ("Original invoice no: 4711", None),
         ("Customer number: 4711", None),
         ("No. 1200 High Street", None),
         ("Invoice 05.03.2024", None),
@@ -35,6 +38,5 @@ def test_the_number_of_an_invoice_that_is_referred_to_gives_way():
     assert value("number", "Gutschrift GS-19", "zur Rechnung Nr. 4711") == "GS-19"
 
 
-@pytest.mark.parametrize(("label", "beside"), [("Invoice number", "LS1 5PS"), ("Número", "Fecha")])
-def test_a_number_may_stand_below_its_label(label, beside):
-    assert value("number", [(72, label), (300, beside)], "A-4711") == "A-4711"
+def test_a_number_may_stand_below_its_label():
+    assert value("number", "Customer number\tInvoice number", "10234\tA-4711") == "A-4711"

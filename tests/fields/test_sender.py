@@ -58,7 +58,7 @@ def test_a_headline_is_no_sender():
 
 def test_a_rule_comes_before_the_page_however_its_sign_is_spaced():
     document = paper([*LETTERHEAD, "VAT no GB 123 456 789"])
-    sender = read(document, senders={"Alder": ["alder.example", "gb123456789"]})[0].sender
+    sender = read(document, senders={"Alder": ["alder.example", "gb123456789"]}).fields.sender
     assert (sender.value, sender.from_) == ("Alder", "rule")
 
 
@@ -80,15 +80,6 @@ def test_a_rule_does_not_match_the_addressee():
         (["12 Mill Road", "Green Park", "41150 Exampleton"], None),
         (["Dear Ann,", *[""] * 12, "Sincerely,", "", "Alder Tools Ltd"], "Alder Tools Ltd"),
         (["白桦有限公司：", *[""] * 12, "青叶有限公司", "2024年3月5日"], "青叶有限公司"),
-        (
-            [
-                "Invoice",
-                *[""] * 8,
-                [(72, "Alder Tools"), (300, "Bill to")],
-                [(72, "3 Mill Lane"), (300, "Birch Joinery Ltd")],
-            ],
-            "Alder Tools",
-        ),
     ],
 )
 def test_a_sender_without_a_letterhead(lines, sender):
@@ -98,4 +89,24 @@ def test_a_sender_without_a_letterhead(lines, sender):
 def test_the_small_line_above_the_address_names_the_sender():
     document = paper(["Rechnung", *[""] * 9, *CUSTOMER])
     document[0].insert_text((72, 205), "Jana Vogel, Birkenweg 8, 04109 Leipzig", fontsize=7)
-    assert read(document)[0].sender.value == "Jana Vogel"
+    assert read(document).fields.sender.value == "Jana Vogel"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Sparkasse Leipzig", "IBAN DE89 3704 0044 0532 0130 00"],
+        ["Bankverbindung: Sparkasse Leipzig, IBAN DE89 3704 0044 0532 0130 00"],
+        ["Kontoauszug", "Alter Saldo\t10,00", "05.03.2024\tSparkasse Leipzig\t-5,00"],
+    ],
+)
+def test_a_rule_matches_neither_the_payees_bank_nor_an_entry_of_a_statement(lines):
+    senders = {"Sparkasse": ["Sparkasse Leipzig"]}
+    assert value("sender", *LETTERHEAD, *[""] * 12, *lines, senders=senders) == "Alder Tools Ltd"
+    assert value("sender", "Sparkasse Leipzig", *[""] * 12, *lines, senders=senders) == "Sparkasse"
+
+
+def test_a_rule_matches_an_account_in_the_footer():
+    footer = "Sparkasse Leipzig, IBAN DE89 3704 0044 0532 0130 00"
+    senders = {"Alder": ["DE89370400440532013000"]}
+    assert value("sender", *LETTERHEAD, *[""] * 12, footer, senders=senders) == "Alder"

@@ -14,12 +14,12 @@ from tests.fields.papers import SUMS, paper, read, value
         ("Total CHF 1'234.50", "1234.50", "CHF"),
         ("Total incl. 20% VAT -12.50", "-12.50", None),
         ("ご請求金額 110,000円", "110000", "JPY"),
-        ("价税合计（小写）¥113.00", "113.00", None),
+        ("价税合计（小写）¥113.00", "113.00", "CNY"),
         ([(72, "합"), (120, "계"), (300, "4,500원")], "4500", "KRW"),
     ],
 )
 def test_a_total_is_read_in_its_notation(line, amount, currency):
-    total = read(paper([line]))[0].total
+    total = read(paper([line])).fields.total
     assert (total.value, total.currency) == (amount, currency)
 
 
@@ -39,12 +39,12 @@ def doubting(document):
 
 def test_a_doubted_total_is_left_open():
     document = paper(SUMS[2:])
-    assert read(document, doubting(document))[0].total is None
+    assert read(document, doubting(document)).fields.total is None
 
 
 def test_a_doubted_total_stands_if_the_sums_confirm_it():
     document = paper(SUMS)
-    assert read(document, doubting(document))[0].total.value == "238.00"
+    assert read(document, doubting(document)).fields.total.value == "238.00"
 
 
 @pytest.mark.parametrize("line", ["Amount due after 30 May 250.00", "10% Tip 23.80 Total 261.80"])
@@ -59,5 +59,50 @@ def test_a_total_to_which_the_tax_is_added_is_the_net_one():
 
 @pytest.mark.parametrize(("last", "total"), [("242,00", "242.00"), ("400,00", None)])
 def test_a_total_below_its_label_has_to_be_the_sum_of_its_row(last, total):
-    labels = [(72, "Base"), (200, "IVA"), (400, "Total")]
+    labels = [(72, "Base imponible"), (200, "IVA"), (400, "Total")]
     assert value("total", labels, [(72, "200,00"), (200, "42,00"), (400, last)]) == total
+
+
+@pytest.mark.parametrize(
+    ("lines", "total"),
+    [
+        (["Tota1\t238.00"], "238.00"),
+        (["Gesamtbetraq\t238,00", "Rechnung"], "238.00"),
+        (["영수증", "함계 금액\t4,500"], "4500"),
+        (["Total TTC\t12€50"], "12.50"),
+        (["Total TTC\t119,600 TND"], "119.600"),
+        (["Subtotal\t($100.00)", "Tax\t($8.43)", "Total\t($108.43)"], "-108.43"),
+        (["Total\t28.49", "Rounding\t0.01", "Total\t28.50"], "28.50"),
+        (["Netto\t847,00 €", "19 % USt\t160,93 €", "Brutto\t1.007,93 €"], "1007.93"),
+        (
+            [
+                "Zimmer\t200,00",
+                "Zimmer\t212,50",
+                "Kreditkarte\t-412,50",
+                "Summe Belastungen\t412,50",
+                "Summe Zahlungen\t-412,50",
+            ],
+            "412.50",
+        ),
+    ],
+)
+def test_a_total_is_found_however_it_is_printed(lines, total):
+    assert value("total", *lines) == total
+
+
+def test_an_open_total_is_offered_as_a_guess():
+    document = paper(SUMS[2:])
+    assert read(document, doubting(document)).guesses.total.value == "238.00"
+
+
+@pytest.mark.parametrize(
+    ("lines", "net"),
+    [
+        (["Total\t238.00", "Includes 19% VAT\t38.00"], "200.00"),
+        (["Subtotal\t238.00", "VAT 0%\t0.00", "Total\t238.00"], "238.00"),
+        (["Total\t238.00", "VAT 19%\t33.00"], None),
+        (["Subtotal\t200.00", "Shipping\t38.00", "Total\t238.00"], None),
+    ],
+)
+def test_net_and_tax_need_the_sums_or_the_rate(lines, net):
+    assert value("net", *lines) == net

@@ -64,6 +64,7 @@ def _json_line(finding: Finding) -> str:
     }
     if finding.fields:
         entry |= {"fields": finding.fields.model_dump(mode="json"), "name": finding.name}
+        entry["guesses"] = finding.guesses.model_dump(mode="json")
     return json.dumps(entry)
 
 
@@ -77,7 +78,9 @@ def _add_rows(table: Table, finding: Finding, every_page: bool) -> None:
     table.add_row(name, finding.classification, needing_ocr or "none", reason)
     if finding.fields:
         for key, value in finding.fields:
-            shown = f"{value.value} (from the {value.from_})" if value else "open"
+            guess = getattr(finding.guesses, key)
+            shown = f"open (perhaps {guess.value})" if guess else "open"
+            shown = f"{value.value} (from the {value.from_})" if value else shown
             table.add_row(f"  {key}", "", "", printable(shown))
         table.add_row("  name", "", "", printable(finding.name))
     if every_page:

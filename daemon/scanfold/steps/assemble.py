@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Assembly, PageResult, Placement
-from scanfold.field_values import Fields
+from scanfold.field_values import Extraction
 from scanfold.report import (
     Classification,
     Concern,
@@ -39,7 +39,7 @@ class Draft:
     concerns: tuple[Concern, ...] = ()
     numbers: tuple[DoubtfulNumber, ...] = ()
     notes: tuple[str, ...] = ()
-    fields: Fields = field(default_factory=Fields)
+    extraction: Extraction = field(default_factory=Extraction)
     text: str | None = None  # for the text file
     pdfa: bool = False
 

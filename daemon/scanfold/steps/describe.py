@@ -25,11 +25,11 @@ async def _with_fields(work: Work, draft: Draft) -> Draft:
     if draft.found.needs_password:
         return draft
     try:
-        fields, dispute = await work.run(tasks.FindFields(work.config, draft.pdf, draft.numbers))
+        found = await work.run(tasks.FindFields(work.config, draft.pdf, draft.numbers))
     except DocumentError as error:
         return draft.with_note(f"Its fields were left open. {error.message}")
-    draft = replace(draft, fields=fields)
-    return draft.with_concern(ReviewCode.TOTALS_DISAGREE, dispute) if dispute else draft
+    draft = replace(draft, extraction=found)
+    return draft.with_concern(ReviewCode.TOTALS_DISAGREE, found.dispute) if found.dispute else draft
 
 
 async def _with_text(work: Work, draft: Draft) -> Draft:

@@ -108,7 +108,8 @@ async def report_on(work: Work, sources: Sequence[Source], draft: Draft) -> Repo
         review=draft.concerns,
         notes=draft.notes,
         doubtful_numbers=draft.numbers,
-        fields=draft.fields,
+        fields=draft.extraction.fields,
+        guesses=draft.extraction.guesses,
         pages=draft.pages,
     )
 

@@ -4,7 +4,7 @@ import datetime
 import os
 from collections.abc import Callable, Iterable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from scanfold.concurrency import results_in_order
@@ -31,6 +31,7 @@ class Finding:
     pages: tuple[Page, ...] = ()
     error: Error | None = None
     fields: Fields | None = None  # only if they were asked for
+    guesses: Fields = field(default_factory=Fields)
     name: str = ""  # that `output.name` would give it
 
     @property
@@ -77,11 +78,12 @@ async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> Findi
             pages = tuple(verdict.page for verdict in examined.verdicts)
             if not with_fields:
                 return Finding(file, pages)
-            fields = (await make_searchable(examined)).fields
+            found = (await make_searchable(examined)).extraction
     except DocumentError as error:
         return Finding(file, error=Error(code=error.code, message=error.message))
     except TroubleError as error:
         return Finding(file, error=Error(code=ErrorCode.PROCESSING_FAILED, message=str(error)))
     scanned = datetime.date.fromtimestamp(file.stat().st_mtime)
-    name = "/".join(name_for(work.config.output.name, fields, spelt(file.stem), scanned=scanned))
-    return Finding(file, pages, fields=fields, name=f"{name}.pdf")
+    parts = name_for(work.config.output.name, found.fields, spelt(file.stem), scanned=scanned)
+    name = "/".join(parts)
+    return Finding(file, pages, fields=found.fields, guesses=found.guesses, name=f"{name}.pdf")

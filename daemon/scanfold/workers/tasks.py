@@ -18,7 +18,7 @@ from scanfold.content.separators.facts import Sheet
 from scanfold.disk import durable
 from scanfold.disk.stamps import FileId, Stamp
 from scanfold.errors import DocumentError
-from scanfold.field_values import Fields
+from scanfold.field_values import Extraction, KnownSender
 from scanfold.report import DoubtfulNumber, Kind, Origin, Page, Report
 from scanfold.types import Format
 from scanfold.workers.executor import Bench, Task, unless_page_is_bad
@@ -272,20 +272,21 @@ class ExtractText(Task[list[str | None]]):
 
 
 @dataclass(frozen=True)
-class FindFields(Task[tuple[Fields, str | None]]):
-    """Find the fields. The second result is a message if their sources disagree on the total."""
+class FindFields(Task[Extraction]):
+    """Find the fields, the guesses and what identifies the sender."""
 
     pdf: Path
     doubtful: tuple[DoubtfulNumber, ...]
+    known: tuple[KnownSender, ...] = ()
 
     @override
-    def perform(self, bench: Bench) -> tuple[Fields, str | None]:
-        from scanfold.content.fields.extract import fields_of
+    def perform(self, bench: Bench) -> Extraction:
+        from scanfold.content.fields.extract import extract
 
         bench.close()  # the file may have been written anew
         document, config = bench.document(self.pdf, self.config), self.config
         today = datetime.date.today()
-        return fields_of(document, self.doubtful, config.senders, config.own_names, today)
+        return extract(document, self.doubtful, config.senders, config.own_names, today, self.known)
 
 
 @dataclass(frozen=True)

@@ -1,104 +1,102 @@
-"""The amounts of money on a page, and whether they add up."""
+"""The amounts of money on a page, and their currency."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
-from itertools import combinations, groupby
-from typing import NamedTuple
 
-from scanfold.content.fields.currencies import ANY_SIGN
-from scanfold.content.fields.layout import Cell
+from scanfold.content.fields.labels import Label, count_languages
+from scanfold.content.fields.layout import Cell, Sheet
+from scanfold.content.fields.spelling import SQUARE, count_letters, digits_of
 
+THOUSANDTHS = "TND KWD BHD JOD OMR LYD"  # currencies with three decimals
+CODES = (
+    "EUR USD GBP CHF JPY CNY KRW TWD HKD SGD MYR INR AUD NZD CAD SEK NOK DKK ISK PLN CZK HUF RON "
+    f"BGN HRK RSD RUB UAH TRY BRL MXN ZAR THB PHP IDR VND ILS AED SAR {THOUSANDTHS}"
+)
+# A bare $, ¥, 元 or kr is the money of several countries, and so names none.
+SIGNS = {
+    "€": "EUR", "Euro": "EUR", "EURO": "EUR", "£": "GBP", "US$": "USD", "HK$": "HKD", "NT$": "TWD",
+    "R$": "BRL", "円": "JPY", "RMB": "CNY", "人民币": "CNY", "新台幣": "TWD", "新臺幣": "TWD",
+    "₩": "KRW", "원": "KRW", "RM": "MYR", "₹": "INR", "Rs": "INR", "zł": "PLN", "Kč": "CZK",
+    "Ft": "HUF", "₽": "RUB", "руб": "RUB", "грн": "UAH", "₺": "TRY", "₪": "ILS", "฿": "THB",
+} | {code: code for code in CODES.split()}  # fmt: skip
+YEN_OR_YUAN = {"ja": "JPY", "zh": "CNY"}
+NAMED = re.compile(  # "Sdn BHD" is a Malaysian firm
+    rf"(?<![A-Za-z가-힣])(?!(?<=[N).] )BHD)(?:{'|'.join(map(re.escape, SIGNS))})(?![A-Za-z가-힣])"
+)
+ANY_SIGN = re.compile(rf"[$¥元]|\bkr\b|[0-9][.,]-|{NAMED.pattern}")
 AMOUNT = re.compile(
-    r"(?=[0-9])(?<![0-9])(?<![0-9][.,:/'-])(?<![.,#])"  # not the rest of a date, time or code
+    r"(?<![0-9#])(?<![0-9][.,:/'-])"  # not the rest of a date, time or code
     r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>, ?|[.'’ ])[0-9]{3}(?:(?P=mark)[0-9]{3}){0,3}"
     r"|[1-9][0-9]?(?:,[0-9]{2}){1,3},[0-9]{3}"  # lakhs and crores
-    r"|[1-9][0-9]{0,8}|0)"
-    r"(?:[.,] ?(?P<cents>[0-9]{2}))?"
-    r"(?![0-9]|[.,:/'-][0-9]|\s?%)"
+    r"|[1-9][0-9]{0,8}|0|(?<![\w.])(?=\.[0-9]{2}))"
+    r"(?:(?: ?[.,] ?|€)(?P<cents>[0-9]{2})|[.,](?P<mils>[0-9]{3}))?"
+    r"(?![0-9]|[.,:/'-][0-9]|\s?[%年月日년월일])"
 )
-MINUS = re.compile(r"(?:^|[\s:$€£¥]|[A-Z]{2})[-−△▲][A-Z$€£¥]{0,3}$")
+MINUS = re.compile(rf"(?:(?:^|[\s:$€£¥₩{SQUARE}]|[A-Z]{{2}})[-−–]|[△▲])(?:[A-Z$€£¥₩]{{1,3}} ?)?$")
+BRACKETS = re.compile(r"\([$€£]?\)")
 SIGN_REACH = 4  # characters between a number and the far end of its currency sign
-COLUMN = 2  # font sizes by which the right edges of a column's amounts may differ
-LINES_TO_CHANGE = 6  # amounts below a total, among which the cash and the change stand
-LONGEST_SUM = 60  # amounts of a column that are added up
+CENTS_ARE_USUAL = 3  # where so many amounts have cents, a bare integer is a count or a code
+MOST_AMOUNTS = 150  # on a page; the last ones count
 
 
-class Amount(NamedTuple):
-    """A number that may be money."""
+@dataclass(frozen=True, eq=False)
+class Amount:
+    """A number that may be money. Its value has no sign."""
 
     value: Decimal
+    is_negative: bool
+    is_money: bool  # it has cents, a currency sign or a separator of thousands
+    sheet: Sheet
     cell: Cell
-    start: int
-    end: int
-    has_cents: bool
-    is_marked: bool  # by a currency sign, or by a separator of thousands
-
-    @property
-    def is_money(self) -> bool:
-        """Whether it is written as money is, and not as a count or a year may be."""
-        return self.has_cents or self.is_marked
-
-    @property
-    def place(self) -> Cell:
-        """The part of its cell that it takes."""
-        return self.cell.part(self.start, self.end)
+    place: Cell
+    label: Label
 
 
-def amounts_in(cell: Cell) -> list[Amount]:
-    """Return the numbers in a cell that are no date, time, percentage or code."""
-    found = []
-    for match in AMOUNT.finditer(cell.text):
-        start, end = match.span()
-        before, after = cell.text[:start], cell.text[end:]
-        digits = "".join(filter(str.isdigit, match["whole"]))
-        value = Decimal(f"{digits}.{match['cents']}" if match["cents"] else digits)
-        if MINUS.search(before) or (match["cents"] and after == "-"):
-            value = -value
-        is_marked = bool(
-            match["mark"] or ANY_SIGN.search(f"{before[-SIGN_REACH:]} {after[:SIGN_REACH]}")
+def amounts_on(sheet: Sheet) -> Iterator[Amount]:
+    """Yield the numbers that are no date, time, percentage or code, from top to bottom."""
+    matches = [(cell, it) for cell in sheet.cells for it in AMOUNT.finditer(cell.text) if it[0]]
+    has_cents = sum(bool(match["cents"]) for _, match in matches) >= CENTS_ARE_USUAL
+    money = currencies_in(sheet.text)
+    has_mils = bool(money) and money <= set(THOUSANDTHS.split())
+    for cell, match in matches[-MOST_AMOUNTS:]:
+        before, after = cell.text[: match.start()], cell.text[match.end() :]
+        whole, decimals = digits_of(match["whole"]) or "0", match["cents"] or match["mils"]
+        if has_mils and not decimals and match["mark"] in (",", "."):
+            whole, decimals = whole[:-3], whole[-3:]
+        elif match["mils"] and not has_mils:
+            continue
+        signed = ANY_SIGN.search(f"{before[-SIGN_REACH:]}0{after[:SIGN_REACH]}")
+        is_money = bool(decimals or signed or (match["mark"] not in (None, " ") and not has_cents))
+        if not is_money and (count_letters(after) or (before[-1:].isalpha() and before.isascii())):
+            continue
+        label = sheet.label(
+            cell, match.start(), "total", "amount", "part", "tax", "payment", "change"
         )
-        found.append(Amount(value, cell, start, end, bool(match["cents"]), is_marked))
-    return found
+        if not is_money and has_cents and not label.has("total"):
+            continue
+        is_signed = MINUS.search(before) or BRACKETS.search(before[-2:] + after[:1])
+        is_negative = bool(is_signed or (decimals and after.strip() in ("-", "CR")))
+        value = Decimal(f"{whole}.{decimals}" if decimals else whole)
+        yield Amount(value, is_negative, is_money, sheet, cell, cell.part(*match.span()), label)
 
 
-def sums_confirm(total: Amount, amounts: Sequence[Amount]) -> bool:
-    """Whether other amounts add up to a total: net and tax, cash less change, or its column."""
-    wanted = abs(total.value)
-    others = [one for one in amounts if one.value and one is not total]
-    if total.has_cents:
-        others = [one for one in others if one.has_cents]
-    values = {abs(one.value) for one in others} - {wanted}
-    if any(wanted - value in values and 2 * value != wanted for value in values):
-        return True
-    return _change_confirms(total, others) or _column_confirms(total, others)
+def currencies_in(text: str) -> set[str]:
+    """Return the currencies that a text names beyond doubt."""
+    return {SIGNS[sign] for sign in NAMED.findall(text)}
 
 
-def _change_confirms(total: Amount, others: Sequence[Amount]) -> bool:
-    """The cash comes before the change, whereas a tax comes before the sum that includes it."""
-    later = [abs(one.value) for one in others if is_below(one, total)][:LINES_TO_CHANGE]
-    return any(cash - change == abs(total.value) for cash, change in combinations(later, 2))
-
-
-def is_below(amount: Amount, total: Amount) -> bool:
-    """Whether an amount stands lower on the same page."""
-    return amount.cell.page == total.cell.page and amount.cell.middle > total.cell.middle
-
-
-def _column_confirms(total: Amount, others: Sequence[Amount]) -> bool:
-    """The amounts above are added from the bottom up. The total may be repeated among them."""
-    column = [
-        one
-        for one in others
-        if abs(one.cell.right - total.cell.right) < COLUMN * total.cell.size
-        and one.cell.page <= total.cell.page
-        and not is_below(one, total)
-    ]
-    values = [list(same)[-1].value for _, same in groupby(column, lambda one: one.cell)]
-    running = Decimal(0)
-    for value in reversed(values[-LONGEST_SUM:]):
-        if value != total.value:
-            running += value
-        if running == total.value:
-            return True
-    return False
+def currency_of(amount: Amount) -> str | None:
+    """Return the currency that stands beside an amount, or else the only one on its page."""
+    (left, right), page = amount.sheet.row(amount.cell), amount.sheet.text
+    for text in (amount.cell.text, " ".join(cell.text for cell in left + right[:1]), page):
+        if named := currencies_in(text):
+            return named.pop() if len(named) == 1 else None
+        if "$" in text:
+            dollars = currencies_in(page)
+            return dollars.pop() if len(dollars) == 1 and min(dollars).endswith("D") else None
+        if "¥" in text:
+            languages = count_languages(page.splitlines()).most_common(1)
+            return YEN_OR_YUAN.get(languages[0][0]) if languages else None
+    return None

@@ -5,14 +5,14 @@ import statistics
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import pymupdf
 
-from scanfold.content.fields.labels import PARTIES, Meaning, labels_in
-from scanfold.content.fields.layout import NEXT_ROW, SAME_LINE, Cell, Sheet
+from scanfold.content.fields.labels import count_languages, phrases_in
+from scanfold.content.fields.layout import SAME_LINE, Cell, Sheet
 from scanfold.content.fields.spelling import SQUARE_LETTER
 from scanfold.content.text.extract import TextLine, page_lines
+from scanfold.report import DoubtfulNumber
 
 MOST_CHARACTERS = 30_000  # a page with more is no letter or invoice, and is not looked at
 MOST_CELLS = 600  # of a fuller page, the top and the bottom are kept
@@ -20,32 +20,33 @@ LONGEST_CELL = 300  # characters; the rest is cut off
 LEVEL = 0.9  # the cosine below which a line runs another way than the page's text
 LONG_LINE = 12  # characters from which a line's slant is exact
 WORD_GAP = 1.0  # font sizes; a wider gap parts two cells
-MOST_LETTERS = 150  # single letters that are tried as parts of an upright label
+SPREAD_GAP = 6.0  # font sizes by which the letters of a Chinese, Japanese or Korean label may part
+UPRIGHT = "购買买方销售信息공급받는자"  # of the labels that run down the side of a box
+MOST_LETTERS = 40  # of those, on a page
+UPRIGHT_FIRST = re.compile(rf"^([{UPRIGHT}])(?: +|(?=名))")
 PIECE = re.compile(r"\S+(?:\s{1,2}\S+|\s+:\S*)*")  # three spaces end it, but not before a colon
-WORD_AND_SPACE = re.compile(r"(\S+)(\s*)")
-# Other programs' OCR layers have signs of other scripts for zeros, capitals and points.
-FALSE_ZERO = re.compile("(?<=[0-9])[٥๐]|[٥๐]+(?=[0-9])")
-GREEK_TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX")
-FALSE_POINT = re.compile("(?<=[0-9])。(?=[0-9])")
+FALSE_ZERO = re.compile(r"(?<=[0-9][.,])[Oo]{2}|[Oo](?=[.,][0-9]{2}\b)")
+BOXED_DIGITS = re.compile(r"\b[0-9](?: [0-9]){0,2}(?: ,(?: [0-9]){3})+\b")  # 7 , 2 7 4
 
 
-def sheet_of(page: pymupdf.Page, number: int) -> Sheet:
-    """Return the cells of a page."""
+def sheet_of(page: pymupdf.Page, doubtful: Sequence[DoubtfulNumber]) -> Sheet | None:
+    """Return the cells of a page, or None if it has no text or too much."""
     lines = page_lines(page)
     if sum(len(line.text) for line in lines) > MOST_CHARACTERS:
-        lines = []
+        return None
     slant = _slant(lines)
-    level = [line for line in lines if (line.direction / slant).real > LEVEL and line.size > 0]
-    pieces = [piece for line in level for piece in _pieces(line, number, slant)]
-    for line in lines:
-        runs_downwards = (line.direction / slant).imag > LEVEL
-        if runs_downwards and _names_party(line.text):
-            pieces += _pieces(line, number, slant)
+    # Of the lines that run another way, only the label of a party is kept.
+    lines = [row for row in lines if (row.direction / slant).real > LEVEL or row.text[0] in UPRIGHT]
+    pieces = [it for row in lines if row.size for it in _pieces(row, page.number + 1, slant)]
     pieces.sort(key=lambda piece: piece.middle)
     if len(pieces) > MOST_CELLS:
         pieces = pieces[: MOST_CELLS // 2] + pieces[-MOST_CELLS // 2 :]
-    cells = [cell for row in _rows(_with_upright_labels(pieces)) for cell in _joined(row)]
-    return Sheet(number, cells, page.rect.height)
+    upright = _take_upright_labels(pieces)
+    rows = [_joined(row) for row in _rows(pieces) if row] + [[label] for label in upright]
+    cells = [cell for row in sorted(rows, key=lambda row: row[0].middle) for cell in row]
+    languages = frozenset({"en", *count_languages(cell.text for cell in cells)})
+    cells = [replace(cell, languages=languages) for cell in cells]
+    return Sheet(cells, page.rect.width, page.rect.height, doubtful) if cells else None
 
 
 def _slant(lines: Sequence[TextLine]) -> complex:
@@ -72,63 +73,24 @@ def _tidied(text: str) -> str:
     text = unicodedata.normalize("NFKC", text[:LONGEST_CELL])[:LONGEST_CELL]
     if not text.isprintable():
         text = "".join(sign if sign.isprintable() else " " for sign in text)
-    if text.isascii():
-        return text
-    latin = text.translate(GREEK_TWINS)
-    if latin.isascii() and any(map(str.islower, text)):
-        text = latin
-    text = FALSE_ZERO.sub(lambda zeros: "0" * len(zeros[0]), FALSE_POINT.sub(".", text))
-    if SQUARE_LETTER.match(text) and ":" in text and _is_name_field(text[1:].lstrip()):
-        # The first letter belongs to an upright label. Three spaces part two cells.
-        return text[0] + "   " + _closed_up(text[1:])
-    return _closed_up(text)
+    text = UPRIGHT_FIRST.sub(r"\1   ", text)
+    text = FALSE_ZERO.sub(lambda zeros: "0" * len(zeros[0]), text)
+    return BOXED_DIGITS.sub(lambda digits: digits[0].replace(" ", ""), text)
 
 
-def _closed_up(text: str) -> str:
-    """Chinese, Japanese and Korean labels are often spread out, with a space after each letter."""
-    words = WORD_AND_SPACE.findall(text)
-    closed = text[: len(text) - len(text.lstrip())]
-    for (word, space), (following, _) in pairwise([*words, ("", "")]):
-        closed += word if _is_spread(word, following) else word + space
-    return closed
-
-
-def _is_spread(word: str, following: str) -> bool:
-    is_one_letter = SQUARE_LETTER.fullmatch(word)
-    one_follows = SQUARE_LETTER.match(following) and not SQUARE_LETTER.match(following, 1)
-    return bool(is_one_letter and one_follows)
-
-
-def _is_name_field(text: str) -> bool:
-    return Meaning.NAME in _opening_meanings(text)
-
-
-def _opening_meanings(text: str) -> frozenset[Meaning]:
-    labels = labels_in(text[:LONG_LINE])
-    return labels[0].meanings if labels and labels[0].start == 0 else frozenset()
-
-
-def _with_upright_labels(pieces: list[Cell]) -> list[Cell]:
-    """Chinese and Korean forms name each party down the side of its box, a letter to a line."""
-    letters = [piece for piece in pieces if SQUARE_LETTER.fullmatch(piece.text)][:MOST_LETTERS]
-    replaced: dict[Cell, Cell | None] = {}
+def _take_upright_labels(pieces: list[Cell]) -> list[Cell]:
+    """Take out the letters that name a party down the side of its box, and return the labels."""
+    labels = []
+    letters = [piece for piece in pieces if piece.text in set(UPRIGHT)][:MOST_LETTERS]
     for at, first in enumerate(letters):
-        column = [first]
-        for letter in letters[at + 1 :]:
-            is_next = 0 < letter.middle - column[-1].middle < NEXT_ROW * first.size
-            if is_next and abs(letter.left - first.left) < SAME_LINE * first.size:
-                column.append(letter)
-        text = "".join(letter.text for letter in column)
-        if first not in replaced and _names_party(text):
-            column = column[: labels_in(text)[0].end]
-            replaced |= dict.fromkeys(column)  # None drops a letter
-            replaced[first] = replace(first, text=text[: len(column)])
-    kept = (replaced.get(piece, piece) for piece in pieces)
-    return [piece for piece in kept if piece]
-
-
-def _names_party(text: str) -> bool:
-    return bool(SQUARE_LETTER.match(text)) and not _opening_meanings(text).isdisjoint(PARTIES)
+        column = [other for other in letters[at:] if abs(other.left - first.left) < first.size / 2]
+        phrases = phrases_in("".join(letter.text for letter in column), None)
+        if first in pieces and phrases and phrases[0].start == 0:
+            column = column[: phrases[0].end]
+            pieces[:] = [piece for piece in pieces if piece not in column]
+            middle = statistics.mean(letter.middle for letter in column)
+            labels.append(replace(first, text=phrases[0].key, middle=middle))
+    return labels
 
 
 def _rows(pieces: Sequence[Cell]) -> Iterator[list[Cell]]:
@@ -143,29 +105,23 @@ def _rows(pieces: Sequence[Cell]) -> Iterator[list[Cell]]:
 
 def _joined(row: Sequence[Cell]) -> list[Cell]:
     cells: list[Cell] = []
-    last_word = ""
     for piece in sorted(row, key=lambda piece: piece.left):
-        is_spread = _is_spread(last_word, piece.text)
-        last_word = piece.text.split()[-1]
-        if not cells or not (is_spread or _is_close(cells[-1], piece)):
+        if not cells or not _is_close(cells[-1], piece):
             cells.append(piece)
             continue
         last = cells[-1]
-        text = (last.text + ("" if is_spread else " ") + piece.text)[:LONGEST_CELL]
-        box = (
-            last.box[0],
-            min(last.box[1], piece.box[1]),
-            piece.box[2],
-            max(last.box[3], piece.box[3]),
-        )
+        top, bottom = min(last.box[1], piece.box[1]), max(last.box[3], piece.box[3])
+        text = f"{last.text} {piece.text}"[:LONGEST_CELL]
+        box = last.box[0], top, piece.box[2], bottom
         cells[-1] = replace(last, text=text, box=box, right=piece.right)
     return cells
 
 
 def _is_close(before: Cell, after: Cell) -> bool:
     """Two numbers are never joined, lest a quantity become the thousands of a price."""
-    if SQUARE_LETTER.match(before.text) and _is_name_field(after.text):
-        return False
     if before.text[-1].isdigit() and after.text[0].isdigit():
         return False
-    return abs(after.left - before.right) < WORD_GAP * min(before.size, after.size)
+    letters = before.text.split()[-1], after.text.split()[0].partition(":")[0]
+    is_spread = all(map(SQUARE_LETTER.fullmatch, letters))
+    reach = SPREAD_GAP if is_spread else WORD_GAP
+    return abs(after.left - before.right) < reach * min(before.size, after.size)

@@ -2,13 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from scanfold.content.fields.months import months_named
-
-Order = Literal["dmy", "mdy", "ymd", "certain"]
+from scanfold.content.fields.spelling import plain
 
 EARLIEST_YEAR = 1900  # a lower number is no year
 # The year before each era's first.
@@ -18,7 +18,7 @@ HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九元", "000123456
 _COUNT = "[0-9〇○零一二三四五六七八九十元]"
 _START = r"(?<![0-9])(?<![0-9][.,/])"
 _END = r"(?:(?![0-9])(?![.,/][0-9])|(?=[0-9]{2}:[0-9]{2}))"
-_DAY = r"(?P<day>[0-3]?[0-9])(?:\s?(?:st|nd|rd|th|er|o|°))?"
+_DAY = r"(?P<day>[0-3]?[0-9])(?:\s?(?:st|nd|rd|th|er|o|°)(?![a-z]))?"
 _NAME = r"(?P<name>[^\W\d_]{3,12})"
 _YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
 _ERA = "(?P<era>令和|平成|昭和|民國|民国)"
@@ -27,7 +27,7 @@ CERTAIN = [
     for pattern in (
         # 2024年3月5日, 令和6年3月5日, 2024년 3월 5일
         rf"(?:{_ERA}\s*)?(?P<year>{_COUNT}{{1,4}})\s*[年년]\s*(?P<month>{_COUNT}{{1,2}})\s*[月월]"
-        rf"\s*(?P<day>{_COUNT}{{1,3}})\s*[日일号]",
+        rf"\s*(?P<day>{_COUNT}{{1,3}})\s*[日일号]?",
         # R6.3.5, 民國113/03/05
         r"(?P<era>令和|平成|民國|民国|\b[RH](?=[0-9]{1,2}\.))\s*(?P<year>[0-9]{1,3})[./-]"
         rf"(?P<month>[0-9]{{1,2}})[./-](?P<day>[0-9]{{1,2}}){_END}",
@@ -36,15 +36,17 @@ CERTAIN = [
         rf"(?P<day>[0-3]?[0-9]){_END}",
         # 5 March 2024, 5th day of March, 2024, 5 de marzo de 2024
         rf"{_START}{_DAY}[\s.,/»\"-]{{0,3}}(?:day\s+of\s+|of\s+|de\s+|d['’])?{_NAME}"
-        rf"[\s.,/-]{{0,3}}(?:del?\s+)?{_YEAR}{_END}",
+        rf"[\s.,/'-]{{0,3}}(?:del?\s+)?{_YEAR}{_END}",
         # March 5, 2024
         rf"\b{_NAME}[\s.-]{{0,3}}{_DAY}[\s.,-]{{1,4}}{_YEAR}{_END}",
-        # 2024. március 5., 2024 m. kovo 5
-        rf"{_START}{_YEAR}(?:\.|\sm\.|\.\sgada)\s{_NAME}\s{_DAY}{_END}",
+        # 2024. március 5., 2024 m. kovo 5, 2024-Mar-05
+        rf"{_START}{_YEAR}(?:\.\s|\sm\.\s|[\s/-]){_NAME}\.?[\s/-]{_DAY}{_END}",
         # 2024. gada 5. marts
         rf"{_START}{_YEAR}\.\sgada\s{_DAY}\.\s?{_NAME}",
         # 05-Mar-24
-        rf"{_START}{_DAY}[\s./-]?{_NAME}[\s./'-]{{0,2}}(?P<year>[0-9]{{2}})(?![0-9:.,])",
+        rf"{_START}{_DAY}[\s./-]?{_NAME}[\s.,/'’-]{{0,2}}(?P<year>[0-9]{{2}})(?![0-9]|[:.,][0-9])",
+        # Mar05'24
+        rf"\b{_NAME}\s?{_DAY}\s?['’]\s?(?P<year>[0-9]{{2}})(?![0-9])",
     )
 ]
 # 05/03/2024 or 05.03.24. OCR may read the second point as a comma.
@@ -61,32 +63,48 @@ class Written(NamedTuple):
 
     start: int
     end: int
-    readings: dict[Order, datetime.date]
+    readings: dict[str, datetime.date]  # by order: "dmy", "mdy", "ymd" or "certain"
     mark: str = ""  # between the numbers of a date whose order is not certain
 
 
-def dates_in(text: str, today: datetime.date) -> list[Written]:
+def dates_in(text: str, today: datetime.date, languages: Collection[str]) -> list[Written]:
     """Return the dates in a text, from left to right."""
     if not TWO_NUMBERS.search(text):
         return []
     found: list[Written] = []
-    for date in (*_certain(text, today), *_numeric(text, today), *_taiwanese(text)):
+    for date in (*_certain(text, today, languages), *_numeric(text, today), *_taiwanese(text)):
         if all(date.end <= other.start or other.end <= date.start for other in found):
             found.append(date)
     return sorted(found, key=lambda date: date.start)
 
 
-def _certain(text: str, today: datetime.date) -> Iterator[Written]:
+def _certain(text: str, today: datetime.date, languages: Collection[str]) -> Iterator[Written]:
     for pattern in CERTAIN:
         for match in pattern.finditer(text):
             parts = match.groupdict()
-            months = months_named(parts["name"]) if "name" in parts else {_count(parts["month"])}
-            if len(months) != 1:
-                continue
-            year = _year(parts, today)
-            date = _date(year, min(months), _count(parts["day"]))
+            month = _month(parts["name"], languages) if "name" in parts else _count(parts["month"])
+            date = _date(_year(parts, today), month, _count(parts["day"]))
             if date:
                 yield Written(*match.span(), {"certain": date})
+
+
+def _month(name: str, languages: Collection[str]) -> int:
+    """Return the month that a word names, or 0. Listopad is October only in Croatia."""
+    months = _months_by_name().get(plain(name), [0])
+    if len(months) == 1:
+        return months[0]
+    is_croatian, is_northern = "hr" in languages, "pl" in languages or "cs" in languages
+    return 0 if is_croatian == is_northern else months[0 if is_croatian else -1]
+
+
+@cache
+def _months_by_name() -> dict[str, list[int]]:
+    _comment, *paragraphs = Path(__file__).with_name("months.txt").read_text("utf-8").split("\n\n")
+    found: dict[str, list[int]] = {}
+    for month, names in enumerate(paragraphs, 1):
+        for name in names.split():
+            found.setdefault(name, []).append(month)
+    return found
 
 
 def _year(parts: dict[str, str], today: datetime.date) -> int:
@@ -103,10 +121,7 @@ def _numeric(text: str, today: datetime.date) -> Iterator[Written]:
     for match in NUMERIC.finditer(text):
         first, second, third = int(match[1]), int(match[3]), int(match[4])
         year = _full_year(third, today)
-        tried: dict[Order, datetime.date | None] = {
-            "dmy": _date(year, second, first),
-            "mdy": _date(year, first, second),
-        }
+        tried = {"dmy": _date(year, second, first), "mdy": _date(year, first, second)}
         if len(match[1]) == len(match[4]):
             tried["ymd"] = _date(_full_year(first, today), second, third)
         readings = {order: date for order, date in tried.items() if date}

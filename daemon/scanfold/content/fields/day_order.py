@@ -1,83 +1,81 @@
-"""Whether 03/04/25 is in March or in April, as far as the rest of the document tells."""
+"""Whether 03/04/25 is in March or in April, as far as the document tells."""
 
 import datetime
 import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
-from scanfold.content.fields.currencies import currencies_in
-from scanfold.content.fields.dates import Order, Written
-from scanfold.content.fields.layout import Sheet
-from scanfold.content.fields.spelling import SQUARE_LETTER
+from scanfold.content.fields.dates import Written
+from scanfold.content.fields.labels import count_languages
+from scanfold.content.fields.layout import Cell, Sheet
 
-LEAST_LABELS = 2  # different labels that only one language has, to tell the document's language
-SHORTEST_LABEL = 4  # letters; a shorter one is a word of other languages too
-SQUARE_SHARE = 0.15  # of its characters, above which a document is Chinese, Japanese or Korean
-YEAR_FIRST_LANGUAGES = {"hu", "zh", "ja", "ko"}
-# Money of countries that do not put the day first, or not always.
-NOT_DAY_FIRST = {"USD", "CAD", "PHP", "CNY", "JPY", "KRW", "TWD", "HUF", "SEK"}
-US_ADDRESS = re.compile(r"[A-Za-z],\s*[A-Z]{2}\.?,?\s+[0-9]{5}(?:-[0-9]{4})?\b")
-BRITISH_POSTCODE = re.compile(r"\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}$", re.MULTILINE)
+LEAST_PHRASES = 2  # different phrases of a language, to say that the document is written in it
+YEAR_FIRST = {"hu", "ja", "ko"}
+# With these marks, the year may come first or last. Hong Kong differs from the rest of China.
+EITHER_END = {"sv, da, nb": "-", "lt, lv": "-.", "zh": "-./"}
+STATED = {"dmy": "(dd|tt|jj)[./-]mm[./-]", "mdy": "mm[./-]dd[./-]y", "ymd": "yy[./-]mm[./-]dd"}
+STATES = (
+    "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]"
+    "|T[NX]|UT|V[AT]|W[AIVY]"
+)
+AMERICAN = re.compile(  # an address or a telephone number
+    rf"(?m)[A-Za-z][,. ]\s*(?:{STATES})[.,]?\s+[0-9]{{5}}\b|[a-z], (?:{STATES})$"
+    r"|(?<![0-9-])(?:\([2-9][0-9]{2}\)[ -]?|[2-9][0-9]{2}[.-])[0-9]{3}[.-][0-9]{4}\b"
+)
+ELSEWHERE = re.compile(  # a postcode, dialling code, domain or firm where the day comes first
+    r"\b[A-Z]{1,2}[0-9][A-Z0-9]? [0-9][A-Z]{2}\b|\+ ?(?:[3479]|5[2-7]|6[0-2456]|852)"
+    r"|\.(?:uk|ie|au|nz|in|sg|my|hk|za|de|at|ch|fr|nl|be|es|it|pt|pl|cz)\b"
+    r"|(?i:\b(?:pty|pvt|pte|sdn|bhd|jalan|gmbh|abn|gstin)\b)|\b(?:NSW|VIC|QLD) [0-9]{4}\b"
+)
 
 
 class DayOrder:
-    """What a document shows of the order of day, month and year."""
+    """What a document shows of the order of day, month and year.
 
-    def __init__(self, sheets: Sequence[Sheet], dates: Sequence[Written], latest: datetime.date):
-        self._sheets = sheets
-        self._text = "\n".join(sheet.text for sheet in sheets)
-        self._latest = latest
-        self._certain = {date.readings["certain"] for date in dates if not date.mark}
-        self._shown: dict[str, set[Order]] = {}  # by the mark between the numbers
-        for date in dates:
-            orders = set(date.readings) - {"ymd"}
-            if len(orders) == 1:
-                self._shown.setdefault(date.mark, set()).update(orders)
+    `home` is the sender's part of the paper, since the addressee's country says nothing.
+    The currency only decides which reading is offered as a guess.
+    """
 
-    def settle(self, date: Written) -> set[datetime.date]:
-        """Return the days that a date may still mean. A document is not dated in the future."""
+    def __init__(
+        self, sheet: Sheet, home: Sequence[Cell], dates: Sequence[Written], day_first: bool | None
+    ) -> None:
+        self._dates = dates
+        self._stated = {order for order in STATED if re.search(STATED[order], sheet.text.lower())}
+        self._learnt = set() if day_first is None else {"dmy" if day_first else "mdy"}
+        worded = [it for it in sheet.cells if not it.has("legal_form", "street", "honorific")]
+        counts = count_languages(cell.text for cell in (*worded, *home)).most_common(1)
+        told = [
+            name for name, count in counts if count >= LEAST_PHRASES or name in ("zh", "ja", "ko")
+        ]
+        self._language = told[0] if told else "en"
+        home_text = "\n".join(cell.text for cell in home)
+        self._customs = {"mdy"} if AMERICAN.search(home_text) else set()
+        if ELSEWHERE.search(home_text) or self._language not in {"en", "zh", *YEAR_FIRST}:
+            self._customs.add("dmy")
+        self._likelier = "mdy" if re.search(r"\$|USD", sheet.text) and not told else "dmy"
+
+    def days(self, date: Written) -> list[datetime.date]:
+        """Return the days that a date may mean, the likeliest first."""
         readings = dict(date.readings)
-        if "ymd" in readings and not self._may_start_with_year:
-            del readings["ymd"]
-        days = set(readings.values())
-        if len(days) > 1 and days & self._certain:
-            days &= self._certain
-        elif len(days) > 1:
-            days = {readings[order] for order in self._orders(date) if order in readings} or days
-        return {day for day in days if day <= self._latest}
-
-    def _orders(self, date: Written) -> set[Order]:
-        if "ymd" in date.readings and self._may_start_with_year:
-            return {"ymd"}
-        if date.mark in self._shown:
-            return self._shown[date.mark]
-        return {"dmy"} if date.mark == "." else self._customs
-
-    @cached_property
-    def _may_start_with_year(self) -> bool:
-        return len(SQUARE_LETTER.findall(self._text)) > SQUARE_SHARE * len(self._text)
-
-    @cached_property
-    def _customs(self) -> set[Order]:
-        """The orders that the document's language, money and addresses speak for."""
-        currencies = currencies_in(self._text)
-        orders: set[Order] = set()
-        if US_ADDRESS.search(self._text):
-            orders.add("mdy")
-        if currencies and not currencies & NOT_DAY_FIRST:
-            orders.add("dmy")
-        if BRITISH_POSTCODE.search(self._text) or self._has_day_first_language():
-            orders.add("dmy")
-        return orders
-
-    def _has_day_first_language(self) -> bool:
-        phrases = set()
-        for cell in self._sheets[0].cells:
-            for label in cell.labels:
-                phrase = cell.text[label.start : label.end].lower()
-                is_day_first = not label.languages & {"en", *YEAR_FIRST_LANGUAGES}
-                if is_day_first and len(phrase) >= SHORTEST_LABEL:
-                    phrases.add((phrase, label.languages))
-        counts = Counter(language for _, languages in phrases for language in languages)
-        return max(counts.values(), default=0) >= LEAST_LABELS
+        if "ymd" in readings and (self._language in YEAR_FIRST or "ymd" in self._stated):
+            return [readings["ymd"]]
+        if (
+            "ymd" in readings
+            and not self._learnt
+            and date.mark in EITHER_END.get(self._language, "")
+        ):
+            return list(dict.fromkeys([readings["ymd"], *readings.values()]))
+        readings.pop("ymd", None)
+        in_words = {other.readings.get("certain") for other in self._dates}
+        alike = [set(other.readings) - {"ymd"} for other in self._dates if other.mark == date.mark]
+        for orders in (
+            self._stated,
+            {order for order, day in readings.items() if day in in_words},
+            {order for possible in alike if len(possible) == 1 for order in possible},
+            self._learnt,
+            self._customs | ({"dmy"} if date.mark == "." else set()),
+        ):
+            if allowed := {order: day for order, day in readings.items() if order in orders}:
+                readings = allowed
+                break
+        likeliest_first = sorted(readings, key=lambda order: order != self._likelier)
+        return list(dict.fromkeys(readings[order] for order in likeliest_first))

@@ -1,100 +1,157 @@
 """A document's fields, each from the most exact source that has it."""
 
 import datetime
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import TypeVar
 
 import pymupdf
 
 from scanfold.content.fields.cells import sheet_of
-from scanfold.content.fields.date import page_date
+from scanfold.content.fields.evidence import Choice
 from scanfold.content.fields.invoice_xml import xml_fields
+from scanfold.content.fields.known import recognised, ruled_sender
 from scanfold.content.fields.layout import Sheet
-from scanfold.content.fields.number import page_number
-from scanfold.content.fields.parties import OwnNames, named_addressees
+from scanfold.content.fields.page import Pages
 from scanfold.content.fields.qr import code_fields
-from scanfold.content.fields.sender import page_sender
-from scanfold.content.fields.sender_rules import ruled_sender
-from scanfold.content.fields.total import PrintedTotal, page_total
+from scanfold.content.fields.spelling import count_phrases, squeezed
 from scanfold.content.pdf import MUPDF_ERRORS
 from scanfold.content.pdf.colours import without_colour_profiles
-from scanfold.field_values import Fields, FieldValue, Total
+from scanfold.field_values import Extraction, Fields, FieldValue, KnownSender, Total
 from scanfold.report import DoubtfulNumber
 
 PAGES_AT_EACH_END = 2  # the pages between them are not looked at
 SOURCE_NAMES = {"xml": "The embedded XML", "qr": "The payment code"}
+# What has to agree with the page. A code's page is often a scan, whose numbers OCR may misread.
+COMPARED = {"xml": ("total", "iban", "number", "date", "type"), "qr": ("total", "iban")}
 
-Value = TypeVar("Value", bound=FieldValue)
+Stated = dict[str, FieldValue]
 
 
-def fields_of(
+def extract(
     document: pymupdf.Document,
     doubtful: Sequence[DoubtfulNumber],
     senders: Mapping[str, Sequence[str]],
     own_names: Sequence[str],
     today: datetime.date,
-) -> tuple[Fields, str | None]:
-    """Return a searchable PDF's fields, and a message if its sources disagree on the total."""
-    own = OwnNames(own_names)
+    known: Sequence[KnownSender] = (),
+) -> Extraction:
+    """Return a searchable PDF's fields, its guesses, and what identifies its sender."""
     xml = xml_fields(document)
-    with without_colour_profiles():
-        sheets, codes = _read_pages(document)
-    printed = page_total(sheets, doubtful)
-    date = xml.date or _agreed(code.date for code in codes)
-    sender = xml.sender or _agreed(code.sender for code in codes)
-    number = xml.number or _agreed(code.number for code in codes)
-    code_total = _agreed(code.total for code in codes)
-    if sender is None:
-        sender = _sender(sheets, senders, own)
-    elif own.has(sender.value):  # the office issued it, so any other name is the addressee's
-        sender = None
-    fields = Fields(
-        date=date or page_date(sheets, today),
-        sender=sender,
-        number=number or page_number(sheets, own, today),
-        total=xml.total or code_total or (printed.total if printed else None),
+    sheets, codes = read_pages(document, doubtful)
+    stated = codes | xml
+    pages = Pages(sheets, own_names, today) if sheets else None
+    seller = stated["sender"].value if "sender" in stated else ""
+    is_ours = count_phrases(seller, own_names)  # then any other name on it is the addressee's
+    identifiers = [] if is_ours else _identifiers(pages, stated, own_names)
+    regular = recognised(identifiers, pages, known) if pages else None
+
+    printed = pages.choices(regular.day_first if regular else None) if pages else {}
+    chosen = printed | {name: Choice(value, True) for name, value in stated.items()}
+    lines = [
+        seller if "sender" in xml else "",
+        *(pages.lines_for_rules() if pages and senders else ()),
+    ]
+    ruled = ruled_sender("\n".join(lines), senders, own_names)
+    chosen["sender"] = (
+        Choice() if is_ours else _sender(chosen.get("sender", Choice()), ruled, regular)
     )
-    return fields, _disagreement(xml.total, printed) or _disagreement(code_total, printed)
+    _settle_amounts(chosen, pages)
+
+    sure = {name: choice.found for name, choice in chosen.items() if choice.is_sure}
+    guessed = {name: choice.found for name, choice in chosen.items() if not choice.is_sure}
+    return Extraction(
+        fields=Fields.model_validate(sure),
+        guesses=Fields.model_validate(guessed),
+        dispute=_dispute(xml, printed) or _dispute(codes, printed),
+        identifiers=tuple(identifiers),
+        numeric_dates=tuple(dict.fromkeys(pages.numeric_dates())) if pages else (),
+    )
 
 
-def _read_pages(document: pymupdf.Document) -> tuple[list[Sheet], list[Fields]]:
+def read_pages(
+    document: pymupdf.Document, doubtful: Sequence[DoubtfulNumber]
+) -> tuple[list[Sheet], Stated]:
+    """Return the pages' text, and what their codes agree on. Those of instalments differ."""
     sheets, codes = [], []
     indexes = range(document.page_count)
     for index in sorted({*indexes[:PAGES_AT_EACH_END], *indexes[-PAGES_AT_EACH_END:]}):
-        with suppress(*MUPDF_ERRORS):
-            page = document[index]
-            sheet = sheet_of(page, index + 1)
-            if sheet.cells:
-                sheets.append(sheet)
-            codes += code_fields(page, sheet)
-    return sheets, codes
+        with suppress(*MUPDF_ERRORS), without_colour_profiles():
+            sheet = sheet_of(document[index], doubtful)
+            sheets += [sheet] if sheet else []
+            codes += code_fields(document[index], sheet.text if sheet else "")
+    agreed = {
+        name: field
+        for code in reversed(codes)
+        for name, field in code.items()
+        if all(other.get(name, field).value == field.value for other in codes)
+    }
+    return sheets, agreed
 
 
-def _agreed(values: Iterable[Value | None]) -> Value | None:
-    """Codes that differ, such as those of instalments, say nothing about the whole."""
-    given = [value for value in values if value]
-    return given[0] if len({value.value for value in given}) == 1 else None
+def _identifiers(pages: Pages | None, stated: Stated, own_names: Sequence[str]) -> list[str]:
+    found = list(pages.identifiers()) if pages else []
+    found += [f"iban:{stated['iban'].value}"] if "iban" in stated else []
+    own = [squeezed(name) for name in own_names if squeezed(name)]
+    values = {identifier: squeezed(identifier.partition(":")[2]) for identifier in found}
+    return [
+        it
+        for it, value in values.items()
+        if not any(name in value or value in name for name in own)
+    ]
 
 
-def _sender(
-    sheets: Sequence[Sheet], senders: Mapping[str, Sequence[str]], own: OwnNames
-) -> FieldValue | None:
-    if not sheets:
-        return None
-    addressee = named_addressees(sheets[0])
-    return ruled_sender(sheets, senders, own, addressee) or page_sender(sheets[0], own, addressee)
+def _sender(found: Choice, ruled: str | None, regular: KnownSender | None) -> Choice:
+    if ruled:
+        return Choice(FieldValue(value=ruled, from_="rule"), True)
+    if regular and regular.by_person:
+        return Choice(FieldValue(value=regular.name, from_="learned"), True)
+    if regular and found.found:
+        return Choice(found.found.model_copy(update={"value": regular.name}), found.is_sure)
+    return found
 
 
-def _disagreement(stated: Total | None, printed: PrintedTotal | None) -> str | None:
-    """A page may have two totals, such as one before and one after a deposit. Either will do."""
-    if stated is None or printed is None or not printed.is_confirmed:
-        return None
-    if abs(Decimal(stated.value)) in {abs(Decimal(printed.total.value)), *printed.all_totals}:
-        return None
-    return (
-        f"{SOURCE_NAMES[stated.from_]} gives a total of {stated.value}, but page "
-        f"{printed.total.page} says {printed.total.value}, which its sums confirm. "
-        "Check the amount before paying."
-    )
+def _settle_amounts(chosen: dict[str, Choice], pages: Pages | None) -> None:
+    """Give the type and the amounts one sign, and a net amount and a tax that add up."""
+    kind, total = chosen.get("type", Choice()), chosen.get("total", Choice())
+    stated_tax = chosen.pop("tax", None)
+    if kind.value == "other_kind":
+        del chosen["type"]
+    if not isinstance(total.found, Total):
+        return
+    amount, is_sure, currency = Decimal(total.found.value), total.is_sure, total.found.currency
+    if kind.value == "credit_note" and amount > 0:
+        amount, is_sure = -amount, is_sure and kind.is_sure
+    elif kind.found and kind.value == "invoice" and amount < 0:
+        credit_note = kind.found.model_copy(update={"value": "credit_note"})
+        chosen["type"] = Choice(credit_note, kind.is_sure and is_sure)
+    chosen["total"] = Choice(total.found.model_copy(update={"value": f"{amount:f}"}), is_sure)
+    tax = stated_tax or (pages.sums.tax(abs(amount)) if pages else Choice())
+    if tax.found:
+        share = Decimal(tax.found.value).copy_sign(amount) + 0  # adding 0 takes the sign off a zero
+        found = Total.model_validate(dict(tax.found, value=f"{share:f}", currency=currency))
+        net = Total(value=f"{amount - share:f}", from_=found.from_, currency=currency)
+        chosen["tax"], chosen["net"] = (Choice(it, is_sure and tax.is_sure) for it in (found, net))
+
+
+def _dispute(stated: Stated, printed: Mapping[str, Choice]) -> str | None:
+    """Return a message if the page is sure of one value, and a machine states one that it lacks."""
+    for name, field in stated.items():
+        page = printed.get(name, Choice())
+        if name not in COMPARED[field.from_] or not page.found or not page.is_sure:
+            continue
+        if name == "total":  # a page may have two, such as one before and one after a deposit
+            amount, best = abs(Decimal(field.value)), Decimal(page.ranked[0].value)
+            same = [it for it in page.ranked if Decimal(it.value) == amount]
+            agrees = any(amount >= best or "total_label" in it.evidence for it in same)
+        elif name == "type":  # XML knows only invoices and credit notes
+            is_negative = stated.get("total", field).value.startswith("-")
+            agrees = page.value != "credit_note" or field.value == "credit_note" or is_negative
+        else:
+            agrees = any(squeezed(field.value) == squeezed(it.value) for it in page.ranked)
+        if not agrees:
+            return (
+                f"{SOURCE_NAMES[field.from_]} gives the {name.replace('iban', 'IBAN')} as "
+                f"{field.value}, but page {page.found.page} says {page.value}. Check before paying."
+            )
+    return None

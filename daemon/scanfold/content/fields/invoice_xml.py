@@ -8,19 +8,20 @@ from pymupdf import mupdf
 
 from scanfold.content.fields.stated import Statement
 from scanfold.content.pdf import MUPDF_ERRORS
-from scanfold.field_values import Fields
+from scanfold.field_values import FieldValue
 
 ROOTS = ("CrossIndustryInvoice", "CrossIndustryDocument")  # the second is ZUGFeRD 1
 HEADERS = ("ExchangedDocument", "HeaderExchangedDocument")
+CREDIT_NOTES = ("81", "83", "261", "262", "296", "308", "381", "396", "532")  # of UNTDID 1001
 MOST_ATTACHMENTS = 8  # an invoice brings a few enclosures at most
 LARGEST = 2**22  # bytes, unpacked; enough for some thousand items
 CHUNK = 2**16  # bytes unpacked at a time
 
 
-def xml_fields(document: pymupdf.Document) -> Fields:
+def xml_fields(document: pymupdf.Document) -> dict[str, FieldValue]:
     """Return the fields of the embedded invoice; none if several invoices differ."""
     statements = {_statement(data) for data in _attachments(document)} - {Statement()}
-    return statements.pop().fields("xml") if len(statements) == 1 else Fields()
+    return statements.pop().fields("xml") if len(statements) == 1 else {}
 
 
 def _attachments(document: pymupdf.Document) -> Iterator[bytes]:
@@ -60,12 +61,20 @@ def _statement(data: bytes) -> Statement:
 
     def text(*paths: str) -> str:
         found = (root.findtext("{*}" + path.replace("/", "/{*}")) for path in paths)
-        return next((one.strip() for one in found if one), "")
+        return next((value.strip() for value in found if value), "")
 
+    code = text(*(f"{header}/TypeCode" for header in HEADERS))
+    currency = text("*/*/InvoiceCurrencyCode")
+    # The tax may be given a second time, in the currency of the seller's accounts.
+    taxes = root.iterfind("{*}*/{*}*/{*}*/{*}TaxTotalAmount")
     return Statement(
         date=text(*(f"{header}/IssueDateTime/DateTimeString" for header in HEADERS)),
         number=text(*(f"{header}/ID" for header in HEADERS)),
         sender=text("*/*/SellerTradeParty/Name"),
         total=text("*/*/*/GrandTotalAmount"),
-        currency=text("*/*/InvoiceCurrencyCode"),
+        type="credit_note" if code in CREDIT_NOTES else "invoice",
+        tax=next((it.text or "" for it in taxes if it.get("currencyID", currency) == currency), ""),
+        due=text("*/*/SpecifiedTradePaymentTerms/DueDateDateTime/DateTimeString"),
+        iban=text("*/*/*/PayeePartyCreditorFinancialAccount/IBANID"),
+        currency=currency,
     )

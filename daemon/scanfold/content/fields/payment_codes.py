@@ -1,18 +1,15 @@
 """What the content of an EPC, Swiss or fapiao QR code says."""
 
+import datetime
 import re
+from contextlib import suppress
 
+from scanfold.content.fields.identifiers import is_iban
 from scanfold.content.fields.stated import Statement
 
 # An EPC code names its character set by a digit.
 EPC_ENCODINGS = {
-    b"2": "iso8859-1",
-    b"3": "iso8859-2",
-    b"4": "iso8859-4",
-    b"5": "iso8859-5",
-    b"6": "iso8859-7",
-    b"7": "iso8859-10",
-    b"8": "iso8859-15",
+    b"%d" % digit: f"iso8859-{part}" for digit, part in enumerate((1, 2, 4, 5, 7, 10, 15), 2)
 }
 SWISS_TAG = re.compile(r"/(\d\d)/((?:\\.|[^/\\])*)")
 FAPIAO = re.compile(
@@ -32,7 +29,8 @@ def statement_of(content: bytes) -> Statement | None:
     if not fapiao:
         return None
     total = fapiao["sum"] if fapiao["kind"] in FAPIAO_WITH_TAX else ""
-    return Statement(date=fapiao["date"], number=fapiao["number"], total=total, currency="CNY")
+    kind = "credit_note" if fapiao["sum"].startswith("-") else "invoice"
+    return Statement(fapiao["date"], "", fapiao["number"], total, kind, currency="CNY")
 
 
 def _numbered(rows: list[bytes], encoding: str) -> dict[int, str]:
@@ -41,14 +39,14 @@ def _numbered(rows: list[bytes], encoding: str) -> dict[int, str]:
 
 
 def _epc(lines: dict[int, str]) -> Statement | None:
-    if not _is_iban(lines.get(7, "")):
+    if not is_iban(lines.get(7, "")):
         return None
     money = lines.get(8, "")
-    return Statement(sender=lines[6], total=_payable(money[3:]), currency=money[:3])
+    return Statement(sender=lines[6], total=_payable(money[3:]), currency=money[:3], iban=lines[7])
 
 
 def _swiss(lines: dict[int, str]) -> Statement | None:
-    if 20 not in lines or not _is_iban(lines[4]):
+    if 20 not in lines or not is_iban(lines[4]):
         return None
     billing = lines.get(32, "")
     tags = dict(SWISS_TAG.findall(billing)) if billing.startswith("//S1/") else {}
@@ -58,15 +56,21 @@ def _swiss(lines: dict[int, str]) -> Statement | None:
         number=re.sub(r"\\(.)", r"\1", tags.get("10", "")),
         total=_payable(lines[19]),
         currency=lines[20],
+        iban=lines[4],
+        due=_swiss_due(tags),
     )
+
+
+def _swiss_due(tags: dict[str, str]) -> str:
+    """Tag 40 lists discounts and their days, as "2:10;0:30". The term is that with no discount."""
+    term = re.search(r"(?:^|;)0:([0-9]{1,3})$", tags.get("40", ""))
+    with suppress(ValueError):
+        if term:
+            issued = datetime.date.fromisoformat("20" + tags.get("11", ""))
+            return f"{issued + datetime.timedelta(days=int(term[1])):%Y%m%d}"
+    return ""
 
 
 def _payable(amount: str) -> str:
     """An amount of zero marks a notice, or leaves the sum to the payer."""
     return amount if amount.strip("0.") else ""
-
-
-def _is_iban(text: str) -> bool:
-    from stdnum import iban
-
-    return bool(iban.is_valid(text, check_country=False))

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 import pymupdf
 
-from scanfold.content.fields.layout import Sheet
 from scanfold.content.fields.payment_codes import statement_of
 from scanfold.content.pdf.render import capped, render_gray
-from scanfold.field_values import Fields
+from scanfold.field_values import FieldValue
 from scanfold.types import Box
 
 PICTURE_DPI = 200  # for a square picture, which is small and so cheap to render
@@ -28,18 +27,18 @@ PAYABLE = re.compile(
 )
 
 
-def code_fields(page: pymupdf.Page, sheet: Sheet) -> list[Fields]:
-    """Return what each payment code on a page says."""
+def code_fields(page: pymupdf.Page, text: str) -> list[dict[str, FieldValue]]:
+    """Return what each payment code on a page says, given the page's text."""
     found = {}
-    for area, dpi in _likely_areas(page, sheet):
+    for area, dpi in _likely_areas(page, text):
         for content, box in _codes(page, area, capped(dpi, area, MOST_PIXELS)):
             statement = statement_of(content)
             if statement:
-                found[statement] = statement.fields("qr", sheet.number, box)
+                found[statement] = statement.fields("qr", page.number + 1, box)
     return list(found.values())
 
 
-def _likely_areas(page: pymupdf.Page, sheet: Sheet) -> list[tuple[pymupdf.Rect, float]]:
+def _likely_areas(page: pymupdf.Page, text: str) -> list[tuple[pymupdf.Rect, float]]:
     squares, modules = [], []
     is_scan = False
     least_scan = SCAN_SHARE * page.rect.get_area()
@@ -53,7 +52,7 @@ def _likely_areas(page: pymupdf.Page, sheet: Sheet) -> list[tuple[pymupdf.Rect, 
             modules.append(box)
         elif not what.endswith("path") and short * long > least_scan:
             is_scan = True
-    if is_scan and PAYABLE.search(sheet.text):
+    if is_scan and PAYABLE.search(text):
         return [(page.rect, PAGE_DPI)]
     squares = list(dict.fromkeys(squares))[-MOST_SQUARES:]
     if len(modules) >= FEWEST_MODULES:

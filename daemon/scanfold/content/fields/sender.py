@@ -1,82 +1,115 @@
-"""Who sent a document, by the labels and the layout of its first page."""
+"""Who sent a document, by the names on its first page and what speaks for each."""
 
-from collections.abc import Collection, Iterator
-from difflib import SequenceMatcher
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 
-from scanfold.content.fields.labels import Meaning
-from scanfold.content.fields.layout import Cell, Sheet
-from scanfold.content.fields.names import legal_form
-from scanfold.content.fields.parties import (
-    OwnNames,
-    after_label,
-    block,
-    names_on_form,
-    opens_with,
-    window_addresses,
+from rapidfuzz import fuzz
+
+from scanfold.content.fields.evidence import Candidate
+from scanfold.content.fields.identifiers import domains_in
+from scanfold.content.fields.layout import PRICE, Cell, Sheet
+from scanfold.content.fields.names import (
+    ALIKE,
+    are_one_name,
+    flaws_of,
+    is_address,
+    legal_form,
+    name_in,
 )
-from scanfold.content.fields.sender_points import ENOUGH, LONGEST_LINE, Candidates, name_of
-from scanfold.content.fields.spelling import squeezed
-from scanfold.field_values import FieldValue
+from scanfold.content.fields.parties import POSTCODE, WINDOW, Parties, has_contact
+from scanfold.content.fields.spelling import SQUARE_LETTER, count_letters, squeezed
 
-ALIKE = 0.85  # the similarity from which two spellings are one name
-LINES_TO_NAME = 2  # below a label such as "From"
-
-
-def page_sender(sheet: Sheet, own: OwnNames, addressee: Collection[Cell]) -> FieldValue | None:
-    """Return the name that is labelled as the sender's, or else the one that most speaks for."""
-    if not sheet.cells:
-        return None
-    for name in _labelled(sheet, addressee):
-        if not own.has(name.text):
-            return name.field(name.text)
-    for name in _best_first(sheet, addressee):
-        if not any(own.has(line.text) for line in block(sheet, name)):
-            return name.field(name.text)
-    return None
+SIGNATURE = 9  # font sizes below a letter's closing, within which the firm signs
+SAME_PRINT = 0.25  # the share by which the font sizes of a name's two lines may differ
+SMALL = 0.9  # times the usual font size; the line above an envelope's address is smaller
+SHORT = 3  # letters; so short a name is often a speck or a code
+MOST_NAMES = 60  # on a page, from the top
+CHINESE_DATE = re.compile(r"\S{2,8}年\S{1,2}月\S{1,3}日")  # below which a Chinese letter is signed
+REGISTERED = re.compile(r" ?\(\w{0,3}[0-9]{5,}[ -]?[A-Z]\)")  # Malaysian law puts it after the name
 
 
-def _best_first(sheet: Sheet, addressee: Collection[Cell]) -> Iterator[Cell]:
-    """Yield the names with enough points. The addressee's does not count anywhere on the page."""
-    candidates = Candidates(sheet, addressee)
-    barred = {*addressee, *window_addresses(sheet)}
-    barred_names, points = [], {}
-    for cell, name in candidates.names.items():
-        if cell not in barred:
-            points[name] = candidates.points(cell)
-        elif cell in addressee or legal_form(name):
-            barred_names.append(squeezed(name.text))
-    for name in sorted(points, key=points.__getitem__, reverse=True):
-        if points[name] < ENOUGH:
-            return
-        if not any(_are_alike(squeezed(name.text), other) for other in barred_names):
-            yield name
+def senders_on(sheet: Sheet, parties: Parties) -> Iterator[Candidate]:
+    """Yield the candidates for the sender's name."""
+    names = _names(sheet)
+    excluded = parties.addressee | parties.own
+    barred = [
+        squeezed(it.text) for cell, it in names.items() if cell in excluded and legal_form(it)
+    ]
+    names = {cell: name for cell, name in names.items() if cell not in excluded}
+    domains = [domain.split(".")[0] for domain in domains_in(sheet.text)]
+    closings = [cell.middle for cell in sheet.cells if cell.has("closing")]
+    # A receipt is headed by its firm, or else by its first name.
+    heads = [it for it in names if it in sheet.head and not any(flaws_of(names[it], it).values())]
+    firms = [cell for cell in heads if legal_form(names[cell]) or REGISTERED.search(cell.text)]
+    first = next(iter(firms + heads), None)
+    for cell, name in list(names.items())[:MOST_NAMES]:
+        letters, rest = squeezed(name.text), cell.text.partition(name.text)[2]
+        above, below = sheet.column(cell, -2), sheet.column(cell, 3)
+        next_line = below[0].text if below else ""
+        is_firm, is_high = legal_form(name), cell in sheet.head
+        is_signed = is_firm and any(
+            0 < cell.middle - top < SIGNATURE * cell.size for top in closings
+        )
+        is_small = cell.size < SMALL * sheet.usual_size and cell.middle < WINDOW[1] * sheet.height
+        has_address = POSTCODE.search(rest) and count_letters(rest) > SHORT and not is_address(name)
+        others = [other.text for other in names.values() if other is not name]
+        yield Candidate(
+            name.text,
+            cell,
+            labelled=cell in parties.sender or cell.has("greeting"),
+            legal_form=is_firm,
+            kind_of_business=not is_firm and name.has("body", "bank"),
+            registered=REGISTERED.match(rest or next_line),
+            fits_domain=any(
+                are_one_name(name.text, it) or (len(it) > SHORT < len(letters) and it in letters)
+                for it in domains
+            ),
+            in_head=is_high,
+            heads_page=cell is first and not sheet.is_slip and cell not in parties.window,
+            heads_slip=cell is first and sheet.is_slip,
+            firm_heads=cell in firms[:1] and cell not in parties.window,
+            firm_in_foot=is_firm and cell in sheet.foot,
+            address_in_line=has_address,
+            return_address=has_address and is_small,
+            address_next=any(map(is_address, below[:1])) and cell not in parties.window,
+            address_below=any(map(is_address, below[:2])) or any(map(has_contact, below)),
+            repeated=any(are_one_name(name.text, other) for other in others),
+            signs=is_signed or (not is_high and CHINESE_DATE.fullmatch(next_line)),
+            other_party=is_firm and parties.addressee and SQUARE_LETTER.search(name.text),
+            in_window=cell in parties.window and cell not in parties.sender,
+            named_as_addressee=any(fuzz.ratio(letters, other) >= ALIKE for other in barred),
+            within_address=not is_firm and any(map(is_address, above)),
+            payees_bank=not is_high and any(line.has("bank") for line in (cell, *below[:1])),
+            beside_figures=any(PRICE.search(other.text) for other in sheet.row(cell)[1]),
+            very_short=count_letters(name.text) <= SHORT,
+            **flaws_of(name, cell),
+        )
 
 
-def _labelled(sheet: Sheet, addressee: Collection[Cell]) -> Iterator[Cell]:
-    for cell, party in names_on_form(sheet).items():
-        name = name_of(cell) if cell not in addressee else None
-        if name and (party == Meaning.SENDER or sheet.is_slip):
-            yield name
+def _names(sheet: Sheet) -> dict[Cell, Cell]:
+    """Return the names by their cells. In the body of a page, only a firm's counts."""
+    names = {}
     for cell in sheet.cells:
-        if len(cell.text) > LONGEST_LINE or not opens_with(cell, Meaning.SENDER):
-            continue
-        beside, below = sheet.rightwards(cell)[:1], sheet.downwards(cell, LINES_TO_NAME)
-        nearby = [*beside, *below] if ":" in cell.text else [*below, *beside]
-        places = [after_label(cell), *nearby]
-        for place in places:
-            if place and place not in addressee and not opens_with(place, Meaning.ADDRESSEE):
-                name = name_of(_without_honorific(place))
-                if name:
-                    yield name
-                    break
+        is_firm = cell.has("legal_form", "body", "sender", "name", "greeting")
+        is_placed = cell.middle < WINDOW[1] * sheet.height and not sheet.is_slip
+        if (is_firm or is_placed or cell in sheet.head or cell in sheet.foot) and (
+            name := name_in(cell)
+        ):
+            names[cell] = name
+    for cell in [cell for cell in names if cell in sheet.head]:
+        for below in sheet.column(cell, 1):
+            if cell in names and below in names and _goes_on(names[cell], names[below]):
+                text = f"{names[cell].text} {names.pop(below).text}"
+                names[cell] = replace(names[cell], text=text)
+    return names
 
 
-def _without_honorific(cell: Cell) -> Cell:
-    first = cell.labels[0] if cell.labels else None
-    if first and Meaning.HONORIFIC in first.meanings and first.end < len(cell.text):
-        return cell.part(first.end, len(cell.text))
-    return cell
-
-
-def _are_alike(one: str, other: str) -> bool:
-    return one == other or SequenceMatcher(None, one, other).ratio() >= ALIKE
+def _goes_on(name: Cell, below: Cell) -> bool:
+    """Whether a name in capitals goes on in the line below: with a last word, or as a logo."""
+    both = name.text + below.text
+    if not both.isupper() or name.has("heading", "invoice", "legal_form"):
+        return False
+    if form := legal_form(below):
+        return below.text[: form.start].count(" ") == 1 and not are_one_name(name.text, below.text)
+    return both.isalpha() and abs(below.size - name.size) < SAME_PRINT * name.size

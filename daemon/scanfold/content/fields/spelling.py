@@ -1,79 +1,52 @@
-"""Comparing words whatever their case, accents, spaces and look-alike letters."""
+"""Comparing words whatever their case, accents, spaces and punctuation."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import accumulate
 
 SQUARE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # kana, Chinese characters and Hangul
 SQUARE_LETTER = re.compile(f"[{SQUARE}]")
-# A character of those scripts counts as a word. OCR gives an exclamation mark for a thin letter.
-WORD = re.compile(rf"\([株有주]\)|[{SQUARE}#]|[^\W\d_{SQUARE}](?:[^\W\d_{SQUARE}]|[!°])*")
 WORD_OR_DIGITS = re.compile(rf"[{SQUARE}]|[^\W\d_{SQUARE}]+|\d+")
-LOOK_ALIKES = str.maketrans("l!ıłø°", "iiiioo")
 
 
-def has_letter(text: str) -> bool:
-    """Whether a text has a letter of any script."""
-    return any(map(str.isalpha, text))
-
-
-def has_digit(text: str) -> bool:
-    """Whether a text has a digit."""
-    return any(map(str.isdigit, text))
-
-
-def has_word(text: str) -> bool:
-    """Whether a text has more than spaces and punctuation."""
-    return any(map(str.isalnum, text))
-
-
+@lru_cache(maxsize=8192)
 def count_letters(text: str) -> int:
-    """Return the number of letters in a text."""
-    return sum(map(str.isalpha, text))
+    """Return the number of letters in a text. A Chinese, Japanese or Korean one counts twice."""
+    return sum(map(str.isalpha, text)) + len(SQUARE_LETTER.findall(text))
 
 
-@lru_cache(maxsize=4096)
+def digits_of(text: str) -> str:
+    """Return a text's digits, and nothing else."""
+    return "".join(filter(str.isdecimal, text))
+
+
+@lru_cache(maxsize=8192)
 def plain(word: str) -> str:
     """Return a word in lower case and without accents."""
     if SQUARE_LETTER.search(word):
         return word
-    letters = unicodedata.normalize("NFKD", word.casefold())
+    letters = unicodedata.normalize("NFKD", word.casefold().replace("ı", "i"))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-@lru_cache(maxsize=4096)
-def outline(word: str) -> str:
-    """Return a plain word in which letters that OCR confuses are the same."""
-    return plain(word).translate(LOOK_ALIKES)
-
-
-def words_of(text: str) -> list[str]:
-    """Return the plain words and the runs of digits in a text."""
-    return [plain(word) for word in WORD_OR_DIGITS.findall(unicodedata.normalize("NFKC", text))]
-
-
+@lru_cache(maxsize=8192)
 def squeezed(text: str) -> str:
     """Return a text's plain letters and digits, and nothing else."""
-    return "".join(words_of(text))
+    return "".join(_words(text))
 
 
-class Phrases:
-    """A text in which to look for whole words, however they are spaced or punctuated."""
+def count_phrases(text: str, phrases: Iterable[str]) -> int:
+    """Return how many phrases stand in a text as whole words, however they are punctuated."""
+    letters = squeezed(text)
+    present = [phrase for phrase in map(squeezed, phrases) if phrase and phrase in letters]
+    edges = {0, *accumulate(map(len, _words(text)))} if present else set()
+    return sum(
+        any(letters.startswith(phrase, edge) and edge + len(phrase) in edges for edge in edges)
+        for phrase in present
+    )
 
-    def __init__(self, text: str) -> None:
-        words = words_of(text)
-        self._letters = "".join(words)
-        self._edges = {0}
-        length = 0
-        for word in words:
-            length += len(word)
-            self._edges.add(length)
 
-    def has(self, letters: str) -> bool:
-        """Whether a squeezed phrase stands in the text."""
-        at = self._letters.find(letters) if letters else -1
-        while at >= 0:
-            if at in self._edges and at + len(letters) in self._edges:
-                return True
-            at = self._letters.find(letters, at + 1)
-        return False
+def _words(text: str) -> list[str]:
+    return [plain(word) for word in WORD_OR_DIGITS.findall(unicodedata.normalize("NFKC", text))]

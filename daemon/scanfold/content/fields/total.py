@@ -1,231 +1,169 @@
-"""Which of the amounts on its pages is the document's total."""
+"""Which of the amounts on its pages is the document's total, and how much of it is tax."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from enum import IntEnum
-from itertools import combinations
-from typing import NamedTuple
+from itertools import accumulate, combinations
 
-from scanfold.content.fields.amounts import Amount, amounts_in, is_below, sums_confirm
-from scanfold.content.fields.currencies import currencies_in
-from scanfold.content.fields.doubt import is_doubted
-from scanfold.content.fields.labels import Meaning
-from scanfold.content.fields.layout import SAME_ROW, Cell, Sheet
-from scanfold.content.fields.spelling import count_letters, has_digit, has_word
+from scanfold.content.fields.amounts import Amount, amounts_on, currency_of
+from scanfold.content.fields.evidence import Candidate, Choice, choose
+from scanfold.content.fields.layout import Sheet
 from scanfold.field_values import Total
-from scanfold.report import DoubtfulNumber
 
-LONGEST_LABEL = 45  # letters; a longer text with the word "total" in it is a sentence
-MOST_LABELS = 40  # on a page; the last ones count
 ROUNDING = Decimal("0.05")  # by so much a till may round a total
-CENTS_ARE_USUAL = 3  # where so many amounts have cents, a bare integer is a count or a misreading
-LEAST_REPEATS = 2  # of an amount that has no label of a total
-AMOUNTS_TO_GROSS = 4  # below a net total, among which its tax and the gross total stand
-TOTALLING = {Meaning.GRAND_TOTAL, Meaning.TOTAL, Meaning.PAYMENT}
-BILLING = {Meaning.TITLE, Meaning.TAX, Meaning.INVOICE_NUMBER}
-MOST_LARGER = 10  # amounts above the total that are tried against the sums
+COLUMN = 3  # font sizes by which the right edges of a column's amounts may differ
+LONGEST_SUM = 40  # amounts of a column that are added up
+LINES_TO_CHANGE = 4  # amounts above the change, among which the cash stands
+MOST_TAXES = 12  # amounts that are tried as the tax at one of two or three rates
+NO_BILLS = ("statement", "letter", "form")  # their totals are at most guesses
+WHOLE_RATES = {Decimal(percent) / 100 for percent in range(4, 28)}  # for rates printed with no %
+RATE = re.compile(r"(?<![0-9.,])([0-9]{1,2}(?:[.,][0-9]{1,3})?) ?%")
 
 
-class Claim(IntEnum):
-    """How well a label says that its amount is the total."""
+class Sums:
+    """The amounts on some pages, with what their labels make of them."""
 
-    NONE = 0
-    PAID = 1
-    TOTAL = 2
-    GRAND_TOTAL = 3
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self.amounts = [amount for sheet in sheets for amount in amounts_on(sheet)]
+        self._roles = {amount: self._role(amount) for amount in self.amounts}
+        self._values = dict.fromkeys(amount.value for amount in self.amounts if amount.value)
+        self._taxes = {amount.value for amount, role in self._roles.items() if role == "tax"}
+        rates = (rate for sheet in sheets if sheet.has("tax") for rate in RATE.findall(sheet.text))
+        self._rates = {Decimal(rate.replace(",", ".")) / 100 for rate in rates}
+        # Each amount with each other that is small enough to be its tax
+        pairs = combinations(sorted(self._values, reverse=True), 2)
+        self._pairs = [(net, tax) for net, tax in pairs if 3 * tax < net]
 
+    def total(self, kind: str | None) -> Choice:
+        """Return the total of a document of the type `kind`, with its currency and printed sign."""
+        choice = choose("total", self._candidates(kind))
+        if not choice.found:
+            return choice
+        best = next(amount for amount in self.amounts if amount.place is choice.ranked[0].place)
+        # A payment is often printed as negative.
+        same = [it for it in self.amounts if it.value == best.value and not it.label.has("payment")]
+        is_negative = 2 * sum(amount.is_negative for amount in same) > len(same)
+        is_clear = is_negative == best.is_negative or best not in same
+        found = dict(choice.found, value="-" * is_negative + choice.found.value)
+        total = Total.model_validate(found | {"currency": currency_of(best)})
+        return Choice(total, choice.is_sure and is_clear, choice.ranked)
 
-class PrintedTotal(NamedTuple):
-    """The total on the page, and what speaks for it."""
+    def tax(self, total: Decimal) -> Choice:
+        """Return the tax in a total: one printed amount, or the sum of one for each rate."""
+        candidates = []
+        for amount in (amount for amount in self.amounts if 3 * amount.value < total):
+            net, leeway = total - amount.value, min(ROUNDING, amount.value / 10)
+            has_net = amount.value and any(abs(net - value) <= leeway for value in self._values)
+            candidate = Candidate(
+                str(amount.value),
+                amount.place,
+                labelled=self._roles[amount] == "tax",
+                fits_rate=_fits_rate(net, amount.value, self._rates),
+                net_is_printed=has_net,
+                zero_and_alone=self._taxes == {0} and not amount.value,
+                unproven=not has_net and amount.sheet.is_doubted(amount.place),
+            )
+            candidates += [candidate] if {"labelled", "fits_rate"} & {*candidate.evidence} else []
+        rated = [
+            (net, tax)
+            for net, tax in self._pairs
+            if _fits_rate(net, tax, self._rates)
+            or (self._taxes and net + tax in self._values and _fits_rate(net, tax, WHOLE_RATES))
+        ][:MOST_TAXES]
+        for pairs in (*combinations(rated, 2), *combinations(rated, 3)):
+            nets, taxes = (sum(column, Decimal(0)) for column in zip(*pairs, strict=True))
+            if nets + taxes == total or _rounds_to(nets + taxes, total):
+                candidates.append(Candidate(str(taxes), None, rates_add_up=True))
+        return choose("tax", candidates, lambda first, second: Decimal(first) == Decimal(second))
 
-    total: Total
-    is_confirmed: bool  # by the sums
-    all_totals: frozenset[Decimal]  # labelled as one, or a larger sum; without their signs
-
-
-def page_total(sheets: Sequence[Sheet], doubtful: Sequence[DoubtfulNumber]) -> PrintedTotal | None:
-    """Return the total with the best label, unless OCR doubted it and no sum confirms it."""
-    money = _money(sheets)
-    amounts = [amount for found in money.values() for amount in found]
-    claims = [claim for sheet in sheets for claim in _claims(sheet, money, amounts)]
-    if not claims and not any(cell.meanings & BILLING for cell in money):
-        return None
-    places = _chosen(claims, amounts, sheets)
-    if not places:
-        return None
-    is_confirmed = any(sums_confirm(place, amounts) for place in places)
-    sure = [one for one in places if is_confirmed or not is_doubted(one.place, doubtful)]
-    if not sure:
-        return None
-    best = sure[0]
-    where = best.place.field(str(best.value))
-    total = Total(**dict(where), currency=_currency(best, sheets))
-    labelled = frozenset(abs(amount.value) for claim, amount in claims if claim > Claim.PAID)
-    larger = [one for one in amounts if abs(one.value) > abs(best.value)][-MOST_LARGER:]
-    sums = {abs(one.value) for one in larger if sums_confirm(one, amounts)}
-    return PrintedTotal(total, is_confirmed, labelled | sums)
-
-
-def _money(sheets: Sequence[Sheet]) -> dict[Cell, list[Amount]]:
-    found = {cell: amounts_in(cell) for sheet in sheets for cell in sheet.cells}
-    with_cents = sum(amount.has_cents for amounts in found.values() for amount in amounts)
-    if with_cents < CENTS_ARE_USUAL:
-        return found
-    return {
-        cell: [amount for amount in amounts if amount.is_money] for cell, amounts in found.items()
-    }
-
-
-def _claims(
-    sheet: Sheet, money: dict[Cell, list[Amount]], amounts: Sequence[Amount]
-) -> Iterator[tuple[Claim, Amount]]:
-    short = [cell for cell in sheet.cells if count_letters(cell.text) <= LONGEST_LABEL]
-    for cell in [cell for cell in short if cell.meanings & TOTALLING][-MOST_LABELS:]:
-        claim = _claim(cell)
-        amount = _amount_beside(sheet, cell, money) if claim else None
-        if amount is None and claim > Claim.PAID:
-            amount = _only_amount_below(sheet, cell, money)
-            # A plain "Total" with a value below is the head of a column of items, as a rule.
-            if amount and claim == Claim.TOTAL and not _is_sum_of_row(amount, amounts):
-                continue
-        if amount and amount.value:
-            yield claim, amount
-
-
-def _claim(cell: Cell) -> Claim:
-    meanings = cell.meanings
-    has_tax = Meaning.TAX in meanings
-    if Meaning.PART in meanings or (has_tax and Meaning.INCLUDING not in meanings):
-        return Claim.NONE
-    if Meaning.GRAND_TOTAL in meanings:
-        return Claim.GRAND_TOTAL
-    if Meaning.TOTAL in meanings:
-        return Claim.GRAND_TOTAL if has_tax else Claim.TOTAL
-    return Claim.PAID
-
-
-def _amount_beside(sheet: Sheet, label: Cell, money: dict[Cell, list[Amount]]) -> Amount | None:
-    """In a row of net, tax and gross, the largest is the total."""
-    end = next(one.end for one in label.labels if one.meanings & TOTALLING)
-    row = [amount for amount in money[label] if amount.start >= end]
-    beside = sheet.rightwards(label)
-    for cell in beside:
-        if row and cell.meanings:
-            break
-        if not cell.meanings & {Meaning.PART, Meaning.TAX}:
-            row += money[cell]
-    row = [amount for amount in row if _stands_apart(amount)]
-    return max(row, key=lambda one: (one.has_cents, abs(one.value)), default=None)
-
-
-def _stands_apart(amount: Amount) -> bool:
-    """A bare integer among words is a count or a year."""
-    if amount.is_money:
-        return True
-    before, after = amount.cell.text[: amount.start], amount.cell.text[amount.end :]
-    before = before.rpartition(":")[2]
-    return not has_digit(before) and not has_word(after)
-
-
-def _only_amount_below(sheet: Sheet, label: Cell, money: dict[Cell, list[Amount]]) -> Amount | None:
-    below = sheet.downwards(label, 2)
-    if not below or below[0].meanings or any(money[cell] for cell in below[1:]):
-        return None
-    found = [amount for amount in money[below[0]] if amount.is_money]
-    return max(found, key=lambda one: (one.has_cents, abs(one.value)), default=None)
-
-
-def _is_sum_of_row(total: Amount, amounts: Sequence[Amount]) -> bool:
-    """Whether it ends a row of net and tax, and no larger amount is on the pages."""
-    if any(one.is_money and abs(one.value) > abs(total.value) for one in amounts):
-        return False
-    cell = total.cell
-    row = [one for one in amounts if abs(one.cell.middle - cell.middle) < SAME_ROW * cell.size]
-    return sums_confirm(total, row)
-
-
-def _chosen(
-    claims: Sequence[tuple[Claim, Amount]], amounts: Sequence[Amount], sheets: Sequence[Sheet]
-) -> list[Amount]:
-    """Return the places where the total stands."""
-    best = max((claim for claim, _ in claims), default=Claim.NONE)
-    rivals = [amount for claim, amount in claims if claim == best]
-    if best <= Claim.PAID:
-        return _unlabelled(rivals, amounts, sheets)
-    largest = max(abs(amount.value) for amount in rivals)
-    close = [amount for amount in rivals if largest - abs(amount.value) <= ROUNDING]
-    paid = {abs(amount.value) for claim, amount in claims if claim == Claim.PAID}
-    close = [amount for amount in close if abs(amount.value) in paid] or close
-    value = close[-1].value
-    places = [amount for claim, amount in claims if claim > Claim.PAID and amount.value == value]
-    gross = _with_tax_added(places[-1], amounts, sheets) if best == Claim.TOTAL else None
-    if gross:
-        return [gross]
-    return [] if _is_contradicted(places[0], claims, amounts) else places
-
-
-def _with_tax_added(
-    net: Amount, amounts: Sequence[Amount], sheets: Sequence[Sheet]
-) -> Amount | None:
-    """A plain "Total" is the net one, if a tax and then the sum of both follow it."""
-    sheet = _sheet_of(net, sheets)
-    later = [one for one in amounts if one.value and is_below(one, net)]
-    for tax, gross in combinations(later[:AMOUNTS_TO_GROSS], 2):
-        label = sheet.left_of(tax.cell) or tax.cell
-        if Meaning.TAX in label.meanings and net.value + tax.value == gross.value:
-            return gross
-    return None
-
-
-def _is_contradicted(
-    total: Amount, claims: Sequence[tuple[Claim, Amount]], amounts: Sequence[Amount]
-) -> bool:
-    """Whether the sums confirm another amount instead, which differs in a single digit."""
-    for _, other in claims:
-        if total.has_cents and _may_be_misread(abs(total.value), abs(other.value)):
-            return sums_confirm(other, amounts) and not sums_confirm(total, amounts)
-    return False
-
-
-def _may_be_misread(one: Decimal, other: Decimal) -> bool:
-    """Whether they differ in a single digit, which is not the first, and by more than rounding."""
-    first, second = str(one), str(other)
-    if len(first) != len(second) or first[0] != second[0] or abs(one - other) <= ROUNDING:
-        return False
-    return sum(a != b for a, b in zip(first, second, strict=True)) == 1
-
-
-def _unlabelled(
-    paid: Sequence[Amount], amounts: Sequence[Amount], sheets: Sequence[Sheet]
-) -> list[Amount]:
-    """Take what was paid, or else the largest amount, if it stands out and the sums confirm it."""
-    counts = Counter(abs(amount.value) for amount in amounts)
-    money = [amount for amount in amounts if amount.is_money]
-    largest = sorted(money, key=lambda amount: abs(amount.value))[-1:]
-    for candidates in (paid, largest):
-        values = {
-            abs(one.value)
-            for one in candidates
-            if counts[abs(one.value)] >= LEAST_REPEATS or _sheet_of(one, sheets).is_large(one.cell)
+    def _candidates(self, kind: str | None) -> Iterator[Candidate]:
+        totals = [it for it, role in self._roles.items() if it.value and role in ("final", "total")]
+        gross_of = {
+            net: net + tax
+            for net, tax in self._pairs
+            if net + tax in self._values
+            and (tax in self._taxes or _fits_rate(net, tax, self._rates))
         }
-        places = [amount for amount in amounts if abs(amount.value) in values][:MOST_LABELS]
-        if len(values) == 1 and any(sums_confirm(place, amounts) for place in places):
-            return sorted(places, key=lambda amount: amount.value < 0)
-    return []
+        due_for = dict(self._cash_less_change())
+        handed_over = {cash for cash, due in due_for.items() if due in self._values}
+        money = {amount.value for amount in self.amounts if amount.is_money}
+        for value in self._values:
+            same = [amount for amount in self.amounts if amount.value == value]
+            roles = {self._roles[amount] for amount in same}
+            labelled = [amount for amount in totals if amount.value == value]
+            if not labelled and kind in ("contract", *NO_BILLS):
+                continue
+            later = totals[totals.index(labelled[-1]) + 1 :] if labelled else []
+            is_sum = any(map(self._column_adds_up, same[-3:]))
+            is_confirmed = is_sum or value in gross_of.values() or value in due_for.values()
+            is_doubted = all(amount.sheet.is_doubted(amount.place) for amount in same)
+            yield Candidate(
+                max((str(amount.value) for amount in same), key=len),
+                (labelled or same)[-1].place,
+                total_label=labelled,
+                final_label="final" in roles,
+                loose_label="loose" in roles,
+                paid="payment" in roles,
+                only_a_part=roles & {"part", "tax", "change"} and not labelled,
+                net_plus_tax=value in gross_of.values(),
+                column_sum=is_sum,
+                cash_less_change=value in due_for.values(),
+                handed_over=value in handed_over,
+                tax_is_added=value in gross_of,
+                largest=value == max(money - handed_over, default=0),
+                repeated=len(same) > 1,
+                large_print=any(amount.sheet.is_large(amount.cell) for amount in same),
+                rounded_later=any(_rounds_to(value, amount.value) for amount in later),
+                larger_total=any(amount.value > value + ROUNDING for amount in totals),
+                bare_number=value not in money,
+                unproven=(is_doubted and not is_confirmed) or kind in NO_BILLS,
+            )
+
+    def _role(self, amount: Amount) -> str | None:
+        """Return what its label makes of an amount. In a row, only the largest is a total."""
+        label = amount.label
+        if label.has("change", "part"):
+            return "change" if label.has("change") and label.side == "beside" else "part"
+        if label.has("tax") and not (label.has("including") and label.has("total")):
+            return "tax"
+        if label.side in (None, "column"):
+            return None
+        left, right = amount.sheet.row(amount.cell)
+        row = [it for it in self.amounts if it.cell in (*left, amount.cell, *right) and it.is_money]
+        if any(it.label.meanings == label.meanings and it.value > amount.value for it in row):
+            return None
+        if not label.has("total"):
+            return "payment" if label.has("payment") else "loose" if label.is_whole else None
+        if label.is_whole and label.has("final", "including"):
+            return "final"
+        return "total" if label.is_whole and label.side != "above" else "loose"
+
+    def _cash_less_change(self) -> Iterator[tuple[Decimal, Decimal]]:
+        """Yield the cash that was handed over, and what was due."""
+        for at, change in enumerate(self.amounts):
+            above = self.amounts[max(0, at - LINES_TO_CHANGE) : at]
+            cash = max((amount.value for amount in above), default=change.value)
+            if self._roles[change] == "change" and 0 < change.value < cash:
+                yield cash, cash - change.value
+
+    def _column_adds_up(self, total: Amount) -> bool:
+        """Whether the amounts directly above add up to it. It may stand among them."""
+        column = [
+            -amount.value if amount.is_negative != total.is_negative else amount.value
+            for amount in self.amounts[: self.amounts.index(total)][-2 * LONGEST_SUM :]
+            if abs(amount.place.right - total.place.right) < COLUMN * total.cell.size
+            and amount.value != total.value
+        ]
+        return total.value in accumulate(reversed(column[-LONGEST_SUM:]))
 
 
-def _sheet_of(amount: Amount, sheets: Sequence[Sheet]) -> Sheet:
-    return next(sheet for sheet in sheets if sheet.number == amount.cell.page)
+def _rounds_to(exact: Decimal, rounded: Decimal) -> bool:
+    """Whether a till or an invoice may round one amount to the other: to 5 cents, or to a whole."""
+    gap = abs(exact - rounded)
+    return 0 < gap <= ROUNDING or (0 < gap < 1 and rounded % 1 == 0 and 100 * gap < rounded)
 
 
-def _currency(total: Amount, sheets: Sequence[Sheet]) -> str | None:
-    sheet = _sheet_of(total, sheets)
-    neighbours = [sheet.left_of(total.cell), *sheet.rightwards(total.cell)[:1]]
-    for text in (total.cell.text, " ".join(one.text for one in neighbours if one), sheet.text):
-        named = currencies_in(text)
-        if named:
-            return named.pop() if len(named) == 1 else None
-        if "$" in text:
-            return "USD" if currencies_in(sheet.text) == {"USD"} else None
-    return None
+def _fits_rate(net: Decimal, tax: Decimal, rates: Collection[Decimal]) -> bool:
+    """Whether the tax is one of some percentages of the net amount, but for its last digit."""
+    last_digit = Decimal(1).scaleb(int(tax.as_tuple().exponent))
+    return tax > 5 * last_digit and any(abs(net * rate - tax) <= last_digit for rate in rates)

@@ -89,7 +89,7 @@ FOR_CONCERNS = {
     ),
     ReviewCode.NOT_SPLIT: ("The stack could not be split.", "Scan each document by itself."),
     ReviewCode.TOTALS_DISAGREE: (
-        "The printed total is not the one in its payment code or its e-invoice data.",
+        "The page disagrees with its payment code or its e-invoice data.",
         "Check both before you pay, and ask the sender which is right.",
     ),
 }

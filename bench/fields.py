@@ -1,0 +1,155 @@
+"""Score the fields on labelled documents, and fit the weights of their evidence.
+
+DELIVERED is a root in which scanfold has processed the documents, with their names unchanged.
+Each LABELS file is a JSON list of objects with a `file`, and any of `date`, `sender` (a list of
+accepted names) or `issuer`, `number`, `total` and `type`. A third of the senders is kept aside:
+nothing is fitted to their documents, and their mistakes are not listed.
+"""
+
+import argparse
+import datetime
+import json
+import re
+import statistics
+import time
+import unicodedata
+import zlib
+from collections import Counter, defaultdict
+from decimal import Decimal
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import numpy as np
+import pymupdf
+import yaml
+
+from scanfold.content.fields import evidence
+from scanfold.content.fields.extract import extract, read_pages
+from scanfold.content.fields.page import Pages
+from scanfold.report import DoubtfulNumber
+
+FITTED = ("date", "sender", "number", "total")
+PULL = 2.0  # how strongly a weight is held to its value by hand, against the documents
+STEPS, STEP = 1500, 0.02
+TODAY = datetime.date.today()
+
+
+def letters(text):
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def names_of(label):
+    names = label.get("sender") or label.get("issuer") or []
+    return [names] if isinstance(names, str) else names
+
+
+def is_aside(label):
+    names = names_of(label)
+    return zlib.crc32((letters(names[0])[:6] if names else label["file"]).encode()) % 3 == 0
+
+
+def is_name(found, wanted):
+    """Accept a leading or a large part of a name, a short addition to it, or a near spelling."""
+    found, wanted = letters(found), letters(wanted)
+    is_large_part = wanted.startswith(found) or 2 * len(found) >= len(wanted)
+    is_part = found in wanted and len(found) >= min(4, len(wanted)) and is_large_part
+    is_whole = wanted in found and len(found) <= len(wanted) + 30
+    return is_part or is_whole or SequenceMatcher(None, found, wanted).ratio() >= 0.8
+
+
+def is_right(field, value, label):
+    if field == "sender":
+        return any(is_name(value, name) for name in names_of(label))
+    if field == "total":
+        return Decimal(value) == Decimal(label[field])
+    return letters(value) == letters(label[field])
+
+
+def opened(root, label):
+    (path,) = root.glob(f"[pt]*/{label['file']}")
+    report = json.loads(path.with_suffix(".json").read_bytes())
+    return pymupdf.open(path), [DoubtfulNumber(**number) for number in report["doubtful_numbers"]]
+
+
+def score(root, labels):
+    counts, costs = defaultdict(Counter), []
+    for label in labels:
+        document, doubtful = opened(root, label)
+        started = time.process_time()
+        result = extract(document, doubtful, {}, (), TODAY)
+        costs.append((time.process_time() - started) / min(len(document), 4))
+        part = "aside" if is_aside(label) else "fitted"
+        for field in (field for field in (*FITTED, "type") if label.get(field)):
+            sure, guess = getattr(result.fields, field), getattr(result.guesses, field)
+            if sure:
+                verdict = "right" if is_right(field, sure.value, label) else "wrong"
+            elif label[field] == "other":
+                verdict = "right"
+            else:
+                verdict = "guessed" if guess and is_right(field, guess.value, label) else "open"
+            counts[field, part][verdict] += 1
+            if verdict != "right" and part == "fitted":
+                found = (sure or guess) and (sure or guess).value
+                print(f"{field} {verdict} {label['file']}: {found!r}, labelled {label[field]!r}")
+    for (field, part), count in sorted(counts.items()):
+        shares = count["right"], count["wrong"], count["right"] + count["guessed"]
+        right, wrong, offered = (f"{share} ({share / count.total():.0%})" for share in shares)
+        print(
+            f"{field:7}{part:7}{count.total():4}: {right} right, {wrong} wrong, {offered} offered"
+        )
+    print(f"{1000 * statistics.median(costs):.0f} ms of CPU for the median page")
+
+
+def fit(root, labels):
+    """Write the weights that make the labelled values likeliest, near to those set by hand."""
+    examples = defaultdict(list)
+    for label in (label for label in labels if not is_aside(label)):
+        sheets, _ = read_pages(*opened(root, label))
+        choices = Pages(sheets, (), TODAY).choices(None) if sheets else {}
+        unsigned = label | {"total": (label.get("total") or "").lstrip("-")}
+        for field in (field for field in FITTED if label.get(field) and field in choices):
+            best = {found.value: found for found in reversed(choices[field].ranked)}
+            rows = [(it.evidence, is_right(field, it.value, unsigned)) for it in best.values()]
+            examples[field].append(rows)
+    text = evidence.WEIGHTS_FILE.read_text()
+    for field, table in yaml.safe_load(text).items():
+        by_hand = {name: numbers[0] for name, numbers in table.items()}
+        for name, weight in fitted(by_hand, examples[field]).items() if field in FITTED else ():
+            line = rf"(?ms)(^{field}:.*?^  {name}: )\[.*?\]"
+            text = re.sub(line, rf"\1[{by_hand[name]}, {weight:.1f}]", text, count=1)
+    evidence.WEIGHTS_FILE.write_text(text)
+    evidence.weights.cache_clear()
+
+
+def fitted(by_hand, examples):
+    """Climb the likelihood. Each document has one more row, for "none of them"."""
+    rows, right, owner = [], [], []
+    for index, candidates in enumerate(examples):
+        rows += [[name == "any" or name in holds for name in by_hand] for holds, _ in candidates]
+        rows.append([False] * len(by_hand))
+        right += [is_it for _, is_it in candidates] + [not any(is_it for _, is_it in candidates)]
+        owner += [index] * (len(candidates) + 1)
+    table, start = np.array(rows, float), np.array(list(by_hand.values()), float)
+    weights = start.copy()
+    for _ in range(STEPS):
+        odds = np.exp(table @ weights)
+        believed = odds / np.bincount(owner, odds)[owner]
+        wanted = odds * right / np.bincount(owner, odds * right)[owner]
+        weights += STEP * (table.T @ (wanted - believed) - PULL * (weights - start))
+    return dict(zip(by_hand, weights, strict=True))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("delivered", type=Path)
+    parser.add_argument("labels", type=Path, nargs="+")
+    parser.add_argument("--fit", action="store_true", help="rewrite weights.yaml first")
+    args = parser.parse_args()
+    labels = [label for path in args.labels for label in json.loads(path.read_bytes())]
+    if args.fit:
+        fit(args.delivered, labels)
+    score(args.delivered, labels)
+
+
+if __name__ == "__main__":
+    main()
