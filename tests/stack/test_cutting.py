@@ -100,8 +100,8 @@ def share_them_with_a_drawn_font(pdf):
 def add_widget(pdf, page, **entries):
     widget = Dictionary(Type=Name.Annot, Subtype=Name.Widget, Rect=[9, 9, 90, 30], **entries)
     pdf.pages[page].Annots = [pdf.make_indirect(widget)]
-    widgets = [one for each in pdf.pages for one in each.get("/Annots", [])]
-    pdf.Root.AcroForm = Dictionary(Fields=[one.get("/Parent", one) for one in widgets])
+    widgets = [widget for each in pdf.pages for widget in each.get("/Annots", [])]
+    pdf.Root.AcroForm = Dictionary(Fields=[widget.get("/Parent", widget) for widget in widgets])
     return pdf.pages[page].Annots[0]
 
 
@@ -151,7 +151,7 @@ def reset_another_pages_field(pdf):
 
 def jump_to_a_tag(pdf):
     tags = pdf.make_indirect(Dictionary(Type=Name.StructTreeRoot))
-    tags.K = [pdf.make_indirect(Dictionary(S=Name.P, P=tags, Alt=one)) for one in ("A", "Secret")]
+    tags.K = [pdf.make_indirect(Dictionary(S=Name.P, P=tags, Alt=alt)) for alt in ("A", "Secret")]
     jump = Dictionary(S=Name.GoTo, D=[pdf.pages[0].obj, Name.Fit], SD=[tags.K[0], Name.Fit])
     add_widget(pdf, 0, FT=Name.Btn, Ff=65536, T="top", A=jump)
 
@@ -191,7 +191,7 @@ def test_a_part_has_its_own_layers_as_they_were(part_of):
     for page, name in zip(document, ("Draft", "Secret"), strict=True):
         page.insert_text((99, 300), "hidden", oc=document.add_ocg(name, on=False))
     part = part_of(document.tobytes(), 1)
-    assert [(one["name"], one["on"]) for one in opened(part).get_ocgs().values()] == [
+    assert [(layer["name"], layer["on"]) for layer in opened(part).get_ocgs().values()] == [
         ("Draft", False)
     ]
     assert not holds_word(part, "Secret")
@@ -418,7 +418,7 @@ def test_an_old_cipher_with_an_accent_in_its_password_is_kept(make_office, tmp_p
     with pikepdf.open(io.BytesIO(THREE)) as pdf:
         pdf.save(source := io.BytesIO(), encryption=lock)
     office.process(source.getvalue())
-    parts = [pikepdf.open(one.path, password="owner") for one in deliveries(office)]
+    parts = [pikepdf.open(delivery.path, password="owner") for delivery in deliveries(office)]
     assert [part.encryption.R for part in parts] == [revision] * 2
 
 

@@ -361,7 +361,7 @@ def test_a_scanned_stack_is_split_and_read(office):
     source = scan_of(letters[0], worn(printed(our_sheet()), skew=2), back, letters[1], dpi=DPI)
     office.drop("scan.pdf", source)
     office.wait(SETTLE)
-    parts = sorted(deliveries(office), key=lambda one: one.report["pages"][0]["origin"]["page"])
-    assert [opened(one.data)[0].get_text().split()[1] for one in parts] == ["Anna,", "Ben,"]
-    assert [one["why"] for one in parts[1].report["removed"]] == ["separator", "blank"]
+    parts = sorted(deliveries(office), key=lambda part: part.report["pages"][0]["origin"]["page"])
+    assert [opened(part.data)[0].get_text().split()[1] for part in parts] == ["Anna,", "Ben,"]
+    assert [entry["why"] for entry in parts[1].report["removed"]] == ["separator", "blank"]
     assert office.contents("originals") == {"scan.pdf": source}

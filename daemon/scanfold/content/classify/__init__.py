@@ -1,1 +1,5 @@
-"""Deciding which pages need OCR. `signals`, `sample` and `leftover` measure; `judge` decides."""
+"""Deciding which pages need OCR. Start with `auto`.
+
+`signals` measures a page's structure. `sample` checks its existing text by reading a few lines,
+and `leftover` counts the words in its pictures. `judge` decides from those measurements.
+"""

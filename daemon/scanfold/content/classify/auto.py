@@ -6,7 +6,7 @@ from dataclasses import replace
 import pymupdf
 
 from scanfold.content.classify import judge
-from scanfold.content.classify.judge import Sight
+from scanfold.content.classify.judge import PixelFindings
 from scanfold.content.classify.signals import Structure, level_boxes, measure, runs, text_of
 from scanfold.content.classify.templates import has_template
 from scanfold.content.classify.verdict import Verdict
@@ -15,20 +15,20 @@ from scanfold.report import Kind, Page, Signals
 
 UNMAPPED = "[\ufffd\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff]"
 UNMAPPED_IN_WORD = re.compile(rf"[a-z]{UNMAPPED}[a-z]|(?<![^\s]){UNMAPPED}[a-z]{{2}}")
-NOTED_PICTURE = 0.1  # an unread picture that covers less, and shows no words, is not worth a note
+NOTED_PICTURE = 0.1  # of the page; a smaller unread picture with no words gets no note
 
 
 def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
-    """Say what kind of page this is and why, and what reading it should mask or replace.
+    """Return a page's kind with the reason, and say which of its text OCR is to replace.
 
-    `hybrid_words` is how many words in pictures send a page with real text to OCR.
+    A page that has real text goes to OCR if its pictures hold `hybrid_words` words or more.
     """
     with unrotated(page):
         structure = measure(page)
         if judge.may_be_template(structure) and has_template(page):
             structure = replace(structure, template=True, hidden=(), hidden_chars=0)
-        plain = structure.our_layer or judge.is_plain_scan(structure)
-        seen = Sight() if plain else _look(page, structure, hybrid_words)
+        is_clear = structure.our_layer or judge.is_plain_scan(structure)
+        seen = PixelFindings() if is_clear else _examine_pixels(page, structure, hybrid_words)
     kind, reason = judge.judge(structure, seen, hybrid_words)
     entry = Page(
         number=page.number + 1,
@@ -50,42 +50,46 @@ def classify_page(page: pymupdf.Page, hybrid_words: int) -> Verdict:
 
 
 def _unmapped_words(page: pymupdf.Page, structure: Structure) -> int:
-    """Count the words with a glyph that has no letters, which is mostly a ligature."""
+    """Count the words in which a glyph, usually a ligature, does not extract as any letter."""
     if not UNMAPPED_IN_WORD.search(text_of(structure.visible)):
         return 0
     return len(UNMAPPED_IN_WORD.findall(page.get_text(flags=0)))  # /ActualText may mend them
 
 
-def _look(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> Sight:
-    """The modules that look are imported late: a plain page needs neither OpenCV nor a model."""
-    seen, art = Sight(), judge.has_art(structure)
-    has_old_layer = art and structure.hidden_chars > 0
+def _examine_pixels(page: pymupdf.Page, structure: Structure, hybrid_words: int) -> PixelFindings:
+    """Render what the structure leaves in doubt: suspect fonts, an old text layer, and pictures.
+
+    The imports are late, because a page of plain text needs neither OpenCV nor a model.
+    """
+    seen, has_graphics = PixelFindings(), judge.has_pictures_or_shapes(structure)
+    has_old_layer = has_graphics and structure.hidden_chars > 0
     if structure.suspect_fonts or has_old_layer:
         from scanfold.content.classify import sample
 
-        seen = Sight(
+        seen = PixelFindings(
             sample.garbled_fonts(page, structure),
             sample.layer_agreement(page, structure.hidden) if has_old_layer else None,
         )
-    if not art or seen.garbled_fonts:
+    if not has_graphics or seen.garbled_fonts:
         return seen
     from scanfold.content.classify import leftover
 
-    usable = (seen.layer_agreement or 0) >= judge.USABLE_LAYER
+    has_usable_layer = (seen.layer_agreement or 0) >= judge.USABLE_LAYER
     masked = level_boxes(structure.visible)
-    if usable:
+    if has_usable_layer:
         masked += [run.box for run in runs(structure.hidden)]
-    found = leftover.look(
+    found = leftover.examine(
         page,
         structure.pictures + structure.shapes,
         masked,
-        judge.words_that_matter(structure, seen.layer_agreement, hybrid_words),
-        scanlike=judge.may_be_stamped_scan(structure) and not usable,
+        judge.words_needed_for_ocr(structure, seen.layer_agreement, hybrid_words),
+        may_be_scan=judge.may_be_stamped_scan(structure) and not has_usable_layer,
     )
     return replace(seen, unread_words=found.words, paper=found.paper, empty=found.empty)
 
 
-def _signals(structure: Structure, seen: Sight) -> Signals:
+def _signals(structure: Structure, seen: PixelFindings) -> Signals:
+    """Return the measurements that the report shows for a page."""
     signals: Signals = {
         "visible_chars": structure.visible_chars,
         "hidden_chars": structure.hidden_chars,

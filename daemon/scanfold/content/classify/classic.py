@@ -74,7 +74,7 @@ BY_PAGE = {"chars-and-images": chars_and_images, "min-chars": min_chars}
 
 
 def verdict(page: pymupdf.Page, finding: Finding) -> Verdict:
-    """Apply a rule's finding to a page. One that has scanfold's layer is never read again."""
+    """Apply a rule's finding to a page. A page with scanfold's layer is never read again."""
     scanned, reason, signals = finding
     kind = Kind.SCAN if scanned else Kind.TEXT
     if scanned and has_our_layer(page):

@@ -1,4 +1,7 @@
-"""Does extracted text look like language? Only a reason to look closer, never a verdict."""
+"""Checking by its letters' frequencies whether extracted text looks like language.
+
+Text that does not is only suspect. `sample` then reads some of it to find out.
+"""
 
 import re
 import unicodedata
@@ -27,10 +30,10 @@ FREQUENT_HAN = frozenset(
 OFTEN_MIXED = {"LATIN", "CJK", "HIRAGANA", "KATAKANA", "GREEK"}  # scripts that share fonts
 
 LEAST_CHARACTERS = 6  # a shorter text is never suspect
-LEAST_LETTERS = 16  # fewer say nothing by their frequencies
+LEAST_LETTERS = 16  # the frequencies of fewer letters prove nothing
 SOME_UNMAPPED = 0.05  # a larger share of unmapped characters is more than a few bullets
 ODD_SHARE = 0.2  # prose has a smaller share of ODD_SIGNS
-MOST_OTHER_SCRIPTS = 2  # besides those often mixed; letters from more are scattered codes
+MOST_OTHER_SCRIPTS = 2  # besides OFTEN_MIXED; text in more scripts has a wrong mapping
 MAIN_SHARE, MAIN_LETTERS = 0.3, 8  # a script with a lower share or fewer letters is not judged
 
 
@@ -75,12 +78,13 @@ FREQUENT_HAN_SHARE = 0.05  # of Han characters, in FREQUENT_HAN
 COMMON_PAIR_SHARE = 0.22  # of pairs of Latin letters, in COMMON_PAIRS
 FREQUENT_SHARE = 0.45  # of the letters of another alphabet, in FREQUENT_LETTERS
 
-FEW_HAN = 80  # so few characters may be names or labels, with no frequent one among them
-LEAST_PAIRS = 10  # fewer say nothing
+FEW_HAN = 80  # up to this many characters may be names or labels, with no frequent character
+LEAST_PAIRS = 10  # the frequencies of fewer pairs prove nothing
 PAIR_SAMPLE = 600  # characters in which pairs are counted
 
 
 def _is_unnatural(script: str, letters: Counter[str], text: str) -> bool:
+    """Whether the letters of one script have frequencies that no prose in it has."""
     total = letters.total()
     if script in ("CJK", "HANGUL"):
         frequent = sum(count for letter, count in letters.items() if letter in FREQUENT_HAN)
@@ -102,7 +106,7 @@ def _is_unnatural(script: str, letters: Counter[str], text: str) -> bool:
 
 @cache
 def _is_everyday(letter: str) -> bool:
-    """The national character sets list their everyday characters first."""
+    """Whether a character is in the first part of a national set, which has the common ones."""
     tiers = (("gb2312", b"\xd8"), ("big5", b"\xc7"), ("euc_jp", b"\xd0"), ("euc_kr", b"\xc9"))
     for codec, end in tiers:
         code = letter.encode(codec, "ignore")

@@ -1,4 +1,7 @@
-"""Does a line or two read as it extracts? Asked of suspect fonts and of old OCR layers."""
+"""Checking a page's existing text: OCR reads a few lines, and the two texts are compared.
+
+This is done for fonts whose text is suspect, and for hidden layers from an earlier OCR.
+"""
 
 import re
 import unicodedata
@@ -22,24 +25,24 @@ from scanfold.content.ocr.lines import Gray, joined
 from scanfold.content.ocr.raster import pixels
 from scanfold.languages import HAN, LATIN
 
-AGREES = 0.6  # similarity of the seen to the extracted; OCR errors stay above it, junk far below
-LEGIBLE = 0.7  # the merit from which what is seen counts as evidence
-LEAST_GLYPHS, LEAST_DIFFERENT = 6, 4  # shorter or duller runs are symbols, bullets and dot leaders
+AGREES = 0.6  # similarity of the two texts; OCR errors stay above it, and junk far below
+LEGIBLE = 0.7  # a reading that scores higher counts as evidence
+LEAST_GLYPHS, LEAST_DIFFERENT = 6, 4  # runs with fewer are symbols, bullets and dot leaders
 MAIN_FONT = 0.25  # a font with this share of a page's characters is no ornament
-ALPHABET = 15  # and one with this many different glyphs is no barcode
+ALPHABET = 15  # a font with this many different glyphs is no barcode
 FONT_SAMPLES = 2  # runs of a suspect font that are read
 UNMAPPED_RUN = 0.3  # a run or a font with a larger share of unmapped characters has lost its text
-UNMAPPED_PAGE = 0.15  # the same for all that a page extracts as
-LATIN_MARGIN = 0.15  # of merit; on its own script, a reader is never so far behind PP-OCR
+UNMAPPED_PAGE = 0.15  # likewise for a page's whole extracted text
+LATIN_MARGIN = 0.15  # on its own script, a reader never scores this much below PP-OCR
 MAIN_SCRIPT = 0.6  # of a text's letters; if no script has more, the text is junk
 REAL_WORD = re.compile(r"[^\W\d_]{4}|[\u3040-\u9fff\uac00-\ud7af]{2}|\d[\d.,]{4}")
-SQUARE = "[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
+CJK = "[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
 SCRIPTS = {"LATIN": LATIN, "CJK": HAN, "HIRAGANA": HAN, "KATAKANA": HAN, "HANGUL": "korean"}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """How what OCR sees of a run compares with what the run extracts as."""
+    """How OCR's reading of a run compares with the run's extracted text."""
 
     similarity: float  # 0 to 1
     legible: bool  # words were seen
@@ -52,18 +55,20 @@ def garbled_fonts(page: pymupdf.Page, structure: Structure) -> tuple[str, ...]:
     suspects: dict[str, list[Run]] = {font: [] for font in structure.suspect_fonts}
     for run in runs(span for span in structure.visible if span["font"] in suspects):
         suspects[run.font].append(run)
-    if _is_junk_in_scraps(suspects, structure):
+    if _is_junk_in_short_runs(suspects, structure):
         return structure.suspect_fonts
     if _is_mostly_unmapped(page, suspects):
         unmapped = {
-            font for font, own in suspects.items() if _is_unmapped("".join(run.text for run in own))
+            font
+            for font, font_runs in suspects.items()
+            if _is_unmapped("".join(run.text for run in font_runs))
         }
     else:
         unmapped = set()
     return tuple(
         font
-        for font, own in suspects.items()
-        if font in unmapped or _is_garbled(page, own, structure)
+        for font, font_runs in suspects.items()
+        if font in unmapped or _is_garbled(page, font_runs, structure)
     )
 
 
@@ -71,9 +76,9 @@ def _is_unmapped(text: str) -> bool:
     return unmapped_share(text) > UNMAPPED_RUN
 
 
-def _is_junk_in_scraps(suspects: dict[str, list[Run]], structure: Structure) -> bool:
-    """Most of the page is suspect, and in runs too short to sample. In doubt, it goes to OCR."""
-    found = [run for own in suspects.values() for run in own]
+def _is_junk_in_short_runs(suspects: dict[str, list[Run]], structure: Structure) -> bool:
+    """Whether most of a page is suspect, in runs too short to sample. Such a page goes to OCR."""
+    found = [run for font_runs in suspects.values() for run in font_runs]
     text = "".join(run.text for run in found)
     short = all(len(run.glyphs) < LEAST_GLYPHS for run in found)
     return (
@@ -88,8 +93,8 @@ def _is_mostly_unmapped(page: pymupdf.Page, suspects: dict[str, list[Run]]) -> b
     """Whether so many different glyphs have no text that they must be writing, and not symbols."""
     lost = [
         (run.font, glyph)
-        for own in suspects.values()
-        for run in own
+        for font_runs in suspects.values()
+        for run in font_runs
         if _is_unmapped(run.text)
         for glyph in run.glyphs
     ]
@@ -101,40 +106,40 @@ def _is_mostly_unmapped(page: pymupdf.Page, suspects: dict[str, list[Run]]) -> b
     )
 
 
-def _is_garbled(page: pymupdf.Page, own: list[Run], structure: Structure) -> bool:
-    """Read the most suspect runs of one font. One that agrees with its text clears the font."""
-    wordy = [
+def _is_garbled(page: pymupdf.Page, font_runs: list[Run], structure: Structure) -> bool:
+    """Whether a font is garbled. It is not if any of its most suspect runs reads as it extracts."""
+    word_runs = [
         run
-        for run in own
+        for run in font_runs
         if len(run.glyphs) >= LEAST_GLYPHS and len(set(run.glyphs)) >= LEAST_DIFFERENT
     ]
-    wordy.sort(
+    word_runs.sort(
         key=lambda run: (_is_unmapped(run.text), is_suspect(run.text), len(set(run.glyphs))),
         reverse=True,
     )
     compared = []
-    for run in wordy[:FONT_SAMPLES]:
+    for run in word_runs[:FONT_SAMPLES]:
         compared.append(compare(page, run))
         if compared[-1].similarity >= AGREES:
             return False
     if any(comparison.legible for comparison in compared):
         return True
-    # An illegible font holds symbols, or a script that no installed reader knows. Only a script
-    # fills a page.
-    glyphs = [glyph for run in wordy for glyph in run.glyphs]
+    # An illegible font holds symbols, or a script that no installed reader knows. If it has much
+    # of the page's text, it is taken for a script.
+    glyphs = [glyph for run in word_runs for glyph in run.glyphs]
     main = len(glyphs) > MAIN_FONT * structure.visible_chars and len(set(glyphs)) >= ALPHABET
     return main and all(comparison.checkable for comparison in compared)
 
 
 LAYER_SAMPLES = 5  # lines of an old layer that are read at most, from its longer half
-LEAST_CANDIDATES = 3  # lines to choose those from, if half the layer has fewer
-DECISIVE_LINES = 2  # so many in the wrong script, or a first so many that match closely, settle it
+LEAST_CANDIDATES = 3  # the samples are chosen from at least this many lines
+DECISIVE_LINES = 2  # sampling ends if this many are in another script, or all match closely
 CLOSE_MATCH = 0.85  # the similarity above which a line matches closely
-SPACED_OUT = 0.25  # a layer that parts a larger share of its CJK neighbours is useless
-SPACED_OUT_LOSS = 0.6  # the least agreement that this costs, which leaves too little to be usable
-KOREAN_SPACES = 0.35  # the share of neighbours that Korean parts anyway
-FEW_NEIGHBOURS = 15  # pairs of CJK characters; so few say nothing about a layer's spaces
-CJK_PART = 10  # nor do they if they are at most one in so many of its characters
+SPACED_OUT = 0.25  # a layer with spaces between more of its CJK characters is useless
+SPACED_OUT_LOSS = 0.6  # such a layer loses at least this much agreement, and so is replaced
+KOREAN_SPACES = 0.35  # of neighbouring characters have a space between them in proper Korean
+FEW_NEIGHBOURS = 15  # pairs of CJK characters; the spaces in fewer prove nothing
+CJK_PART = 10  # nor do they if the text has this many times more characters than pairs
 
 
 def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
@@ -165,12 +170,12 @@ def layer_agreement(page: pymupdf.Page, hidden: Sequence[Span]) -> float:
 
 
 def _spaced_out(text: str) -> float:
-    """Return the share of CJK neighbours that a space parts.
+    """Return the share of neighbouring CJK characters that have a space between them.
 
-    Tesseract's layers part them, and a search finds no phrase in such a layer.
+    Tesseract's layers have such spaces, and a search finds no phrase in such a layer.
     """
-    parted = len(re.findall(f"(?={SQUARE} +{SQUARE})", text))
-    neighbours = parted + len(re.findall(f"(?={SQUARE}{SQUARE})", text))
+    parted = len(re.findall(f"(?={CJK} +{CJK})", text))
+    neighbours = parted + len(re.findall(f"(?={CJK}{CJK})", text))
     if neighbours <= max(FEW_NEIGHBOURS, len(text) / CJK_PART):
         return 0.0
     korean = len(re.findall("[\uac00-\ud7af]", text)) > neighbours / 2
@@ -179,7 +184,7 @@ def _spaced_out(text: str) -> float:
 
 def compare(page: pymupdf.Page, run: Run) -> Comparison:
     """Render the start of a run, and try readers on it until one agrees or sees other words."""
-    area, crop = _cut(page, run)
+    area, crop = _render_sample(page, run)
     if not crop.size:
         return Comparison(0, legible=False, checkable=True)
     script = _main_script(run.text)
@@ -230,7 +235,7 @@ COLUMN_ASPECT = 2  # a run that is more times as high as wide goes down the page
 DIAGONAL = 0.7  # a direction with a larger part along an axis is within 45 degrees of it
 
 
-def _cut(page: pymupdf.Page, run: Run) -> tuple[pymupdf.Rect, Gray]:
+def _render_sample(page: pymupdf.Page, run: Run) -> tuple[pymupdf.Rect, Gray]:
     """Return the area of a run's sample, and its pixels, level and dark on light."""
     area = pymupdf.Rect(run.box)
     rightward, downward = run.direction
@@ -260,15 +265,16 @@ def _main_script(text: str) -> str:
 
 
 def _similarity(seen: str, extracted: str) -> float:
-    """Return how much of the sample is in the extracted text, in order. It may be only a part."""
-    one, other = _plain(seen), _plain(extracted)
-    if len(one) < 2 or not other:
+    """Return the share of what OCR saw that occurs, in order, in the longer extracted text."""
+    sample, whole = _plain(seen), _plain(extracted)
+    if len(sample) < 2 or not whole:
         return 0.0
     blocks = (
-        SequenceMatcher(None, one, text, autojunk=False).get_matching_blocks()
-        for text in (other, other[::-1])
+        SequenceMatcher(None, sample, text, autojunk=False).get_matching_blocks()
+        for text in (whole, whole[::-1])
     )
-    return max(sum(block.size for block in found if block.size > 1) for found in blocks) / len(one)
+    matched = max(sum(block.size for block in found if block.size > 1) for found in blocks)
+    return matched / len(sample)
 
 
 def _plain(text: str) -> str:

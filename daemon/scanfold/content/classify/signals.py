@@ -1,4 +1,4 @@
-"""What a page's structure says. All boxes are in the frame of the unrotated page."""
+"""Measuring a page's text, pictures and paths. All boxes are on the unrotated page."""
 
 import re
 import sys
@@ -23,7 +23,7 @@ OUR_FONT = "ScanfoldGlyphless"
 CLEARSCAN_FONT = re.compile(r"Fd\d+")  # the fonts by which Acrobat's ClearScan replaces letters
 UTF_32 = f"utf-32-{sys.byteorder[0]}e"
 INVISIBLE = 3  # a span's type, which is its text render mode
-MANY_FONTS = 8  # more short fonts are one text in pieces, and not symbols and page numbers
+MANY_FONTS = 8  # if more fonts have little text each, they are judged together as one text
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
 WATERMARK_SIZE = 30  # points; ordinary text is smaller
 WATERMARK_OPACITY = 0.6  # fainter text is a watermark
@@ -51,7 +51,7 @@ class Structure:
     body_chars: int  # the visible ones, less those of slanted or translucent watermarks
     hidden_chars: int
     suspect_fonts: tuple[str, ...]
-    bilevel: bool  # its pictures are coded as only scanners and faxes code them
+    bilevel: bool  # a picture has a 1-bit compression that only scanners and faxes use
     picture_pixels: int
     our_layer: bool
     clearscan: bool
@@ -59,7 +59,7 @@ class Structure:
 
 
 def measure(page: pymupdf.Page) -> Structure:
-    """Take stock of an unrotated page. It is rendered only if a picture lies over some text."""
+    """Measure an unrotated page. It is rendered only if a picture lies over some text."""
     bounds = tuple(page.rect)
     with without_colour_profiles():
         log = enumerate(page.get_bboxlog())
@@ -111,10 +111,12 @@ def _suspects(texts: dict[str, str]) -> tuple[str, ...]:
     Some programs spread a CJK text over dozens of fonts, each too short to judge. Those are judged
     together.
     """
-    scraps = {font: text for font, text in texts.items() if len(text) < LEAST_LETTERS}
-    together = len(scraps) > MANY_FONTS and is_suspect("".join(scraps.values()))
+    short_texts = {font: text for font, text in texts.items() if len(text) < LEAST_LETTERS}
+    together = len(short_texts) > MANY_FONTS and is_suspect("".join(short_texts.values()))
     return tuple(
-        font for font, text in texts.items() if (together and font in scraps) or is_suspect(text)
+        font
+        for font, text in texts.items()
+        if (together and font in short_texts) or is_suspect(text)
     )
 
 
@@ -153,7 +155,7 @@ def _within(box: Box, bounds: Sequence[float]) -> Box:
 
 
 def _is_on_page(clipped: Box) -> bool:
-    """Whether `_within` left anything of a box. It turns one that is off the page inside out."""
+    """Whether `_within` left anything of a box. For a box off the page, its edges are swapped."""
     left, top, right, bottom = clipped
     return left <= right and top <= bottom
 
@@ -161,6 +163,7 @@ def _is_on_page(clipped: Box) -> bool:
 def _by_visibility(
     page: pymupdf.Page, spans: list[Span], images: list[tuple[int, Box]]
 ) -> tuple[list[Span], list[Span]]:
+    """Sort the spans on the page into the visible and the hidden."""
     bounds = tuple(page.rect)
     visible, hidden, covered = [], [], []
     for span in spans:
@@ -184,14 +187,14 @@ def _under(text: Box, image: Box) -> bool:
 
 
 def _shows_through(page: pymupdf.Page, covered: list[Span]) -> bool:
-    """A picture over text may be clear or clipped, as a watermark is. Only rendering tells."""
+    """Whether text under a picture shows anyway, as it does under a clear or clipped watermark."""
     boxes = [span["bbox"] for span in covered]
     dpi = capped(30, page.rect, 2e5)
     with_text = render_gray(page, dpi).samples
     without = render_gray(page, dpi, without_text=boxes).samples
     if with_text == without:
         return False
-    changed = sum(one != other for one, other in zip(with_text, without, strict=True))
+    changed = sum(shown != bare for shown, bare in zip(with_text, without, strict=True))
     text_cover = cover([_within(box, tuple(page.rect)) for box in boxes], page.rect)
     return bool(changed > SHOWING_SHARE * text_cover * len(with_text))
 
@@ -245,8 +248,9 @@ def level_boxes(spans: Iterable[Span]) -> list[Box]:
     return [run.box for run in runs(ordinary) if run.text.strip()]
 
 
-def _follows(one: Box, other: Box) -> bool:
-    left, top, right, bottom = one
+def _follows(glyph: Box, other: Box) -> bool:
+    """Whether two glyphs lie next to each other on a line, which may be level or upright."""
+    left, top, right, bottom = glyph
     other_left, other_top, other_right, other_bottom = other
     size = max(right - left, bottom - top)
     apart_x = max(other_left - right, left - other_right)

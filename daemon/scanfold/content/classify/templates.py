@@ -1,4 +1,4 @@
-"""A picture that is repeated behind several pages is a template, as of slides, and no scan."""
+"""Recognising a picture that lies behind several pages, such as a slide's backdrop, as no scan."""
 
 import hashlib
 import re
@@ -12,14 +12,19 @@ def has_template(page: pymupdf.Page) -> bool:
     """Whether the largest picture that a page paints is also painted on a page near it."""
     own, document = _largest_painted(page), page.parent
     near = (page.number + step for step in NEIGHBOURS)
-    for other in (_largest_painted(document[n]) for n in near if 0 <= n < document.page_count):
+    for other in (
+        _largest_painted(document[index]) for index in near if 0 <= index < len(document)
+    ):
         if own and other and (own == other or _are_copies(document, own, other)):
             return True
     return False
 
 
 def _largest_painted(page: pymupdf.Page) -> int | None:
-    """A page's resources may list the pictures of all pages, so go by its contents."""
+    """Return the xref of the largest picture that a page paints.
+
+    This reads the page's contents, since its resources may list the pictures of all pages.
+    """
     painted = set(re.findall(rb"/([^\s/]+)\s+Do\b", page.read_contents()))
     sizes = {
         xref: width * height

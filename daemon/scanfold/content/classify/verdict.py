@@ -1,4 +1,4 @@
-"""What classification hands to reading."""
+"""The result of classifying a page, which tells the OCR step what to do."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,6 @@ class Verdict:
 
     page: Page
     garbled_fonts: tuple[str, ...] = ()  # their text is read again; other real text is masked out
-    replace_layer: bool = False  # its hidden text, if any, is to make way for ours
-    unmapped_words: int = 0  # real words that have a glyph, mostly a ligature, with no letters
+    replace_layer: bool = False  # its hidden text, if any, is replaced by our layer
+    unmapped_words: int = 0  # real words with a glyph, usually a ligature, that does not extract
     unread_picture: bool = False  # it skips OCR, but has a picture that is worth a note

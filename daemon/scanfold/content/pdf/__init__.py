@@ -1,6 +1,6 @@
 """Opening and rendering documents, and telling whether they are whole.
 
-The supervisor never imports this.
+Only workers import this. The supervisor never does, so a bad PDF cannot crash it.
 """
 
 import pymupdf

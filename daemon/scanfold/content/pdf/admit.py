@@ -1,4 +1,4 @@
-"""From a file's bytes to a whole, open PDF within the limits, or to the reason why not."""
+"""Checking that a file is a complete document within the limits, and making a PDF of an image."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +23,7 @@ HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"
 
 
 def sniff(path: Path) -> Format:
-    """Tell the format by content, since names lie."""
+    """Return a file's format by its first bytes, since its extension may be wrong."""
     with path.open("rb") as file:
         head = file.read(2**16)
     for signature, name in SIGNATURES.items():

@@ -1,4 +1,4 @@
-"""Files inside a PDF. We leave them as they are, so a scan among them stays unread."""
+"""Counting the scans that are attached to a PDF. We do not read them, so the report says so."""
 
 from contextlib import suppress
 from pathlib import PurePath

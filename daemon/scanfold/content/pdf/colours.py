@@ -8,7 +8,10 @@ import pymupdf
 
 @contextmanager
 def without_colour_profiles() -> Iterator[None]:
-    """MuPDF converts each letter's colour, and setting that up takes 3 ms for every file."""
+    """Turn colour management off for a while.
+
+    MuPDF would convert each letter's colour, and setting that up takes 3 ms for every file.
+    """
     pymupdf.TOOLS.set_icc(False)
     try:
         yield

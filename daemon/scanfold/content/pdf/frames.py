@@ -14,7 +14,7 @@ from PIL.MpoImagePlugin import MpoImageFile
 
 Image.MAX_IMAGE_PIXELS = None  # `check_fits_in_memory` refuses the images that are too large
 pillow_heif.register_heif_opener(thumbnails=False, decode_threads=1)
-# Pillow reads 16-bit WhiteIsZero only in one byte order. In both it leaves the inverting to us.
+# Pillow reads 16-bit WhiteIsZero TIFFs in one byte order, so add the other. We invert both.
 TiffImagePlugin.OPEN_INFO[TiffImagePlugin.MM, 0, (1,), 1, (16,), ()] = ("I;16B", "I;16B")
 
 REDUCED_OR_MASK = 0b101  # the bits of NewSubfileType that mark a frame as no page
@@ -25,12 +25,12 @@ MAP_IN_XMP = re.compile(rb"AuxiliaryImageType|gain-?map", re.IGNORECASE)  # how 
 REDUCED_SCALE = 0.5  # a preview or a map is at most this share of the first picture's width
 SAME_SHAPE = 0.02  # and its proportions differ from the first picture's by at most this share
 WHITE_IS_ZERO = 0
-LAST_LENGTHWISE = 4  # higher orientations swap width and height
+LAST_UNSWAPPED = 4  # higher EXIF orientations swap width and height
 UNKNOWN_DPI = 96
 SCREEN_DPI = 96  # up to this, a resolution is a program's default and says nothing of paper
-LEAST_DPI = 10  # a lower one stands for "unknown"
+LEAST_DPI = 10  # a lower resolution means "unknown"
 A4_AREA = 595 * 842  # square points
-ABOUT_A4 = 1.1  # a page with no more than so many times that area keeps its size
+ABOUT_A4 = 1.1  # a page with at most this many times that area keeps its size
 MOST_POINTS = 14400  # of a side of a PDF page
 
 
@@ -113,12 +113,12 @@ def as_shown(frame: Image.Image) -> Image.Image:
 
 
 def resolution_of(frame: Image.Image) -> tuple[float, float] | None:
-    """Return the dots to the inch across and down the page, unless they say nothing of paper."""
+    """Return the resolution across and down the page, or None for a photo or if it is unknown."""
     across, down = map(float, frame.info.get("dpi") or (0, 0))
     is_photo = Tag.FocalLength in frame.getexif().get_ifd(ExifTags.IFD.Exif)
     if is_photo or not (across > LEAST_DPI and down > LEAST_DPI):
         return None
-    return (down, across) if orientation_of(frame) > LAST_LENGTHWISE else (across, down)
+    return (down, across) if orientation_of(frame) > LAST_UNSWAPPED else (across, down)
 
 
 def page_size(pixels: tuple[int, int], dpi: tuple[float, float] | None) -> tuple[float, float]:

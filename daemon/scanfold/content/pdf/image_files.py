@@ -9,7 +9,7 @@ from PIL import Image, ImageSequence, TiffImagePlugin
 from PIL.MpoImagePlugin import MpoImageFile
 
 from scanfold.content.pdf.frames import frames, page_indexes
-from scanfold.content.pdf.wholeness import HOLE, incomplete, jpeg_is_whole
+from scanfold.content.pdf.wholeness import ZERO_BLOCK, incomplete, jpeg_is_whole
 from scanfold.errors import DocumentError, ErrorCode, is_machines_fault
 
 TIFF_STARTS = (b"II", b"MM")
@@ -88,7 +88,7 @@ def _check_is_whole(image: Image.Image, indexes: list[int], data: mmap.mmap) -> 
     elif image.format == "PNG":
         image.verify()
     elif image.format in ("WEBP", "HEIF"):  # decoding finds any other fault
-        if data[-len(HOLE) :] == HOLE:
+        if data[-len(ZERO_BLOCK) :] == ZERO_BLOCK:
             raise incomplete("the image is cut short")
     else:
         for index in indexes:
@@ -124,7 +124,7 @@ def _breaks_off(pixels: bytes, row: int) -> bool:
     row of picture.
     """
     written = len(pixels.rstrip(b"\0"))
-    if len(pixels) - written < max(len(HOLE), 2 * row) or not 0 < written % row < row - 16:
+    if len(pixels) - written < max(len(ZERO_BLOCK), 2 * row) or not 0 < written % row < row - 16:
         return False
     # The row that breaks off, and the rest of the one above it.
     last = pixels[max(0, written - row) : written]

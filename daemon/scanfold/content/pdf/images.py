@@ -17,9 +17,9 @@ from scanfold.content.pdf.wholeness import incomplete
 from scanfold.disk import durable
 from scanfold.errors import DocumentError, ErrorCode, is_machines_fault
 
-UNSAVED_BYTES = 2**24  # then the pages so far are written out, and leave the memory
+UNSAVED_BYTES = 2**24  # after this many, the pages so far are written out to free the memory
 CELLS = 48  # a side, of the grid on which a page is compared with its frame
-LOOK_PIXELS = 8 * CELLS
+RENDERED_PIXELS = 8 * CELLS
 MEAN_DIFFERENCE = 20  # grey levels; colour profiles and thin lines make less of one
 FLAT = 2  # grey levels; a grid that varies less has no pattern to compare
 LEAST_CORRELATION = 0.9
@@ -62,7 +62,7 @@ def _save(document: pymupdf.Document, path: Path) -> None:
 
 
 def _page_of(frame: Image.Image, source: Path, number: int) -> bytes:
-    """Pass the frame's own data through if that shows the same picture, else pack its pixels."""
+    """Return a PDF of one frame: with its own data if that looks right, else with its pixels."""
     orientation, dpi = frames.orientation_of(frame), frames.resolution_of(frame)
     is_tiff = frame.format == "TIFF"  # Pillow carries one frame's profile on to the next
     profile = (
@@ -79,10 +79,10 @@ def _page_of(frame: Image.Image, source: Path, number: int) -> bytes:
         raise incomplete("the image is cut short or damaged") from None
     size = frames.page_size(image.size, dpi)
     page = _page(own, orientation, size, profile) if own else None
-    if page and _shows(page, image):
+    if page and _looks_like(page, image):
         return page
     page = _page([pictures.lossless(image)], 1, size, profile)
-    if not _shows(page, image):
+    if not _looks_like(page, image):
         raise DocumentError(
             ErrorCode.VERIFICATION_FAILED,
             f"As a PDF, page {number} did not look like the image. Save it as PDF, PNG or JPEG.",
@@ -93,6 +93,7 @@ def _page_of(frame: Image.Image, source: Path, number: int) -> bytes:
 def _page(
     parts: Sequence[Picture], orientation: int, size: tuple[float, float], profile: object
 ) -> bytes:
+    """Return a PDF of one page that paints these pictures, turned upright."""
     with pymupdf.open() as document:
         page = document.new_page(width=size[0], height=size[1])
         space = _colour_space(document, parts[0].components, profile)
@@ -129,22 +130,24 @@ def _stream(document: pymupdf.Document, data: bytes, keys: dict[str, str]) -> in
     return xref
 
 
-def _shows(pdf: bytes, image: Image.Image) -> bool:
+def _looks_like(pdf: bytes, image: Image.Image) -> bool:
     """Whether a page, as MuPDF renders it, is the picture that Pillow decoded."""
     with pymupdf.open(stream=pdf) as document:
         page = document[0]
-        zoom = pymupdf.Matrix(LOOK_PIXELS / page.rect.width, LOOK_PIXELS / page.rect.height)
+        zoom = pymupdf.Matrix(RENDERED_PIXELS / page.rect.width, RENDERED_PIXELS / page.rect.height)
         rendered = page.get_pixmap(matrix=zoom).pil_image()
     forget_decoded()
     if image.mode == "I;16":
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    ours, theirs = (
-        np.asarray(one.convert("L").resize((CELLS, CELLS), Image.Resampling.BOX), float).ravel()
-        for one in (rendered, image)
+    from_page, from_image = (
+        np.asarray(picture.convert("L").resize((CELLS, CELLS), Image.Resampling.BOX), float).ravel()
+        for picture in (rendered, image)
     )
     allowed = 2 * MEAN_DIFFERENCE if image.mode == "CMYK" else MEAN_DIFFERENCE
-    if np.abs(ours - theirs).mean() > allowed:
+    if np.abs(from_page - from_image).mean() > allowed:
         return False
-    if theirs.std() < FLAT or min(image.size) < CELLS:
+    if from_image.std() < FLAT or min(image.size) < CELLS:
         return True
-    return bool(ours.std() > 0 and np.corrcoef(ours, theirs)[0, 1] > LEAST_CORRELATION)
+    return bool(
+        from_page.std() > 0 and np.corrcoef(from_page, from_image)[0, 1] > LEAST_CORRELATION
+    )

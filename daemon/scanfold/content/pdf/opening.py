@@ -59,14 +59,14 @@ def needs_password(path: Path) -> bool:
 
 
 def is_encrypted(document: pymupdf.Document) -> bool:
-    """True also with only an owner password, which `needs_pass` does not show."""
+    """Whether a file is encrypted, even with only an owner password, which `needs_pass` misses."""
     return bool(document.xref_get_key(-1, "Encrypt")[0] != "null")
 
 
 def is_signed(document: pymupdf.Document) -> bool:
     """Whether a signature field has a value.
 
-    A /ByteRange elsewhere may only grant usage rights to Adobe Reader.
+    A /ByteRange outside the form's fields is no signature: it grants rights to Adobe Reader.
     """
     mupdf = pymupdf.mupdf
     trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(document.this))

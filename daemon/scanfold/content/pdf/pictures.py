@@ -1,4 +1,4 @@
-"""A frame's pixels as a PDF stores them: its own JPEG or PNG data, or else packed without loss."""
+"""Storing a frame in a PDF: as its own JPEG or PNG data, or else compressed without loss."""
 
 import io
 import struct
@@ -15,11 +15,8 @@ from scanfold.types import Box
 
 SPACES = {1: "/DeviceGray", 3: "/DeviceRGB", 4: "/DeviceCMYK"}  # by the number of components
 START_OF_SCAN, ADOBE, COMMENT = 0xDA, 0xEE, 0xFE  # JPEG markers
-METADATA = {
-    *range(0xE1, ADOBE),
-    0xEF,
-    COMMENT,
-}  # EXIF and XMP hold the place where a photo was taken
+# The markers of segments that are left out. EXIF and XMP may say where a photo was taken.
+METADATA = {*range(0xE1, ADOBE), 0xEF, COMMENT}
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 PNG_GREY, PNG_COLOUR, PNG_PALETTE = 0, 2, 3
 TIFF_JPEG, TIFF_RGB, TIFF_IN_PLANES = 7, 2, 2
@@ -61,7 +58,7 @@ def passed_through(frame: Image.Image, path: Path) -> list[Picture]:
 
 
 def lossless(image: Image.Image) -> Picture:
-    """Pack decoded pixels."""
+    """Compress decoded pixels without loss."""
     if image.mode == "1":
         parameters = f"<</K -1/BlackIs1 true/Columns {image.width}/Rows {image.height}>>"
         keys = {"Filter": "/CCITTFaxDecode", "DecodeParms": parameters, "BitsPerComponent": "1"}
@@ -96,7 +93,7 @@ def _jpeg(data: bytes, part: Box = WHOLE, is_plain_rgb: bool = False) -> Picture
 
 
 def _without_metadata(jpeg: bytes) -> bytes:
-    """Also cut off what follows the picture, such as a phone's second picture with its own EXIF."""
+    """Return a JPEG without its metadata, and without what follows it, such as a second picture."""
     kept, at = [JPEG_START], len(JPEG_START)
     while (at := jpeg.index(b"\xff", at)) and jpeg[at + 1] != START_OF_SCAN:
         if jpeg[at + 1] == 0xFF:
@@ -110,7 +107,7 @@ def _without_metadata(jpeg: bytes) -> bytes:
 
 
 def _jpeg_strips(tags: TiffImagePlugin.ImageFileDirectory_v2, path: Path) -> list[Picture]:
-    """Each strip or tile is a JPEG of its own, less the tables that they share."""
+    """Return each strip or tile of a TIFF as a whole JPEG, by adding the tables that they share."""
     width, height = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     across = tags.get(Tag.TileWidth, width)
     down = tags.get(Tag.TileLength) or tags.get(Tag.RowsPerStrip, height)

@@ -1,4 +1,4 @@
-"""Is a changed file the same scan, continued, or another document under the same name?"""
+"""Telling whether a changed file is the same scan with more pages, or another document."""
 
 from collections.abc import Callable
 
@@ -12,13 +12,13 @@ DPI = 150  # fine enough that one altered digit shows
 def continues(
     earlier: pymupdf.Document, later: pymupdf.Document, tick: Callable[[], None], least_added: int
 ) -> bool:
-    """Whether `later` is `earlier` with so many pages added, or more."""
+    """Whether `later` is `earlier` with at least `least_added` pages added at its end."""
     if later.page_count < earlier.page_count + least_added:
         return False
     for name in earlier.embfile_names():
-        if name not in later.embfile_names() or earlier.embfile_get(name) != later.embfile_get(
-            name
-        ):
+        if name not in later.embfile_names():
+            return False
+        if earlier.embfile_get(name) != later.embfile_get(name):
             return False
     for old, new in zip(earlier.pages(), later.pages(), strict=False):
         tick()

@@ -1,6 +1,6 @@
-"""Is all of a PDF there?
+"""Checking that a PDF is complete.
 
-That it opens proves little: MuPDF opens a tenth of a file, with its full page count.
+Opening it proves little: MuPDF opens the first tenth of a file, and reports its full page count.
 """
 
 import mmap
@@ -15,7 +15,7 @@ import pymupdf
 from scanfold.content.pdf import MUPDF_ERRORS
 from scanfold.errors import DocumentError, ErrorCode
 
-HOLE = bytes(4096)  # what a block of a preallocated file holds until it is written
+ZERO_BLOCK = bytes(4096)  # what a block of a preallocated file holds until it is written
 # How the JPEG standard's Huffman table for luminance begins.
 STANDARD_TABLE = bytes.fromhex("0002010303020403050504040000017d")
 START_OF_SCAN, HUFFMAN_TABLES = 0xDA, 0xC4  # JPEG markers
@@ -32,7 +32,7 @@ def incomplete(why: str) -> DocumentError:
 
 
 def check_ending(path: Path) -> None:
-    """Refuse a PDF that stops early. Junk may follow the trailer; half a revision may not."""
+    """Refuse a PDF that stops early. Junk may follow its end, but an unfinished update may not."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if LAST_POINTER.search(data[-64:]):
             return  # only the marker itself is missing
@@ -50,31 +50,31 @@ def check_ending(path: Path) -> None:
 
 
 def check_contents(document: pymupdf.Document, path: Path, tick: Callable[[], None]) -> None:
-    """Look for missing parts where there is cause to: a broken index, or a block of zeros."""
+    """Refuse a PDF with parts missing. Only a broken index or a block of zeros starts a search."""
     try:
         if not document.page_count:
             raise incomplete("it has no pages")
-        holed = _has_zeros(path)
-        if holed or document.is_repaired:
+        has_zeros = _has_zeros(path)
+        if has_zeros or document.is_repaired:
             for number in range(document.page_count):
                 tick()
                 if not _page_is_there(document, number):
                     raise incomplete(f"a part of page {number + 1} is missing")
-        if holed:
+        if has_zeros:
             for xref in range(1, document.xref_length()):
-                if document.xref_is_stream(xref) and _is_holed(document, xref, tick):
+                if document.xref_is_stream(xref) and _is_broken_by_zeros(document, xref, tick):
                     raise incomplete("a part of it is still zeros")
     except MUPDF_ERRORS:
         raise incomplete("its list of pages is broken") from None
 
 
 def _has_zeros(path: Path) -> bool:
-    """Read piece by piece: mapped, all of a large file would count as our memory."""
+    """Whether a file has a block of zeros. It is read in pieces, so that it takes little memory."""
     with path.open("rb") as file:
-        while len(piece := file.read(2**20)) >= len(HOLE):
-            if HOLE in piece:
+        while len(piece := file.read(2**20)) >= len(ZERO_BLOCK):
+            if ZERO_BLOCK in piece:
                 return True
-            file.seek(1 - len(HOLE), os.SEEK_CUR)
+            file.seek(1 - len(ZERO_BLOCK), os.SEEK_CUR)
     return False
 
 
@@ -99,14 +99,15 @@ def _page_is_there(document: pymupdf.Document, number: int) -> bool:
 
 
 def _pictures(document: pymupdf.Document, page: pymupdf.Page) -> str:
+    """Return a page's list of pictures and forms, in PDF's syntax."""
     kind, value = document.xref_get_key(page.xref, "Resources/XObject")
     return str(document.xref_object(int(value.split()[0])) if kind == "xref" else value)
 
 
-def _is_holed(document: pymupdf.Document, xref: int, tick: Callable[[], None]) -> bool:
-    """Blank paper compresses to zeros too, so only a stream that they break counts."""
+def _is_broken_by_zeros(document: pymupdf.Document, xref: int, tick: Callable[[], None]) -> bool:
+    """Whether zeros have broken a stream. Zeros alone prove nothing: blank paper may give them."""
     raw = document.xref_stream_raw(xref)
-    if HOLE not in raw:
+    if ZERO_BLOCK not in raw:
         return False
     tick()
     codec = document.xref_get_key(xref, "Filter")[1].strip("[] ")
@@ -115,7 +116,7 @@ def _is_holed(document: pymupdf.Document, xref: int, tick: Callable[[], None]) -
     if codec.startswith("/FlateDecode"):
         return not _inflates(raw)
     # These two codecs never put out a long run of zeros.
-    return codec in ("/CCITTFaxDecode", "/JPXDecode") and HOLE in raw.rstrip(b"\0")
+    return codec in ("/CCITTFaxDecode", "/JPXDecode") and ZERO_BLOCK in raw.rstrip(b"\0")
 
 
 def jpeg_is_whole(jpeg: bytes) -> bool:
@@ -134,7 +135,7 @@ def jpeg_is_whole(jpeg: bytes) -> bool:
     if end < 0:
         return False
     # With the standard tables, blank paper never codes as zeros. With others it may.
-    return not standard or jpeg.find(HOLE, at, end) < 0
+    return not standard or jpeg.find(ZERO_BLOCK, at, end) < 0
 
 
 def _inflates(raw: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Words under an opaque box. They were covered on purpose, so no text that we export has them."""
+"""Finding words that were covered on purpose by an opaque box, so that we never export them."""
 
 from collections.abc import Callable
 
@@ -13,25 +13,31 @@ MOST_PIXELS = 4e6
 FLAT = 6  # grey levels; where a letter shows, however faintly, the pixels differ by more
 COVERS = ("fill-path", "stroke-path", "fill-image", "fill-imgmask")
 THINNEST_COVER = 3  # points; a thinner path is a rule
+LARGEST_COVER = 0.9  # of the page; a larger picture or shape is the scan or a background
 
 
 def cover_test(page: pymupdf.Page) -> Callable[[Box, bool], bool]:
-    """Return a test of whether the word in a box is covered. It is told if that is in our layer."""
+    """Return a function that tells whether a word on this page is covered.
+
+    It takes the word's box, and whether the word is in our text layer.
+    """
     with unrotated(page):
         painted = page.get_bboxlog()
         # Whatever is painted before all text, or is the scan itself, covers nothing.
-        shown = next((at for at, (what, _) in enumerate(painted) if what.endswith("-text")), None)
-        later = painted[shown:] if shown is not None else []
+        first_text = next(
+            (at for at, (what, _) in enumerate(painted) if what.endswith("-text")), None
+        )
+        later = painted[first_text:] if first_text is not None else []
         covers = [pymupdf.Rect(box) for what, box in later if what in COVERS]
         covers += [annotation.rect for annotation in page.annots()]
         covers = [box for box in covers if min(box.width, box.height) > THINNEST_COVER]
-        covers = [box for box in covers if box.get_area() < 0.9 * page.rect.get_area()]
+        covers = [box for box in covers if box.get_area() < LARGEST_COVER * page.rect.get_area()]
     rasters: dict[bool, np.ndarray] = {}
     dpi = capped(DPI, page.rect, MOST_PIXELS)
 
     def is_covered(box: Box, is_ours: bool) -> bool:
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-        if not any(one.x0 <= x < one.x1 and one.y0 <= y < one.y1 for one in covers):
+        if not any(cover.x0 <= x < cover.x1 and cover.y0 <= y < cover.y1 for cover in covers):
             return False
         word = pymupdf.Rect(box)
         if is_ours not in rasters:  # for our layer, leave out a label that is printed on the box

@@ -1,4 +1,4 @@
-"""The text of a searchable page: its layer and its real text together, less what is garbled."""
+"""Extracting a searchable page's text: our layer and its real text, without garbled fonts."""
 
 import heapq
 from collections.abc import Callable, Iterable
@@ -20,7 +20,7 @@ FLAGS = (
 PARAGRAPH_GAP = 1.1  # line heights of space between two lines
 SAME_ROW = 0.5  # line heights; a line that starts closer to another's baseline continues its row
 PARALLEL = 0.95  # the cosine above which two lines run the same way
-SQUARE_SCRIPTS = 0x2E80  # from this code point on, each character is a word
+FIRST_CJK = 0x2E80  # from this code point on, each character is a word
 
 
 class TextLine(NamedTuple):
@@ -28,8 +28,8 @@ class TextLine(NamedTuple):
 
     text: str
     box: pymupdf.Rect
-    start: complex  # of its baseline
-    direction: complex
+    start: complex  # of its baseline, as x + iy
+    direction: complex  # likewise, of length 1
     size: float
 
 
@@ -43,15 +43,15 @@ def page_lines(page: pymupdf.Page) -> list[TextLine]:
     blocks = page.get_text("rawdict", flags=FLAGS)["blocks"]
     all_lines = [line for block in blocks for line in block["lines"]]
     has_own_text = any(span["font"] != OUR_FONT for line in all_lines for span in line["spans"])
-    junk = _garbled_places(page) if has_own_text and has_our_layer(page) else []
+    garbled = _garbled_places(page) if has_own_text and has_our_layer(page) else []
     is_covered = cover_test(page)
     turn = page.rotation_matrix if page.rotation else None
     found: dict[bool, list[TextLine]] = {True: [], False: []}
     for line in all_lines:
         for is_ours, lines in found.items():
             spans = [span for span in line["spans"] if (span["font"] == OUR_FONT) is is_ours]
-            if junk and not is_ours:
-                spans = [span for span in spans if not _lies_in(span["bbox"], junk)]
+            if garbled and not is_ours:
+                spans = [span for span in spans if not _lies_in(span["bbox"], garbled)]
             text = _visible_text(spans, is_ours, is_covered)
             if text:
                 lines.append(_line(turn, line, spans, text))
@@ -74,9 +74,10 @@ def _line(
 def _visible_text(
     spans: Iterable[dict[str, Any]], is_ours: bool, is_covered: Callable[[Box, bool], bool]
 ) -> str:
+    """Return a line's text without the words that are covered."""
     chars = [char for span in spans for char in span["chars"]]
     text = ""
-    for is_letters, group in groupby(chars, lambda char: " " < char["c"] < chr(SQUARE_SCRIPTS)):
+    for is_letters, group in groupby(chars, lambda char: " " < char["c"] < chr(FIRST_CJK)):
         for word in [list(group)] if is_letters else [[char] for char in group]:
             lefts, tops, rights, bottoms = zip(*(char["bbox"] for char in word), strict=True)
             letters = "".join(char["c"] for char in word)
@@ -115,8 +116,8 @@ def _laid_out(lines: list[TextLine]) -> str:
 
 
 def _separator(before: TextLine, line: TextLine) -> str:
-    """Keep a table's row on one line, however it is tilted, and part paragraphs by an empty one."""
-    longer = max(before, line, key=lambda one: len(one.text))  # its slant is the more exact
+    """Return a space within a table's row, an empty line between paragraphs, or a line break."""
+    longer = max(before, line, key=lambda either: len(either.text))  # its slant is more exact
     below = ((line.start - before.start) / (longer.direction or 1)).imag
     size = min(before.size, line.size)
     is_parallel = (line.direction * before.direction.conjugate()).real > PARALLEL

@@ -1,4 +1,4 @@
-"""Joining pages into one text: with markers, without running headers, with lines rejoined."""
+"""Joining pages into one text, with options for page markers, running headers and line breaks."""
 
 import itertools
 import re
@@ -43,7 +43,7 @@ def without_headers(pages: Sequence[str]) -> list[str]:
     """Drop page numbers, and the lines that recur at the top or the foot of many pages."""
     split = [page.split("\n") for page in pages]
     keys = [
-        {index: _keys(lines[index], number) for index in _edges(lines)}
+        {index: _recurring_forms(lines[index], number) for index in _edge_lines(lines)}
         for number, lines in enumerate(split)
     ]
     seen = Counter(key for page in keys for key in set().union(*page.values()))
@@ -60,12 +60,13 @@ def without_headers(pages: Sequence[str]) -> list[str]:
     return kept
 
 
-def _edges(lines: list[str]) -> list[int]:
+def _edge_lines(lines: list[str]) -> list[int]:
+    """Return the indexes of a page's first and last lines that are not empty."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
     return filled[:EDGE_LINES] + filled[-EDGE_LINES:]
 
 
-def _keys(line: str, page: int) -> set[str]:
+def _recurring_forms(line: str, page: int) -> set[str]:
     """Return the forms under which a line may recur on other pages.
 
     A header is the same on each page, but for a number that counts with the pages. A line with a
@@ -75,7 +76,7 @@ def _keys(line: str, page: int) -> set[str]:
     numbers = re.finditer(r"\d{1,6}", plain)
     return {
         plain,
-        *(f"{plain[: n.start()]}<{int(n[0]) - page}>{plain[n.end() :]}" for n in numbers),
+        *(f"{plain[: at.start()]}<{int(at[0]) - page}>{plain[at.end() :]}" for at in numbers),
     }
 
 
@@ -110,4 +111,5 @@ def rejoined(page: str, words: set[str]) -> str:
 
 
 def _width(line: str) -> int:
+    """Return a line's width in columns. A CJK character takes two."""
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in line)
