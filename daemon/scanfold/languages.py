@@ -31,7 +31,7 @@ LANGUAGES = {
 SCRIPT_OF = {
     language: script for script, languages in LANGUAGES.items() for language in languages.split()
 }
-# The languages that can be told by their text, with the codes that py3langid has for them.
+# The languages that can be identified from their text, with the codes that py3langid has for them.
 _ISO = (
     "eng:en deu:de fra:fr spa:es ita:it por:pt nld:nl pol:pl ces:cs slk:sk slv:sl hrv:hr hun:hu "
     "ron:ro swe:sv dan:da nor:no fin:fi isl:is est:et lav:lv lit:lt tur:tr cat:ca vie:vi "
@@ -47,14 +47,14 @@ _ACCENTS = (
     "lit:ąčęėįšųūž tur:âçğıİîöşûü cat:àçéèíïòóúü vie:ăâđêôơưàáèéìíòóùú"
 )
 ACCENTS = dict(pair.split(":") for pair in _ACCENTS.split())
-# PP-OCR lacks letters of these, so without their own data a page loses words. So do other scripts.
+# PP-OCR lacks letters of these languages, so words are lost unless Tesseract's data is installed.
 NEED_THEIR_DATA = {
     "tur",
     "lit",
     "lav",
     "vie",
     "isl",
-    *(one for one in SCRIPT_OF if SCRIPT_OF[one] not in (LATIN, HAN)),
+    *(language for language, script in SCRIPT_OF.items() if script not in (LATIN, HAN)),
 }
 _ADVISED = "eng deu fra spa por ita swe dan fin pol ces slk hun ron tur hrv lit kor rus ara heb"
 ADVISED = _ADVISED.split()  # what `make run` and the service guide install

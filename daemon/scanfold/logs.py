@@ -1,4 +1,4 @@
-"""Logs: readable on a terminal, one JSON object a line elsewhere, and nothing from any library."""
+"""Sets up the log: readable lines on a terminal, and one JSON object a line elsewhere."""
 
 import logging
 import sys
@@ -35,7 +35,7 @@ def configure() -> None:
 
 
 class _Stderr:
-    """Looks up sys.stderr each time, since a progress bar replaces it."""
+    """A logger that prints to the current sys.stderr, which a progress bar may have replaced."""
 
     def msg(self, message: str) -> None:
         with suppress(OSError):  # a log on a full disk must not stop the work

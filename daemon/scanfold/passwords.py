@@ -1,4 +1,4 @@
-"""The passwords file. It is read for each locked document, so a new password needs no restart."""
+"""Reads the passwords file. That is done for each locked document, so changes need no restart."""
 
 from pathlib import Path
 from typing import Literal
@@ -8,7 +8,7 @@ from scanfold.errors import TroubleError
 from scanfold.messages import Trouble
 from scanfold.troubles import explain
 
-# A Mac types an accent as a character of its own, and a PDF's password mostly has it composed.
+# An accented letter may be one character or two, and the file and the PDF need not agree on that.
 UNICODE_FORMS: tuple[Literal["NFC", "NFKC", "NFD"], ...] = ("NFC", "NFKC", "NFD")
 
 

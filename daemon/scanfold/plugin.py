@@ -21,7 +21,7 @@ from scanfold.content.ocr.engine import orientation_of, read_page
 from scanfold.content.ocr.lines import Gray, Reading
 
 DEFAULT_LANGUAGES = ["eng"]  # what OCRmyPDF sets if nobody chose
-SURE_OF_TURN = 20.0  # OCRmyPDF's --rotate-pages asks for 14
+SURE_OF_TURN = 20.0  # the confidence that we report; --rotate-pages needs at least 14
 USUAL_DPI = 300
 
 
@@ -33,7 +33,7 @@ class ScanfoldOptions(BaseModel):
 
 
 class Engine(OcrEngine):
-    """Reads any page without being told its language."""
+    """An OCR engine that reads a page without being told its language."""
 
     @staticmethod
     def version() -> str:
@@ -57,7 +57,7 @@ class Engine(OcrEngine):
 
     @staticmethod
     def get_orientation(input_file: Path, options: OcrOptions) -> OrientationConfidence:
-        """Say by how much a page lies turned, for `--rotate-pages`."""
+        """Return the angle by which a page is rotated, for `--rotate-pages`."""
         turn = orientation_of(_opened(input_file)[0], _languages(options)).turn
         return OrientationConfidence(-turn % 360, SURE_OF_TURN)
 
@@ -93,11 +93,13 @@ class Engine(OcrEngine):
 
 
 def _opened(path: Path) -> tuple[Gray, float]:
+    """Return an image in shades of grey, and its resolution."""
     with Image.open(path) as image:
         return np.asarray(image.convert("L")), float(image.info.get("dpi", [USUAL_DPI])[0])
 
 
 def _languages(options: OcrOptions) -> list[str]:
+    """Return the languages that the user has chosen, or none if they are to be detected."""
     if options.scanfold.languages:
         return list(options.scanfold.languages.split("+"))
     return [] if list(options.languages) == DEFAULT_LANGUAGES else list(options.languages)
@@ -105,13 +107,13 @@ def _languages(options: OcrOptions) -> list[str]:
 
 @hookimpl
 def initialize(plugin_manager: pluggy.PluginManager) -> None:
-    """Do without the tesseract program."""
+    """Block OCRmyPDF's Tesseract plugin, so that the tesseract program is not needed."""
     plugin_manager.set_blocked("ocrmypdf.builtin_plugins.tesseract_ocr")
 
 
 @hookimpl
 def register_options() -> dict[str, type[BaseModel]]:
-    """OCRmyPDF's core reads Tesseract's options, even when Tesseract is blocked."""
+    """Register our options, and Tesseract's, which OCRmyPDF reads even when that is blocked."""
     return {"tesseract": TesseractOptions, "scanfold": ScanfoldOptions}
 
 
@@ -136,7 +138,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 @hookimpl
 def get_ocr_engine(options: OcrOptions | None) -> OcrEngine | None:
-    """Offer the engine. A plugin that is named after ours comes first, and keeps its renderer."""
+    """Return our engine, and select the sandwich renderer, which it needs.
+
+    An engine plugin that is named after ours is asked first, so its renderer is not changed.
+    """
     if options and options.ocr_engine == "none":
         return None
     if options:

@@ -1,13 +1,16 @@
 """Workers that die, hang or outgrow their memory."""
 
+import asyncio
 import threading
+import time
 
 import pytest
 
+from scanfold.config import Config
 from scanfold.disk import durable
 from scanfold.errors import ErrorCode
-from scanfold.workers import tasks
-from scanfold.workers.executor import LostError
+from scanfold.workers import pool, tasks
+from scanfold.workers.executor import LostError, Priority
 from tests.support.making import (
     black_and_white,
     opened,
@@ -106,6 +109,50 @@ def test_a_real_worker_is_ended_and_replaced(tmp_path, misdeed, limits, setting)
     assert (done.returncode, done.stderr.count("worker lost")) == (0, 3), done.stderr
     assert setting in delivered(tmp_path / "processed/a.pdf").report["review"][0]["message"]
     assert delivered(tmp_path / "text/b.pdf").report["status"] == "ok"
+
+
+class StandInWorker:
+    """A worker that has loaded the models. Its tasks are events that it waits for."""
+
+    def __init__(self):
+        self.is_alive, self.last_used = True, time.monotonic()
+        self.memory_mb = 2 * pool.FRESH_WORKER_MB
+
+    async def run(self, task):
+        await task.wait()
+        return self
+
+    def kill(self):
+        self.is_alive = False
+
+
+def test_only_a_long_idle_worker_that_holds_the_models_is_replaced(tmp_path, monkeypatch):
+    started = []
+
+    def start(config, scratch):
+        started.append(StandInWorker())
+        return started[-1]
+
+    monkeypatch.setattr(pool, "Worker", start)
+    workers = pool.Pool(Config(), tmp_path, size=4)
+    idle, just_used, without_models, busy = started
+    now = time.monotonic() + pool.IDLE_SECONDS + 1
+    just_used.last_used = now - 1
+    without_models.memory_mb = pool.FRESH_WORKER_MB / 2
+
+    async def renew_during_a_task():
+        task = asyncio.Event()
+        running = asyncio.create_task(workers.run(task, Priority()))
+        await asyncio.sleep(0)
+        workers.renew_idle_workers(now)
+        task.set()
+        assert await running is busy
+
+    asyncio.run(renew_during_a_task())
+    assert [worker for worker in started if not worker.is_alive] == [idle]
+    assert len(started) == 5
+    workers.close()
+    assert not started[-1].is_alive  # so the new worker had joined the pool
 
 
 def test_a_huge_image_is_read_under_a_memory_cap(tmp_path):

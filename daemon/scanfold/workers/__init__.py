@@ -1,1 +1,1 @@
-"""Warm processes that do all the parsing, so that a crash or a hang costs one page or one file."""
+"""The processes that parse and read documents, so that a crash costs only one page or one file."""

@@ -1,4 +1,4 @@
-"""How much this machine, or this control group, can carry."""
+"""Measures the cores and memory that scanfold may use, and the memory that a worker holds."""
 
 import math
 import os
@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-WORKER_BYTES = 2**30  # what a worker stays under on ordinary pages
+WORKER_BYTES = 2**30  # a worker needs less memory than this for ordinary pages
 OWN_GROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def default_workers() -> int:
-    """Return one worker for each core that we may use, as far as the memory goes."""
+    """Return the number of cores that we may use, or fewer if the memory is short."""
     cores = min([len(os.sched_getaffinity(0)), *_core_limits()])
     memory = min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_memory_limits()])
     return max(1, min(cores, memory // WORKER_BYTES))
 
 
 def resident_mb(pid: int) -> float:
-    """Return a process's own memory, without the mapped files that the kernel can drop at will."""
+    """Return a process's memory, without mapped files, which the kernel can drop at any time."""
     with suppress(OSError):
         found = re.search(rb"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_bytes())
         if found:
@@ -36,6 +36,7 @@ def children_of(pid: int) -> list[int]:
 
 
 def _core_limits() -> Iterator[int]:
+    """Yield the CPU limit, in cores, of each of our control groups that has one."""
     for group in _groups("cpu"):
         version_1 = _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
         match _numbers(group / "cpu.max") or version_1:
@@ -44,6 +45,7 @@ def _core_limits() -> Iterator[int]:
 
 
 def _memory_limits() -> Iterator[int]:
+    """Yield the memory limit, in bytes, of each of our control groups that has one."""
     for group in _groups("memory"):
         yield from _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
 

@@ -1,4 +1,4 @@
-"""What a task is, and what runs one: on this machine, or on a cluster."""
+"""The types that tasks and executors share. The tasks themselves are in tasks.py."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 
 class Priority(NamedTuple):
-    """The lowest goes first: live files before a backlog, and a letter before a book."""
+    """A task's place in the queue: new scans go before a backlog, and short files before long."""
 
     is_backlog: bool = False
     size: int = 0  # how many tasks like this one its file has
@@ -23,14 +23,14 @@ class Priority(NamedTuple):
 
 
 class Tick(Protocol):
-    """A worker's sign of life."""
+    """The function by which a task tells the supervisor that it is making progress."""
 
     def __call__(self, page: int | None = None, pages_allowed: int = 1) -> None:
-        """Say that work goes on, and on which page. The time limit counts from here."""
+        """Name the page in work, and restart the time limit, with time for so many pages."""
 
 
 class Bench:
-    """What a worker has between its tasks. It keeps the last document open for the next task."""
+    """What a worker gives each task: the `tick` function, and a cache of one open document."""
 
     def __init__(self, tick: Tick) -> None:
         self.tick = tick
@@ -47,7 +47,7 @@ class Bench:
             forget_decoded()
 
     def document(self, path: Path, config: Config) -> "pymupdf.Document":
-        """Return a PDF, opened with the configured passwords."""
+        """Return a PDF, opened with the configured passwords. It stays open for the next task."""
         from scanfold.content.pdf.opening import open_pdf
 
         if self._document is None or self._path != path:
@@ -74,7 +74,7 @@ class Task(Generic[R]):
 
 
 class Executor(Protocol):
-    """Whatever runs tasks."""
+    """Runs tasks: in local workers (`Pool`), or partly on a cluster (`ClusterExecutor`)."""
 
     @property
     def size(self) -> int:
@@ -85,7 +85,7 @@ class Executor(Protocol):
 
 
 class LostError(Exception):
-    """A worker died, or was killed for passing a limit, in the middle of a task."""
+    """Raised when a worker dies during a task, or is killed for exceeding a limit."""
 
     def __init__(self, code: ErrorCode, page: int | None) -> None:
         super().__init__(code, page)
@@ -94,7 +94,7 @@ class LostError(Exception):
 
 
 def unless_page_is_bad(step: Callable[..., R], *arguments: object) -> R | None:
-    """Take a step on one page. Return None for an error that the page itself has caused."""
+    """Call `step`, and return None if it raises an error that the page's contents have caused."""
     try:
         return step(*arguments)
     except Exception as error:

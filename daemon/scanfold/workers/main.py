@@ -24,7 +24,7 @@ IDLE_SECONDS = 2  # then the last document is closed, so that a deleted snapshot
 
 
 class Channel:
-    """The worker's end of the socket: pickles, each after its length."""
+    """The worker's end of the socket. Each message is a pickle, preceded by its length."""
 
     def __init__(self, descriptor: int) -> None:
         self._socket = socket.socket(fileno=descriptor)
@@ -36,7 +36,7 @@ class Channel:
         self._socket.sendall(LENGTH.pack(len(data)) + data)
 
     def has_message(self, seconds: float) -> bool:
-        """Wait so long for a task."""
+        """Wait at most `seconds` for a task, and return whether one has come."""
         return bool(select.select([self._socket], [], [], seconds)[0])
 
     def receive(self) -> Any:
@@ -48,13 +48,13 @@ class Channel:
 
 
 def serve(channel: Channel) -> None:
-    """Do the tasks that come in, until the supervisor goes."""
+    """Perform the tasks that come in, until the supervisor closes the socket."""
 
     def tick(page: int | None = None, pages_allowed: int = 1) -> None:
         channel.send("tick", page, pages_allowed)
 
     try:
-        importlib.import_module("scanfold.content.pdf.opening")  # before any time limit counts
+        importlib.import_module("scanfold.content.pdf.opening")  # before a time limit starts
     except Exception as error:
         channel.send("error", blame(error, channel.receive().config))
         return
@@ -72,14 +72,14 @@ def serve(channel: Channel) -> None:
 
 
 def main() -> None:
-    """Tie this process to the supervisor, and serve it."""
+    """Arrange for this process to die with the supervisor, and then serve its tasks."""
     descriptor, parent = map(int, sys.argv[1:])
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         return
-    for number in (signal.SIGINT, signal.SIGTERM):  # the supervisor says when we stop
+    for number in (signal.SIGINT, signal.SIGTERM):  # only the supervisor stops a worker
         signal.signal(number, signal.SIG_IGN)
-    with suppress(OSError):  # the kernel should take a worker, not the supervisor
+    with suppress(OSError):  # short of memory, the kernel should kill a worker, not the supervisor
         Path("/proc/self/oom_score_adj").write_text("500")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the document
     logging.disable()

@@ -1,4 +1,4 @@
-"""The local executor: a few worker processes, handed out by priority, and killed past a limit."""
+"""Runs tasks in worker processes on this machine, and kills a worker that exceeds a limit."""
 
 import asyncio
 import os
@@ -23,11 +23,11 @@ from scanfold.workers.executor import LostError, Priority, R, Task
 from scanfold.workers.main import LENGTH
 
 POLL_SECONDS = 0.1
-START_SECONDS = 120  # for a new worker's imports, which no page's time limit should pay for
-FOLLOW_UP_SECONDS = 0.003  # a freed worker waits so long for its last document's next step
+START_SECONDS = 120  # for a new worker's imports, which do not count against a page's time limit
+FOLLOW_UP_SECONDS = 0.003  # a free worker is held so long for its last document's next task
 IDLE_SECONDS = 180  # then a worker that holds the OCR models is replaced by a fresh one
 FRESH_WORKER_MB = 100  # a worker with more than this has loaded the models
-# One heap, and a page's buffers stay in it: asking the kernel anew costs a tenth of the time.
+# Make malloc keep freed buffers. Getting them from the kernel for each page takes 10% of the time.
 ALLOCATOR = {
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -41,16 +41,16 @@ class Worker:
     def __init__(self, config: Config, scratch: Path) -> None:
         self._limits = config.limits
         self._scratch = scratch
-        self._socket, theirs = socket.socketpair()
+        self._socket, workers_end = socket.socketpair()
         self._socket.setblocking(False)
         self._received = bytearray()
         self.last_used = time.monotonic()
         scratch.mkdir(0o700, parents=True, exist_ok=True)
-        with theirs:
-            arguments = [str(theirs.fileno()), str(os.getpid())]
+        with workers_end:
+            arguments = [str(workers_end.fileno()), str(os.getpid())]
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "scanfold.workers.main", *arguments],
-                pass_fds=[theirs.fileno()],
+                pass_fds=[workers_end.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # libraries print there, and may quote the document
                 stderr=subprocess.DEVNULL,
@@ -59,7 +59,7 @@ class Worker:
 
     @property
     def is_alive(self) -> bool:
-        """Whether the process is still there."""
+        """Whether the process is still running."""
         return self._process.poll() is None
 
     @property
@@ -68,10 +68,14 @@ class Worker:
         return resident_mb(self._process.pid)
 
     async def run(self, task: Task[R]) -> R:
-        """Send a task, and watch the limits until its result comes."""
-        self._scratch.mkdir(0o700, parents=True, exist_ok=True)  # a cleaner of /tmp may take it
+        """Send a task, and return its result.
+
+        Raises LostError if the worker dies, or exceeds the time or memory limit. If that happens
+        before it has begun the task, the document is not the cause, so TroubleError is raised.
+        """
+        self._scratch.mkdir(0o700, parents=True, exist_ok=True)  # /tmp may have been cleaned
         page: int | None = None
-        begun, deadline = False, time.monotonic() + START_SECONDS
+        has_begun, deadline = False, time.monotonic() + START_SECONDS
         try:
             data = pickle.dumps(task)
             loop = asyncio.get_running_loop()
@@ -79,7 +83,7 @@ class Worker:
             while True:
                 match await self._receive(deadline, page):
                     case ("tick", page, pages_allowed):
-                        begun = True
+                        has_begun = True
                         deadline = time.monotonic() + self._limits.page_seconds * pages_allowed
                     case ("result", value):
                         result: R = value
@@ -88,7 +92,7 @@ class Worker:
                         break
         except (ConnectionError, LostError) as lost:
             self.kill()
-            if not begun:
+            if not has_begun:
                 raise TroubleError(Trouble.WORKER_DOES_NOT_START()) from None
             if isinstance(lost, LostError):
                 raise
@@ -97,7 +101,7 @@ class Worker:
             self.kill()
             raise
         if isinstance(error, InstallationError):
-            self.kill()  # only a new process loads a library that has been mended
+            self.kill()  # only a new process can load the library once it is repaired
         raise error
 
     def kill(self) -> None:
@@ -113,6 +117,7 @@ class Worker:
             durable.remove_tree(self._scratch)
 
     async def _receive(self, deadline: float, page: int | None) -> Any:
+        """Return the worker's next message."""
         await self._fill(LENGTH.size, deadline, page)
         end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
         await self._fill(end, deadline, page)
@@ -121,6 +126,7 @@ class Worker:
         return message
 
     async def _fill(self, size: int, deadline: float, page: int | None) -> None:
+        """Receive until `size` bytes are buffered. Raises LostError if a limit is exceeded."""
         while len(self._received) < size:
             try:
                 data = self._socket.recv(2**18)
@@ -129,13 +135,14 @@ class Worker:
                     raise LostError(ErrorCode.TIME_LIMIT, page) from None
                 if self.memory_mb > self._limits.worker_memory_mb:
                     raise LostError(ErrorCode.MEMORY_LIMIT, page) from None
-                await self._readable()
+                await self._wait_for_data()
                 continue
             if not data:
                 raise ConnectionResetError
             self._received += data
 
-    async def _readable(self) -> None:
+    async def _wait_for_data(self) -> None:
+        """Wait until the socket has data, but at most for POLL_SECONDS."""
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
         loop.add_reader(self._socket, ready.set)
         timer = loop.call_later(POLL_SECONDS, ready.set)
@@ -148,7 +155,7 @@ class Worker:
 
 
 class Pool:
-    """An executor on this machine."""
+    """The `Executor` for this machine. It gives tasks to its workers in order of priority."""
 
     def __init__(self, config: Config, scratch: Path, size: int | None = None) -> None:
         self.size = size or config.workers or default_workers()

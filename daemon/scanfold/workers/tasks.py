@@ -1,4 +1,8 @@
-"""The tasks that workers do. The supervisor imports this, so each imports its libraries late."""
+"""The tasks that workers perform.
+
+The supervisor imports this module and must not load the PDF and OCR libraries, so each task imports
+those inside `perform`.
+"""
 
 import datetime
 import os
@@ -32,7 +36,7 @@ ENGINE_CHECK_LIMITS = 10  # the check also loads the engine, so it gets so many 
 
 @dataclass(frozen=True)
 class Inspection:
-    """What a file is."""
+    """The facts about a whole file that `Inspect` has found."""
 
     pdf: Path  # the source, or the PDF that was made of an image
     format: Format
@@ -334,7 +338,7 @@ class WordsForIndex(Task[list[PageWords] | None]):
 
 @dataclass(frozen=True)
 class HoldsMore(Task[bool]):
-    """Tell whether an original may hold what its deliveries lack: a signature or attachments."""
+    """Tell whether an original has a signature or attachments, which its deliveries may lack."""
 
     file: SharedFile
 
@@ -355,7 +359,7 @@ class HoldsMore(Task[bool]):
 class ToDoPage(Task[str]):
     """Make a file's page for to-check/."""
 
-    pdf: Path | None  # if pages of it may be shown
+    pdf: Path | None  # None unless its pages may be shown
     name: str
     link: str
     sha256: str

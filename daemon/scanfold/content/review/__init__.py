@@ -1,1 +1,1 @@
-"""The web page on which a person checks a delivery against the paper."""
+"""The web pages on which a person checks a delivery: `scanfold review` and to-check/."""

@@ -1,4 +1,4 @@
-"""What is wrong and what to do about it, for somebody who has the share and no shell."""
+"""The advice on the pages in to-check/, worded for people who only use the shared folder."""
 
 import re
 from enum import StrEnum
@@ -9,15 +9,15 @@ from scanfold.report import Concern, Report, ReviewCode
 
 
 class Advice(NamedTuple):
-    """One thing that is wrong."""
+    """One thing that is wrong with a file, and what to do about it."""
 
     wrong: str
     to_do: str
-    page: int | None = None  # the first that it is about
+    page: int | None = None  # the first page that it is about
 
 
 class WhyLeft(StrEnum):
-    """Why a file stays in the inbox. The value is for the administrator."""
+    """Why a file stays in the inbox. Each value is the explanation for the administrator."""
 
     NO_DOCUMENT = "Only PDF, TIFF, JPEG, PNG, HEIC and WebP files are taken, by their names."
     LINK = "Links and special files are never opened."
@@ -25,8 +25,8 @@ class WhyLeft(StrEnum):
     CLOSED = "scanfold's user may not read it. Change its mode, or how its sender writes files."
 
 
-AGAIN = "Open the file, print it to a new PDF, and put that in the inbox."
-IN_PIECES = "Scan it again in smaller pieces, or tell your administrator."
+PRINT_AGAIN = "Open the file, print it to a new PDF, and put that in the inbox."
+SCAN_IN_PIECES = "Scan it again in smaller pieces, or tell your administrator."
 FOR_ERRORS = {
     ErrorCode.INCOMPLETE: ("The file is cut short.", "Scan or copy it again."),
     ErrorCode.NOT_A_DOCUMENT: (
@@ -38,8 +38,8 @@ FOR_ERRORS = {
         "Ask the sender for the password and give it to your administrator, "
         "or ask for a copy that is not locked.",
     ),
-    ErrorCode.TOO_LARGE: ("The file is too large.", IN_PIECES),
-    ErrorCode.TOO_MANY_PAGES: ("The file has too many pages.", IN_PIECES),
+    ErrorCode.TOO_LARGE: ("The file is too large.", SCAN_IN_PIECES),
+    ErrorCode.TOO_MANY_PAGES: ("The file has too many pages.", SCAN_IN_PIECES),
 }
 FOR_CONCERNS = {
     ReviewCode.PAGE_FAILED: ("Page {page} could not be read.", "Scan page {page} again."),
@@ -111,12 +111,12 @@ FOR_LEFT = {
         "Save a new copy of it in the inbox, and take this file out; or tell your administrator.",
     ),
 }
-UNEXPLAINED = Advice("This file could not be processed.", AGAIN)
-PAGES = re.compile(r"\b(page) (?=\d+, \d)", re.IGNORECASE)
+UNEXPLAINED = Advice("This file could not be processed.", PRINT_AGAIN)
+SEVERAL_PAGES = re.compile(r"\b(page) (?=\d+, \d)", re.IGNORECASE)
 
 
 def advice_on(report: Report) -> list[Advice]:
-    """Return one piece of advice for each kind of fault."""
+    """Return one piece of advice for a report's error, or for each of its review codes."""
     if report.error:
         known = FOR_ERRORS.get(report.error.code)
         return [Advice(*known) if known else UNEXPLAINED]
@@ -126,7 +126,7 @@ def advice_on(report: Report) -> list[Advice]:
     advice = []
     for code, concerns in by_code.items():
         values = {
-            "page": ", ".join(str(one.page) for one in concerns),
+            "page": ", ".join(str(concern.page) for concern in concerns),
             "original": report.source.original,
         }
         wrong, to_do = (_plural(text.format(**values)) for text in FOR_CONCERNS[code])
@@ -136,4 +136,4 @@ def advice_on(report: Report) -> list[Advice]:
 
 def _plural(text: str) -> str:
     """Turn "page 2, 5" into "pages 2, 5"."""
-    return PAGES.sub(r"\1s ", text)
+    return SEVERAL_PAGES.sub(r"\1s ", text)

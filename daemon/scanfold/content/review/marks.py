@@ -1,4 +1,4 @@
-"""Where to draw a highlight. A reader's box is rough, and often reaches into the next word."""
+"""Fits a highlight to its word. The box from OCR is rough, and often reaches into the next word."""
 
 import numpy as np
 from PIL import Image
@@ -6,9 +6,9 @@ from PIL import Image
 from scanfold.types import Box
 
 WORD_GAP = 0.2  # of a line's height; letters stand closer than this, and words further apart
-MOST_TRIMMED = 0.8  # of a line's height; a box is not out by more
-REACH = 2  # line heights; so far beyond a box we look for the rest of a word
-FRINGE = 1 / 6  # of a line's height, at its top and its bottom, may hold the next line's ink
+MOST_TRIMMED = 0.8  # of a line's height; an end of a box is never moved by more
+REACH = 2  # in line heights; the rest of a word is looked for so far beyond a box
+FRINGE = 1 / 6  # of a line's height; its top and bottom may hold other lines' ink, and are ignored
 CONTRAST = 0.4  # of the way from the paper to the darkest ink; what is darker is ink
 
 
@@ -22,14 +22,14 @@ def fitted(box: Box, picture: Image.Image) -> Box:
     if start >= end or upper >= lower:
         return box
     line = picture.crop((start, upper, end, lower))
-    own = []
+    words_inside = []
     for first, last in _words(line, WORD_GAP * height):
         inside = min(right, start + last) - max(left, start + first)
         if 2 * inside > last - first:
-            own.append((start + first, start + last))
-    if not own:
+            words_inside.append((start + first, start + last))
+    if not words_inside:
         return box
-    (ink_starts, _), (_, ink_ends) = own[0], own[-1]
+    (ink_starts, _), (_, ink_ends) = words_inside[0], words_inside[-1]
     if 0 < ink_starts - left < MOST_TRIMMED * height:
         left = ink_starts
     if 0 < right - ink_ends < MOST_TRIMMED * height:

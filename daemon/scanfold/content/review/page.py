@@ -1,4 +1,4 @@
-"""Filling the template: pictures as data URLs, and text with its doubtful words marked."""
+"""Makes the review page: each page's picture beside its text, with doubtful words marked."""
 
 import base64
 import io
@@ -27,7 +27,7 @@ WEBP_QUALITY = 55
 
 
 @dataclass(frozen=True)
-class Picture:
+class EmbeddedImage:
     """An image that is embedded in the page as a data URL, and its size in pixels."""
 
     url: str
@@ -36,22 +36,22 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ShownPage:
     """One page of the document, as the template shows it: its picture beside its text."""
 
     entry: Page
-    picture: Picture
+    picture: EmbeddedImage
     marks: list[tuple[float, ...]]  # left, top, width and height, in percent of the page
     lines: list[list[tuple[str, bool]]]  # pieces of text, and whether each is doubtful
 
 
 @dataclass(frozen=True)
-class Number:
+class ShownNumber:
     """A doubtful number: what it was read as, and how it looks on the paper."""
 
     entry: DoubtfulNumber
     readings: Sequence[str]
-    crop: Picture | None
+    crop: EmbeddedImage | None
 
 
 def review_page(
@@ -62,10 +62,11 @@ def review_page(
 ) -> str:
     """Return one self-contained HTML page for a delivery. `on_page` is called after each page.
 
-    `originals` holds those of the report's sources that are at hand, to show the removed pages.
+    `originals` holds the report's sources that could be found, by their index. Removed pages are
+    shown from those.
     """
-    sheets: list[Sheet] = []
-    numbers: list[Number] = []
+    sheets: list[ShownPage] = []
+    numbers: list[ShownNumber] = []
     for page in document.pages():
         sheets.append(sheet_of(page, report))
         numbers += _numbers_of(page, report, crops_left=MOST_CROPS - len(numbers))
@@ -75,24 +76,25 @@ def review_page(
     return rendered("page.html", report=report, sheets=sheets, numbers=numbers, removed=removed)
 
 
-def sheet_of(page: pymupdf.Page, report: Report) -> Sheet:
-    """Return a page of a delivery as the templates show it, with its doubts marked."""
+def sheet_of(page: pymupdf.Page, report: Report) -> ShownPage:
+    """Return a page of a delivery as the templates show it, with its doubtful words marked."""
     entry = report.pages[page.number]
     words = entry.ocr.doubtful_words if entry.ocr else ()
     numbers = [number.box for number in report.doubtful_numbers if number.page == entry.number]
     boxes = list(dict.fromkeys([*words, *numbers]))
-    image = _image(page, capped(DPI, page.rect, PAGE_PIXELS), page.rect)
+    image = _render(page, capped(DPI, page.rect, PAGE_PIXELS), page.rect)
     marks = [_mark(box, page.rect, image) for box in boxes]
-    return Sheet(entry, _picture(image), marks, list(_lines(page, boxes)))
+    return ShownPage(entry, _embedded(image), marks, list(_lines(page, boxes)))
 
 
-def _numbers_of(page: pymupdf.Page, report: Report, crops_left: int) -> list[Number]:
-    numbers: list[Number] = []
+def _numbers_of(page: pymupdf.Page, report: Report, crops_left: int) -> list[ShownNumber]:
+    """Return a page's doubtful numbers. At most `crops_left` of them get a picture."""
+    numbers: list[ShownNumber] = []
     for number in report.doubtful_numbers:
         if number.page == page.number + 1:
             crop = _crop(page, number.box) if len(numbers) < crops_left else None
             area = pymupdf.Rect(number.box) * page.derotation_matrix
-            numbers.append(Number(number, number.readings or [page.get_textbox(area)], crop))
+            numbers.append(ShownNumber(number, number.readings or [page.get_textbox(area)], crop))
     return numbers
 
 
@@ -107,35 +109,39 @@ def rendered(template: str, **values: object) -> str:
     return environment.get_template(template).render(values)
 
 
-def _removed_page(entry: Removed, originals: Mapping[int, pymupdf.Document]) -> Picture | None:
+def _removed_page(
+    entry: Removed, originals: Mapping[int, pymupdf.Document]
+) -> EmbeddedImage | None:
+    """Return the picture of a removed page, or None if its original is not available."""
     if entry.source not in originals or entry.page > originals[entry.source].page_count:
         return None
     page = originals[entry.source][entry.page - 1]
-    picture = _picture(_image(page, capped(DPI, page.rect, REMOVED_PIXELS), page.rect))
+    picture = _embedded(_render(page, capped(DPI, page.rect, REMOVED_PIXELS), page.rect))
     forget_decoded()
     return picture
 
 
-def _image(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Image.Image:
+def _render(page: pymupdf.Page, dpi: float, clip: pymupdf.Rect) -> Image.Image:
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(dpi / 72, dpi / 72), clip=clip)
     return Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
 
 
-def _picture(image: Image.Image) -> Picture:
+def _embedded(image: Image.Image) -> EmbeddedImage:
     data = io.BytesIO()
     image.save(data, "WEBP", quality=WEBP_QUALITY, method=2)
     url = "data:image/webp;base64," + base64.b64encode(data.getvalue()).decode()
-    return Picture(url, image.width, image.height)
+    return EmbeddedImage(url, image.width, image.height)
 
 
-def _crop(page: pymupdf.Page, box: Box) -> Picture | None:
+def _crop(page: pymupdf.Page, box: Box) -> EmbeddedImage | None:
+    """Return a picture of a number and its surroundings, or None if it lies off the page."""
     area = pymupdf.Rect(box)
     size = max(2, min(area.height, area.width * 3))  # about that of its letters, in points
     clip = (area + (-2 * size, -size / 3, 2 * size, size / 3)) & page.rect
     if clip.is_empty:
         return None
     dpi = 72 * CROP_HEIGHT / (size * 5 / 3)
-    return _picture(_image(page, capped(dpi, clip, CROP_PIXELS), clip))
+    return _embedded(_render(page, capped(dpi, clip, CROP_PIXELS), clip))
 
 
 def _mark(box: Box, page: pymupdf.Rect, image: Image.Image) -> tuple[float, ...]:
@@ -156,24 +162,28 @@ def _lines(page: pymupdf.Page, boxes: list[Box]) -> Iterator[list[tuple[str, boo
     """Yield the lines that `scanfold text` gives, cut into pieces that are doubtful or not."""
     letters = list(_layer_letters(page, boxes)) if boxes else []
     layer = "".join(letter for letter, _ in letters)
-    at = 0
+    position = 0
     for line in page_text(page).split("\n"):
         flags = []
         for word in line.split(" "):
-            if layer.startswith(word, at):
-                flags += _evened(letters[at : at + len(word)])
-                at += len(word)
+            if layer.startswith(word, position):
+                flags += _doubt_by_word(letters[position : position + len(word)])
+                position += len(word)
             else:  # the word is real text, which is never doubtful
                 flags += [False] * len(word)
             flags.append(False)  # for the space after it
         pairs = groupby(zip(line, flags, strict=False), key=lambda pair: pair[1])
-        yield [("".join(letter for letter, _ in run), doubt) for doubt, run in pairs]
+        yield [("".join(letter for letter, _ in run), is_doubtful) for is_doubtful, run in pairs]
 
 
-def _evened(letters: Sequence[tuple[str, bool]]) -> list[bool]:
-    """A box may reach into the next word, so a word goes by most of its letters."""
-    flags = [doubt for _, doubt in letters]
-    if any(is_wide(letter) for letter, _ in letters):  # each of those is a word
+def _doubt_by_word(letters: Sequence[tuple[str, bool]]) -> list[bool]:
+    """Return for each letter of a word whether to mark it as doubtful.
+
+    A box may reach into the next word, so the whole word is marked if most of its letters are.
+    Chinese and Japanese have no spaces, so their characters are marked one by one.
+    """
+    flags = [is_doubtful for _, is_doubtful in letters]
+    if any(is_wide(letter) for letter, _ in letters):
         return flags
     return [2 * sum(flags) > len(flags)] * len(flags)
 

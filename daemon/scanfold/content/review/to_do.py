@@ -1,4 +1,4 @@
-"""The page in to-check/ for one file: what is wrong, what to do, and the pages in question."""
+"""Makes one file's page for to-check/: what is wrong, what to do, and the doubtful pages."""
 
 import re
 from collections.abc import Callable
@@ -8,11 +8,11 @@ from urllib.parse import quote
 from scanfold.content.pdf.opening import open_pdf
 from scanfold.content.pdf.render import forget_decoded
 from scanfold.content.review import advice
-from scanfold.content.review.page import Sheet, rendered, sheet_of
+from scanfold.content.review.page import ShownPage, rendered, sheet_of
 from scanfold.disk.names import spelt
 from scanfold.report import Report
 
-MOST_PAGES = 12  # that are shown; the advice names them all
+MOST_PAGES = 12  # at most so many doubtful pages are shown, though the advice names them all
 
 
 def to_do_page(
@@ -24,8 +24,12 @@ def to_do_page(
     remark: str,
     tick: Callable[[], None],
 ) -> str:
-    """Return the page. It shows pages of `file`, if that is given. `remark` is a `WhyLeft`."""
-    sheets: list[Sheet] = []
+    """Return the page's HTML.
+
+    It shows the doubtful pages of `file`, if that is given. For a file that stays in the inbox
+    there is no report, and `remark` is a `WhyLeft`.
+    """
+    sheets: list[ShownPage] = []
     if file and report:
         wanted = sorted({concern.page or 1 for concern in report.review})[:MOST_PAGES]
         with open_pdf(file) as document:
@@ -33,25 +37,25 @@ def to_do_page(
                 sheets.append(sheet_of(document[number - 1], report))
                 forget_decoded()
                 tick()
-    remedies = []
+    for_administrator = []
     if report:
-        pieces = advice.advice_on(report)
+        advice_list = advice.advice_on(report)
         if report.error:
-            remedies.append(report.error.message)
-        remedies += [concern.message for concern in report.review]
+            for_administrator.append(report.error.message)
+        for_administrator += [concern.message for concern in report.review]
     elif remark:
-        pieces = [advice.Advice(*advice.FOR_LEFT[advice.WhyLeft(remark)])]
-        remedies.append(remark)
+        advice_list = [advice.Advice(*advice.FOR_LEFT[advice.WhyLeft(remark)])]
+        for_administrator.append(remark)
     else:
-        pieces = [advice.UNEXPLAINED]
+        advice_list = [advice.UNEXPLAINED]
     return rendered(
         "to_do.html",
         name=name,
         link="" if remark == advice.WhyLeft.LINK else quote(link, errors="surrogateescape"),
         place=re.sub(r"^(\.\./)+", "", spelt(link)),
         sha256=sha256,
-        advice=pieces,
-        remedies=remedies,
+        advice=advice_list,
+        remedies=for_administrator,
         sheets=sheets,
         report=report,
     )

@@ -1,1 +1,1 @@
-"""to-check/: one page for each document that somebody should look at."""
+"""to-check/: a web page for each file that somebody should look at. Start at follower.py."""

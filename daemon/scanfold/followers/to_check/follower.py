@@ -1,20 +1,23 @@
-"""Keeping to-check/: a page comes with its file, and goes with it or when somebody deletes it."""
+"""Keeps to-check/ up to date.
+
+Each doubtful or failed file gets a page, and so does a file that stays in the inbox. The page is
+removed when its file goes. A page that somebody deletes is not written again.
+"""
 
 import os
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import partial
 
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
 from scanfold.errors import DamageError, TroubleError
 from scanfold.followers.runner import Pace
-from scanfold.followers.to_check import identity, records
-from scanfold.followers.to_check.pages import TO_CHECK, Pages
-from scanfold.followers.to_check.records import Item
-from scanfold.followers.to_check.subjects import Subjects
+from scanfold.followers.to_check import records
+from scanfold.followers.to_check.files import FileReader
+from scanfold.followers.to_check.pages import TO_CHECK, PageFiles
+from scanfold.followers.to_check.records import PageRecord
 from scanfold.messages import Message
 from scanfold.state import layout
 from scanfold.state.journal import Cursor
@@ -22,14 +25,14 @@ from scanfold.threads import in_thread
 from scanfold.troubles import explain
 from scanfold.workers.executor import Executor
 
-ROUND_SECONDS, SLOWEST_ROUND = 10.0, 50.0  # between checks of every page
-MOST_LEFT_ALONE = 200  # pages for such files; a whole tree of them was no scanner's doing
+ROUND_SECONDS, SLOWEST_ROUND = 10.0, 50.0  # least and most seconds between checks of all pages
+MOST_LEFT_ALONE = 200  # at most so many files that stay in the inbox get a page
 
 
 class ToCheck:
-    """The follower that keeps to-check/.
+    """The follower that writes and removes the pages in to-check/.
 
-    `left_alone` gives the paths of the files in the inbox that are not taken.
+    `left_alone` returns the paths of the files in the inbox that scanfold does not take.
     """
 
     keeps = "to-check/"
@@ -50,18 +53,18 @@ class ToCheck:
         self._folders = folders
         self._clock = clock
         self._left_alone = left_alone
-        self._subjects = Subjects(config, folders)
-        self._pages = Pages(config, folders, executor)
+        self._files = FileReader(config, folders)
+        self._pages = PageFiles(config, folders, executor)
         self._pace = Pace(clock, ROUND_SECONDS, SLOWEST_ROUND)
-        self._has_new_items = False
+        self._has_new_records = False
         self._troubles: set[Message] = set()
         self._left_since: dict[str, float] = {}  # by path below the inbox
 
     async def catch_up(self, in_full: bool) -> set[Message]:
-        """Take in the new deliveries. Soon after one, and else now and then, check every page."""
-        await self._follow_journal()
-        if in_full or self._pace.is_due(self._has_new_items):
-            self._has_new_items, began = False, time.process_time()
+        """Record the new deliveries, and check all pages if that is due. Return the troubles."""
+        await self._add_new_deliveries()
+        if in_full or self._pace.is_due(self._has_new_records):
+            self._has_new_records, began = False, time.process_time()
             try:
                 self._troubles = await self._check_all()
             except (OSError, TroubleError) as error:
@@ -70,104 +73,120 @@ class ToCheck:
         return self._troubles
 
     async def _check_all(self) -> set[Message]:
-        await self._follow_left_alone(self._left_alone())
-        is_same = await self._folders.run(TO_CHECK, "", self._prepare)
-        items = await in_thread(lambda: list(records.items(self._state)))
-        if not is_same:
-            items = [await self._in_new_folder(item) for item in items]
-            await self._folders.run(TO_CHECK, "", lambda: identity.remember_folder(self._config))
-        self._pages.claimed = {item.page for item in items}
+        """Bring every page up to date, and return the troubles that were met."""
+        await self._add_left_alone(self._left_alone())
+        is_same_folder = await self._folders.run(TO_CHECK, "", self._prepare_folder)
+        known = await in_thread(lambda: list(records.all_records(self._state)))
+        if not is_same_folder:
+            known = [await self._reset_for_new_folder(record) for record in known]
+            await self._folders.run(TO_CHECK, "", lambda: records.remember_folder(self._config))
+        self._pages.names_in_use = {record.page for record in known}
         troubles = set()
-        for item in items:
+        for record in known:
             try:
-                await self._keep(item)
+                await self._update_page(record)
             except (OSError, TroubleError) as error:
                 troubles.add(explain("keep", error, self._top))
         return troubles
 
-    async def _follow_journal(self) -> None:
+    async def _add_new_deliveries(self) -> None:
+        """Add a record for each doubtful or failed delivery that is new in the journal."""
         while True:
             entries, end = await in_thread(self._cursor.batch)
             if end == self._cursor.offset:
                 return
-            for item in filter(None, (records.item_for(entry) for entry, _ in entries)):
-                is_new_result = bool(item.sha256)  # the entries that an upgrade made have none
-                await in_thread(self._add, item, is_new_result)
-                self._has_new_items = True
+            for entry, _ in entries:
+                record = records.record_for(entry)
+                if record is None:
+                    continue
+                is_new_result = bool(record.sha256)  # entries made by an upgrade have no checksum
+                await in_thread(self._add, record, is_new_result)
+                self._has_new_records = True
             await in_thread(self._cursor.advance, end)
 
-    async def _follow_left_alone(self, left_alone: Collection[str]) -> None:
+    async def _add_left_alone(self, left_alone: Collection[str]) -> None:
+        """Add a record for each file that has stayed in the inbox for `give_up_seconds`."""
         now = self._clock()
         paths = sorted(left_alone)[:MOST_LEFT_ALONE]
         self._left_since = {path: self._left_since.get(path, now) for path in paths}
         for path, since in self._left_since.items():
             if now - since >= self._config.intake.give_up_seconds:
-                item = Item(folder="inbox", name=path, sha256="")
-                await in_thread(self._add, item, is_new_result=False)
-                self._left_since[path] = now  # one that can get no page is not tried at each look
+                record = PageRecord(folder="inbox", name=path, sha256="")
+                await in_thread(self._add, record, is_new_result=False)
+                self._left_since[path] = now  # so that it is not tried again in every round
 
-    def _add(self, item: Item, is_new_result: bool) -> None:
-        """A new result under the same name takes over the old one's page."""
+    def _add(self, record: PageRecord, is_new_result: bool) -> None:
+        """Save a new record.
+
+        If the name has a record already, that is kept, unless this is a new result. A new result
+        replaces the record, and reuses its page.
+        """
         with suppress(FileNotFoundError, DamageError):
-            old = Item.read(item.path(self._state))
+            old = PageRecord.read(record.path(self._state))
             if not is_new_result:
                 return
-            is_away = not identity.is_same_folder(self._config)
-            if old.page and (is_away or os.path.lexists(self._top / old.page)):
-                item = item.model_copy(update={"page": old.page})
-        item.save(self._state)
+            is_folder_away = not records.is_same_folder(self._config)
+            if old.page and (is_folder_away or os.path.lexists(self._top / old.page)):
+                record = record.model_copy(update={"page": old.page})
+        record.save(self._state)
 
-    def _prepare(self) -> bool:
-        """Return whether the folder is the one we know. If not, take in all that has failed."""
+    def _prepare_folder(self) -> bool:
+        """Make to-check/ if it is missing, and return whether it is the folder that we know.
+
+        If it is a new folder, every file in failed/ gets a record.
+        """
         if not self._top.exists():
-            identity.forget_folder(self._config)
+            records.forget_folder(self._config)
             layout.make_to_check(self._config)
-        if identity.is_same_folder(self._config):
+        if records.is_same_folder(self._config):
             return True
         self._folders.check_mounted(TO_CHECK)
         for failed in delivered.documents(self._config.folder("failed")):
-            self._add(Item(folder="failed", name=failed.path, sha256=""), is_new_result=False)
+            self._add(PageRecord(folder="failed", name=failed.path, sha256=""), is_new_result=False)
         return False
 
-    async def _in_new_folder(self, item: Item) -> Item:
-        """Have a page written again. One that is missing from a new folder was not deleted."""
-        if not item.page:
-            return item
-        is_there = await self._pages.is_ours(item.page)
-        return await self._update(item, page=item.page if is_there else "", changed=0)
+    async def _reset_for_new_folder(self, record: PageRecord) -> PageRecord:
+        """Mark a page to be written again. In a new folder, a missing page does not mean "done"."""
+        if not record.page:
+            return record
+        is_there = await self._pages.is_ours(record.page)
+        return await self._save(record, page=record.page if is_there else "", changed=0)
 
-    async def _keep(self, item: Item) -> None:
-        change_time = partial(self._subjects.change_time, item)
-        changed = await self._folders.run(item.folder, item.name, change_time)
+    async def _update_page(self, record: PageRecord) -> None:
+        """Write, rewrite or remove one page, so that it matches its file and the file's readers."""
+        folder, name = record.folder, record.name
+        changed = await self._folders.run(folder, name, lambda: self._files.change_time(record))
         if changed is None:
-            await self._drop(item)
+            await self._drop(record)
             return
-        if item.page and not await self._pages.exists(item.page):
-            item = await self._update(item, is_done=True, page="")
-        look = partial(self._folders.restrictions_of, item.folder, item.name)
-        restrictions = await self._folders.run(item.folder, item.name, look)
-        if (changed, restrictions) == (item.changed, item.restrictions):
+        if record.page and not await self._pages.exists(record.page):
+            record = await self._save(record, is_done=True, page="")
+        restrictions = await self._folders.run(
+            folder, name, lambda: self._folders.restrictions_of(folder, name)
+        )
+        if (changed, restrictions) == (record.changed, record.restrictions):
             return
-        read = partial(self._subjects.read, item)
-        subject = await self._folders.run(item.folder, item.name, read)
-        if subject is None:
-            await self._drop(item)
+        file = await self._folders.run(folder, name, lambda: self._files.read(record))
+        if file is None:
+            await self._drop(record)
             return
-        page = "" if item.is_done else await self._pages.write(item, subject)
-        await self._update(
-            item,
+        page = "" if record.is_done else await self._pages.write(record, file)
+        await self._save(
+            record,
             page=page,
-            changed=subject.changed,
+            changed=file.changed,
             restrictions=restrictions,
-            sha256=subject.sha256,
+            sha256=file.sha256,
         )
 
-    async def _drop(self, item: Item) -> None:
-        if item.page:
-            await self._pages.remove(item.page)
-        await in_thread(item.path(self._state).unlink, missing_ok=True)
+    async def _drop(self, record: PageRecord) -> None:
+        """Remove a page and its record."""
+        if record.page:
+            await self._pages.remove(record.page)
+        await in_thread(record.path(self._state).unlink, missing_ok=True)
 
-    async def _update(self, item: Item, **changes: object) -> Item:
-        item = item.model_copy(update=changes)
-        await in_thread(item.save, self._state)
-        return item
+    async def _save(self, record: PageRecord, **changes: object) -> PageRecord:
+        """Save a record with some changes, and return the changed record."""
+        record = record.model_copy(update=changes)
+        await in_thread(record.save, self._state)
+        return record

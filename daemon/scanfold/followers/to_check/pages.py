@@ -1,8 +1,8 @@
-"""The pages in to-check/ as files: naming, writing and removing them."""
+"""Names, writes and removes the HTML files in to-check/."""
 
 import os
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from scanfold.config import Config
@@ -10,8 +10,8 @@ from scanfold.deliver.folders import OutputFolders, Target
 from scanfold.disk import durable, names, staging
 from scanfold.errors import DamageError, DocumentError, TroubleError
 from scanfold.followers.to_check import records
-from scanfold.followers.to_check.records import Item
-from scanfold.followers.to_check.subjects import Subject
+from scanfold.followers.to_check.files import FileToCheck
+from scanfold.followers.to_check.records import PageRecord
 from scanfold.messages import Trouble
 from scanfold.model import Place
 from scanfold.workers import tasks
@@ -21,37 +21,41 @@ TO_CHECK = "to_check"  # the folder's key in the config
 AFTER_ALL_SCANS = Priority(is_backlog=True, size=2**30)
 
 
-class Pages:
-    """Has the workers make pages, and puts them in the folder."""
+class PageFiles:
+    """Has a worker make each page, and publishes it in to-check/."""
 
     def __init__(self, config: Config, folders: OutputFolders, executor: Executor) -> None:
         self._config = config
         self._top = config.folder(TO_CHECK)
         self._folders = folders
         self._executor = executor
-        self.claimed: set[str] = set()  # the pages that our records name, deleted or not
+        self.names_in_use: set[str] = set()  # the pages named in records, even deleted ones
 
-    async def write(self, item: Item, subject: Subject) -> str:
-        """Make an item's page, and return where it is below to-check/."""
-        html = await self._html(item, subject)
-        put = partial(self._put, item, subject, html.encode(errors="replace"))
-        page = await self._folders.run(TO_CHECK, item.name, put)
-        self.claimed.add(page)
+    async def write(self, record: PageRecord, file: FileToCheck) -> str:
+        """Write the page for a file, and return the page's path below to-check/."""
+        html = await self._html(record, file)
+        data = html.encode(errors="replace")
+        page = await self._folders.run(
+            TO_CHECK, record.name, lambda: self._publish(record, file, data)
+        )
+        self.names_in_use.add(page)
         return page
 
     async def exists(self, page: str) -> bool:
         """Whether anything has a page's name."""
 
-        def look() -> bool:
+        def exists() -> bool:
             with self._folders.holding(TO_CHECK, page) as folder:
                 return folder is not None and durable.exists(folder, PurePosixPath(page).name)
 
-        return await self._folders.run(TO_CHECK, page, look)
+        return await self._folders.run(TO_CHECK, page, exists)
 
     async def is_ours(self, page: str) -> bool:
-        """Whether a page is there, and is one that we wrote."""
-        read = partial(records.subject_of, self._top / page)
-        return await self._folders.run(TO_CHECK, page, read) is not None
+        """Whether a page exists, and was written by us."""
+        subject = await self._folders.run(
+            TO_CHECK, page, lambda: records.subject_of(self._top / page)
+        )
+        return subject is not None
 
     async def remove(self, page: str) -> None:
         """Remove a page, but not a colleague's file that has taken its name."""
@@ -62,33 +66,35 @@ class Pages:
                     durable.remove(folder, PurePosixPath(page).name)
 
         await self._folders.run(TO_CHECK, page, unlink)
-        self.claimed.discard(page)
+        self.names_in_use.discard(page)
 
-    async def _html(self, item: Item, subject: Subject) -> str:
-        path = self._config.folder(item.folder) / item.name
-        task = partial(
-            tasks.ToDoPage,
+    async def _html(self, record: PageRecord, file: FileToCheck) -> str:
+        """Return a page's HTML. It has no pictures if the file may not or cannot be shown."""
+        path = self._config.folder(record.folder) / record.name
+        task = tasks.ToDoPage(
+            pdf=None,
             config=self._config.in_profile(None),
-            name=names.spelt(item.name),
-            link=os.path.relpath(path, (self._top / item.name).parent),
-            sha256=subject.sha256,
-            report=subject.report,
-            remark=subject.why_left or "",
+            name=names.spelt(record.name),
+            link=os.path.relpath(path, (self._top / record.name).parent),
+            sha256=file.sha256,
+            report=file.report,
+            remark=file.why_left or "",
         )
-        if subject.may_be_shown:
-            with suppress(LostError, DocumentError, DamageError):  # that may be why it is here
-                return await self._executor.run(task(pdf=path), AFTER_ALL_SCANS)
+        if file.may_be_shown:
+            with suppress(LostError, DocumentError, DamageError):
+                return await self._executor.run(replace(task, pdf=path), AFTER_ALL_SCANS)
         try:
-            return await self._executor.run(task(pdf=None), AFTER_ALL_SCANS)
+            return await self._executor.run(task, AFTER_ALL_SCANS)
         except (LostError, DocumentError) as error:
             raise TroubleError(
                 Trouble.CANNOT_USE(doing="make a page for", path=self._top, reason=error.code)
             ) from None
 
-    def _put(self, item: Item, subject: Subject, html: bytes) -> str:
-        with self._folders.target(TO_CHECK, Place(item.name, subject.access)) as target:
+    def _publish(self, record: PageRecord, file: FileToCheck, html: bytes) -> str:
+        """Publish a page for the same readers as its file, and return its path below to-check/."""
+        with self._folders.target(TO_CHECK, Place(record.name, file.access)) as target:
             folder = target.mirror.folder
-            name = PurePosixPath(item.page).name or self._name_for(item, subject, target)
+            name = PurePosixPath(record.page).name or self._free_name(record, file, target)
             with staging.new_stage(folder, "page") as stage:
                 target.create(stage, staging.STAGED, [html])
                 stage.publish(staging.STAGED, name, replace=True)
@@ -96,16 +102,17 @@ class Pages:
             target.names.add(folder, [name])
             return target.mirror.path_of(name)
 
-    def _name_for(self, item: Item, subject: Subject, target: Target) -> str:
+    def _free_name(self, record: PageRecord, file: FileToCheck, target: Target) -> str:
+        """Return a name for a new page that no other page or file has."""
         folder = target.mirror.folder
-        wanted = names.accepted(folder, PurePosixPath(names.spelt(item.name)).stem, ".html")
+        wanted = names.accepted(folder, PurePosixPath(names.spelt(record.name)).stem, ".html")
         for stem in names.stems(wanted):
             name = f"{stem}.html"
             page = target.mirror.path_of(name)
-            if page in self.claimed:
+            if page in self.names_in_use:
                 continue
             if not target.names.is_taken(folder, name):
                 return name
-            if records.subject_of(self._top / page) == subject.sha256:
-                return name  # from before a crash, or the loss of our records
+            if records.subject_of(self._top / page) == file.sha256:
+                return name  # our own page, whose record was lost or never written
         raise AssertionError("the names never run out")

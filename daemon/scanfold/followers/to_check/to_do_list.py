@@ -1,4 +1,4 @@
-"""Which files are still to be checked? This also answers while no daemon is running."""
+"""Lists the files that are still to be checked. This works without a running daemon."""
 
 import os
 from dataclasses import dataclass, field
@@ -7,7 +7,6 @@ from itertools import chain
 from scanfold import threads
 from scanfold.config import Config
 from scanfold.followers.to_check import records
-from scanfold.followers.to_check.identity import is_same_folder
 from scanfold.state import migration
 from scanfold.state.journal import Cursor, Journal
 
@@ -16,37 +15,39 @@ Key = tuple[str, str]  # a file's folder, and its name below that
 
 @dataclass(frozen=True)
 class ToDoList:
-    """The pages in to-check/, and those that are about to be written."""
+    """The files that have a page in to-check/ or are about to get one, and those that are done."""
 
     open: set[Key] = field(default_factory=set)
     done: set[Key] = field(default_factory=set)  # somebody has deleted their pages
-    is_whole: bool = False  # if not, the folder is new, and each file that is not done gets a page
+    is_complete: bool = False  # False while to-check/ is new, and `open` may still lack files
 
     def holds(self, folder: str, name: str) -> bool:
         """Whether a doubtful or failed file has a page, or is going to get one."""
         if (folder, name) in self.open:
             return True
-        return not self.is_whole and (folder, name) not in self.done
+        return not self.is_complete and (folder, name) not in self.done
 
 
 def to_do_list(config: Config) -> ToDoList:
-    """Read the list. This blocks."""
+    """Read the list from the records and from the journal's newest entries. This blocks."""
     state, top = config.folder("state"), config.folder("to_check")
-    found = ToDoList(is_whole=is_same_folder(config))
+    to_do = ToDoList(is_complete=records.is_same_folder(config))
     # The journal is read first, since the daemon saves a record before it moves its cursor on.
     unread = (entry for entry, _ in Cursor(state, Journal(state), records.CURSOR).unread())
     new = {
-        (entry.delivery.folder, entry.delivery.name): records.item_for(entry)
+        (entry.delivery.folder, entry.delivery.name): records.record_for(entry)
         for entry in chain(migration.review_entries(state), unread)
         if entry.delivery
     }
-    for item in records.items(state):
+    for record in records.all_records(state):
         threads.progress()
-        is_deleted = found.is_whole and item.page and not os.path.lexists(top / item.page)
-        (found.done if item.is_done or is_deleted else found.open).add((item.folder, item.name))
-    for key, new_item in new.items():
-        if new_item is None:  # a good result has taken the name
-            found.open.discard(key)
-        elif new_item.sha256 or key not in found.done:
-            found.open.add(key)
-    return found
+        is_deleted = to_do.is_complete and record.page and not os.path.lexists(top / record.page)
+        (to_do.done if record.is_done or is_deleted else to_do.open).add(
+            (record.folder, record.name)
+        )
+    for key, new_record in new.items():
+        if new_record is None:  # a good result has taken the name
+            to_do.open.discard(key)
+        elif new_record.sha256 or key not in to_do.done:
+            to_do.open.add(key)
+    return to_do

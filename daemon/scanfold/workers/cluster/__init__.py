@@ -1,1 +1,1 @@
-"""Reading pages on other machines, through Dask, which is not imported without an address."""
+"""Reads pages on other machines through Dask, which is imported only if cluster.address is set."""

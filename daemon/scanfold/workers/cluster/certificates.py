@@ -1,4 +1,4 @@
-"""Making an authority, and the one certificate that it signs for all members."""
+"""Makes a certificate authority, and the one certificate that all machines of a cluster share."""
 
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -10,11 +10,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 AUTHORITY_NAME, MEMBER_NAME = "CN=scanfold authority", "CN=scanfold member"
 LIFETIME = timedelta(days=3650)
-CLOCK_ERROR = timedelta(days=1)  # a member whose clock is behind by less still accepts them
+CLOCK_ERROR = timedelta(days=1)  # they are backdated by this, for a machine whose clock is behind
 
 
 class CertificateSet(NamedTuple):
-    """Each as PEM."""
+    """The files that each machine needs, in PEM format."""
 
     authority: bytes
     certificate: bytes

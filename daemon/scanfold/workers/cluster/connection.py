@@ -1,4 +1,4 @@
-"""Our one Dask client: all that the coordinator says to the scheduler."""
+"""The Dask client. Every request to the scheduler goes through this module."""
 
 import asyncio
 import logging
@@ -15,16 +15,16 @@ from scanfold.workers.cluster.security import security
 from scanfold.workers.executor import Priority
 
 T = TypeVar("T")
-ANSWER_SECONDS = 10.0  # a member that is silent for longer is gone
+ANSWER_SECONDS = 10.0  # a machine that takes longer to answer counts as unreachable
 CLOSE_SECONDS = 0.5  # then it finishes closing in the background
-PATIENCE = 3  # times `limits.page_seconds`, which covers a page's wait for a thread
+TIME_LIMITS_TO_WAIT = 3  # times `limits.page_seconds`, since a page may first wait for a thread
 BACKLOG_PRIORITY = 10**7  # more than any file has pages
 NO_ANSWER = "It gave no answer in time."
 ENDED = "It ended while it had the page."
 
 
 class Connection:
-    """Connects when it is first asked for the workers, and again after `close`."""
+    """The connection to the scheduler. `workers` opens it, also after a `close`."""
 
     def __init__(self, settings: Cluster) -> None:
         self._address = settings.address
@@ -33,17 +33,20 @@ class Connection:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
 
     async def workers(self) -> dict[str, int] | None:
-        """Return the threads of each worker by its address, or None if the scheduler is gone."""
+        """Return each worker's number of threads by its address, or None with no scheduler."""
         try:
             return await _within(ANSWER_SECONDS, self._ask_for_workers())
         except Exception:  # Dask raises many kinds, and each means the same here
             return None
 
     async def abilities(self, worker: str) -> Abilities | None:
-        """Return None if a worker cannot run our code. Raises ConnectionError if it is silent."""
+        """Ask a worker for its version and languages. Return None if it cannot run our code.
+
+        Raises ConnectionError if it does not answer.
+        """
         try:
-            asking = self._client.run(remote.abilities, workers=[worker])
-            answers = await _within(ANSWER_SECONDS, asking)
+            request = self._client.run(remote.abilities, workers=[worker])
+            answers = await _within(ANSWER_SECONDS, request)
             return Abilities(*answers[worker])
         except (OSError, KeyError):
             raise ConnectionError from None
@@ -51,7 +54,7 @@ class Connection:
             return None
 
     async def read(self, task: tasks.Read, priority: Priority, workers: set[str]) -> Answer:
-        """Have one of these workers read a page. Whatever goes wrong, there is an answer."""
+        """Have one of these workers read a page. Errors are returned in the answer, not raised."""
         from distributed import KilledWorker
 
         config = Config(ocr=task.config.ocr, limits=task.config.limits)  # no paths, no passwords
@@ -66,7 +69,7 @@ class Connection:
                 priority=_dask_priority(priority),
                 fifo_timeout="1 day",  # or else whatever was sent earlier would go first
             )
-            answer = await _within(PATIENCE * config.limits.page_seconds, future)
+            answer = await _within(TIME_LIMITS_TO_WAIT * config.limits.page_seconds, future)
             return answer if isinstance(answer, Answer) else Answer()
         except TimeoutError:
             return Answer(await self._worker_with(key), fault=NO_ANSWER)
@@ -79,7 +82,7 @@ class Connection:
                 future.release()
 
     async def close(self) -> None:
-        """Let go of the scheduler, whether or not it still answers."""
+        """Disconnect from the scheduler, whether or not it still answers."""
         client, self._client = self._client, None
         if client:
             with suppress(Exception):
@@ -98,6 +101,7 @@ class Connection:
         return dict(await self._client.nthreads())
 
     async def _worker_with(self, key: str) -> str:
+        """Return the address of the worker that has a Dask task, or "" if that is not known."""
         with suppress(Exception):
             processing = await _within(ANSWER_SECONDS, self._client.processing())
             for worker, keys in processing.items():
@@ -107,7 +111,11 @@ class Connection:
 
 
 async def _within(seconds: float, call: Awaitable[T]) -> T:
-    """Await a call in a task of its own: Dask may swallow a cancellation, and with it SIGTERM."""
+    """Await a call, and raise TimeoutError if it takes longer than `seconds`.
+
+    The call runs in a task of its own, because Dask may swallow a cancellation, and the daemon
+    would then ignore SIGTERM.
+    """
     task = asyncio.ensure_future(call)
     try:
         await asyncio.wait([task], timeout=seconds)
@@ -121,7 +129,7 @@ async def _within(seconds: float, call: Awaitable[T]) -> T:
 
 
 def _dask_priority(priority: Priority) -> int:
-    """Dask takes the highest first, and we the lowest."""
+    """Convert a priority to Dask's, in which the highest number goes first."""
     if priority.is_backlog:
         return -BACKLOG_PRIORITY - priority.size
     return -priority.size

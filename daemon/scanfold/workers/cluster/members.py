@@ -1,4 +1,4 @@
-"""Running the scheduler and a worker. Each listens where it is told, and only over mutual TLS."""
+"""Runs a cluster's scheduler or one of its workers. Both accept only mutual TLS."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ from scanfold.workers.capacity import default_workers
 from scanfold.workers.cluster.security import security
 
 LOOPBACK = "127.0.0.1:0"  # for Dask's HTTP port, which cannot be closed and asks for no certificate
-JOIN_SECONDS = 15  # then the log says that it does not work, and it is tried again
+JOIN_SECONDS = 15  # a worker that cannot join in this time logs a warning, and tries again
 RECONNECT_SECONDS = 2
 SETTINGS = {
     "distributed.scheduler.worker-ttl": "20s",  # then a silent worker's pages go to another
@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 
 def run(member: Coroutine[None, None, None]) -> None:
-    """Serve until SIGTERM or Ctrl-C."""
+    """Run `serve_scheduler` or `serve_worker` until SIGTERM or Ctrl-C."""
 
     async def until_stopped() -> None:
         serving = asyncio.create_task(member)
@@ -55,7 +55,7 @@ async def serve_scheduler(config: Config) -> None:
     tls = security(config.cluster)
     from distributed import Scheduler
 
-    _configure()
+    _configure_dask()
     address = urlsplit(str(config.cluster.address))
     assert address.port  # the config has checked it
     scheduler = Scheduler(
@@ -72,11 +72,11 @@ async def serve_scheduler(config: Config) -> None:
 
 
 async def serve_worker(config: Config, host: str, port: int) -> None:
-    """Work for the scheduler, and wait for it whenever it has gone, until cancelled."""
+    """Read pages for the scheduler until cancelled. Reconnect whenever the scheduler goes."""
     tls = security(config.cluster)
     _check_can_listen(host, port)
-    _configure()
-    # The port stands for this worker, so that a restart sweeps the pages that a kill left.
+    _configure_dask()
+    # The scratch folder is named after the address, so a restart removes what a killed run left.
     owner = Path(f"/cluster/{host}/{port}") if port else None
     with layout.scratch_space(owner) as scratch:
         tempfile.tempdir = str(scratch)
@@ -86,7 +86,7 @@ async def serve_worker(config: Config, host: str, port: int) -> None:
 
 
 def _check_can_listen(host: str, port: int) -> None:
-    """Dask's own error would look as if the scheduler were gone."""
+    """Raise UsageError for an unusable address. Dask would report it as a missing scheduler."""
     try:
         checked_host(host)
     except ValueError as error:
@@ -102,7 +102,7 @@ def _check_can_listen(host: str, port: int) -> None:
 
 
 async def _work_for_scheduler(config: Config, host: str, port: int, tls: Any) -> None:
-    """Return when it has gone, or cannot be joined."""
+    """Run one Dask worker. Return when the scheduler has gone, or cannot be joined."""
     from distributed import Worker
 
     worker = Worker(
@@ -129,7 +129,7 @@ async def _work_for_scheduler(config: Config, host: str, port: int, tls: Any) ->
             await worker.close()
 
 
-def _configure() -> None:
+def _configure_dask() -> None:
     import dask
 
     dask.config.set(SETTINGS)

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker. Each page is read by one of our own workers, under our limits."""
+"""The code that runs on a Dask worker. It reads each page in a `Worker`, so our limits apply."""
 
 import asyncio
 import tempfile
@@ -19,7 +19,7 @@ _this_thread = threading.local()  # each of Dask's threads has one worker proces
 
 
 class Abilities(NamedTuple):
-    """What a machine must share with the coordinator, to read a page as that would."""
+    """A machine's version and language data. With others than ours it would read differently."""
 
     version: str
     languages: tuple[str, ...]
@@ -27,17 +27,17 @@ class Abilities(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """What came of a page: a layer, a limit that it passed, or a fault."""
+    """A worker's reply: a page's text layer, the limit that the page exceeded, or a fault."""
 
     worker: str = ""  # its address, if that is known
     abilities: Abilities | None = None  # a worker may restart as another version between polls
     layer: Layer | None = None
-    passed: ErrorCode | None = None
-    fault: str = ""  # it may be the machine's. It quotes nothing of the page.
+    exceeded_limit: ErrorCode | None = None
+    fault: str = ""  # what went wrong, perhaps with the machine; it never quotes the page
 
 
 def abilities() -> Abilities:
-    """Describe this machine."""
+    """Return this machine's version and language data."""
     return Abilities(__version__, languages.installed())
 
 
@@ -45,19 +45,19 @@ def read(task: tasks.Read) -> Answer:
     """Read a page. Its work files are gone by the time that this returns."""
     from distributed import get_worker
 
-    here = get_worker().address, abilities()
+    this_worker = get_worker().address, abilities()
     try:
-        return Answer(*here, layer=layer_of(task))
+        return Answer(*this_worker, layer=layer_of(task))
     except LostError as lost:
         if lost.code is ErrorCode.WORKER_DIED:
-            return Answer(*here, fault=READER_DIED)
-        return Answer(*here, passed=lost.code)
-    except DocumentError as error:  # its message advises on the file, and the file may be sound
-        return Answer(*here, fault=f"It gave the error {error.code}.")
+            return Answer(*this_worker, fault=READER_DIED)
+        return Answer(*this_worker, exceeded_limit=lost.code)
+    except DocumentError as error:  # its message would blame the file, which may be sound
+        return Answer(*this_worker, fault=f"It gave the error {error.code}.")
     except TroubleError as error:
-        return Answer(*here, fault=str(error))
+        return Answer(*this_worker, fault=str(error))
     except OSError as error:
-        return Answer(*here, fault=f"{error.strerror}.")
+        return Answer(*this_worker, fault=f"{error.strerror}.")
 
 
 def layer_of(task: tasks.Read) -> Layer:

@@ -1,4 +1,4 @@
-"""Which of the cluster's workers are used, and why the others are not."""
+"""Tracks which of the cluster's workers get pages, and why the others do not."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from scanfold import languages
 from scanfold.workers.cluster.remote import Abilities
 
-FAULTS_IN_A_ROW = 3  # on pages that are then read at home; fewer may be chance
-REST_SECONDS = 300  # for a worker that keeps failing; then it gets pages again, on trial
-DEPARTURES, DEPARTURE_SECONDS = 3, 900  # so many in so long are no mere restart
+FAULTS_IN_A_ROW = 3  # a worker that fails on so many sound pages is paused; fewer may be chance
+REST_SECONDS = 300  # the length of that pause; one more fault afterwards pauses it again
+DEPARTURES, DEPARTURE_SECONDS = 3, 900  # a worker that leaves so often in this time is reported
 SILENT = "The scheduler cannot reach it. Check its --host, and that its port is open."
 NO_SCANFOLD = "It has no scanfold, or another version."
 
@@ -19,15 +19,15 @@ class Member:
     """One worker that the scheduler lists."""
 
     threads: int
-    is_vetted: bool = False  # it has answered what it can do
-    why_unfit: str = ""
+    is_checked: bool = False  # it has told us its `Abilities`
+    why_unusable: str = ""
     faults: int = 0  # since its last good page
     last_fault: str = ""
     rests_until: float = 0
 
 
 class Roster:
-    """The workers by their addresses. One that leaves and comes back starts anew."""
+    """The cluster's workers, by address. A worker that rejoins starts with no faults."""
 
     def __init__(self, ours: Abilities, clock: Callable[[], float] = time.monotonic) -> None:
         self._ours = ours
@@ -42,21 +42,21 @@ class Roster:
         return {
             address: member.threads
             for address, member in self._members.items()
-            if member.is_vetted and not member.why_unfit and member.rests_until <= now
+            if member.is_checked and not member.why_unusable and member.rests_until <= now
         }
 
     @property
-    def unvetted(self) -> list[str]:
-        """The workers that have yet to say what they can do."""
-        return [address for address, member in self._members.items() if not member.is_vetted]
+    def unchecked(self) -> list[str]:
+        """The workers that have not yet told us their `Abilities`."""
+        return [address for address, member in self._members.items() if not member.is_checked]
 
     @property
     def remarks(self) -> list[str]:
         """A sentence or two on each worker that somebody should look at."""
         remarks = []
         for address, member in self._members.items():
-            if member.why_unfit:
-                remarks.append(f"The worker {address} is not used: {member.why_unfit}")
+            if member.why_unusable:
+                remarks.append(f"The worker {address} is not used: {member.why_unusable}")
             elif member.faults >= FAULTS_IN_A_ROW:
                 remarks.append(
                     f"The worker {address} keeps failing on pages that can be read here: "
@@ -69,7 +69,7 @@ class Roster:
         return remarks
 
     def update(self, threads: Mapping[str, int]) -> None:
-        """Take the scheduler's list of workers."""
+        """Add and remove workers, to match the scheduler's list."""
         self._departures = self._recent_departures()
         for address in self._members.keys() - threads.keys():
             del self._members[address]
@@ -78,22 +78,25 @@ class Roster:
             self._members.setdefault(address, Member(count)).threads = count
 
     def clear(self) -> None:
-        """Forget the workers of a scheduler that has gone, which is no fault of theirs."""
+        """Forget all workers when the scheduler has gone. This does not count as their leaving."""
         self._members.clear()
 
     def note_abilities(self, address: str, theirs: Abilities | None) -> bool:
-        """Return whether a worker reads as we do. None means that it cannot run our code."""
-        why_unfit = self._why_unfit(theirs)
+        """Note a worker's abilities, and return whether it reads pages as this machine does.
+
+        None means that it cannot run our code.
+        """
+        why_unusable = self._why_unusable(theirs)
         member = self._members.get(address)
         if member:
-            member.is_vetted = True
-            member.why_unfit = why_unfit
-        return not why_unfit
+            member.is_checked = True
+            member.why_unusable = why_unusable
+        return not why_unusable
 
     def note_silence(self, address: str) -> None:
-        """Note that a worker did not say what it can do. It will be asked again."""
+        """Note that a worker did not answer when asked for its abilities. It is asked again."""
         if address in self._members:
-            self._members[address].why_unfit = SILENT
+            self._members[address].why_unusable = SILENT
 
     def note_success(self, address: str) -> None:
         """Note that a worker has read a page."""
@@ -101,7 +104,10 @@ class Roster:
             self._members[address].faults = 0
 
     def note_fault(self, address: str, fault: str) -> None:
-        """Note that a worker failed on a sound page. Failing fast, it would draw all the work."""
+        """Note that a worker failed on a sound page, and pause it if that keeps happening.
+
+        A worker that fails quickly is always free, so Dask would send it most of the pages.
+        """
         member = self._members.get(address)
         if member is None:
             return
@@ -114,7 +120,7 @@ class Roster:
         since = self._clock() - DEPARTURE_SECONDS
         return [(when, address) for when, address in self._departures if when > since]
 
-    def _why_unfit(self, theirs: Abilities | None) -> str:
+    def _why_unusable(self, theirs: Abilities | None) -> str:
         if theirs is None:
             return NO_SCANFOLD
         if theirs.version != self._ours.version:

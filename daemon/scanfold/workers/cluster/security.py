@@ -1,4 +1,4 @@
-"""The cluster's certificates. Whoever holds them can run code on every member."""
+"""Writes and loads the cluster's certificates. Whoever has them can run code on every machine."""
 
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,13 @@ NEEDS_EXTRA = "A cluster needs Dask. Install scanfold with its extra: pip instal
 
 
 def make_certificates(folder: Path) -> None:
-    """Write one set for all members, which only this user can read."""
+    """Write a new set of certificates to a folder. Only this user can read them."""
     try:
         from scanfold.workers.cluster.certificates import new_set
     except ImportError:
         raise UsageError(NEEDS_EXTRA) from None
-    made = new_set()
-    files = {AUTHORITY: made.authority, CERTIFICATE: made.certificate, KEY: made.key}
+    result = new_set()
+    files = {AUTHORITY: result.authority, CERTIFICATE: result.certificate, KEY: result.key}
     if any((folder / name).exists() for name in files):
         raise UsageError(f"{folder} holds certificates already. Name a new folder.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -41,12 +41,12 @@ def security(settings: Cluster) -> Any:
     for role in ("client", "scheduler", "worker"):
         files[f"tls_{role}_cert"] = str(folder / CERTIFICATE)
         files[f"tls_{role}_key"] = str(folder / KEY)
-    made = Security(require_encryption=True, **files)
+    result = Security(require_encryption=True, **files)
     try:
-        made.get_connection_args("client")
+        result.get_connection_args("client")
     except OSError as error:
         raise UsageError(
             f"The certificates in {folder} cannot be used ({error.strerror}). "
             "Make them with `scanfold cluster certificates`, and let this user read them."
         ) from None
-    return made
+    return result
