@@ -13,9 +13,9 @@ import numpy as np
 import pymupdf
 from PIL import Image
 
-from scanfold.content.ocr.blank import A4_PIXELS
+from scanfold.content.blank.page import is_blank
+from scanfold.content.blank.paper import A4_PIXELS
 from scanfold.content.ocr.raster import pixels
-from scanfold.content.separators.blanks import is_blank
 from tests.support import marks
 from tests.support.making import opened, scan_of
 

@@ -16,6 +16,7 @@ from PIL import Image
 from pydantic import BaseModel, TypeAdapter
 
 from scanfold import __version__, languages
+from scanfold.content.blank.unwritten import is_unwritten
 from scanfold.content.layer.textpage import text_page
 from scanfold.content.ocr.engine import orientation_of, read_page
 from scanfold.content.ocr.lines import Gray, Reading
@@ -81,6 +82,8 @@ class Engine(OcrEngine):
         """Read a page's image, and write its text layer and its text."""
         image, dpi = _opened(input_file)
         reading = read_page(image, _languages(options))
+        if is_unwritten(image, dpi, reading):
+            reading = Reading(is_blank=True)
         layer = text_page(reading.lines, image.shape[1], image.shape[0], dpi)
         output_pdf.write_bytes(layer)
         output_text.write_text("".join(f"{line.text}\n" for line in reading.lines), "utf-8")

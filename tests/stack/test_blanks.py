@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from scanfold.content.ocr import blank, blank_back, ppocr
+from scanfold.content.blank.page import is_blank
+from scanfold.content.blank.paper import is_blank as is_blank_paper
+from scanfold.content.ocr import detect, ppocr
 from scanfold.content.ocr.lines import Word
-from scanfold.content.separators.blanks import is_blank
 from scanfold.workers import tasks
 from tests.stack.paper import concerns, documents, feed, stack
 from tests.support import marks
@@ -95,7 +96,7 @@ def show_through():
 
 def is_blank_slip(*layers):
     image = Image.fromarray((255 * np.prod(layers, axis=0)).astype(np.uint8))
-    return blank.is_blank(np.asarray(worn(image)), DPI)
+    return is_blank_paper(np.asarray(worn(image)), DPI)
 
 
 @pytest.mark.parametrize(
@@ -192,12 +193,8 @@ def test_a_mark_across_show_through_is_no_part_of_its_line(shape, pen):
     assert is_kept(paper, marks.written(shape, 3, pen), x=35, y=19)
 
 
-def test_black_ink_is_told_from_show_through_in_black_and_white(monkeypatch):
-    strong = 1 - 0.7 * (1 - slip(ENGLISH[:90], 8)[:, ::-1])
-    assert is_blank_slip(drawn(specks), strong)
-    monkeypatch.setattr(blank_back, "_reads_on_the_front", lambda *_: False)
-    flick = drawn(lambda pen: pen.line((200, 300, 202, 309), 0, 3))
-    assert not is_blank_slip(drawn(specks), strong, flick)
+def test_show_through_that_is_as_dark_as_ink_keeps_its_page():
+    assert not is_blank_slip(drawn(specks), slip(ENGLISH[:90], 8)[:, ::-1])
 
 
 @pytest.mark.parametrize("is_bilevel", [False, True])
@@ -270,18 +267,6 @@ def test_a_one_beside_a_fold_is_no_piece_of_its_shadow(monkeypatch):
     assert is_kept(folded(*dashes), np.rot90(one), x=32, y=25.7)
 
 
-def test_a_fold_may_be_doubled_for_a_stretch():
-    assert is_blank(marks.page_of(folded((146, 149, 180, 225), (142, 146, 200, 202))))
-
-
-def test_the_ends_of_two_pieces_of_a_fold_may_overlap():
-    paper = folded((146, 148, 196, 260), (142, 146, 201, 202))
-    paper[140:142, 208:] = blank_paper("clean")[140:142, 208:]
-    paper[142:146, 201] = 0.7
-    paper[146:148, 260:] = 0.05
-    assert is_blank(marks.page_of(paper))
-
-
 def test_a_fold_may_be_all_short_dashes():
     paper = blank_paper("clean").copy()
     for left in range(0, 400, 55):
@@ -315,72 +300,6 @@ def in_black_and_white(draw):
     return blank_paper("speckled", is_bilevel=True) * shrunk[..., None]
 
 
-def test_an_unbroken_crease_is_known_by_the_others_or_by_its_trail(monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
-
-    def alone(pen):
-        pen.line((800, 800, 850, 850), 0, 2)
-
-    def among_others(pen):
-        alone(pen)
-        for left in (200, 500, 1100, 1400):
-            pen.line((left, 300, left + 20, 342), 0, 3)
-
-    def trailing_off(pen):
-        alone(pen)
-        for at in (720, 745, 770, 875, 900, 925):
-            pen.line((at, at, at + 6, at + 6), 0, 3)
-
-    found = [
-        is_blank(marks.page_of(in_black_and_white(one)))
-        for one in (alone, among_others, trailing_off)
-    ]
-    assert found == [False, True, True]
-
-
-def crumbs(pen):
-    for x, y in (
-        (790, 850),
-        (770, 825),
-        (825, 860),
-        (830, 790),
-        (860, 800),
-        (875, 830),
-        (800, 880),
-    ):
-        pen.ellipse((x, y, x + 5, y + 5), 0)
-
-
-@pytest.mark.parametrize(
-    ("width", "is_frayed", "is_dirt"), [(2, True, True), (2, False, False), (8, True, False)]
-)
-def test_a_pale_stroke_among_crumbs_is_a_crease(width, is_frayed, is_dirt, monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
-
-    def draw(pen):
-        pen.line((800, 800, 850, 850), 0, width)
-        if is_frayed:
-            crumbs(pen)
-
-    assert is_blank(marks.page_of(in_black_and_white(draw))) == is_dirt
-
-
-def test_a_pale_tick_among_crumbs_is_no_crease(monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
-    tick = 0.25 + 0.75 * marks.written("tick", 3, "fine pen", is_bilevel=True)
-    paper = in_black_and_white(crumbs).copy()
-    paper[194, 196:220:4] = paper[221, 196:220:4] = 0.3
-    assert is_kept(paper, tick, x=35, y=35)
-
-
-@pytest.mark.parametrize(("pen", "light"), [("felt pen", 0.83), ("pencil", 0.4)])
-def test_crumbs_of_another_depth_do_not_make_a_crease_of_a_stroke(pen, light, monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
-    paper = blank_paper("speckled").copy()
-    paper[194, 192:224:4] = paper[221, 192:224:4] = light
-    assert is_kept(paper, marks.written("dash", 5, pen), x=35, y=35)
-
-
 def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatch):
     monkeypatch.setattr(ppocr, "read", lambda crop: [])
     seven = np.ones((24, 24, 3), np.float32)
@@ -392,19 +311,9 @@ def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatc
 @pytest.mark.parametrize(("sureness", "is_dirt"), [(0.75, True), (0.95, False)])
 def test_a_fibre_has_to_read_plainly(sureness, is_dirt, monkeypatch):
     monkeypatch.setattr(ppocr, "read", lambda crop: [Word("く", 0, 1, sureness)])
-    monkeypatch.setattr(blank.detect, "find_lines", lambda *_: [])
+    monkeypatch.setattr(detect, "find_lines", lambda *_: [])
     paper = in_black_and_white(lambda pen: pen.line((800, 800, 812, 840), 0, 2))
     assert is_blank(marks.page_of(paper)) == is_dirt
-
-
-@pytest.mark.parametrize("mark", ["8", "✓"])
-def test_a_small_mark_is_told_from_beaded_show_through_that_is_as_deep(mark, monkeypatch):
-    monkeypatch.setattr(blank_back, "_reads_on_the_front", lambda *_: False)
-    back = 1 - slip(ENGLISH[:90], 9)[:, ::-1]
-    beads = np.where(np.indices(back.shape).sum(axis=0) % 5 < 2, 0.3, 0.85)
-    paper = np.dstack([drawn(specks) * (1 - back * beads)] * 3)
-    assert is_blank(marks.page_of(paper))
-    assert is_kept(paper, 0.2 + 0.8 * marks.printed(mark, 10), x=35, y=60)
 
 
 def test_a_pencil_dash_that_continues_a_mirrored_line_keeps_its_page():

@@ -161,8 +161,8 @@ class FindBlanks(Task[list[int]]):
 
     @override
     def perform(self, bench: Bench) -> list[int]:
+        from scanfold.content.blank.page import is_blank
         from scanfold.content.pdf.render import forget_decoded
-        from scanfold.content.separators.blanks import is_blank
 
         document, blanks = bench.document(self.pdf, self.config), []
         for number in self.numbers:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from scanfold.content.classify.signals import INVISIBLE, Structure
+from scanfold.content.classify.signals import Structure
+from scanfold.content.pdf.render import INVISIBLE
 from scanfold.report import Kind
 
 LARGE_PICTURE = 0.4  # a page with no text and this much picture goes to OCR without more checks

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pymupdf
 
-from scanfold.content.ocr import blank, crops, detect, ink, ppocr, readers
+from scanfold.content.blank.paper import is_blank
+from scanfold.content.ocr import crops, detect, ink, ppocr, readers
 from scanfold.content.ocr.lines import Gray, Strip, is_wide, joined
 from scanfold.content.ocr.raster import blank_out, pixels
 from scanfold.content.pdf.render import EVERYWHERE, capped
@@ -65,7 +66,7 @@ def examine(
     rough = round(sum(row.words for row in ink.find_rows(image)))
     plainly_print = may_be_scan and paper and rough >= max(PLAINLY_PRINT, FAR_ABOVE * enough)
     if rough < FAR_BELOW * enough or plainly_print:
-        return Leftover(rough, paper, paper and not rough and blank.is_blank(image, dpi))
+        return Leftover(rough, paper, paper and not rough and is_blank(image, dpi))
     return Leftover(_count_words(image, enough), paper, empty=False)
 
 

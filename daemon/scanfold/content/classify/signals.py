@@ -13,7 +13,7 @@ import pymupdf
 
 from scanfold.content.classify.plausibility import LEAST_LETTERS, is_suspect
 from scanfold.content.pdf.colours import without_colour_profiles
-from scanfold.content.pdf.render import capped, render_gray
+from scanfold.content.pdf.render import INVISIBLE, capped, render_gray
 from scanfold.types import Box
 
 Span = dict[str, Any]  # an entry of PyMuPDF's text trace
@@ -22,7 +22,6 @@ OUR_LAYER = "ScanfoldLayer"  # the name under which a page's resources hold our 
 OUR_FONT = "ScanfoldGlyphless"
 CLEARSCAN_FONT = re.compile(r"Fd\d+")  # the fonts by which Acrobat's ClearScan replaces letters
 UTF_32 = f"utf-32-{sys.byteorder[0]}e"
-INVISIBLE = 3  # a span's type, which is its text render mode
 MANY_FONTS = 8  # if more fonts have little text each, they are judged together as one text
 GRID = 48  # cells a side, for measuring what share of the page a set of boxes covers
 WATERMARK_SIZE = 30  # points; ordinary text is smaller

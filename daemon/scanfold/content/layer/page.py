@@ -6,12 +6,13 @@ import numpy as np
 import pymupdf
 
 from scanfold.config import Config
+from scanfold.content.blank.unwritten import is_unwritten
 from scanfold.content.classify.plausibility import is_suspect
 from scanfold.content.classify.signals import level_boxes, measure, runs
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Layer, PageResult
 from scanfold.content.layer.run import make_layer
-from scanfold.content.ocr import assess, blank, detect
+from scanfold.content.ocr import assess, detect
 from scanfold.content.ocr.lines import Gray, Reading, confidence
 from scanfold.content.ocr.raster import blank_out, pixels, reading_dpi
 from scanfold.content.pdf.render import EVERYWHERE, unrotated
@@ -124,11 +125,11 @@ def _from_another_engine(entry: Page, pdf: bytes, image: Gray, dpi: float, secon
     with pymupdf.open(stream=pdf) as layer:
         text = layer[0].get_text()
     ocr = PageOcr(script=None, words=len(text.split()), confidence=None, seconds=round(seconds, 2))
-    concern = _unread_text(entry, ocr) or (
-        None
-        if ocr.words
-        else assess.concern(Reading(unread=float(detect.size_up(image).has_writing)), entry.number)
-    )
+    is_blank = not ocr.words and is_unwritten(image, dpi, Reading())
+    concern = _unread_text(entry, ocr)
+    if not (concern or ocr.words or is_blank):
+        unread = Reading(unread=float(detect.size_up(image).has_writing))
+        concern = assess.concern(unread, entry.number)
     if is_suspect(text):
         message = (
             f"What the engine read on page {entry.number} looks like no language. "
@@ -136,7 +137,7 @@ def _from_another_engine(entry: Page, pdf: bytes, image: Gray, dpi: float, secon
         )
         concern = Concern(code=ReviewCode.LOW_CONFIDENCE, page=entry.number, message=message)
     return Layer(
-        PageResult(page=_settled(entry, ocr, blank.is_blank(image, dpi), concern), concern=concern),
+        PageResult(page=_settled(entry, ocr, is_blank, concern), concern=concern),
         pdf,
         text,
     )

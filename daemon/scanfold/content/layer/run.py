@@ -4,7 +4,6 @@ import io
 import os
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,16 @@ import ocrmypdf
 import pikepdf
 from ocrmypdf.exceptions import BadArgsError, MissingDependencyError
 from pikepdf import Dictionary, Name
+from PIL import Image
 from pydantic import TypeAdapter
 
 from scanfold.config import Config
-from scanfold.content.layer.raster_plugin import RASTER
+from scanfold.content.layer.raster_plugin import raster_beside
 from scanfold.content.ocr.lines import Gray, Reading
 from scanfold.errors import InstallationError
 
 RASTER_PLUGIN, ENGINE = "scanfold.content.layer.raster_plugin", "scanfold.plugin"
+RASTER = "/Raster"
 _READING = TypeAdapter(Reading)
 
 
@@ -69,22 +70,29 @@ def call(source: Path, target: Path, plugins: list[str], **options: Any) -> None
 
 
 def _write_raster(image: Gray, dpi: int, path: Path) -> None:
+    """Write a PDF with a white picture of the raster's size, and the raster as a file beside it.
+
+    OCRmyPDF would copy a PDF that held the raster several times. Our raster plugin hands it the
+    file instead.
+    """
     height, width = image.shape
+    Image.fromarray(image).save(raster_beside(path), "TIFF", dpi=(dpi, dpi))
     size = width * 72 / dpi, height * 72 / dpi
     with pikepdf.new() as pdf:
         page = pdf.add_blank_page(page_size=size)
         picture = pdf.make_stream(
-            zlib.compress(image.data, 0),  # a filter that packs nothing, so that nobody else tries
-            Filter=Name.FlateDecode,
+            b"\xff" * (height // 8 + 1),  # in Group 4, a set bit repeats the white row above
+            Filter=Name.CCITTFaxDecode,
+            DecodeParms=Dictionary(K=-1, Columns=width, Rows=height),
             Subtype=Name.Image,
             Width=width,
             Height=height,
             ColorSpace=Name.DeviceGray,
-            BitsPerComponent=8,
+            BitsPerComponent=1,
         )
         page.Resources = Dictionary(XObject=Dictionary({RASTER: picture}))
         page.Contents = pdf.make_stream(f"q {size[0]} 0 0 {size[1]} 0 0 cm {RASTER} Do Q".encode())
-        pdf.save(path, stream_decode_level=pikepdf.StreamDecodeLevel.none)
+        pdf.save(path)
 
 
 def _without_raster(path: Path) -> bytes:

@@ -5,8 +5,8 @@ from typing import Any
 import pymupdf
 from pymupdf import mupdf
 
-from scanfold.content.classify.signals import INVISIBLE, Structure, measure
-from scanfold.content.pdf.render import appearance, unrotated
+from scanfold.content.classify.signals import Structure, measure
+from scanfold.content.pdf.render import INVISIBLE, appearance, unrotated
 
 CHECK_DPI = 72
 

@@ -80,8 +80,19 @@ def concern(reading: Reading, page: int) -> Concern | None:
     if _is_uncertain(reading.words) or reading.missing_language in NEED_THEIR_DATA:
         cause = advice or "It may be handwritten, or a poor copy."
         message = f"Many words on page {page} are uncertain. {cause}"
-        return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
-    return None
+    elif reading.is_in_unknown_language:
+        message = (
+            f"Many words on page {page} are in no dictionary here. "
+            "Install the data of its language, restart, and try the file again."
+        )
+    elif any(map(numbers.has_unread_arabic_digits, reading.lines)):
+        message = (
+            f"Some numbers on page {page} could not be read. "
+            "They may be in Arabic-Indic digits. Check them against the page."
+        )
+    else:
+        return None
+    return Concern(code=ReviewCode.LOW_CONFIDENCE, page=page, message=message)
 
 
 def advice_on_language(reading: Reading) -> str | None:

@@ -1,4 +1,4 @@
-"""Taking out of a line's crop what is no writing: halftone dots, dot leaders and a comb's boxes."""
+"""Taking out of a line's crop what is no writing: halftone, leaders, ornaments and combs."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.content.ocr import crops
+from scanfold.content.ocr import crops, ornaments
 from scanfold.content.ocr.lines import Gray
 
 # Sizes in line heights.
@@ -59,7 +59,10 @@ def cleaned(crop: Gray) -> Cleaned:
         return Cleaned(np.full_like(crop, crops.paper(crop)))
     if leaders:
         crop = _erased(crop, np.isin(labels, np.array(leaders) + 1))
-    return _without_comb(crop, labels, stats)
+    result = _without_comb(crop, labels, stats)
+    if ornaments.is_ornament(result.crop):
+        return Cleaned(np.full_like(crop, crops.paper(crop)))
+    return result
 
 
 def _blobs(crop: Gray) -> tuple[npt.NDArray[np.int32], Stats]:

@@ -30,6 +30,10 @@ class Print:
     rows: tuple[Box, ...]  # where there seems to be writing
     has_writing: bool = False  # so much of it that a page with no line read needs a look
 
+    def at_most(self, scale: float) -> "Print":
+        """Limit the scale, for a page whose specks may pass for small print."""
+        return replace(self, scale=min(self.scale, scale))
+
 
 MARK_PIXELS = 6.0  # the height at which the detector sees the page's smaller letters
 SMALL_PRINT = 0.15  # the share of a page's writing that is smaller than those letters

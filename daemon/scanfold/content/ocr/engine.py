@@ -7,19 +7,21 @@ from statistics import fmean, median
 
 import numpy as np
 
-from scanfold.content.ocr import blank, detect, variants
+from scanfold.content.ocr import detect, tables, variants
 from scanfold.content.ocr.lines import (
     LETTER_ASPECT,
     SCRAP_ASPECT,
     UNREAD_SHARE,
     Gray,
     Reading,
+    Scored,
     Strip,
     is_rtl,
+    is_wide,
 )
 from scanfold.content.ocr.order import in_reading_order
 from scanfold.content.ocr.orient import Orientation, orient
-from scanfold.content.ocr.page_reader import OTHER_SCRIPT, POOR, PageReader, Scored, one_a_script
+from scanfold.content.ocr.page_reader import OTHER_SCRIPT, POOR, PageReader, one_a_script
 from scanfold.content.ocr.readers import available
 from scanfold.content.ocr.scripts import missing_script
 from scanfold.content.ocr.show_through import without_show_through
@@ -41,8 +43,7 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
         image, size = front, detect.size_up(front)
         strips = detect.find_lines(image, size)
     if not strips:
-        may_hold_writing = size.has_writing or _is_black(image)
-        return Reading(unread=float(may_hold_writing), is_blank=blank.is_blank(image))
+        return Reading(unread=float(size.has_writing or _is_black(image)))
     readers = available(languages)
     orientation = orient(image, strips, one_a_script(readers))
     page = PageReader(image, readers, orientation)
@@ -54,6 +55,8 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
         scored = _best_of(scored, page.with_other_scripts(again))
     if not orientation.turn and not orientation.vertical:
         scored = _with_sideways(scored, page)
+    if not orientation.vertical:
+        scored = _with_cells(scored, page, image, orientation.angle)
     unread, lost = _measure_unread(scored) if scored else (0.0, 0.0)
     floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
     lines = variants.in_the_pages_forms([entry.line for entry in scored if entry.merit >= floor])
@@ -64,11 +67,10 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
     orientation = _as_it_reads(orientation, scored)
     rtl = 2 * sum(is_rtl(line.text) for line in lines) > len(lines)
     ordered = tuple(in_reading_order(lines, orientation.angle, rtl))
-    missing = page.missing_language
+    missing = page.choice.missing_language
     if unread > UNREAD_SHARE and not missing:
         missing = missing_script([entry.crop for entry in scored if entry.merit < POOR])
-    is_blank = not lines and blank.is_blank(image)
-    return Reading(ordered, orientation.turn, unread, lost, missing, is_blank)
+    return Reading(ordered, orientation.turn, unread, lost, missing, page.choice.is_unknown)
 
 
 def orientation_of(image: Gray, languages: Sequence[str] = ()) -> Orientation:
@@ -202,3 +204,21 @@ def _with_sideways(scored: list[Scored], page: PageReader) -> list[Scored]:
             if whole.merit > max(OTHER_SCRIPT, fmean(merits)):
                 scored = [*(entry for entry in scored if entry.strip not in scraps), whole]
     return scored
+
+
+def _with_cells(scored: list[Scored], page: PageReader, image: Gray, angle: float) -> list[Scored]:
+    """Read a table's column of short cells, which the detector takes for one line, cell by cell.
+
+    A label in square characters is written down the page in the same way, and stays one line.
+    """
+    level = [entry for entry in scored if not tables.is_across(entry.strip, angle)]
+    rows = [entry.line.strip for entry in level if entry.strip.aspect > SCRAP_ASPECT]
+    result = []
+    for entry in scored:
+        text, cells = entry.line.text, []
+        is_label = entry.merit >= POOR and 2 * sum(map(is_wide, text)) > len(text)
+        if tables.is_across(entry.strip, angle) and not is_label:
+            cells = [page.read(cell) for cell in tables.cells_of(image, entry.strip, rows, angle)]
+        reads_well = cells and fmean(cell.merit for cell in cells) >= POOR
+        result += [cell for cell in cells if cell.line.words] if reads_well else [entry]
+    return result

@@ -84,6 +84,7 @@ def started(made: ModelProto) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # every input has another shape
+    options.enable_cpu_mem_arena = False  # it would keep the most that each model ever needed
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(
         made.SerializeToString(), options, providers=["CPUExecutionProvider"]

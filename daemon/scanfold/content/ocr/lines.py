@@ -108,6 +108,16 @@ class Line:
         return joined(self.words)
 
 
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A line as read, with its merit and the pixels that it was read from."""
+
+    strip: Strip  # as detected; the line's own is fitted to the ink
+    line: Line
+    merit: float
+    crop: Gray
+
+
 @dataclass(frozen=True)
 class Reading:
     """One page, as read."""
@@ -117,7 +127,8 @@ class Reading:
     unread: float = 0.0  # the share of the lines' length that no reader made sense of
     lost_length: float = 0.0  # the same for long lines of the page's own size, in line heights
     missing_language: str | None = None  # Tesseract's code for the page's, if that has no data
-    is_blank: bool = False  # nothing is on the paper
+    is_in_unknown_language: bool = False  # no installed dictionary of its script has its words
+    is_blank: bool = False  # nothing is written on this side of the paper
 
     @property
     def words(self) -> list[Word]:

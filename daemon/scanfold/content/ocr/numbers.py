@@ -15,6 +15,8 @@ TAIL = re.compile(r"(?<!\S)[.,]\d")  # an amount's end, without its beginning
 PARTED = re.compile(r"\d[.,] \d{3}(?!\d)|\d [.,]\d")  # as in 1, 000 and 12 .50
 MISGROUPED = re.compile(r"(?<![\d.,])\d{1,3}([.,])\d{3}\1\d\d(?![.,]?\d)")  # as in 8,979,38
 AMOUNT = re.compile(r"\d[.,]\d\d$")
+PERSIAN_DIGITS = re.compile("[\u06f0-\u06f9]+")
+SURE_PERSIAN = 0.8  # the confidence from which a number in those digits is right
 NEAR_ROWS = 8  # line heights within which amounts above and below count as a number's column
 COLUMN_AMOUNTS = 2  # so many amounts in line with a number make a column
 FEWEST_DIGITS, MOST_DIGITS = 3, 7  # of an amount without its point; others are counts or codes
@@ -81,6 +83,24 @@ def is_unsure(word: Word) -> bool:
     if not own:
         return len("".join(other)) > 1 and word.confidence < DOUBTFUL_DIGITS
     return word.confidence < DOUBTFUL_DIGITS or (word.rival is not None and own != other)
+
+
+def has_unread_arabic_digits(line: Line) -> bool:
+    """Whether a line in Arabic script has a number that no reader is to be trusted with.
+
+    No network knows the Arabic-Indic digits. Each takes them for other digits, but unsurely, or
+    differently from the other reader. Persian and Urdu have digits of their own, which are read.
+    """
+    if line.script != "arabic":
+        return False
+    for word in line.words:
+        digits = "".join(filter(str.isdigit, word.text))
+        if PERSIAN_DIGITS.fullmatch(digits):
+            if word.confidence < SURE_PERSIAN:
+                return True
+        elif digits and (not digits.isascii() or is_unsure(word)):
+            return True
+    return False
 
 
 def _lacks_its_point(line: Line, word: Word, amounts: list[tuple[float, float]]) -> bool:

@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 from statistics import median
 from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
 
 from scanfold.content.ocr.lines import Line
 
 GUTTER = 0.6  # the narrowest gap between columns, in line heights
+GUTTER_SPACES = 1.4  # and in usual spaces; those of a typewriter are wide, and line up by chance
+FLUSH = 0.25  # line heights by which the beginnings of a column's lines may differ
 COLUMN_LINES = 4  # fewer lines beside a gutter are no column
 PROSE_FILL = 0.7  # a line that fills more of its column's width is full
 PROSE_LINES, PROSE_SHARE = 3, 0.4  # prose has at least so many full lines, and this share of them
@@ -49,8 +55,46 @@ def in_reading_order(lines: Sequence[Line], angle: float, rtl: bool) -> list[Lin
     ordered = []
     for quarter, group in sorted(groups.items()):
         own = max(group, key=lambda line: line.strip.aspect).strip.angle if quarter else angle
-        ordered += [item.line for item in _ordered([_item(line, own, rtl) for line in group])]
+        items = [_item(line, own, rtl) for line in _cut_at_gutters(group, own, rtl)]
+        ordered += [item.line for item in _ordered(items)]
     return ordered
+
+
+def _cut_at_gutters(lines: list[Line], angle: float, rtl: bool) -> Iterator[Line]:
+    """Cut the lines that the detector has drawn across a narrow gutter between two columns."""
+    words = [
+        [_item(replace(line, words=(word,)), angle, rtl) for word in line.words] for line in lines
+    ]
+    gaps = [[word.left - last.right for last, word in pairwise(own)] for own in words]
+    spaces = [gap for own in gaps for gap in own]
+    least_gap = GUTTER_SPACES * median(spaces) if spaces else 0
+    boxes = np.array([(w.left, w.right, w.middle, _size(w.line)) for w in chain(*words)]).T
+    for line, own, own_gaps in zip(lines, words, gaps, strict=True):
+        width, start = max(GUTTER * line.strip.height, least_gap), 0
+        for index, gap in enumerate(own_gaps, 1):
+            if gap > width and _begins_column(own[index], width, boxes):
+                yield replace(line, words=line.words[start:index])
+                start = index
+        yield replace(line, words=line.words[start:])
+
+
+def _begins_column(word: Item, width: float, boxes: npt.NDArray[np.float64]) -> bool:
+    """Whether a band of bare paper before a word runs up and down between two texts."""
+    left, right, middle, size = boxes
+    slack = FLUSH * word.height
+    blocking = middle[(left < word.left - slack) & (right > word.left - width)]
+    top = blocking[blocking < word.middle].max(initial=-np.inf)
+    bottom = blocking[blocking > word.middle].min(initial=np.inf)
+    beside = (top + slack < middle) & (middle < bottom - slack)
+    rows = np.count_nonzero(beside & (np.abs(left - word.left) < slack))
+    is_before = left < word.left - slack
+    letters = min(size[beside & is_before].sum(), size[beside & ~is_before].sum())
+    return bool(rows > COLUMN_LINES and letters > PROSE_FILL * PROSE_LETTERS * rows)
+
+
+def _size(line: Line) -> int:
+    """Count a line's characters, and each wide one twice."""
+    return len(line.text.encode("gb18030", "replace"))
 
 
 def _item(line: Line, angle: float, rtl: bool) -> Item:
@@ -146,8 +190,7 @@ def _is_prose(block: list[Item], span: tuple[float, float]) -> bool:
     left, right = span
     items = [item for item in block if left <= item.left <= right]
     full = [item for item in items if item.right - item.left > PROSE_FILL * (right - left)]
-    # In this encoding, a wide character counts double.
-    letters = [len(item.line.text.encode("gb18030", "replace")) for item in full]
+    letters = [_size(item.line) for item in full]
     enough_lines = len(full) >= max(PROSE_LINES, PROSE_SHARE * len(items))
     return enough_lines and median(letters) >= PROSE_LETTERS
 

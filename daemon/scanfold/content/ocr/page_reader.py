@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 
 import numpy as np
@@ -15,9 +15,20 @@ from scanfold.content.ocr import (
     crops,
     language_choice,
     mixed_scripts,
+    tables,
     variants,
 )
-from scanfold.content.ocr.lines import Gray, Line, Strip, Word, confidence, is_rtl, is_wide, joined
+from scanfold.content.ocr.lines import (
+    Gray,
+    Line,
+    Scored,
+    Strip,
+    Word,
+    confidence,
+    is_rtl,
+    is_wide,
+    joined,
+)
 from scanfold.content.ocr.orient import CROSSWISE_SINE, TURN_MARGIN, Orientation, aligned
 from scanfold.content.ocr.readers import PPOCR, Reader, merit
 from scanfold.languages import HAN, LATIN
@@ -32,16 +43,6 @@ PIECE_ASPECT = 1.2  # a shorter stretch is too little to tell a script by
 SURE_TURNED = 0.85  # the merit that a line needs to be read against its neighbours
 TURN_ASPECT = 3  # a shorter line may read as something either way up
 VAIN_TURNS = 3  # after so many poor lines in a row that read no better turned, no more are tried
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """A line as read, with its merit and the pixels that it was read from."""
-
-    strip: Strip  # as detected; the line's own is fitted to the ink
-    line: Line
-    merit: float
-    crop: Gray
 
 
 def one_a_script(readers: Sequence[Reader]) -> list[Reader]:
@@ -64,7 +65,7 @@ class PageReader:
         self._settled = orientation.vertical
         self._read_well: list[Strip] = []  # long lines, each pointing the way that it reads
         self._vain_turns = 0
-        self.missing_language: str | None = None  # the page's own, if its data is not installed
+        self.choice = language_choice.Choice(self._reader)  # with what is known of the language
 
     @property
     def language(self) -> str | None:
@@ -83,11 +84,10 @@ class PageReader:
             scored.append(self.read(strip))
             if self._settled:
                 continue
-            lines = [entry.line for entry in scored]
-            choice = language_choice.chosen(self._reader, self._readers, strips, lines)
+            choice = language_choice.chosen(self._reader, self._readers, strips, scored)
             if choice:
                 self._settled, earlier = True, self._reader
-                self._reader, self.missing_language = choice
+                self._reader, self.choice = choice.reader, choice
                 if replace(self._reader, squeezes=False) != earlier:
                     scored = [self.read(entry.strip) for entry in scored]
         return [entry for entry in scored if np.ptp(entry.crop)]  # not mere leaders
@@ -116,7 +116,7 @@ class PageReader:
             turned = self._read_with(reader, strip.reversed())
             needed = scored.merit if is_crosswise else max(SURE_TURNED, scored.merit + TURN_MARGIN)
             self._vain_turns = 0 if turned.merit > needed else self._vain_turns + 1
-            if turned.merit > needed:
+            if turned.merit > needed and turned.line.words:
                 scored = turned
         if scored.line.words and scored.merit >= OTHER_SCRIPT and strip.aspect > TURN_ASPECT:
             self._read_well.append(scored.strip)
@@ -127,6 +127,7 @@ class PageReader:
         if not np.ptp(crop):
             return Scored(strip, Line(strip, (), LATIN), 1.0, crop)
         if cell is None:
+            crop = tables.without_rules(crop, self._image, strip)
             return self._scored(strip, crop, reader.read(crop), reader)
         reader = PPOCR if reader.script == LATIN else reader  # it needs no neighbouring letters
         scored = self._scored(strip, crop, reader.read(crop), reader)
@@ -177,9 +178,10 @@ class PageReader:
 
     def _settle_on(self, reader: Reader, scored: list[Scored]) -> None:
         """Make the page's reader that of its language, within the script of `reader`."""
-        lines = [entry.line for entry in scored if entry.line.script == reader.script]
-        choice = language_choice.by_language(reader, self._readers, lines, has_more=False)
-        self._reader, self.missing_language = choice or (reader, None)
+        own = [entry for entry in scored if entry.line.script == reader.script]
+        choice = language_choice.by_language(reader, self._readers, own, has_more=False)
+        self.choice = choice or language_choice.Choice(reader)
+        self._reader = self.choice.reader
         self._settled = True
 
     def _read_again(self, entry: Scored) -> Scored:
@@ -245,24 +247,21 @@ def _first_convincing(readers: list[Reader], piece: Gray) -> Reader | None:
     return None
 
 
-FOREIGN_SHARE = 0.25  # of a line's letters or words; a symbol or a name in Latin text is less
-FEW_FOREIGN_LETTERS, FEW_LOST_ACCENTS = 4, 2  # and so many say nothing, however short the line
+LOST_SHARE = 0.25  # of a line's words; fewer lose their accents in a language that PP-OCR knows
+FEW_LOST_ACCENTS = 2  # and so many say nothing, however short the line
 
 
 def _lacks_letters(line: Line, crop: Gray) -> bool:
     """Whether a line that was read as Latin seems to have had letters left out.
 
-    PP-OCR knows half of the Greek and Vietnamese alphabets, and leaves out the other half without
-    losing confidence.
+    PP-OCR knows half of the Vietnamese alphabet, and leaves out the other half without losing
+    confidence.
     """
     if line.text.isascii():
         return False
-    foreign = len(mixed_scripts.TELLING.findall(line.text))
-    if foreign > max(FEW_FOREIGN_LETTERS, FOREIGN_SHARE * len(line.text)):
-        return True
     marks = accents.find_marks(crop)
     lost = sum(accents.may_be_lost(word, marks) for word in line.words)
-    return lost > max(FEW_LOST_ACCENTS, FOREIGN_SHARE * len(line.words))
+    return lost > max(FEW_LOST_ACCENTS, LOST_SHARE * len(line.words))
 
 
 def _unread_pieces(scored: list[Scored]) -> list[Gray]:

@@ -1,5 +1,6 @@
 """Reading one line with PP-OCR: Latin, Chinese and Japanese. The surer reader, and the slower."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -20,6 +21,7 @@ USUAL = 42  # the same, where nothing is known about the line
 CONCEIVABLE = 0.002  # a score from which a character is a second choice, and not noise
 LONGEST = 3200  # columns; bounds the memory that one line takes
 FLIP_INPUT = 192, 48  # the size that the classifier of upside-down lines takes
+GREEK = re.compile("[\u0370-\u03ff]")
 BLANK = 0  # the model's code for no character
 
 
@@ -52,7 +54,13 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
             skipped = _nearly_seen(scores[run[0] : following[-1] + 1], chosen)
             sureness = min(symbols[index].confidence, 1 - skipped)
             symbols[index] = replace(symbols[index], confidence=sureness)
-    return _words(symbols, *crop.shape)
+    return [_doubted_if_greek(word) for word in _words(symbols, *crop.shape)]
+
+
+def _doubted_if_greek(word: Word) -> Word:
+    """Halve the confidence of a Greek word: the model lacks half the alphabet, and stays sure."""
+    is_greek = len(GREEK.findall(word.text)) > 1  # a single letter is a symbol
+    return replace(word, confidence=word.confidence / 2) if is_greek else word
 
 
 def character_scores(crop: Gray) -> npt.NDArray[np.float32]:

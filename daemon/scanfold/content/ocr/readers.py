@@ -10,7 +10,7 @@ import numpy as np
 
 from scanfold.content.ocr import accents, choose, crops, mixed_scripts, ppocr, slips, tesseract
 from scanfold.content.ocr.lines import Gray, Word, confidence, is_rtl, is_wide, joined, overlap
-from scanfold.content.ocr.numbers import NUMBER, is_parted
+from scanfold.content.ocr.numbers import NUMBER, PERSIAN_DIGITS, is_parted
 from scanfold.languages import ACCENTS, HAN, LATIN, SCRIPT_OF, installed
 
 SURE_LINE = 0.88  # Tesseract's merit, below which it reads a line again, widened
@@ -38,6 +38,7 @@ DIGIT_RUN = re.compile(r"(\d)\1\1")
 LOOKALIKES = re.compile(
     r"[ABCEHKMOPTXYabcenoprxy№\W]*"
 )  # Latin letters that Cyrillic and Greek share
+GREEK_LOOKALIKES = re.compile(r"(?:[ABEHIKMNOPTXYZaeiklnoptuvwxy\W]|[^\x00-\x7f])*")
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def merit(words: Sequence[Word], crop: Gray) -> float:
 def _usual_width(character: str) -> float:
     if is_wide(character):
         return SQUARE_WIDTH
-    return LETTER_WIDTH if character.isalnum() else SIGN_WIDTH
+    return LETTER_WIDTH if character.isalnum() or character in "*#=" else SIGN_WIDTH
 
 
 def _squeezed(crop: Gray) -> list[Word]:
@@ -151,8 +152,10 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
         if _may_be_one_number(*pair, len(crop)):
             unsure[index] = unsure[index + 1] = True
     if script != LATIN:  # these networks know digits less well, and are as sure of them
-        has_number = (bool(NUMBER.search(word.text)) for word in words)
-        return [any(causes) for causes in zip(unsure, has_number, strict=True)]
+        return [
+            (doubt or bool(NUMBER.search(word.text))) and not PERSIAN_DIGITS.search(word.text)
+            for word, doubt in zip(words, unsure, strict=True)
+        ]
     marks = accents.find_marks(crop)
     for index, word in enumerate(words):
         is_name = reader.checks_names and not (word.text.islower() and word.text.isascii())
@@ -243,6 +246,8 @@ def _overrules_other_script(second: list[Word], first: list[Word], piece: Gray) 
     if not any(map(str.isalnum, text)) or merit(second, piece) < SURE_FOREIGN:
         return False
     if is_rtl(joined(first)) and len(text) < 2:
+        return False
+    if ppocr.GREEK.search(joined(first)) and GREEK_LOOKALIKES.fullmatch(text):
         return False
     seen_digits, first_digits = (re.sub(r"\D", "", one) for one in (text, joined(first)))
     is_same_number = seen_digits and seen_digits in first_digits  # or a piece that was cut short

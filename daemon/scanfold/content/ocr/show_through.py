@@ -21,45 +21,55 @@ DARKEST_PART = 1.5  # the darkest parts of show-through have so many times its u
 
 def without_show_through(image: Gray, strips: Sequence[Strip]) -> Gray | None:
     """Return the raster with the back's print taken out, or None if there is none."""
-    faint = [strip for strip in _longest(strips) if _contrast(image, strip) < FAINT][:SAMPLES]
+    faint = [strip for strip in longest(strips) if contrast(image, strip) < FAINT][:SAMPLES]
     if not is_on_the_back(image, faint):
         return None
-    contrast, paper = np.median([_contrast(image, strip) for strip in faint]), ink.paper_of(image)
-    return np.where(cv2.subtract(paper, image) < DARKEST_PART * contrast, paper, image)
+    usual, paper = np.median([contrast(image, strip) for strip in faint]), ink.paper_of(image)
+    return np.where(cv2.subtract(paper, image) < DARKEST_PART * usual, paper, image)
 
 
 def is_on_the_back(image: Gray, strips: Sequence[Strip]) -> bool:
     """Whether the longest of these lines read better in a mirror, or are too faint to read."""
-    longest = _longest(strips)[:SAMPLES]
-    if not longest:
+    lines = longest(strips)[:SAMPLES]
+    if not lines:
         return False
-    samples = [_stretched(crops.middle(crops.cut(image, strip))) for strip in longest]
-    straight = _best_way_up(samples)
+    pieces = samples(image, lines)
+    straight = _best_way_up(pieces)
     if straight > 1 - MIRROR_MARGIN:
         return False
-    mirrored = _best_way_up([sample[:, ::-1] for sample in samples])
-    is_faintest = all(_contrast(image, strip) <= FAINTEST for strip in longest)
+    mirrored = _best_way_up([piece[:, ::-1] for piece in pieces])
+    is_faintest = all(contrast(image, strip) <= FAINTEST for strip in lines)
     return mirrored > max(LEGIBLE, straight + MIRROR_MARGIN) or (is_faintest and straight < LEGIBLE)
 
 
-def _longest(strips: Sequence[Strip]) -> list[Strip]:
-    return sorted((one for one in strips if one.aspect > LEAST_ASPECT), key=lambda one: -one.aspect)
+def longest(strips: Sequence[Strip]) -> list[Strip]:
+    """Return the strips that are long enough to read differently in a mirror, longest first."""
+    long = (strip for strip in strips if strip.aspect > LEAST_ASPECT)
+    return sorted(long, key=lambda strip: -strip.aspect)
 
 
-def _contrast(image: Gray, strip: Strip) -> float:
+def contrast(image: Gray, strip: Strip) -> int:
+    """Return the grey levels between a line's ink and its paper."""
     left, top, right, bottom = (max(0, round(edge)) for edge in strip.box())
     pixels = image[top : bottom + 1 : 2, left : right + 1 : 2]
-    return float(np.ptp(np.quantile(pixels, [OUTLIERS, 1 - OUTLIERS]))) if pixels.size else 0.0
+    return crops.grey_at(pixels, 1 - OUTLIERS) - crops.grey_at(pixels, OUTLIERS)
 
 
-def _stretched(crop: Gray) -> Gray:
-    return np.asarray(cv2.normalize(crop, crop.copy(), 0, 255, cv2.NORM_MINMAX), np.uint8)
+def samples(image: Gray, lines: Sequence[Strip]) -> list[Gray]:
+    """Cut out the middle of each line, and stretch its greys from black to white."""
+    pieces = (crops.middle(crops.cut(image, strip)) for strip in lines)
+    return [np.asarray(cv2.normalize(p, p.copy(), 0, 255, cv2.NORM_MINMAX)) for p in pieces]
 
 
-def _best_way_up(samples: Sequence[Gray]) -> float:
+def legibility(pieces: Sequence[Gray]) -> tuple[float, float]:
+    """Return the merit of some pieces of lines as they are, and in a mirror."""
+    return _best_way_up(pieces), _best_way_up([piece[:, ::-1] for piece in pieces])
+
+
+def _best_way_up(upright: Sequence[Gray]) -> float:
     best = 0.0
     for way in (1, -1):
-        pieces = [np.ascontiguousarray(sample[::way, ::way]) for sample in samples]
+        pieces = [np.ascontiguousarray(sample[::way, ::way]) for sample in upright]
         best = max(best, float(np.mean([merit(ppocr.read(piece), piece) for piece in pieces])))
         if best > 1 - MIRROR_MARGIN:
             break

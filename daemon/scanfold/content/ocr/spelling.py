@@ -13,6 +13,7 @@ import numpy as np
 import numpy.typing as npt
 
 from scanfold.content.ocr.graphs import Floats
+from scanfold.content.ocr.lines import mirrored
 from scanfold.content.ocr.numbers import MISGROUPED
 from scanfold.content.ocr.traineddata import SPACE, Language
 
@@ -62,7 +63,7 @@ def is_known(word: str, language: Language) -> bool:
     core = CORE.search(word)
     if core is None or FIGURES.fullmatch(word):
         return not MISGROUPED.search(word)
-    text = core[0]
+    text = mirrored(core[0])  # the dictionary spells Arabic and Hebrew from the right
     has_usual_case = text.isupper() or text.istitle()
     return text in language.words or (has_usual_case and text.lower() in language.words)
 

@@ -1,12 +1,13 @@
 """Reading one line with a Tesseract language. The faster reader; for most scripts the only one."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from scanfold.content.ocr import bidi, crops, lstm, spelling, traineddata
-from scanfold.content.ocr.lines import Gray, Word, backward, is_rtl
+from scanfold.content.ocr.lines import Gray, Word, backward, is_rtl, mirrored
 from scanfold.content.ocr.spelling import Letter
 from scanfold.languages import data_file
 
@@ -19,6 +20,14 @@ MARGIN = 0.1  # line heights of paper at either end
 # The scale of confidence is near Tesseract's own: a word starts below 1, and loses by its doubts.
 LEAST_DOUBT = 0.085
 KNOWN_LOSS, UNKNOWN_LOSS = 0.3, 0.6  # for each unit of doubt, in and outside the dictionary
+
+# What a language's network puts out, and the characters that people type when they search.
+AS_TYPED = {
+    "ell": {"\u00b5": "μ", "ϐ": "β", "ϕ": "φ", "ϱ": "ρ"},
+    "fas": {"\u064a": "\u06cc", "\u0643": "\u06a9", "\u0669": "\u06f9"},  # ye, kaf and nine
+    "tha": {"\u0e4d\u0e32": "\u0e33"},  # sara am
+}
+TELLING_LENGTH = 4  # letters; a shorter word is in most dictionaries of its script
 
 
 class _Group(NamedTuple):
@@ -56,8 +65,22 @@ def read(crop: Gray, language: str, stretch: float = 1.0) -> list[Word]:
         sureness = _confidence(group, spelling.is_known(text, spelt))
         if has_rtl:
             text = backward(text)  # the signs around a number too
+        for seen, typed in AS_TYPED.get(language, {}).items():
+            text = text.replace(seen, typed)
         words.append(Word(text, start + left, start + right, sureness, group.spaced))
     return bidi.in_reading_order(words)
+
+
+def known_share(words: Iterable[Word], language: str) -> float:
+    """Return the share of the longer words that is in a language's dictionary. Latin is skipped."""
+    spelt = _loaded(language)[1]
+    texts = [mirrored(word.text) for word in words if is_telling(word)]
+    return sum(spelling.is_known(text, spelt) for text in texts) / max(1, len(texts))
+
+
+def is_telling(word: Word) -> bool:
+    """Whether a word has enough letters beyond ASCII to tell the languages of its script apart."""
+    return sum(letter.isalpha() and not letter.isascii() for letter in word.text) >= TELLING_LENGTH
 
 
 def _grouped(letters: list[Letter]) -> list[_Group]:

@@ -14,6 +14,7 @@ JAPANESE_KANA = 0.05  # kana for each Han character; a text with more is Japanes
 # Hiragana and Han characters that look like katakana, and among katakana are taken for them.
 TWINS = str.maketrans("べぺ力口工二夕卜一", "ベペカロエニタトー")
 AMONG_KATAKANA = re.compile("(?<=[ァ-ー])[べぺ力口工二夕卜一](?=[ァ-ー])|[べぺ力口工二夕卜](?=ー)")
+STARS = re.compile("[*＊大米木水]{4,}")  # no word has so many of these in a row
 
 
 def kind_of_han(text: str) -> str:
@@ -27,7 +28,18 @@ def kind_of_han(text: str) -> str:
 def in_the_pages_forms(lines: Sequence[Line]) -> list[Line]:
     """Correct characters that were taken for a look-alike from another language or script."""
     charset = CHARSETS[kind_of_han("".join(line.text for line in lines))]
-    return [_with_katakana(_in_charset(line, charset)) for line in lines]
+    return [_with_katakana(_in_charset(_with_stars(line), charset)) for line in lines]
+
+
+def _with_stars(line: Line) -> Line:
+    """Put asterisks in the place of a run of Han characters that look like them."""
+    initials = "".join(word.text[0] for word in line.words)
+    stars = {at for run in STARS.finditer(initials) for at in range(*run.span())}
+    words = (
+        replace(word, text="*") if at in stars and HAN.match(word.text) else word
+        for at, word in enumerate(line.words)
+    )
+    return replace(line, words=tuple(words))
 
 
 def _in_charset(line: Line, charset: str) -> Line:

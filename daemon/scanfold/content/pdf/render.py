@@ -7,9 +7,11 @@ from contextlib import contextmanager
 import pymupdf
 from pymupdf import mupdf
 
+from scanfold.content.pdf.sole_jpeg import SoleJpeg
 from scanfold.types import Box
 
 EVERYWHERE = (-1e6, -1e6, 1e6, 1e6)
+INVISIBLE = 3  # a span's type, which is its text render mode
 # Annotations that show as icons, which OCR takes for letters.
 ICONS = (mupdf.PDF_ANNOT_TEXT, mupdf.PDF_ANNOT_FILE_ATTACHMENT, mupdf.PDF_ANNOT_SOUND)
 MOST_PIXELS = 36e6  # A2 at 300 dpi; a larger page gets a lower resolution
@@ -50,19 +52,30 @@ def render_gray(
     gray = mupdf.FzColorspace(mupdf.FzColorspace.Fixed_GRAY)
     pixmap = mupdf.fz_new_pixmap_with_bbox(gray, area, mupdf.FzSeparations(), 0)
     mupdf.fz_clear_pixmap_with_value(pixmap, 255)
-    painter = device = mupdf.fz_new_draw_device(zoom, pixmap)
+    painter = mupdf.fz_new_draw_device(zoom, pixmap)
+    jpeg = SoleJpeg(page.rect)
+    _run(page, jpeg, without_text, jpeg.cookie)
+    if not jpeg.paint(painter, dpi):
+        _run(page, painter, without_text, mupdf.FzCookie())
+    mupdf.fz_close_device(painter)
+    return pymupdf.Pixmap("raw", pixmap)
+
+
+def _run(
+    page: pymupdf.Page, device: mupdf.FzDevice, without_text: Sequence[Box], cookie: mupdf.FzCookie
+) -> None:
+    """Send all that a page shows to a device, and close that."""
     if without_text:
         device = mupdf.fz_new_culling_device_with_rects2(
-            painter, [mupdf.ll_fz_make_rect(*box) for box in without_text]
+            device, [mupdf.ll_fz_make_rect(*box) for box in without_text]
         )
-    how = device, mupdf.FzMatrix(), mupdf.FzCookie()
+    how = device, mupdf.FzMatrix(), cookie
     mupdf.fz_run_page_contents(page.this, *how)
     for annotation in page.annots():
         if annotation.type[0] not in ICONS:
             mupdf.pdf_run_annot(annotation.this, *how)
     mupdf.fz_run_page_widgets(page.this, *how)
     mupdf.fz_close_device(device)
-    return pymupdf.Pixmap("raw", pixmap)
 
 
 def appearance(page: pymupdf.Page, dpi: float) -> bytes:

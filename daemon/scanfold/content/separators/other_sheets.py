@@ -11,7 +11,7 @@ from difflib import get_close_matches
 import cv2
 import numpy as np
 
-from scanfold.content.ocr.blank import is_blank
+from scanfold.content.blank.paper import is_blank
 from scanfold.content.ocr.lines import Gray, Line, confidence
 from scanfold.content.separators.codes import DARK, Code, Mask, inside, painted_over, streaks
 

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import pymupdf
 
-from scanfold.content.ocr.blank import is_blank
+from scanfold.content.blank.paper import is_blank
 from scanfold.content.ocr.lines import Gray
 from scanfold.content.ocr.raster import pixels
 from scanfold.content.separators import sheet

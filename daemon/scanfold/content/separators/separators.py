@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 import pymupdf
 
+from scanfold.content.blank.page import has_annotations
 from scanfold.content.ocr.lines import Gray
 from scanfold.content.ocr.raster import pixels, reading_dpi
 from scanfold.content.pdf.render import capped
 from scanfold.content.separators import codes, other_sheets, own_sheet
-from scanfold.content.separators.blanks import has_annotations
 from scanfold.content.separators.facts import Sheet
 from scanfold.content.separators.patch import has_patch_t_bars
 from scanfold.types import OUR_SEPARATOR, PATCH_T

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.content.ocr.blobs import BLACK, MM, PENCIL, Blob, Points
+from scanfold.content.blank.blobs import BLACK, MM, PENCIL, Blob, Points
 from scanfold.content.ocr.lines import Gray
 
 Centres = npt.NDArray[np.float64]  # x and y of the middle of each blob and speck on a sheet
@@ -65,7 +65,6 @@ def _axes(blob: Points) -> tuple[int, int]:
 DIGIT_WIDTH, DIGIT_HEIGHT = 1.1 * MM, round(2 * MM)  # in 8 points
 DIGIT_INK = 0.7 * MM**2  # such a digit adds more to a line, and a speck less
 FOLD_INK = 1.35 * MM**2  # of black within a digit's length; even a doubled fold has less
-LONGEST_LUMP = 3 * MM  # a line that is a little thicker for longer is a fold with its shadow
 SHORTEST_SMOOTH = 9 * MM  # a shorter line does not show how thick it usually is
 RAGGED = 4  # times as much as the line's ink varies anyway
 
@@ -82,16 +81,7 @@ def _has_lump(line: Blob) -> bool:
         return False
     stretches = np.convolve(ink, window, "valid")
     usual, much, most = np.percentile(stretches, [50, 75, 100])
-    is_long = np.count_nonzero(stretches > (usual + most) / 2) > LONGEST_LUMP
-    if thickest < LINE_WIDTH and (is_long or _are_ends_that_overlap(line)):
-        return False
     return bool(most - usual > max(DIGIT_INK, RAGGED * (much - usual)))
-
-
-def _are_ends_that_overlap(line: Blob) -> bool:
-    """Whether it is two level pieces that are as dark as their lump, and hardly touch."""
-    is_level = _axes(line.points) == (0, 1)
-    return is_level and not line.is_drawn and line.depth_over(LINE_LENGTH) > line.darkness / 2
 
 
 FOLD_SHARE = 0.2  # of the sheet; lines in one row that add up to so much are a fold
@@ -171,7 +161,6 @@ HAIRLINE = 0.65 * MM  # a scratch is thinner, and a printed 1 with its flag is n
 GAP_REACH = 8 * MM  # beyond a piece's ends, in which its line has further pieces
 LEAST_PIECES = 3  # in line with it, beyond what dirt puts there; the strokes of 二 lie side by side
 PLAINLY = 2  # times what dirt puts there, to excuse a blob that holds a stroke
-TRAIL_REACH = 5 * MM  # beyond a crease's ends, in which it breaks up into specks
 
 
 def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
@@ -189,23 +178,8 @@ def _is_piece_of_broken_line(blob: Blob, centres: Centres) -> bool:
         return False
     distance = np.abs(centres - points.mean(axis=0))
     beyond = distance[:, along] - max(sides) / 2
-    in_line, by_chance = _in_line(distance[(beyond > 0) & (beyond < GAP_REACH), across])
+    offsets = distance[(beyond > 0) & (beyond < GAP_REACH), across]
+    in_line = int(np.count_nonzero(offsets < HAIRLINE))
+    beside = int(np.count_nonzero(offsets < GAP_REACH)) - in_line
+    by_chance = beside * HAIRLINE / (GAP_REACH - HAIRLINE)
     return in_line >= LEAST_PIECES + (PLAINLY if has_stroke else 1) * by_chance
-
-
-def trails_off(blob: Blob, centres: Centres) -> bool:
-    """Whether specks plainly continue a straight stroke in any direction, as they do a crease."""
-    if not blob.is_straight or blob.darkness >= BLACK:
-        return False
-    middle = blob.points.mean(axis=0)
-    axes = np.linalg.svd(blob.points - middle, full_matrices=False)[2].T
-    along, across = np.abs((centres - middle) @ axes).T
-    in_line, by_chance = _in_line(across[along < blob.length / 2 + TRAIL_REACH])
-    return in_line > LEAST_PIECES + PLAINLY * by_chance
-
-
-def _in_line(distances: npt.NDArray[np.float64]) -> tuple[int, float]:
-    """Count the blobs on a line, given how far from it each is, and what chance would put there."""
-    in_line = int(np.count_nonzero(distances < HAIRLINE))
-    beside = int(np.count_nonzero(distances < GAP_REACH)) - in_line
-    return in_line, beside * HAIRLINE / (GAP_REACH - HAIRLINE)

@@ -3,11 +3,11 @@
 import numpy as np
 import pymupdf
 
-from scanfold.content.classify.signals import INVISIBLE
-from scanfold.content.ocr import blank, blobs
+from scanfold.content.blank import blobs
+from scanfold.content.blank.paper import is_blank as is_blank_paper
 from scanfold.content.ocr.lines import Gray
 from scanfold.content.ocr.raster import pixels
-from scanfold.content.pdf.render import capped
+from scanfold.content.pdf.render import INVISIBLE, capped
 
 MOST_PIXELS = 8e6  # bounds the memory; a page that is so large is judged as A4 anyway
 TINT_WEIGHT = 0.5  # of a difference in colour; at full weight, a logo's show-through would count
@@ -18,10 +18,10 @@ def is_blank(page: pymupdf.Page) -> bool:
     if has_annotations(page) or _has_real_text(page):
         return False
     dpi = capped(blobs.DPI, page.rect, MOST_PIXELS)
-    if not blank.is_blank(pixels(page, dpi), dpi):
+    if not is_blank_paper(pixels(page, dpi), dpi):
         return False
     tints = _tints(page, dpi)
-    return 255 - tints.min() <= blobs.FAINTEST_MARK or blank.is_blank(tints, dpi)
+    return 255 - tints.min() <= blobs.FAINTEST_MARK or is_blank_paper(tints, dpi)
 
 
 def _tints(page: pymupdf.Page, dpi: float) -> Gray:

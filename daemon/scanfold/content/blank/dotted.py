@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scanfold.content.ocr.blobs import MM, Mask, outline_length
+from scanfold.content.blank.blobs import MM, Mask, outline_length
 
 GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(0.7 * MM),) * 2)  # between two dots
 NARROWEST = 4.5 * MM  # a smaller tangle of specks may be chance

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.content.ocr import folds
-from scanfold.content.ocr.blobs import MM, Blob, Mask, Points, outline_length
+from scanfold.content.blank import folds
+from scanfold.content.blank.blobs import MM, Blob, Mask, Points, outline_length
 from scanfold.content.ocr.lines import Gray
 
 
@@ -37,12 +37,15 @@ def streaks(is_ink: Mask) -> Mask:
 
 
 EDGE = 12 * MM  # a shadow along the paper's edge is narrower
+UNPRINTED = 3 * MM  # a straight line that stays so near to the scan's edge is the paper's edge
 LONGEST_INITIALS = 60 * MM  # a winding line along the edge that is longer is the paper's outline
 WINDING = 3.6  # times its length; the outline of handwriting is longer, and a dog-ear's is not
 
 
 def _is_edge(blob: Blob, sheet: Gray) -> bool:
     distance = _to_edge(blob.points, sheet)
+    if distance.max() < UNPRINTED and blob.is_straight:
+        return True
     return bool(distance.min() < MM and distance.max() < EDGE and not _is_scrawl(blob))
 
 

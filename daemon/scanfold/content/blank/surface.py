@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.content.ocr import folds, ink, wear
-from scanfold.content.ocr.blobs import BLACK, FAINTEST_MARK, MM, Blob, Mask
+from scanfold.content.blank import folds, wear
+from scanfold.content.blank.blobs import FAINTEST_MARK, MM, Blob, Mask
+from scanfold.content.ocr import ink
 from scanfold.content.ocr.lines import Gray, Strip
 
 DARK_MARK = 100  # grey levels from the paper; ink differs by more, and show-through by less
@@ -18,11 +19,7 @@ LARGE = 6.5 * MM  # a larger mark is no dirt, however faint
 MANY_MARKS = 600  # so many are writing
 DIRTY_SPECKS = 1.0  # a square centimetre; with more, the paper is crumpled or the scan noisy
 SOLID = 0.6  # of a pen stroke's pixels are dark, and fewer of a crease's
-UNEVEN = 0.65  # of its depth; the stroke of a printed character has more
-FRAY_REACH = 2.5 * MM  # from a crease or a tear, in which the paper breaks up into specks
-CRUMB = 45  # grey levels from the paper; paler specks are show-through or grain
-FRAY_SPECKS, FRAY_CRUMBS = 6, 5  # so many seldom lie around a mark by chance
-HAIRLINE_DEPTH = 155  # black and white makes a crease deeper; pencil in grey is paler
+AROUND = 2.5 * MM  # specks so near to a mark may belong to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +28,6 @@ class Mark:
 
     blob: Blob
     neighbours: folds.Centres
-    crumbs: folds.Centres  # those of them that are deeper than CRUMB
     is_staple_hole: bool  # by its shape; it may still read as a character
 
     @cached_property
@@ -56,25 +52,18 @@ class Mark:
         return self.blob.depth_over(SPECK_HEIGHT)
 
     @cached_property
-    def is_frayed(self) -> bool:
-        """Whether specks crowd around it, as they do where the paper is broken."""
-        return _count_near(self.blob, self.neighbours) >= FRAY_SPECKS
+    def specks_around(self) -> int:
+        """How many other blobs crowd around it, as they do where paper is broken or dusty."""
+        points, centres = self.blob.points, self.neighbours
+        low, high = points.min(axis=0) - AROUND, points.max(axis=0) + AROUND
+        near = centres[((low < centres) & (centres < high)).all(axis=1)]
+        distances = np.linalg.norm(near[:, None] - points, axis=2).min(axis=1)
+        return int(np.count_nonzero(distances < AROUND)) - 1
 
-    @cached_property
-    def is_debris(self) -> bool:
-        """Whether it is just the largest of such specks: small, not black, uneven or straight."""
-        blob = self.blob
-        if self.size > LARGE or not HAIRLINE_DEPTH < blob.darkness < BLACK or not self.is_frayed:
-            return False
-        is_crease = blob.is_straight and _count_near(blob, self.crumbs) >= FRAY_CRUMBS
-        return is_crease or blob.stroke_depth < UNEVEN * blob.darkness
-
-    @cached_property
+    @property
     def stroke_depth(self) -> int:
-        """The depth of its stroke. 0 if it has none, or one that a staple or a crease left."""
-        if self.is_staple_hole or not self.blob.stroke_depth:
-            return 0
-        return 0 if folds.trails_off(self.blob, self.neighbours) else self.blob.stroke_depth
+        """The depth of its stroke. 0 if it has none, or one that a staple left."""
+        return 0 if self.is_staple_hole else self.blob.stroke_depth
 
 
 @dataclass(frozen=True)
@@ -87,7 +76,7 @@ class Surface:
     unexplained: Mask  # the pixels of its marks and specks
 
 
-def surface_of(sheet: Gray) -> Surface | None:
+def surface_of(sheet: Gray, most_marks: int = MANY_MARKS) -> Surface | None:
     """Find the marks on a raster at `blobs.DPI`. None means that there are plainly many."""
     paper = ink.paper_of(sheet)
     depth = np.asarray(cv2.subtract(paper, sheet), np.uint8)
@@ -100,7 +89,7 @@ def surface_of(sheet: Gray) -> Surface | None:
     )
     widths, heights = stats[1:, cv2.CC_STAT_WIDTH], stats[1:, cv2.CC_STAT_HEIGHT]
     is_speck = (heights < SPECK_HEIGHT) & (widths < SPECK_WIDTH)
-    if np.count_nonzero(~is_speck) > MANY_MARKS:
+    if np.count_nonzero(~is_speck) > most_marks:
         return None
     square_centimetres = sheet.size / (10 * MM) ** 2
     is_dirty = bool(np.count_nonzero(is_speck) > DIRTY_SPECKS * square_centimetres)
@@ -109,19 +98,10 @@ def surface_of(sheet: Gray) -> Surface | None:
     centres = middles[1:]
     unexplained = wear.without_wear(blobs, centres, sheet)
     staple_holes = wear.staple_holes(unexplained)
-    crumbs = middles[np.unique(labels[is_ink & (depth > CRUMB)])]
-    marks = [Mark(blob, centres, crumbs, blob in staple_holes) for blob in unexplained]
+    marks = [Mark(blob, centres, blob in staple_holes) for blob in unexplained]
     for blob in set(blobs) - set(unexplained):
         is_ink[blob.points[:, 1], blob.points[:, 0]] = False
     return Surface(marks, is_dirty, dirt_depth, is_ink)
-
-
-def _count_near(blob: Blob, centres: folds.Centres) -> int:
-    """Count the centres within FRAY_REACH of a blob, less its own."""
-    low, high = blob.points.min(axis=0) - FRAY_REACH, blob.points.max(axis=0) + FRAY_REACH
-    near = centres[((low < centres) & (centres < high)).all(axis=1)]
-    distances = np.linalg.norm(near[:, None] - blob.points, axis=2).min(axis=1)
-    return int(np.count_nonzero(distances < FRAY_REACH)) - 1
 
 
 def _blob(
