@@ -15,7 +15,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, field_serializer
 
 from scanfold.config import Config
-from scanfold.disk.access import Access, shared
+from scanfold.disk.access import Access, interned
 from scanfold.disk.names import spelt
 from scanfold.disk.permissions import Permissions
 from scanfold.disk.records import Record
@@ -38,7 +38,7 @@ class Place:
     """Where a file last lay in the inbox, and who could read it there."""
 
     name: str  # below the inbox
-    access: Annotated[Access, AfterValidator(shared)]
+    access: Annotated[Access, AfterValidator(interned)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from scanfold.cli.status import show_status
-from scanfold.state import pulse
 from scanfold.state import status as state
 from scanfold.state.layout import Claim
 
@@ -30,10 +29,10 @@ def test_a_failed_file_is_no_trouble_but_a_full_disk_is(office, running):
 
 
 def test_a_daemon_is_stuck_while_its_pulse_stands_still(running, monkeypatch, capsys):
-    beating = pulse.Pulse(running.folder("state"))
+    beating = state.Pulse(running.folder("state"))
     beating.beat()
     assert show_status(running, as_json=False)
-    later = time.time() + pulse.STUCK_SECONDS + 1
+    later = time.time() + state.STUCK_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     assert not show_status(running, as_json=False)
     assert "stuck" in capsys.readouterr().out

@@ -1,1 +1,1 @@
-"""Putting results in the output folders, exactly once."""
+"""Putting results in the output folders, exactly once. Start with `deliverer.py`."""

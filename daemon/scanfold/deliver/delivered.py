@@ -1,4 +1,8 @@
-"""Reading back what was delivered. Others write to these folders, so trust no link or report."""
+"""Reading delivered documents and their reports.
+
+Other people can write to the output folders, so no link is followed, and a report may be missing or
+hold anything.
+"""
 
 import json
 from collections.abc import Iterator
@@ -43,13 +47,13 @@ def report_in(folder: int, stem: str) -> Report | None:
 
 
 def output_in(folder: int, stem: str) -> dict[str, Any]:
-    """Return the `output` of a report, or nothing if there is no such file of ours."""
+    """Return the `output` section of a report, or an empty dict if there is none."""
     output = json_in(folder, stem).get("output")
     return output if isinstance(output, dict) else {}
 
 
 def json_in(folder: int, stem: str) -> dict[str, Any]:
-    """Return a report's values just as they are written, or nothing if it does not parse."""
+    """Return a report's values without validating them, or an empty dict if it cannot be read."""
     with (
         suppress(FileNotFoundError, PermissionError, ValueError, TypeError, RecursionError),
         durable.open_regular(folder, f"{stem}.json") as file,

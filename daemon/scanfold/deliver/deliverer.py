@@ -1,10 +1,9 @@
-"""The order of a delivery: first the originals, then the document, then the earlier result."""
+"""The order of a delivery: keep the originals, publish the document, delete what it replaces."""
 
 import datetime
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,9 +31,9 @@ log = structlog.get_logger()
 
 
 class Deliverer:
-    """Makes single attempts at deliveries. Each method may raise TroubleError, and be called again.
+    """Makes single attempts at deliveries. After a TroubleError, a method may be called again.
 
-    `first_delivery_of` finds the journal's first delivery of a source's checksum.
+    `first_delivery_of` returns the journal's first delivery of a source with a given checksum.
     """
 
     def __init__(
@@ -78,26 +77,38 @@ class Deliverer:
             named = name_for(pattern, parcel.report.fields, stem, scanned=_day_of_scan(arrival))
         readers = await self._readers(job, place, job.replaced_by(part))
         address = Address(place, replace(place, access=readers), stem, tuple(named), replaces)
-        publish = partial(self._publisher.publish, arrival, document, parcel, address)
-        await self._folders.write(parcel.report.output.folder, place.name, publish, document.id)
+        await self._folders.write(
+            parcel.report.output.folder,
+            place.name,
+            lambda: self._publisher.publish(arrival, document, parcel, address),
+            subject=document.id,
+        )
 
     async def settle(self, arrival: Arrival, document: Document) -> None:
-        """After an earlier attempt, leave a document either delivered or with nothing staged."""
+        """Finish or undo an earlier attempt, so that the document is delivered or not staged.
+
+        If a crash leaves it unknown whether the document arrived, it counts as delivered, and its
+        source is kept in originals/ for good.
+        """
         if document.state is DocumentState.STAGED:
-            evidence = await self._at(document, lambda: self._publisher.examine(arrival, document))
+            evidence = await self._in_folder_of(
+                document, lambda: self._publisher.examine(arrival, document)
+            )
             if evidence is not Evidence.NOT_ARRIVED and document.state is DocumentState.STAGED:
                 doubt = ""
                 if evidence is Evidence.DOUBT:
                     doubt = DOUBT.format(await self.keep_original(arrival, for_good=True))
                     log.warning("in doubt", name=names.spelt(arrival.place.name), why=doubt)
-                confirm = partial(self._publisher.confirm, document, arrival.journal_offset, doubt)
-                await self._at(document, confirm)
+                await self._in_folder_of(
+                    document,
+                    lambda: self._publisher.confirm(document, arrival.journal_offset, doubt),
+                )
         if document.state in (DocumentState.STAGING, DocumentState.STAGED):
-            await self._at(document, lambda: self._publisher.undo(document))
+            await self._in_folder_of(document, lambda: self._publisher.undo(document))
 
     async def finish(self, document: Document) -> None:
-        """Clear up after a delivery, and tell the listeners."""
-        report = await self._at(document, lambda: self._publisher.finish(document))
+        """Remove a delivered document's stage, and pass its report to `on_delivery`."""
+        report = await self._in_folder_of(document, lambda: self._publisher.finish(document))
         if report:
             for listener in self.on_delivery:
                 listener(report)
@@ -105,7 +116,7 @@ class Deliverer:
             log.info("delivered before", name=document.entry.name, route=document.delivery.folder)
 
     async def withdraw(self, document: Document) -> None:
-        """Delete the earlier result of a delivered document, if that has another name."""
+        """Delete the earlier result that a document replaces, unless it was overwritten by it."""
         old = document.replaces
 
         def withdraw(old: Delivery) -> None:
@@ -118,24 +129,37 @@ class Deliverer:
 
     async def is_in_place(self, arrival: Arrival, delivery: Delivery) -> bool:
         """Whether one of an arrival's deliveries is still where we put it, and unchanged."""
-        holds = partial(self._folders.holds, delivery.folder, delivery.name, delivery.sha256)
-        return await self._folders.write(delivery.folder, arrival.place.name, holds)
+        return await self._folders.write(
+            delivery.folder,
+            arrival.place.name,
+            lambda: self._folders.holds(delivery.folder, delivery.name, delivery.sha256),
+        )
 
     async def keep_original(
         self, arrival: Arrival, for_good: bool, place: Place | None = None
     ) -> str:
-        """Put an arrival's bytes in originals/, and return their path there."""
+        """Put an arrival's bytes in originals/, and return their path there.
+
+        An original that is kept `for_good` is never deleted for its age. A copy that was made for
+        another folder or for other readers is deleted first.
+        """
         place = place or arrival.place
         if None in arrival.deliveries:
-            place = _closed(place)
+            place = _made_private(place)
         if arrival.original and arrival.original.place != place:
-            take_back = partial(self._originals.take_back, arrival)
-            await self._folders.write("originals", arrival.original.name, take_back, arrival.id)
-        keep = partial(self._originals.keep, arrival, place, for_good)
-        return await self._folders.write("originals", place.name, keep, arrival.id)
+            old_name = arrival.original.name
+            await self._folders.write(
+                "originals", old_name, lambda: self._originals.remove(arrival), arrival.id
+            )
+        return await self._folders.write(
+            "originals",
+            place.name,
+            lambda: self._originals.keep(arrival, place, for_good),
+            arrival.id,
+        )
 
     async def keep_superseded(self, earlier: Arrival, later: Arrival) -> str:
-        """Keep an earlier version's bytes, for no more people than can read the later one."""
+        """Put an earlier version in originals/, for those who may read both it and the later."""
         access = later.place.access.narrowed_by(earlier.place.access)
         return await self.keep_original(earlier, False, Place(later.place.name, access))
 
@@ -147,13 +171,16 @@ class Deliverer:
             others.append(described.model_copy(update=kept))
         if parcel.is_changed:
             if any(result.delivery is None for result in job.replaces):
-                place = _closed(place)
+                place = _made_private(place)
             original = await self.keep_original(job.arrival, source.signed, place)
             source = source.model_copy(update={"original": original})
         return parcel.with_report(source=source, other_sources=tuple(others))
 
     async def _with_note_on_repeat(self, job: Job, parcel: Parcel) -> Parcel:
-        """Add a note if the same bytes were delivered before. It names no restricted file."""
+        """Add a note to the report if the same bytes were delivered before.
+
+        The note does not name an earlier file that lay in another, restricted folder.
+        """
         first = await in_thread(self._first_delivery_of, job.arrival.sha256)
         if first is None or first.id.startswith(job.arrival.id):
             return parcel
@@ -168,24 +195,30 @@ class Deliverer:
         if job.has_own_readers:
             access = replace(access, own=tuple(kept for kept in access.own if kept.needs != READ))
         if earlier:
-            look = partial(self._folders.restrictions_of, earlier.folder, earlier.name)
-            restrictions += await self._folders.write(earlier.folder, place.name, look)
+            restrictions += await self._folders.write(
+                earlier.folder,
+                place.name,
+                lambda: self._folders.restrictions_of(earlier.folder, earlier.name),
+            )
         return access.narrowed_by(Access(others=restrictions))
 
-    async def _at(self, document: Document, step: Callable[[], T]) -> T:
-        """Take a step in the folder that a document goes to."""
+    async def _in_folder_of(self, document: Document, step: Callable[[], T]) -> T:
+        """Run a blocking step in the queue of the folder that a document goes to."""
         assert document.delivery
         route = document.delivery.folder
         return await self._folders.write(route, _source_name(document), step, document.id)
 
 
 def _source_name(document: Document) -> str:
-    """Return the name by which a trouble tells a document's folder. It has none of its words."""
+    """Return the inbox path of a document's source, to name its folder in error messages.
+
+    The delivery's own path would not do, since that may hold words from a restricted document.
+    """
     return document.place.name if document.place else ""
 
 
-def _closed(place: Place) -> Place:
-    """Return the place for an original that holds a forgotten document: it is ours alone."""
+def _made_private(place: Place) -> Place:
+    """Return a place that only scanfold may read, for an original with a forgotten document."""
     return replace(place, access=place.access.narrowed_by(Access(others=(CLOSED,))))
 
 

@@ -29,22 +29,22 @@ WRITING = stat.S_IWGRP | stat.S_IWOTH
 
 @dataclass
 class Target:
-    """An open folder that files of one source are about to be put in."""
+    """An open output folder, and the restrictions that one source's files are to get in it."""
 
     mirror: Mirror
     names: FolderNames
     access: Access  # of the source
-    way: list[Permissions]  # the folders above the new files
+    parents: list[Permissions]  # of the folders above the new files, outermost first
     withheld: int = 0  # bits that their modes must not have
 
     def create(
         self, stage: Stage, name: str, data: Iterable[bytes], modified: int | None = None
     ) -> tuple[durable.Content, set[Narrowing]]:
-        """Write a file in a private folder inside this one, for its source's readers alone."""
+        """Write a file in a stage, readable only by those who could read its source."""
         narrowing: set[Narrowing] = set()
 
         def prepare(file: int) -> None:
-            narrowing.update(restrict(file, self.access, self.way))
+            narrowing.update(restrict(file, self.access, self.parents))
             _withhold(file, self.withheld)
 
         content = durable.create(
@@ -55,7 +55,7 @@ class Target:
     def copy(
         self, stage: Stage, name: str, source: Path, sha256: str, modified: int
     ) -> set[Narrowing]:
-        """Do as `create` does with a work file, and check that it still holds what it should."""
+        """Copy a work file to a stage, as `create` does. Raise DamageError if it has changed."""
         try:
             file = source.open("rb")
         except FileNotFoundError:
@@ -77,7 +77,10 @@ def _withhold(descriptor: int, bits: int) -> None:
 
 
 class OutputFolders:
-    """The way into text/, processed/, originals/, failed/ and to-check/."""
+    """Opens text/, processed/, originals/, failed/ and to-check/, and queues the work in them.
+
+    In its methods, `output` is a folder's name in the config, and `name` a file's path below it.
+    """
 
     def __init__(self, config: Config, may_learn_mounts: bool = True) -> None:
         self._config = config
@@ -93,7 +96,7 @@ class OutputFolders:
     async def run(
         self, output: str, name: str, function: Callable[[], T], subject: str | None = None
     ) -> T:
-        """Run a blocking step on a file's folder. Steps on the same mount take turns.
+        """Run a blocking step on a file's folder. Steps on the same mount run one at a time.
 
         Two steps with the same `subject` never run at once, even if the first one hangs.
         """
@@ -110,19 +113,22 @@ class OutputFolders:
             raise TroubleError(explain("deliver to", error, self.path(output, name))) from None
 
     async def finish(self) -> None:
-        """Wait for the steps that are under way."""
+        """Wait for the steps that are under parents."""
         await self._queues.finish()
 
     @contextmanager
     def target(self, output: str, place: Place, below: Sequence[str] = ()) -> Iterator[Target]:
-        """Open the mirror of a source's folder, or folders `below` it. This blocks."""
+        """Open the mirror of a source's folder, or the folders `below` it, making any missing.
+
+        This blocks. It raises TroubleError if the folder's share is not mounted.
+        """
         top, folders = self._config.folder(output), names.split(place.name).folders
         access = place.access
         if self._config.for_path(place.name).output.access == "folder" and output != "to_check":
             access = access.of_folders()
         self._mounts.check(top, [*folders, *below])
         with mirrored(top, folders, access.folders) as mirror, ExitStack() as stack:
-            self._mounts.check(top, folders)  # it may have gone before we had the folder open
+            self._mounts.check(top, folders)  # again: the share may have gone meanwhile
             for name in below:
                 try:
                     stack.enter_context(self._named_folder(mirror, name))
@@ -131,12 +137,12 @@ class OutputFolders:
                     raise TroubleError(Trouble.NAME_TAKEN_BY_FILE(path=path)) from None
             access = replace(access, folders=(*access.folders, *(None for _ in below)))
             withheld = 0
-            if output == "originals":  # whoever may not write to it may write to nothing in it
+            if output == "originals":  # nothing in originals/ is more writable than that folder
                 withheld = WRITING & ~os.fstat(mirror.folders[0]).st_mode
             for folder in mirror.folders[1:]:
                 _withhold(folder, withheld)
-            way = self.way_through(output, mirror.folders)
-            yield Target(mirror, self._known.names_in(mirror.folder), access, way, withheld)
+            parents = self.permissions_down_to(output, mirror.folders)
+            yield Target(mirror, self._known.names_in(mirror.folder), access, parents, withheld)
 
     @contextmanager
     def _named_folder(self, mirror: Mirror, wanted: str) -> Iterator[None]:
@@ -152,24 +158,25 @@ class OutputFolders:
             mirror.names.append(name)
             yield
 
-    def way_through(self, output: str, folders: Sequence[int | Path]) -> list[Permissions]:
-        """Return the permissions above an output folder, and then of these folders. This blocks."""
+    def permissions_down_to(self, output: str, folders: Sequence[int | Path]) -> list[Permissions]:
+        """Return the permissions of an output folder's parents, then of `folders`. This blocks."""
         return [permissions_of(folder, ENTER) for folder in (*self._above[output], *folders)]
 
     def restrictions_of(
         self, output: str, name: str, delivered_to: str | None = None, is_folder: bool = False
     ) -> tuple[Permissions, ...]:
-        """Return what keeps some readers of an output folder from a file in it. This blocks.
+        """Return the permissions that keep some readers of an output folder from a file in it.
 
-        For a file that was moved here, the readers are those of the folder it was `delivered_to`.
+        For a file that was moved here, they are compared with the readers of the folder that it was
+        `delivered_to`. A missing file has none. This blocks.
         """
         top, first = self._config.folder(output), delivered_to or output
         path, folders, file = top / name, [], None
         with suppress(FileNotFoundError, NotADirectoryError):
-            readers = self.way_through(first, [self._config.folder(first)])
+            readers = self.permissions_down_to(first, [self._config.folder(first)])
             if self._config.folder(first) != top:
-                folders = self.way_through(output, [top])
-            with suppress(PermissionError):  # a folder on the way may be closed even to us
+                folders = self.permissions_down_to(output, [top])
+            with suppress(PermissionError):  # a folder on the parents may be closed even to us
                 for folder in reversed(path.parents[: name.count("/")]):
                     folders.append(permissions_of(folder, LIST))
                 file = permissions_of(path, LIST if is_folder else READ)
@@ -178,14 +185,14 @@ class OutputFolders:
 
     @contextmanager
     def holding(self, output: str, name: str) -> Iterator[int | None]:
-        """Open the folder of a file we put there; None if that sub-folder has gone. This blocks."""
+        """Open the folder that holds a file, or yield None if that has gone. This blocks."""
         top, folders = self._config.folder(output), name.split("/")[:-1]
         self._mounts.check(top, folders)
         with ExitStack() as stack:
             folder: int | None = stack.enter_context(durable.opened_folder(top))
             try:
-                for one in folders:
-                    folder = stack.enter_context(durable.opened_folder(one, folder))
+                for subfolder in folders:
+                    folder = stack.enter_context(durable.opened_folder(subfolder, folder))
             except (FileNotFoundError, NotADirectoryError):
                 folder = None
             yield folder
@@ -210,7 +217,7 @@ class OutputFolders:
         return missing
 
     def learn_mounts(self) -> None:
-        """Take note, in the background, of the mounts in the output folders before any can go."""
+        """Record the output folders' mounts in the background, so that a lost one is noticed."""
         for output in (*layout.OUTPUTS, "to_check"):
             Call(self._learn_mounts, self._config.folder(output))
 
@@ -218,5 +225,5 @@ class OutputFolders:
         real = top.resolve()
         for point in mount_points().keys() | {real}:
             if point.is_relative_to(real):
-                with suppress(TroubleError):  # a delivery that needs it will say so
+                with suppress(TroubleError):  # a delivery to that folder will report it
                     self._mounts.check(top, point.relative_to(real).parts)

@@ -1,4 +1,4 @@
-"""originals/: the untouched bytes of each file that we changed, or are in doubt about."""
+"""The folder originals/: an exact copy of each scan that we changed, or must not risk losing."""
 
 from contextlib import suppress
 from itertools import chain
@@ -11,14 +11,14 @@ from scanfold.state.store import Store
 
 
 class Originals:
-    """Puts snapshots in originals/. Its methods block."""
+    """Copies snapshots to originals/. Its methods block."""
 
     def __init__(self, store: Store, folders: OutputFolders) -> None:
         self._store = store
         self._folders = folders
 
     def keep(self, arrival: Arrival, place: Place, for_good: bool) -> str:
-        """Return the original's path below originals/. Doing this twice keeps one copy."""
+        """Copy an arrival to originals/ unless it is there already, and return its path there."""
         with self._folders.target("originals", place) as target:
             name, is_there = _choose_name(target, arrival, place)
             path = target.mirror.path_of(name)
@@ -35,8 +35,11 @@ class Originals:
         self._store.journal.append(entry, arrival.journal_offset if is_there else None)
         return path
 
-    def take_back(self, arrival: Arrival) -> None:
-        """Remove the copy that we made for an earlier place, where more people may read it."""
+    def remove(self, arrival: Arrival) -> None:
+        """Delete an arrival's copy from originals/, because it has the wrong folder or readers.
+
+        The snapshot is checked first, so that `keep` can make the copy again.
+        """
         assert arrival.original
         self._store.arrivals.check_snapshot(arrival)
         with self._folders.holding("originals", arrival.original.name) as folder:
@@ -56,7 +59,7 @@ class Originals:
 
 
 def _choose_name(target: Target, arrival: Arrival, place: Place) -> tuple[str, bool]:
-    """Return a name that is free or holds these bytes already, and which of the two."""
+    """Return a name for an original, and whether a file with these bytes has it already."""
     folder, (_, stem, extension) = target.mirror.folder, names.split(place.name)
     redo = arrival.retry.redo if arrival.retry else None
     if redo and redo.original:
@@ -64,10 +67,12 @@ def _choose_name(target: Target, arrival: Arrival, place: Place) -> tuple[str, b
             if durable.holds(folder, redo.original, arrival.sha256):
                 return redo.original, True
     stem = names.accepted(folder, stem, ".json")
-    # A scanner may use one name for ever. The checksum finds a file again without a search.
-    mark = f"-{arrival.sha256[:8]}"
-    marked = names.stems(names.shortened(stem, mark + ".json") + mark)
-    for name in (candidate + extension for candidate in chain([names.numbered(stem, 1)], marked)):
+    # A scanner may give every scan the same name. With the checksum in the name, instead of a
+    # number, we find an existing copy without reading all the others.
+    suffix = f"-{arrival.sha256[:8]}"
+    with_checksum = names.stems(names.shortened(stem, suffix + ".json") + suffix)
+    for candidate in chain([names.numbered(stem, 1)], with_checksum):
+        name = candidate + extension
         if not target.names.is_taken(folder, name):
             return name, False
         with suppress(PermissionError):

@@ -1,8 +1,9 @@
 """Putting one document in its folder, exactly once.
 
-The document, its report and its text file are first staged in a private folder inside the target
-folder, and the document's record says so. Then each is renamed to its place, the document last.
-Only a rename that we saw succeed, or the document under its name, proves a delivery.
+The document, its report and its text file are first written to a stage, which is a private folder
+inside the target folder, and the document's record then says STAGED. Next each file is renamed to
+its place, the document last. A document counts as arrived only if we saw that rename succeed, or
+find the document under its name.
 """
 
 from contextlib import suppress
@@ -49,7 +50,7 @@ class Parcel:
 
     @property
     def extensions(self) -> list[str]:
-        """The endings of the files that it becomes."""
+        """The extensions of its files: the document, the report, and any text file."""
         return [self.extension, ".json", *([] if self.text is None else [".txt"])]
 
     def with_report(self, **changes: object) -> "Parcel":
@@ -59,7 +60,7 @@ class Parcel:
 
 @dataclass(frozen=True)
 class Address:
-    """Where a parcel is to go, and for whom."""
+    """Where a parcel is to go, under what name, and who may read it."""
 
     inbox_place: Place  # of its arrival; if that changes meanwhile, nothing is published
     place: Place  # the same, with the readers that the document is to have
@@ -73,17 +74,17 @@ class Evidence(Enum):
 
     ARRIVED = auto()
     NOT_ARRIVED = auto()
-    DOUBT = auto()  # after a crash: it went out and was moved on, or was taken while it was staged
+    DOUBT = auto()  # after a crash: either it arrived and was moved, or it was taken from the stage
 
 
 class Publisher:
-    """The steps of a delivery. They block, and each can be taken again after an error."""
+    """The steps of publishing a document. They block, and each may be repeated after an error."""
 
     def __init__(self, store: Store, folders: OutputFolders) -> None:
         self._store = store
         self._folders = folders
-        self._staged: dict[str, Report] = {}  # by document: those that this run has staged
-        self._renamed: set[str] = set()  # those that this run has seen arrive
+        self._staged: dict[str, Report] = {}  # the reports that this process has staged, by id
+        self._renamed: set[str] = set()  # the ids of the documents that it has seen arrive
 
     def publish(
         self, arrival: Arrival, document: Document, parcel: Parcel, address: Address
@@ -114,7 +115,7 @@ class Publisher:
                 target.names.add(folder, (stem + ending for ending in parcel.extensions))
 
     def examine(self, arrival: Arrival, document: Document) -> Evidence:
-        """Find out how far a staged document got, and publish it if it is all still there."""
+        """Find out whether a staged document arrived. If it is still staged, try to publish it."""
         delivery = _delivery(document)
         with self._folders.holding(delivery.folder, delivery.name) as folder:
             if folder is None:
@@ -127,7 +128,7 @@ class Publisher:
                 return Evidence.ARRIVED
             if is_staged:
                 has_moved = document.place not in (None, arrival.place)
-                if not has_moved and _is_whole(folder, document):
+                if not has_moved and _is_staged_intact(folder, document):
                     renamed = self._rename_all(document, folder)
                     return Evidence.ARRIVED if renamed else Evidence.NOT_ARRIVED
                 return Evidence.NOT_ARRIVED
@@ -137,28 +138,31 @@ class Publisher:
             return Evidence.NOT_ARRIVED
 
     def confirm(self, document: Document, unless_since: int | None = None, doubt: str = "") -> None:
-        """Tell the journal and the record that a document has arrived."""
+        """Record in the journal, and then in its own record, that a document has arrived.
+
+        `unless_since` is as for `Journal.append`. `doubt` says why the arrival is not certain.
+        """
         assert document.entry
         changes = {"time": self._store.journal.now(), "why": doubt or document.entry.why}
         self._store.journal.append(document.entry.model_copy(update=changes), unless_since)
-        replaces = None if doubt else document.replaces  # then the earlier result stays
+        replaces = None if doubt else document.replaces  # in doubt, the earlier result stays
         self._store.documents.move(document, DocumentState.DELIVERED, replaces=replaces)
 
     def undo(self, document: Document) -> None:
-        """Take back an attempt that did not get through."""
+        """Remove what a failed attempt left: its stage, and any published report or text file."""
         if document.state is DocumentState.DELIVERED:
-            return  # a step that hung has got through after all
+            return  # an attempt that hung has succeeded after all
         delivery = _delivery(document)
-        # First, since the record may say "staged" although saving it failed.
+        # Save this first: the record on the disk may say STAGED, even if saving that failed.
         self._store.documents.move(document, DocumentState.STAGING)
         with self._folders.holding(delivery.folder, delivery.name) as folder:
             if folder is not None:
                 if not delivered.is_in(folder, delivery):
-                    _take_back_report_and_text(folder, document)
+                    _remove_published_companions(folder, document)
                 staging.remove_stage(folder, document.id)
 
     def finish(self, document: Document) -> Report | None:
-        """Clear up after a delivery, and return its report unless somebody has taken that."""
+        """Remove a delivered document's stage, and return its report if that can be found."""
         delivery = _delivery(document)
         with self._folders.holding(delivery.folder, delivery.name) as folder:
             if folder is not None:
@@ -170,11 +174,11 @@ class Publisher:
             return report
 
     def _may_show_words(self, route: str, place: Place) -> bool:
-        """Whether all who can list a document's folder may read it, and so may see its words."""
+        """Whether a document may be named from its words: all who list its folder may read it."""
         if not (place.access.own or place.access.others):
             return True
         with self._folders.target(route, place) as target:
-            return may_see_names(target.way, target.access)
+            return may_see_names(target.parents, target.access)
 
     def _stage(
         self, arrival: Arrival, document: Document, parcel: Parcel, place: Place, target: Target
@@ -187,7 +191,9 @@ class Publisher:
             text = None
             if parcel.text is not None:
                 text, _ = target.create(stage, TEXT, [parcel.text.encode(errors="replace")])
-            report = _completed(parcel.report, arrival.source_name, delivery, text, narrowing)
+            report = _completed_report(
+                parcel.report, arrival.source_name, delivery, text, narrowing
+            )
             target.create(stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"])
             durable.sync(stage.folder)
         self._staged[document.id] = report
@@ -214,7 +220,11 @@ class Publisher:
         )
 
     def _rename_all(self, document: Document, folder: int) -> bool:
-        """Publish the staged files. Return False if somebody has taken one of them, or a name."""
+        """Rename the staged files to their places: the report, the text file, then the document.
+
+        Return False if somebody has removed one of them, or has taken one of the names. An earlier
+        result of the same name is overwritten only if `replacing.may_replace` allows it.
+        """
         delivery, old = _delivery(document), document.replaces
         path = PurePosixPath(delivery.name)
         replaces = old is not None and old.is_at(delivery) and replacing.may_replace(folder, old)
@@ -239,13 +249,14 @@ class Publisher:
         return True
 
     def _lacks_text_file(self, document: Document, folder: int) -> bool:
+        """Whether the staged report names a text file that is not in the folder."""
         report, stem = self._staged.get(document.id), PurePosixPath(_delivery(document).name).stem
         has_text_file = report is not None and report.output.text_file is not None
         return has_text_file and not durable.exists(folder, f"{stem}.txt")
 
 
 def _choose_stem(target: Target, arrival: Arrival, parcel: Parcel, address: Address) -> str:
-    """Return the stem of the result that is replaced, if that fits, or else a free one."""
+    """Return the stem to publish under: the replaced result's if possible, or else a free one."""
     folder, old = target.mirror.folder, address.replaces
     if old and old.folder == parcel.report.output.folder:
         path = PurePosixPath(old.name)
@@ -255,7 +266,7 @@ def _choose_stem(target: Target, arrival: Arrival, parcel: Parcel, address: Addr
             return path.stem
     wanted = address.named[-1] if address.named else address.stem
     stem = names.numbered(names.accepted(folder, wanted, ".json"), 1)
-    # If this is our own delivery, dragged back to the inbox, the report that it left is outdated.
+    # If somebody moved a delivery back to the inbox, delete the report that it left behind.
     has_document = durable.exists(folder, stem + parcel.extension)
     was_left = not has_document and durable.exists(folder, f"{stem}.json")
     if was_left and replacing.remove_report_and_text(folder, stem, arrival.sha256):
@@ -263,14 +274,14 @@ def _choose_stem(target: Target, arrival: Arrival, parcel: Parcel, address: Addr
     return target.names.free_stem(folder, stem, parcel.extensions)
 
 
-def _completed(
+def _completed_report(
     report: Report,
     source_name: str,
     delivery: Delivery,
     text: durable.Content | None,
     narrowing: set[Narrowing],
 ) -> Report:
-    """Fill in the parts of a report that only the delivery decides."""
+    """Add what only publishing decides to a report: names, and notes on restricted access."""
     output = report.output.model_copy(update={"name": delivery.name})
     if text:
         text_file = str(PurePosixPath(delivery.name).with_suffix(".txt"))
@@ -292,12 +303,14 @@ def _has_staged(folder: int, document: Document, name: str) -> bool:
     return False
 
 
-def _is_whole(folder: int, document: Document) -> bool:
+def _is_staged_intact(folder: int, document: Document) -> bool:
+    """Whether the staged document still has the bytes that we wrote."""
     with staging.existing_stage(folder, document.id) as stage:
         return durable.holds(stage.folder, DOCUMENT, _delivery(document).sha256)
 
 
-def _take_back_report_and_text(folder: int, document: Document) -> None:
+def _remove_published_companions(folder: int, document: Document) -> None:
+    """Delete the report and text file that were published for a document that did not arrive."""
     delivery = _delivery(document)
     stem = PurePosixPath(delivery.name).stem
     if _has_staged(folder, document, TEXT):  # then a text file of that name is somebody else's

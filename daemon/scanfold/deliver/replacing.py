@@ -26,7 +26,7 @@ def result_to_replace(job: Job, part: Part, report: Report) -> Delivery | None:
 
 
 def may_replace(folder: int, old: Delivery) -> bool:
-    """Whether nobody has changed an earlier result in this open folder."""
+    """Whether an earlier result in this open folder is unchanged, and so is its text file."""
     stem = PurePosixPath(old.name).stem
     return delivered.is_in(folder, old) and not is_text_edited(folder, stem)
 

@@ -1,1 +1,1 @@
-"""Everything that touches the disk for keeps."""
+"""Working with files and folders: durable writes, deleting, names, walking, and permissions."""

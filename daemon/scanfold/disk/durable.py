@@ -1,7 +1,24 @@
-"""The one place that knows how to make a change survive a crash, and that deletes a document.
+"""Writing, renaming and deleting files so that the change survives a crash.
 
-The order is always the same: write under a private name, sync, rename, sync the folder. Functions
-that take a `folder` work on a descriptor, so that a link put in the path cannot redirect them.
+A write always goes in this order: write under a private name, sync, rename, sync the folder.
+Functions that take a `folder` work on a descriptor, so that a link put in the path cannot redirect
+them.
+
+Where is a file deleted? A user's file is deleted only by `remove`, or overwritten by `rename` with
+`replace=True`. Neither checks anything. The conditions stand with these callers:
+
+- `inbox/files.py` deletes a scan from the inbox, once it is delivered and still unchanged.
+- `deliver/replacing.py` deletes an earlier result that a retry or a continued scan replaces. If
+  both have one name, `deliver/publish.py` overwrites it under the same conditions.
+- `deliver/originals.py` deletes a copy in originals/ when its scan has moved or been restricted,
+  and then makes it anew.
+- `followers/retention.py` deletes an original after `output.keep_originals_days`.
+- `tools/forget/removal.py` and `followers/forgetting.py` delete what `scanfold forget` names.
+- `tools/convert/in_place.py` and `out.py` overwrite a PDF for `scanfold convert`.
+- `jobs/retry.py` overwrites an inbox file only with the same bytes.
+
+All other callers delete files that scanfold itself made: reports, text files, pictures, pages in
+to-check/, and work files. Our own copy of a scan is deleted by `state/arrivals.py`.
 """
 
 import ctypes
@@ -30,7 +47,7 @@ stopping = threading.Event()  # set at shutdown, to break off long copies
 
 
 class Content(NamedTuple):
-    """What tells one file's bytes from another's."""
+    """The checksum and size of a file's bytes."""
 
     sha256: str
     size: int
@@ -58,7 +75,7 @@ def below(top: Path, names: Sequence[str]) -> Iterator[list[int]]:
 
 
 def open_regular(folder: int, name: str) -> BinaryIO:
-    """Open for reading. A link or a special file counts as absent."""
+    """Open a file for reading. A link or a special file raises FileNotFoundError."""
     if stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
         descriptor = os.open(name, flags, dir_fd=folder)
@@ -78,7 +95,7 @@ def exists(folder: int, name: str) -> bool:
 
 
 def chunks(file: BinaryIO) -> Iterator[bytes]:
-    """Read the rest of a file piece by piece, and stop at shutdown."""
+    """Yield the rest of a file piece by piece. Raises InterruptedError at shutdown."""
     while chunk := file.read(CHUNK):
         if stopping.is_set():
             raise InterruptedError(errno.EINTR, "Shutting down")
@@ -87,7 +104,7 @@ def chunks(file: BinaryIO) -> Iterator[bytes]:
 
 
 def content_of(file: BinaryIO, most_bytes: int = sys.maxsize) -> Content:
-    """Hash the rest of an open file, or only the start of that."""
+    """Return the checksum and size of the rest of an open file, up to `most_bytes`."""
     digest, size = hashlib.sha256(), 0
     for whole_chunk in chunks(file):
         chunk = whole_chunk[: most_bytes - size]
@@ -125,10 +142,11 @@ def create(
     prepare: Callable[[int], object] | None = None,
     modified: int | None = None,
 ) -> Content:
-    """Write and sync a new file. Its name is safe only after the folder's next sync.
+    """Write and sync a new file. The caller syncs the folder, to make the name last too.
 
-    `prepare` gets its descriptor while it is still empty. `modified` is its date, in nanoseconds.
-    Where the file system allows, it has no name until it is whole, so that nobody can take a part.
+    `prepare` gets the descriptor while the file is still empty. `modified` is the file's date, in
+    nanoseconds. Where the file system allows, the file has no name until it is complete, so that
+    nobody can take half of it.
     """
     descriptor, named = _open_new(folder, name, mode)
     digest, size = hashlib.sha256(), 0
@@ -155,7 +173,7 @@ def create(
 
 
 def _open_new(folder: int, name: str, mode: int) -> tuple[int, bool]:
-    """Return a descriptor, and whether the file has its name already."""
+    """Open a new file, with no name if possible. Return its descriptor, and whether it has one."""
     try:
         return os.open(".", os.O_WRONLY | os.O_TMPFILE, mode, dir_fd=folder), False
     except OSError as error:
@@ -166,9 +184,10 @@ def _open_new(folder: int, name: str, mode: int) -> tuple[int, bool]:
 
 
 def _set_date(descriptor: int, modified: int) -> None:
+    """Set a file's modification time, if the file system lets us."""
     try:
         os.utime(descriptor, ns=(os.fstat(descriptor).st_atime_ns, modified))
-    except OSError as error:  # on a share that gives every file to one owner, only that one may
+    except OSError as error:  # some shares give every file to one owner, who alone may do this
         if error.errno not in (*UNSUPPORTED, errno.EPERM, errno.EACCES):
             raise
 
@@ -188,7 +207,7 @@ def append(path: Path, line: bytes) -> None:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
     try:
         size = os.fstat(descriptor).st_size
-        if size and os.pread(descriptor, 1, size - 1) != b"\n":  # a power cut tore the last one
+        if size and os.pread(descriptor, 1, size - 1) != b"\n":  # the last line was cut short
             line = b"\n" + line
         try:
             if os.write(descriptor, line + b"\n") <= len(line):
@@ -205,7 +224,7 @@ def append(path: Path, line: bytes) -> None:
 
 
 def sync(folder: int) -> None:
-    """Make the names in a folder last."""
+    """Write a folder's entries to the disk, so that new names survive a power cut."""
     try:
         os.fsync(folder)
     except OSError as error:
@@ -222,7 +241,7 @@ def make_folder(parent: int, name: str, mode: int) -> None:
 
 
 def make_own_folder(path: Path) -> None:
-    """Make a private folder in one that has to be there: a missing parent may be a lost mount."""
+    """Make a private folder. Its parent is not made, since that may be a missing mount."""
     with opened_folder(path.parent) as parent:
         make_folder(parent, path.name, 0o700)
 
@@ -250,7 +269,10 @@ def rename(folder: int, name: str, target: int, new_name: str, *, replace: bool 
 
 
 def _rename_without_flag(folder: int, name: str, target: int, new_name: str) -> None:
-    """NFS has no RENAME_NOREPLACE. A link never overwrites either; without links, look first."""
+    """Rename without overwriting where RENAME_NOREPLACE is missing, as on NFS.
+
+    It makes a hard link, which never overwrites. Without hard links, it checks the name first.
+    """
     try:
         os.link(name, new_name, src_dir_fd=folder, dst_dir_fd=target, follow_symlinks=False)
     except FileExistsError:
@@ -268,7 +290,7 @@ def _rename_without_flag(folder: int, name: str, target: int, new_name: str) -> 
 
 
 def remove(folder: int, name: str) -> None:
-    """Delete a file, if it is there."""
+    """Delete a file, if it is there. The module's docstring lists who deletes what."""
     with suppress(FileNotFoundError):
         os.unlink(name, dir_fd=folder)
 

@@ -14,23 +14,23 @@ FOLDERS_REMEMBERED = 16
 
 @dataclass
 class FolderNames:
-    """The names in one folder, as hashes. One thread at a time works on a folder."""
+    """A cache of the names in one folder, as hashes. Only one thread may use it at a time."""
 
-    modified: int | None = None  # the folder's time when these were true
+    modified: int | None = None  # the folder's modification time when the cache was right
     exact: set[int] = field(default_factory=set)
     folded: set[int] = field(default_factory=set)  # without regard to case and Unicode form
-    last_number: dict[int, int] = field(default_factory=dict)  # by stem: all up to it are taken
+    last_number: dict[int, int] = field(default_factory=dict)  # by stem: taken up to this number
 
     def is_taken(self, folder: int, name: str) -> bool:
         """Whether a file has this name, in any letter case."""
         if durable.exists(folder, name):
             return True
-        if hash(name) in self.exact:  # it went within one tick of the folder's clock
+        if hash(name) in self.exact:  # it was deleted too soon for the folder's time to change
             self.relist(folder)
         return _folded(name) in self.folded
 
     def spelling(self, folder: int, name: str) -> str:
-        """Return a name as the folder already has it, in whatever letter case; else as it is."""
+        """Return the folder's own spelling of a name that it has in another case, or the name."""
         if durable.exists(folder, name) or not self.is_taken(folder, name):
             return name
         return next((old for old in os.listdir(folder) if _folded(old) == _folded(name)), name)
@@ -49,7 +49,7 @@ class FolderNames:
             number = max(number, self.last_number.get(_folded(stem), 0)) + 1
 
     def add(self, folder: int, new: Iterable[str]) -> None:
-        """Take note of our own change to the folder."""
+        """Add the names that we have just made, so that the folder need not be listed again."""
         self._remember(new)
         self.modified = os.fstat(folder).st_mtime_ns
 
@@ -69,14 +69,14 @@ class FolderNames:
 
 
 class KnownFolders:
-    """The names in the folders that were last delivered to."""
+    """The `FolderNames` of the folders that were delivered to most recently."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], FolderNames] = {}
         self._lock = threading.Lock()
 
     def names_in(self, folder: int) -> FolderNames:
-        """Call before changing a folder: it is listed again if somebody else has changed it."""
+        """Return a folder's names, listing it again if it has changed. Call this before writing."""
         info = os.fstat(folder)
         with self._lock:
             known = self._known.pop((info.st_dev, info.st_ino), None) or FolderNames()
@@ -89,4 +89,5 @@ class KnownFolders:
 
 
 def _folded(name: str) -> int:
+    """Return a hash that is equal for names that differ only in case or Unicode form."""
     return hash(unicodedata.normalize("NFC", name.casefold()))

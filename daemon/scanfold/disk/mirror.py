@@ -1,4 +1,7 @@
-"""Mirroring the inbox's sub-folders in an output folder, open to no more people than they are."""
+"""Mirrors: the sub-folders of an output folder that repeat the inbox's sub-folders.
+
+A mirror has the name of its source folder, and is open to no more people than that is.
+"""
 
 import os
 import stat
@@ -74,7 +77,7 @@ def tighten_mirror(top: Path, wanted: Sequence[str], source: Permissions) -> Non
 
 
 def make_like(parent: int, name: str, model: int) -> None:
-    """Make a folder for the same people as the folder `model`."""
+    """Make a folder with the same permissions as the open folder `model`."""
     permissions = permissions_of(model, LIST)
     with _new_folder(parent, name) as folder:
         _restrict(folder, _copyable(permissions))
@@ -83,6 +86,7 @@ def make_like(parent: int, name: str, model: int) -> None:
 
 
 def _make(parent: int, name: str, source: Permissions | None) -> None:
+    """Make a mirror with its source's permissions, or with the usual ones if `source` is None."""
     if source is None:
         durable.make_folder(parent, name, 0o777)
         return
@@ -109,7 +113,7 @@ def _copyable(source: Permissions) -> Permissions:
 
 
 def _tighten(folder: int, source: Permissions, path: Path) -> None:
-    """Restrict a mirror that is older than its source's restriction. A stricter one stays so."""
+    """Narrow an existing mirror that is more open than its source. A stricter one is left alone."""
     source = _copyable(source)
     if _is_looser(permissions_of(folder, LIST), source):
         _restrict(folder, replace(source, mode=source.mode & os.fstat(folder).st_mode))
@@ -118,6 +122,7 @@ def _tighten(folder: int, source: Permissions, path: Path) -> None:
 
 
 def _is_looser(mirror: Permissions, source: Permissions) -> bool:
+    """Whether a mirror may let in somebody whom its source keeps out."""
     if mirror.mode & ~source.mode & 0o055:
         return True
     if not mirror.mode & 0o050:
@@ -158,4 +163,5 @@ def _for_mirror(source: Permissions) -> Permissions:
 
 
 def _grants(acl: Sequence[AclEntry]) -> set[AclEntry]:
+    """Return the entries of an access list that are about a user or a group."""
     return {entry for entry in acl if entry.tag not in (unix.MASK, unix.OTHER)}

@@ -1,4 +1,8 @@
-"""Is a share still mounted? Without it, its mount point is an ordinary folder that hides files."""
+"""Checking that a share is still mounted.
+
+Without its share, a mount point is an ordinary folder. Files that we wrote there would be hidden as
+soon as the share came back.
+"""
 
 import os
 import re
@@ -25,18 +29,21 @@ class Mount(NamedTuple):
     is_bound: bool  # it shows a folder of a file system, and not its top
 
 
-class Seen(NamedTuple):
-    """What a mount point showed while it was mounted."""
+class SeenMount(NamedTuple):
+    """The inode and the kind of file system that a mount point had while it was mounted."""
 
     inode: int
     kind: str
 
 
-Remembered = TypeAdapter(dict[str, Seen])
+Remembered = TypeAdapter(dict[str, SeenMount])
 
 
 class Mounts:
-    """The mounts on which folders have been seen, kept in the state folder across restarts."""
+    """The mounts that our folders have been seen on. They are saved in the state folder.
+
+    With `may_learn` false, as for commands, a new mount is not remembered.
+    """
 
     def __init__(self, state: Path, may_learn: bool = True) -> None:
         self._may_learn = may_learn
@@ -51,28 +58,33 @@ class Mounts:
             self._seen = {}
 
     def check(self, top: Path, below: Iterable[str] = ()) -> None:
-        """Raise TroubleError if a mount that a folder belongs on is missing."""
+        """Raise TroubleError if a folder lies on a mount that is missing. Remember any new one.
+
+        A mount is expected if it is listed in fstab, or has been seen before.
+        """
         self._resolved[top] = top.resolve()
         folder = self._resolved[top].joinpath(*below)
-        # A mount that holds the state folder cannot go unnoticed, as our records go with it.
-        way = [one for one in (folder, *folder.parents) if not self._state.is_relative_to(one)]
-        inodes = {path: _inode(path) for path in way}  # first, since a look wakes an automount
+        # Skip the mounts that hold the state folder: if one goes, `layout.Claim` notices.
+        paths = [path for path in (folder, *folder.parents) if not self._state.is_relative_to(path)]
+        inodes = {path: _inode(path) for path in paths}  # first, since `stat` wakes an automount
         mounted = mount_points()
         for path, inode in inodes.items():
             remembered, mount = self._seen.get(str(path)), mounted.get(path)
-            # systemd and containers bind the bare folder, which shows when the share on it goes.
+            # systemd and containers bind-mount the folder beneath a share. When the share goes,
+            # there is still a mount here, but of another kind.
             is_bare = mount and remembered and mount.is_bound and mount.kind != remembered.kind
             if mount and inode is not None and not is_bare:
                 if remembered != (inode, mount.kind) and self._may_learn:
-                    self._remember(path, Seen(inode, mount.kind))
+                    self._remember(path, SeenMount(inode, mount.kind))
             elif path in self._listed and path not in mounted:
                 raise TroubleError(Trouble.NOT_MOUNTED_AT_BOOT(path=path, fstab=FSTAB))
-            # systemd mounts a folder on itself. Outside the unit it is the same, but no mount.
+            # systemd also mounts a folder on itself. Outside the unit that folder is no mount,
+            # but it has the same inode, and so does not count as missing.
             elif remembered is not None and (is_bare or remembered.inode != inode):
                 raise TroubleError(Trouble.NO_LONGER_MOUNTED(path=path, record=self._file))
 
     def known_below(self, top: Path) -> list[Path]:
-        """Return the mount points in a folder that have been seen or are in fstab, from `top`."""
+        """Return the expected mount points inside a folder, relative to that folder."""
         real = top.resolve()
         points = self._listed | set(map(Path, self._seen))
         return [point.relative_to(real) for point in points if point.is_relative_to(real)]
@@ -86,10 +98,10 @@ class Mounts:
                 found = top
         return found
 
-    def _remember(self, path: Path, found: Seen) -> None:
+    def _remember(self, path: Path, found: SeenMount) -> None:
         with self._lock:
             seen = self._seen | {str(path): found}
-            with suppress(OSError, ValueError):  # it then holds for this run alone
+            with suppress(OSError, ValueError):  # it is then remembered only until we stop
                 durable.write(self._file, Remembered.dump_json(seen))
             self._seen = seen
 
@@ -119,6 +131,7 @@ def _listed_in_fstab() -> set[Path]:
 
 
 def _unescaped(field: bytes) -> Path:
+    """Decode a path from a mount table, which writes a space as an octal escape."""
     return Path(os.fsdecode(re.sub(rb"\\([0-3][0-7]{2})", lambda m: bytes([int(m[1], 8)]), field)))
 
 

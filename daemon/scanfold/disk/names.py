@@ -17,7 +17,7 @@ TRIAL = PRIVATE + "name"  # the folder in which a name is tried
 LONGEST_NAME = 255  # bytes
 LONGEST_STEM = 240  # bytes; this leaves room for a number and an ending
 SHORT_NAME = 100  # bytes; with its endings it fits even eCryptfs, which has the shortest names
-PLAIN = re.compile(rf"[\w .,()+-]{{0,{SHORT_NAME - 1}}}[\w)]", re.ASCII)  # is accepted everywhere
+ALWAYS_ACCEPTED = re.compile(rf"[\w .,()+-]{{0,{SHORT_NAME - 1}}}[\w)]", re.ASCII)
 BAD_START = " .~-"  # a name that begins so is hidden, or looks like a lock file or an option
 # What Windows refuses: some characters, a dot or space at the end, and the names of its devices.
 FORBIDDEN = re.compile(r'[\0-\x1f<>:"\\|?*]')
@@ -41,7 +41,7 @@ def is_document(name: str) -> bool:
 
 
 def spelt(name: str) -> str:
-    """Spell bytes that are not UTF-8 as %XX, so that a name can stand in JSON and on a share."""
+    """Return a name with each byte that is not UTF-8 written as %XX, for JSON and for shares."""
     return re.sub("[\udc80-\udcff]", lambda match: f"%{ord(match[0]) - 0xDC00:02X}", name)
 
 
@@ -51,7 +51,7 @@ def printable(text: str) -> str:
 
 
 def split(path: str) -> Name:
-    """Take a path apart, spelling each part for the output folders."""
+    """Split an inbox path into folders, stem and extension, as the output folders spell them."""
     *folders, name = spelt(path).split("/")
     stem, dot, extension = name.rpartition(".")
     folders = [shortened(folder, "") for folder in folders]
@@ -101,8 +101,11 @@ def portable(name: str) -> str:
 
 
 def accepted(folder: int, name: str, ending: str = "") -> str:
-    """Return a name, or the nearest spelling of it that this folder's file system takes."""
-    if PLAIN.fullmatch(name + ending) and not DEVICE.match(name):
+    """Return a name, or the nearest spelling of it that this folder's file system accepts.
+
+    An unusual name is tried out in a temporary folder. `ending` is added for that trial.
+    """
+    if ALWAYS_ACCEPTED.fullmatch(name + ending) and not DEVICE.match(name):
         return name
     spellings = [
         shortened(name, ending),
@@ -112,14 +115,14 @@ def accepted(folder: int, name: str, ending: str = "") -> str:
     ]
     try:
         with durable.private_folder(folder, TRIAL) as trial:
-            taken = (spelling for spelling in spellings if _takes(trial, spelling + ending))
+            taken = (spelling for spelling in spellings if _accepts(trial, spelling + ending))
             return next(taken, spellings[-1])
     finally:
         durable.remove_tree(TRIAL, folder)
 
 
-def _takes(folder: int, name: str) -> bool:
-    """Make a folder of this name, since no call tells what a file system refuses or alters."""
+def _accepts(folder: int, name: str) -> bool:
+    """Whether a folder can be made under exactly this name. Only trying it can tell."""
     try:
         os.mkdir(name, dir_fd=folder)
     except OSError as error:

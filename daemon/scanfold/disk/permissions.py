@@ -1,4 +1,7 @@
-"""A file's or a folder's owner, mode and access list, and the people whom they let in."""
+"""Reading and copying the owner, mode and access list of a file, and whom they let in.
+
+`access.py` uses this to decide who may read what we write.
+"""
 
 import errno
 import os
@@ -13,9 +16,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 READ, WRITE, ENTER = 4, 2, 1
-LIST = READ | ENTER  # without READ a folder is a drop box, whose files are not for its visitors
+LIST = READ | ENTER  # a folder without READ is a drop box: its writers may not read its files
 UNKNOWN = 0xFFFFFFFF  # a user or a group that has no id in our user namespace
-UNMAPPED = 65534  # what `stat` shows for such a one
+UNMAPPED = 65534  # the id that `stat` shows for such a user or group
 
 ACL, DEFAULT_ACL, NFS4_ACL = (
     "system.posix_acl_access",
@@ -37,9 +40,9 @@ class AclEntry(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Permissions:
-    """One barrier on the way to a file's bytes: the file itself, or a folder above it."""
+    """The owner, mode and access list of a file or a folder, and the right that is asked of it."""
 
-    needs: int  # the bits that let somebody through: READ, LIST or ENTER
+    needs: int  # the right that somebody needs to pass: READ, LIST or ENTER
     mode: int
     uid: int
     gid: int
@@ -48,13 +51,13 @@ class Permissions:
 
     @property
     def is_open(self) -> bool:
-        """Whether everybody gets through."""
+        """Whether everybody has the needed right."""
         audience = surely_admitted(self)
         return audience.everyone and not audience.barred
 
 
 CLOSED = Permissions(LIST, 0o700, UNKNOWN, UNKNOWN, acl_unreadable=True)
-"""Stands for a folder that we may not look into."""
+"""Permissions that let nobody in. They are assumed for a folder that we may not read."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,10 @@ class Audience:
     groups: frozenset[int] = frozenset()
     users: frozenset[int] = frozenset()
     barred: frozenset[int] = frozenset()  # users who are left out of `everyone` and `groups`
-    exact: bool = True  # False if people had to be left out, for want of a way to name them
+    exact: bool = True  # False if some people were left out because they cannot be named here
 
     def admits(self, user: int) -> bool:
-        """Whether a user is one of them. Root and we ourselves always are."""
+        """Whether a user is in this set. Root and scanfold's own user always are."""
         if user in (0, os.geteuid()) or user in self.users:
             return True
         if user in self.barred:
@@ -76,7 +79,7 @@ class Audience:
         return self.everyone or not self.groups.isdisjoint(_groups_of(user))
 
     def is_within(self, other: "Audience") -> bool:
-        """Whether each of these people is among the others."""
+        """Whether everybody in this set is also in the other."""
         if not all(map(other.admits, self.users)):
             return False
         if not self.everyone and not self.groups:
@@ -86,13 +89,14 @@ class Audience:
         return other.everyone or (not self.everyone and self.groups <= other.groups)
 
     def __and__(self, other: "Audience") -> "Audience":
+        """Return the people who are in both sets, or fewer if they cannot all be named."""
         exact = self.exact and other.exact
         if self.everyone or other.everyone:
             groups = other.groups if self.everyone else self.groups
         else:  # no mode or access list can ask that somebody be in two groups
             groups = self.groups & other.groups
             exact = exact and groups in (self.groups, other.groups)
-        users = (one for one in self.users | other.users if self.admits(one) and other.admits(one))
+        users = (uid for uid in self.users | other.users if self.admits(uid) and other.admits(uid))
         everyone = self.everyone and other.everyone
         return Audience(everyone, groups, frozenset(users), self.barred | other.barred, exact)
 
@@ -100,7 +104,7 @@ class Audience:
 def permissions_of(target: int | Path, needs: int) -> Permissions:
     """Read the permissions of an open file or folder, or of a path."""
     info = os.stat(target)
-    uid, gid = _known(info.st_uid, "uid"), _known(info.st_gid, "gid")
+    uid, gid = _id_or_unknown(info.st_uid, "uid"), _id_or_unknown(info.st_gid, "gid")
     found = Permissions(needs, stat.S_IMODE(info.st_mode), uid, gid)
     try:
         acl, nfs4 = _attribute(target, ACL), _attribute(target, NFS4_ACL)
@@ -113,8 +117,8 @@ def permissions_of(target: int | Path, needs: int) -> Permissions:
 
 
 def possibly_admitted(permissions: Permissions) -> Audience:
-    """Return all who may get through. Where that is unclear, too many."""
-    passing, stopped = _sorted_entries(permissions)
+    """Return everybody who may have the needed right. In doubt, a person is included."""
+    passing, stopped = _split_entries(permissions)
     return Audience(
         everyone=any(entry.tag == OTHER for entry in passing),
         groups=_ids(passing, GROUP, NAMED_GROUP),
@@ -124,8 +128,8 @@ def possibly_admitted(permissions: Permissions) -> Audience:
 
 
 def surely_admitted(permissions: Permissions) -> Audience:
-    """Return those who do get through. Where that is unclear, too few."""
-    most, stopped = possibly_admitted(permissions), _sorted_entries(permissions)[1]
+    """Return everybody who certainly has the needed right. In doubt, a person is left out."""
+    most, stopped = possibly_admitted(permissions), _split_entries(permissions)[1]
     users = most.users - {UNKNOWN}
     if permissions.acl_unreadable or UNKNOWN in _ids(stopped, NAMED_USER):
         return Audience(users=users, exact=False)
@@ -226,8 +230,8 @@ def _refused(error: OSError) -> bool:
     return False
 
 
-def _sorted_entries(permissions: Permissions) -> tuple[list[AclEntry], list[AclEntry]]:
-    """Return the entries, bar the owner's, that let their people through, and those that do not."""
+def _split_entries(permissions: Permissions) -> tuple[list[AclEntry], list[AclEntry]]:
+    """Return the entries that give the needed right, and those that do not. Skip the owner's."""
     mask = permissions.mode >> 3 & 0o7  # with an access list, the group's bits cap every entry
     entries = [AclEntry(OTHER, permissions.mode & 0o7)]
     if permissions.acl and mask:  # under an empty mask, Linux ignores the list
@@ -245,6 +249,7 @@ def _ids(entries: Iterable[AclEntry], *tags: int) -> frozenset[int]:
 
 
 def _attribute(target: int | Path, name: str) -> bytes:
+    """Return an extended attribute, or no bytes if there is none."""
     try:
         return os.getxattr(target, name)
     except OSError as error:
@@ -253,13 +258,17 @@ def _attribute(target: int | Path, name: str) -> bytes:
         raise
 
 
-def _known(number: int, kind: str) -> int:
-    """In a rootless container, all the host's other users and groups look like one."""
+def _id_or_unknown(number: int, kind: str) -> int:
+    """Return a uid or gid, or UNKNOWN if it has no id in our user namespace.
+
+    In a rootless container, `stat` shows all the host's other users and groups as UNMAPPED.
+    """
     return UNKNOWN if number == UNMAPPED and _has_unmapped(kind) else number
 
 
 @cache
 def _has_unmapped(kind: str) -> bool:
+    """Whether we run in a user namespace that lacks some of the host's uids, or gids."""
     path = Path(f"/proc/self/{kind}_map")
     return path.exists() and path.read_text().split() != ["0", "0", str(UNKNOWN)]
 

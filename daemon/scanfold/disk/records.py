@@ -40,7 +40,7 @@ class Record(BaseModel):
             raise DamageError(f"{path.name} is damaged") from None
 
     def write(self, path: Path) -> None:
-        """Save the record, wholly or not at all."""
+        """Save the record in one step, so that a crash leaves either the old or the new one."""
         # Pydantic's own JSON cannot hold a file name that is not UTF-8.
         durable.write(path, json.dumps(self.model_dump()).encode())
 

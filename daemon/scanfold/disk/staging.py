@@ -1,7 +1,7 @@
 """Publishing a file, so that people see all of it or none of it.
 
-The file is written in a private folder inside its target folder, and then renamed to its name.
-Staging inside the target keeps the rename on one mount, and gives the file that folder's group.
+The file is written in a stage, and then renamed to its name. A stage is a private folder inside the
+target folder. That keeps the rename on one mount, and gives the file the target's group.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -35,9 +35,9 @@ class Stage:
 
 @contextmanager
 def new_stage(target: int, label: str, *, keep: bool = False) -> Iterator[Stage]:
-    """Make an empty stage, in the place of any that a crash left under this label.
+    """Make an empty stage, after removing any that a crash left under this label.
 
-    It is removed afterwards. With `keep` it stays, unless an error is raised.
+    The stage is removed when the block ends. With `keep` it stays, unless the block raises.
     """
     try:
         with durable.private_folder(target, PRIVATE + label) as folder:

@@ -47,7 +47,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Unreadable:
-    """A folder that cannot be listed, or a name that cannot be looked at."""
+    """A folder that cannot be listed, or a name for which `stat` fails."""
 
     path: str  # empty for the top of the walk
     error: OSError

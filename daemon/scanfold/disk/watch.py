@@ -1,4 +1,7 @@
-"""File system events. They only prompt a look; a timed listing finds whatever they miss."""
+"""Watching a folder for file system events.
+
+An event only makes the caller list the folder sooner. Its timed listings find what events miss.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -57,9 +60,9 @@ class Watch(events.FileSystemEventHandler):
         self._on_change()
 
     def renew(self, identity: FolderId | None) -> None:
-        """Watch the folder that now has the path, in the background, unless that is being done.
+        """Restart the watch in the background, if it has died or the folder has a new identity.
 
-        A watch falls silent when its folder is replaced, mounted anew or deleted.
+        A watch gets no more events once its folder is replaced, mounted again or deleted.
         """
         if self._starting and not self._starting.has_ended:
             return

@@ -15,7 +15,7 @@ from scanfold.catalogue.rows import Row, Spot
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable, names, staging
-from scanfold.disk.access import not_upheld_by, restrict_existing
+from scanfold.disk.access import not_enforced_by, restrict_existing
 from scanfold.disk.permissions import READ, Permissions, copy_permissions, permissions_of
 from scanfold.errors import TroubleError
 from scanfold.messages import Trouble
@@ -141,7 +141,7 @@ class Companions:
             suppress(FileNotFoundError, PermissionError),  # it has gone, or is closed even to us
             durable.open_regular(folder, PurePosixPath(name).name) as file,
         ):
-            if not not_upheld_by([*way, permissions_of(file.fileno(), READ)], restrictions):
+            if not not_enforced_by([*way, permissions_of(file.fileno(), READ)], restrictions):
                 return
             if sha256 and durable.content_of(file).sha256 != sha256:
                 return
@@ -153,7 +153,7 @@ class Companions:
 
     def _way_to(self, output: str, name: str) -> list[Permissions]:
         path = self._folders.path(output, "") / name
-        return self._folders.way_through(output, path.parents[: name.count("/") + 1][::-1])
+        return self._folders.permissions_down_to(output, path.parents[: name.count("/") + 1][::-1])
 
 
 def _has_report(folder: int, spot: Spot, row: Row) -> bool:

@@ -17,8 +17,7 @@ from scanfold.config import Config
 from scanfold.disk import durable, names
 from scanfold.disk.access import Access, access_of
 from scanfold.disk.permissions import CLOSED
-from scanfold.disk.stamps import FolderId, Stamp
-from scanfold.disk.writers import has_writer
+from scanfold.disk.stamps import FolderId, Stamp, has_writer
 from scanfold.errors import DamageError, TroubleError
 from scanfold.inbox import rules
 from scanfold.messages import Trouble

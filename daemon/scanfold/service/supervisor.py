@@ -23,7 +23,7 @@ from scanfold.naming import SCANNERS_NAME
 from scanfold.report import Report
 from scanfold.service import systemd
 from scanfold.service.core import Core
-from scanfold.state import pulse, status
+from scanfold.state import status
 from scanfold.state.layout import Claim
 from scanfold.steps.work import check_engine
 from scanfold.threads import Call, in_thread
@@ -127,7 +127,7 @@ class Supervisor:
     def _start_background_work(self) -> None:
         pace = HEARTBEAT_SECONDS / 4 if self._once else HEARTBEAT_SECONDS  # for the progress bar
         pace = min(pace, systemd.watchdog_seconds() / 3)
-        beating = pulse.Pulse(self._state)
+        beating = status.Pulse(self._state)
 
         async def ping_watchdog() -> None:  # from this loop, so that a loop that hangs is restarted
             systemd.notify("WATCHDOG=1")
@@ -142,7 +142,7 @@ class Supervisor:
 
         self._background.repeat("systemd's watchdog fed", ping_watchdog, pace)
         self._background.repeat("the status", self._publish_status, pace)
-        self._background.repeat("the pulse", beat, pulse.SECONDS)
+        self._background.repeat("the pulse", beat, status.PULSE_SECONDS)
         self._background.repeat("the workers tidy", tidy, TIDY_SECONDS)
 
     async def _check_engines(self) -> None:

@@ -1,7 +1,8 @@
-"""The queue, and the only module that changes an arrival.
+"""Storing the arrivals. This is the only module that changes or deletes one.
 
-Each arrival has a folder under `arrivals/`, with its snapshot and its record. A change is saved
-first, and made in memory only then. Methods that change something block, and suit any thread.
+Each arrival has a folder under `arrivals/`, with its record and its snapshot, which is our copy of
+the inbox file. A change is saved to the disk first, and only then made in memory. Methods that
+change something block, and may be called from any thread.
 """
 
 import os
@@ -23,11 +24,11 @@ K = TypeVar("K", bound=Hashable)
 FOLDER = "arrivals"
 RECORD, SNAPSHOT = "arrival.json", "source"
 NEW_SNAPSHOT = "source.new"  # its name until the record is saved
-LOCKS = 17  # arrivals share so many, to save a backlog's memory
+LOCKS = 17  # all arrivals share these, since a lock for each would cost a backlog much memory
 
 
 class Arrivals:
-    """All arrivals, on disk and by their paths in the inbox."""
+    """All arrivals, saved on the disk and indexed by id, by inbox path and by file."""
 
     def __init__(self, state: Path) -> None:
         self._state = state
@@ -55,7 +56,7 @@ class Arrivals:
         return list(self._by_path)
 
     def versions(self, path: str) -> tuple[Arrival, ...]:
-        """Return what has lain under a path, oldest first."""
+        """Return the arrivals that were copied from an inbox path, oldest first."""
         return self._by_path.get(path, ())
 
     def latest(self, path: str) -> Arrival | None:
@@ -65,10 +66,10 @@ class Arrivals:
 
     def before(self, arrival: Arrival) -> list[Arrival]:
         """Return the earlier versions under an arrival's path, oldest first."""
-        return [one for one in self.versions(arrival.path) if one.order < arrival.order]
+        return [version for version in self.versions(arrival.path) if version.order < arrival.order]
 
     def of_file(self, file_id: FileId) -> Arrival | None:
-        """Return the last arrival that was copied from this very file, under whatever name."""
+        """Return the last arrival that was copied from this file, whatever name it had then."""
         found = self._by_file.get(file_id)
         return found[-1] if found else None
 
@@ -85,7 +86,7 @@ class Arrivals:
         return next(self._serials)
 
     def load(self) -> None:
-        """Take up what the last run left: finish its steps, and set aside what is damaged."""
+        """Read the saved arrivals, finish any add or drop that was cut short, set aside damage."""
         for folder in sorted(self._top.glob("*")):
             try:
                 arrival = read_arrival(folder)
@@ -94,12 +95,12 @@ class Arrivals:
                 continue
             if arrival is None or arrival.state is ArrivalState.DROPPED:
                 with suppress(OSError):
-                    _remove(folder)
+                    _remove_folder(folder)
                 continue
             with suppress(FileNotFoundError):
                 (folder / NEW_SNAPSHOT).rename(folder / SNAPSHOT)
             self._index(arrival)
-        self._serials = count(1 + max((one.order for one in self), default=0))
+        self._serials = count(1 + max((arrival.order for arrival in self), default=0))
 
     def copy(self, data: Iterable[bytes]) -> tuple[str, durable.Content]:
         """Make a snapshot under a new id. The caller then calls `add` or `discard_copy`."""
@@ -117,17 +118,17 @@ class Arrivals:
         """Remove a snapshot that has not become an arrival."""
         with suppress(OSError):
             (self._top / identifier / RECORD).unlink(missing_ok=True)
-            _remove(self._top / identifier)
+            _remove_folder(self._top / identifier)
 
     def add(self, arrival: Arrival) -> None:
-        """Turn a snapshot into an arrival."""
+        """Save a new arrival, whose snapshot `copy` has made."""
         folder = self.folder(arrival)
         arrival.write(folder / RECORD)
         (folder / NEW_SNAPSHOT).rename(folder / SNAPSHOT)
         self._index(arrival)
 
     def move(self, arrival: Arrival, state: ArrivalState, **changes: Any) -> None:
-        """Make one of the moves in the table."""
+        """Change an arrival's state, and any other fields with it, if `ARRIVAL_MOVES` allows."""
         with self._lock(arrival):
             check_move(ARRIVAL_MOVES, arrival.state, state)
             self._save(arrival, changes | {"state": state})
@@ -139,13 +140,13 @@ class Arrivals:
             self._save(arrival, changes)
 
     def change_place(self, arrival: Arrival, old: Place, new: Place) -> None:
-        """Replace an arrival's place, unless somebody else has done so first."""
+        """Replace an arrival's place, unless it is no longer `old`."""
         with self._lock(arrival):
             if arrival.place == old:
                 self._save(arrival, {"place": new})
 
     def drop(self, arrival: Arrival) -> None:
-        """Forget an arrival for which nothing more is owed."""
+        """Delete a finished or cancelled arrival, with its snapshot."""
         with self._lock(arrival):
             if arrival not in self:
                 return
@@ -155,7 +156,7 @@ class Arrivals:
         self.sweep()
 
     def forget(self, arrival: Arrival) -> None:
-        """Remove an arrival in whatever state, at the user's wish."""
+        """Delete an arrival in whatever state, for `scanfold forget`."""
         with self._lock(arrival):
             self._save(arrival, {"state": ArrivalState.DROPPED})
             self._unindex(arrival)
@@ -163,7 +164,7 @@ class Arrivals:
         self.sweep()
 
     def set_aside(self, arrival: Arrival, why: str) -> None:
-        """Give up an arrival whose files are damaged. If it is in the inbox, it is taken anew."""
+        """Move a damaged arrival to damaged/. If its file is in the inbox, it is copied again."""
         with self._lock(arrival):
             damaged.set_aside(self._state, self.folder(arrival), why, arrival.place.name)
             self._unindex(arrival)
@@ -179,7 +180,7 @@ class Arrivals:
             raise DamageError("its snapshot is damaged")
 
     def trim(self, arrival: Arrival, keep: Collection[str] = ()) -> None:
-        """Free the space of work files. Records always stay."""
+        """Delete an arrival's snapshot and work files, except those in `keep`. Records stay."""
         with durable.opened_folder(self.folder(arrival)) as folder:
             for entry in list(os.scandir(folder)):
                 if ".json" in entry.name or entry.name in keep:
@@ -190,13 +191,17 @@ class Arrivals:
                     durable.remove(folder, entry.name)
 
     def sweep(self) -> None:
-        """Remove dropped arrivals' folders. FUSE and NFS refuse while a worker has a file open."""
+        """Delete the folders of dropped arrivals.
+
+        FUSE and NFS refuse that while a worker has a file open. The next call then tries again.
+        """
         for folder in list(self._unremoved):
             with suppress(OSError):
-                _remove(folder)
+                _remove_folder(folder)
                 self._unremoved.discard(folder)
 
     def _save(self, arrival: Arrival, changes: dict[str, Any]) -> None:
+        """Write an arrival's changed record, and then change it in memory and in the indexes."""
         if arrival not in self:
             raise DamageError("its record has been set aside")
         try:
@@ -205,16 +210,17 @@ class Arrivals:
             if not self._state.exists():
                 raise
             raise DamageError("its folder in the state folder has been deleted") from None
-        with self._index_lock:  # readers take no lock, so it never leaves an index meanwhile
+        # Readers take no lock, so the new index entries are added before the old ones are removed.
+        with self._index_lock:
             path, file_id = arrival.path, arrival.stamp.file_id
             for name, value in changes.items():
                 setattr(arrival, name, value)
-            _enter(self._by_path, arrival.path, arrival)
-            _enter(self._by_file, arrival.stamp.file_id, arrival)
+            _add_to_index(self._by_path, arrival.path, arrival)
+            _add_to_index(self._by_file, arrival.stamp.file_id, arrival)
             if path != arrival.path:
-                _strike(self._by_path, path, arrival)
+                _remove_from_index(self._by_path, path, arrival)
             if file_id != arrival.stamp.file_id:
-                _strike(self._by_file, file_id, arrival)
+                _remove_from_index(self._by_file, file_id, arrival)
 
     def _lock(self, arrival: Arrival) -> threading.RLock:
         return self._locks[hash(arrival.id) % LOCKS]
@@ -222,14 +228,14 @@ class Arrivals:
     def _index(self, arrival: Arrival) -> None:
         with self._index_lock:
             self._by_id[arrival.id] = arrival
-            _enter(self._by_path, arrival.path, arrival)
-            _enter(self._by_file, arrival.stamp.file_id, arrival)
+            _add_to_index(self._by_path, arrival.path, arrival)
+            _add_to_index(self._by_file, arrival.stamp.file_id, arrival)
 
     def _unindex(self, arrival: Arrival) -> None:
         with self._index_lock:
             if self._by_id.pop(arrival.id, None):
-                _strike(self._by_path, arrival.path, arrival)
-                _strike(self._by_file, arrival.stamp.file_id, arrival)
+                _remove_from_index(self._by_path, arrival.path, arrival)
+                _remove_from_index(self._by_file, arrival.stamp.file_id, arrival)
 
 
 def read_arrival(folder: Path) -> Arrival | None:
@@ -254,19 +260,19 @@ def stored_arrivals(state: Path) -> Iterator[Arrival]:
                 yield arrival
 
 
-def _remove(folder: Path) -> None:
-    """The snapshot goes first: one without a record would be taken for damage."""
+def _remove_folder(folder: Path) -> None:
+    """Delete an arrival's folder, snapshot first: a snapshot with no record counts as damage."""
     (folder / SNAPSHOT).unlink(missing_ok=True)
     durable.remove_tree(folder)
 
 
-def _enter(index: dict[K, tuple[Arrival, ...]], key: K, arrival: Arrival) -> None:
-    others = (one for one in index.get(key, ()) if one is not arrival)
-    index[key] = tuple(sorted((*others, arrival), key=lambda one: one.order))
+def _add_to_index(index: dict[K, tuple[Arrival, ...]], key: K, arrival: Arrival) -> None:
+    others = (other for other in index.get(key, ()) if other is not arrival)
+    index[key] = tuple(sorted((*others, arrival), key=lambda version: version.order))
 
 
-def _strike(index: dict[K, tuple[Arrival, ...]], key: K, arrival: Arrival) -> None:
-    others = tuple(one for one in index[key] if one is not arrival)
+def _remove_from_index(index: dict[K, tuple[Arrival, ...]], key: K, arrival: Arrival) -> None:
+    others = tuple(other for other in index[key] if other is not arrival)
     if others:
         index[key] = others
     else:

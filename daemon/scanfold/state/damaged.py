@@ -1,4 +1,7 @@
-"""`damaged/`: state that we cannot use is set aside there, since it may hold a scan's only copy."""
+"""The folder `damaged/`, for state that we cannot use.
+
+Such state is moved there and never deleted, since it may hold a scan's only copy.
+"""
 
 import secrets
 from contextlib import suppress
@@ -18,7 +21,7 @@ log = structlog.get_logger()
 
 
 def set_aside(state: Path, path: Path, why: str, name: str | None = None) -> None:
-    """Move a file or a folder out of the way, and say so. `name` is that of its inbox file."""
+    """Move a file or a folder to damaged/, and log that. `name` is its scan's inbox path."""
     target = state / FOLDER / f"{path.name}-{secrets.token_hex(2)}"
     durable.make_own_folder(target.parent)
     with suppress(FileNotFoundError):
@@ -28,5 +31,5 @@ def set_aside(state: Path, path: Path, why: str, name: str | None = None) -> Non
 
 
 def listed(state: Path) -> list[Path]:
-    """Return what has been set aside, and not cleared away."""
+    """Return what is in damaged/."""
     return sorted((state / FOLDER).glob("*"))

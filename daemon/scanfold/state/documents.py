@@ -10,7 +10,7 @@ from scanfold.state.arrivals import Arrivals
 
 
 class Documents:
-    """Loads and saves the documents' records. Its methods block, and suit any thread."""
+    """Loads and saves the documents' records. Its methods block, and any thread may call them."""
 
     def __init__(self, state: Path, arrivals: Arrivals) -> None:
         self._state = state
@@ -33,6 +33,7 @@ class Documents:
             setattr(document, name, value)
 
     def _load(self, arrival: Arrival, part: Part) -> Document:
+        """Read a part's record. If that is missing or damaged, return a new, PLANNED document."""
         path = record_path(self._arrivals.folder(arrival), part.id)
         try:
             return Document.read(path)

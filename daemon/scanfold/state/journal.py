@@ -1,4 +1,4 @@
-"""The journal: one line for each thing that happened to an arrival or a document, kept for good."""
+"""The journal: a permanent list of what happened to arrivals and documents, one line each."""
 
 import os
 import threading
@@ -24,7 +24,7 @@ log = structlog.get_logger()
 
 
 class Journal:
-    """Appends to the journal and reads it. Its methods block, and suit any thread."""
+    """Appends to the journal and reads it. Its methods block, and any thread may call them."""
 
     def __init__(self, state: Path, calendar: Callable[[], float] = time.time) -> None:
         self._path = state / FILE
@@ -37,7 +37,7 @@ class Journal:
         return datetime.fromtimestamp(self._calendar(), UTC)
 
     def end(self) -> int:
-        """Return the offset of the next entry. All before that is safe on the disk."""
+        """Return the offset at which the next entry will start. All before it has been synced."""
         with self._lock, suppress(FileNotFoundError):
             return self._path.stat().st_size
         return 0
@@ -82,14 +82,14 @@ class Journal:
         last = entries[-1][1] if entries else start
         return entries, last if len(entries) == BATCH else max(last, end)
 
-    def erase(self, is_meant: Callable[[Entry], bool]) -> None:
-        """Overwrite entries with spaces, so that every other entry keeps its offset."""
+    def erase(self, should_erase: Callable[[Entry], bool]) -> None:
+        """Overwrite the chosen entries with spaces, so that all others keep their offsets."""
         with suppress(FileNotFoundError), self._path.open("r+b") as file:
             end = self.end()
             while file.tell() < end and (line := file.readline()):
                 threads.progress()
                 with suppress(ValidationError):
-                    if is_meant(Entry.model_validate_json(line)):
+                    if should_erase(Entry.model_validate_json(line)):
                         file.seek(-len(line), os.SEEK_CUR)
                         file.write(b" " * (len(line) - 1) + b"\n")
             file.flush()
@@ -102,7 +102,10 @@ class Journal:
 
 
 class Cursor:
-    """How far one follower has read the journal. Each has its own, and so can miss nothing."""
+    """The saved offset up to which one follower has read the journal.
+
+    A new cursor starts at the journal's beginning, or with `from_now` at its end.
+    """
 
     def __init__(self, state: Path, journal: Journal, name: str, from_now: bool = False) -> None:
         self.path = state / (CURSOR_PREFIX + name)
@@ -128,7 +131,7 @@ class Cursor:
         return self._journal.entries(self.offset)
 
     def advance(self, offset: int) -> None:
-        """Record that all before an offset has been dealt with."""
+        """Save that the follower has handled all entries before an offset."""
         if offset != self.offset:
             durable.write(self.path, b"%d" % offset)
             self.offset = offset

@@ -1,4 +1,7 @@
-"""The folders under a root: checking them, making them, and claiming them for one daemon."""
+"""The folders under a root: checking and making them, and locking the root for one daemon.
+
+It also makes the scratch folders, which lie on the local disk.
+"""
 
 import fcntl
 import hashlib
@@ -22,13 +25,13 @@ from scanfold.threads import Call
 
 OUTPUTS = ("text", "processed", "originals", "failed")
 KEPT_AS_THEY_ARE = ("inbox", "originals", "failed")  # `convert` must not change their files
-LOCK = "lock"  # in the state folder; it holds a `Whereabouts` too
-WHOLE_FILE = struct.pack("hhqqi", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
-ANSWER_SECONDS = 3.0  # a command, or the start, goes on without a folder that is silent for longer
+LOCK = "lock"  # a file in the state folder, whose content is a `DaemonFolders`
+LOCK_WHOLE_FILE = struct.pack("hhqqi", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+ANSWER_SECONDS = 3.0  # a folder that does not answer within this time is skipped
 
 
 def real_paths(config: Config) -> dict[str, Path]:
-    """Return where each folder really lies. For one that does not answer, where it is said to."""
+    """Return each folder's path with links resolved, or as configured if the folder hangs."""
     calls = {name: Call(config.folder(name).resolve) for name in Folders.model_fields}
     return {
         name: call.result() if call.ends_within(ANSWER_SECONDS) else config.folder(name)
@@ -37,7 +40,10 @@ def real_paths(config: Config) -> dict[str, Path]:
 
 
 def unshared_parents(config: Config) -> dict[str, list[Path]]:
-    """Return the folders above the inbox and each output folder, but for those above them all."""
+    """Return the parents of the inbox and of each output folder, outermost first.
+
+    Parents that all of them share are left out: those restrict a scan and its delivery alike.
+    """
     paths = {name: path for name, path in real_paths(config).items() if name != "state"}
     common = set.intersection(*(set(path.parents) for path in paths.values()))
     return {
@@ -47,7 +53,11 @@ def unshared_parents(config: Config) -> dict[str, list[Path]]:
 
 
 def check_nesting(config: Config) -> None:
-    """Refuse folders that lie in one another."""
+    """Raise UsageError if one of the folders lies inside another.
+
+    Two cases are allowed: text/ and processed/ may be the same folder, and a hidden state folder
+    may lie in an output folder.
+    """
     for (inner, path), (outer, around) in permutations(real_paths(config).items(), 2):
         hidden = inner == "state" and path.name.startswith(".") and path != around
         shared = {inner, outer} == {"text", "processed"} and path == around
@@ -59,7 +69,10 @@ def check_nesting(config: Config) -> None:
 
 
 def check_is_root(config: Config) -> None:
-    """Without its config, a root whose folders were moved would look as if nothing had failed."""
+    """Raise UsageError if failed/ or processed/ is missing.
+
+    Otherwise a command that was given the wrong root or config would report that nothing failed.
+    """
     calls = [Call(config.folder(name).exists) for name in ("failed", "processed")]
     if any(call.ends_within(ANSWER_SECONDS) and not call.result() for call in calls):
         has_state = config.folder("state").exists()
@@ -68,7 +81,7 @@ def check_is_root(config: Config) -> None:
 
 
 def prepare(config: Config) -> None:
-    """Make the folders and try them. One that hangs or is not mounted is left for later."""
+    """Make the folders, and check that we can use them. Skip any that hangs or is not mounted."""
     check_nesting(config)
     mounts = Mounts(config.folder("state"))
     _prepare_folder(config, "state", mounts)
@@ -91,9 +104,10 @@ def make_to_check(config: Config) -> None:
 
 
 def _prepare_folder(config: Config, name: str, mounts: Mounts) -> None:
+    """Make one folder, and raise UsageError unless we can write to it, or list the inbox."""
     path = config.folder(name)
     try:
-        if name == "to_check":  # its trouble stops no scan, and is told later
+        if name == "to_check":  # its follower makes it later, since scans can go on without it
             return
         if name in OUTPUTS:
             mounts.check(path)
@@ -105,22 +119,22 @@ def _prepare_folder(config: Config, name: str, mounts: Mounts) -> None:
     except TroubleError:
         pass  # deliveries will wait for the mount
     except OSError as error:
-        if error.errno not in durable.FULL:  # that passes, and the daemon waits for it
+        if error.errno not in durable.FULL:  # the daemon starts on a full disk, and waits for room
             raise UsageError(
                 f"Cannot use the {name} folder {path}: {error.strerror}. "
                 f"Give this user access, or move it with folders.{name}."
             ) from None
 
 
-class Whereabouts(BaseModel):
+class DaemonFolders(BaseModel):
     """Where a daemon's other folders are, for commands that lack its config or its $TMPDIR."""
 
     temporary: str = Field(default_factory=tempfile.gettempdir)
-    kept: list[str] = [f"../{name}" for name in KEPT_AS_THEY_ARE]  # counted from the state folder
+    kept: list[str] = [f"../{name}" for name in KEPT_AS_THEY_ARE]  # relative to the state folder
 
 
 class Claim:
-    """The lock that keeps a second daemon off a root. The kernel lets go of it however we end."""
+    """The lock that keeps a second daemon off a root. The kernel frees it when we exit or die."""
 
     def __init__(self, config: Config) -> None:
         self._path = config.folder("state") / LOCK
@@ -131,19 +145,21 @@ class Claim:
         except OSError as error:
             raise UsageError(f"Cannot use {error.filename}: {error.strerror}.") from None
         try:
-            fcntl.fcntl(self._descriptor, fcntl.F_OFD_SETLK, WHOLE_FILE)
+            fcntl.fcntl(self._descriptor, fcntl.F_OFD_SETLK, LOCK_WHOLE_FILE)
         except (BlockingIOError, PermissionError):
             self.close()
             message = f"Another scanfold is serving {config.root} already. See `scanfold status`."
             raise UsageError(message) from None
 
     def describe(self, config: Config) -> None:
-        """Write the daemon's `Whereabouts` into the lock file."""
+        """Write the daemon's `DaemonFolders` into the lock file."""
         state = config.folder("state")
         kept = [os.path.relpath(config.folder(name), state) for name in KEPT_AS_THEY_ARE]
         with suppress(OSError):
             os.ftruncate(self._descriptor, 0)
-            os.pwrite(self._descriptor, json.dumps(Whereabouts(kept=kept).model_dump()).encode(), 0)
+            os.pwrite(
+                self._descriptor, json.dumps(DaemonFolders(kept=kept).model_dump()).encode(), 0
+            )
 
     def holds(self) -> bool:
         """Whether the lock is still in the state folder, which may be deleted or unmounted."""
@@ -153,13 +169,13 @@ class Claim:
             return False
 
     def can_be_renewed(self) -> bool:
-        """Whether the folders' own disk is there, so that no new state folder is made under it."""
+        """Whether a lost state folder may be made again: the inbox and its own mounts exist."""
         with suppress(OSError):
             return self._inbox.is_dir() and self._mounts <= mount_points().keys()
         return False
 
     def close(self) -> None:
-        """Let go of the root."""
+        """Release the lock."""
         os.close(self._descriptor)
 
 
@@ -167,7 +183,7 @@ def is_claimed(config: Config) -> bool:
     """Whether a daemon is serving this root."""
     try:
         with (config.folder("state") / LOCK).open("rb") as file:
-            holder = fcntl.fcntl(file, fcntl.F_OFD_GETLK, WHOLE_FILE)
+            holder = fcntl.fcntl(file, fcntl.F_OFD_GETLK, LOCK_WHOLE_FILE)
     except FileNotFoundError:
         return False
     return bool(struct.unpack_from("h", holder)[0] != fcntl.F_UNLCK)
@@ -180,21 +196,22 @@ def is_state_folder(path: Path) -> bool:
 
 
 def kept_folders_of(state: Path) -> list[Path]:
-    """Return the folders of a state folder's daemon whose files must stay byte for byte."""
-    return [Path(os.path.normpath(state / path)).resolve() for path in _whereabouts(state).kept]
+    """Return the folders whose files `convert` must not change, for a daemon's state folder."""
+    return [Path(os.path.normpath(state / path)).resolve() for path in _daemon_folders(state).kept]
 
 
-def _whereabouts(state: Path) -> Whereabouts:
+def _daemon_folders(state: Path) -> DaemonFolders:
     with suppress(OSError, ValueError):
-        return Whereabouts.model_validate(json.loads((state / LOCK).read_bytes()))
-    return Whereabouts()
+        return DaemonFolders.model_validate(json.loads((state / LOCK).read_bytes()))
+    return DaemonFolders()
 
 
 @contextmanager
 def scratch_space(owner: Path | None = None) -> Iterator[Path]:
     """Make a private folder on the local disk, and remove it afterwards.
 
-    With an `owner`, which is a state folder, first remove what a killed run of that one left.
+    `owner` is a state folder. If it is given, the scratch folders that its killed daemons left are
+    removed first.
     """
     prefix = "scanfold-"
     if owner:
@@ -206,7 +223,7 @@ def scratch_space(owner: Path | None = None) -> Iterator[Path]:
 
 def remove_old_scratch(owner: Path) -> None:
     """Remove the scratch folders of a state folder's earlier runs. None of them may be running."""
-    for place in {tempfile.gettempdir(), _whereabouts(owner).temporary}:
+    for place in {tempfile.gettempdir(), _daemon_folders(owner).temporary}:
         for old in Path(place).glob(_scratch_prefix(owner) + "*"):
             if not old.is_symlink() and old.stat().st_uid in (os.geteuid(), owner.stat().st_uid):
                 durable.remove_tree(old)

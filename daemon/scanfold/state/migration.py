@@ -1,6 +1,7 @@
 """Migrating the state that release 0.1.0 left: jobs/, review.jsonl and redo-*.json.
 
-Each step can be cut short and done again. The readers change nothing, so `status` can use them.
+Each step can be cut short and done again. `read_job` and `review_entries` change nothing, so
+commands can use them before the daemon has migrated.
 """
 
 import hashlib
@@ -77,7 +78,7 @@ class OldRetry(BaseModel):
 
 
 def migrate(state: Path, journal: Journal) -> None:
-    """Bring a state folder up to date. On one that is, this does nothing."""
+    """Convert the files of release 0.1.0 in a state folder, if it has any."""
     for path in sorted(state.glob("redo-*.json")):
         _migrate_retry(state, path)
     if not (state / JOBS).is_dir() and not (state / REVIEW_LIST).exists():
@@ -94,7 +95,7 @@ def migrate(state: Path, journal: Journal) -> None:
 
 
 def read_job(folder: Path) -> tuple[Arrival, Document | None] | None:
-    """Return what a job becomes. None means that the folder never held one, or no longer does."""
+    """Return the arrival and the document that an old job becomes, or None if there is no job."""
     try:
         job = OldJob.read(folder / JOB)
         arrival = _arrival(job)
@@ -130,6 +131,7 @@ def review_entries(state: Path) -> Iterator[Entry]:
 
 
 def _migrate_job(state: Path, folder: Path) -> None:
+    """Write the new records into an old job's folder, and then move it to arrivals/."""
     try:
         found = read_job(folder)
     except DamageError as error:
@@ -179,6 +181,7 @@ def _arrival(job: OldJob) -> Arrival:
 
 
 def _document(job: OldJob) -> Document | None:
+    """Return a record for an old job's staged delivery, or None if it had none staged."""
     if job.stage != "staged" or not job.delivery:
         return None
     delivery = Delivery(*job.delivery)
@@ -207,6 +210,7 @@ def _permissions(mode: int, uid: int, gid: int, acl: str) -> Permissions:
 
 
 def _migrate_retry(state: Path, path: Path) -> None:
+    """Replace an old request's file by one in the present format."""
     replaces = None
     try:
         old = OldRetry.model_validate(json.loads(path.read_bytes())).replaces

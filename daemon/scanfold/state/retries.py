@@ -1,4 +1,8 @@
-"""The requests of `scanfold retry`. Each belongs to certain bytes under a certain inbox name."""
+"""The requests that `scanfold retry` leaves for the daemon.
+
+A request is stored under the inbox path and the checksum of the file that it is about, so that it
+never applies to another file.
+"""
 
 import hashlib
 import os
@@ -18,11 +22,11 @@ class Retries:
         self._state = state
 
     def request(self, name: str, sha256: str, retry: Retry) -> None:
-        """Leave a request. Do that before the file itself is put in the inbox."""
+        """Save a request. Call this before the file itself is put in the inbox."""
         retry.write_for_daemon(self._path(name, sha256))
 
     def find(self, name: str, sha256: str) -> Retry | None:
-        """Return a file's request. A damaged one still asks for the work, but replaces nothing."""
+        """Return a file's request, or None. A damaged one becomes a retry that replaces nothing."""
         path = self._path(name, sha256)
         try:
             return Retry.read(path)

@@ -9,7 +9,10 @@ from scanfold.model import PartKind
 
 
 def _arrival_from_2(old: Values) -> Values:
-    """Format 2 had separate fields for a retry, and marked some states by special values."""
+    """Turn an arrival of format 2 into format 3.
+
+    Format 2 had separate fields for a retry, and marked some states by special values.
+    """
     new = dict(old)
     replaces, redo = old.get("replaces"), old.get("redo")
     if replaces or redo:
@@ -28,6 +31,7 @@ def _arrival_from_2(old: Values) -> Values:
 
 
 def _part(old: Values) -> Values:
+    """Give a part of format 2 its `kind`, and rename `earlier` to `replaces`."""
     kind = PartKind.PAGES if old["pages"] else PartKind.WHOLE_FILE
     return old | {
         "kind": PartKind.ALREADY_OUT if old["is_out"] else kind,
@@ -36,6 +40,7 @@ def _part(old: Values) -> Values:
 
 
 def _reason(words: str) -> Values | None:
+    """Turn the sentence that said why two halves were not merged into a code with values."""
     if not words:
         return None
     if words == "The copy of its backs was damaged.":

@@ -18,7 +18,7 @@ from scanfold import languages
 from scanfold.config import Config, Folders, Section, folder_key
 from scanfold.config_file import unknown_variables
 from scanfold.config_values import COMMAND_PLACEHOLDERS
-from scanfold.disk.access import Access, audience_beyond
+from scanfold.disk.access import Access, admits_more_than
 from scanfold.disk.mounts import Mounts
 from scanfold.disk.permissions import ENTER, LIST, READ, permissions_of
 from scanfold.errors import DocumentError, TroubleError, UsageError
@@ -153,14 +153,14 @@ def _inbox(config: Config) -> Iterator[Finding]:
     if config.output.access == "folder" or not processed.is_dir():
         return
     way = [permissions_of(processed, ENTER)]
-    if audience_beyond(way, Access(own=(permissions_of(inbox, LIST),))):
+    if admits_more_than(way, Access(own=(permissions_of(inbox, LIST),))):
         yield warn(
             f"{inbox} is open to fewer people than {processed}. Each delivery will be as "
             f"restricted as the inbox, though all can see its name. {ACCESS_REMEDY}"
         )
     for path in islice((one for one in listing.files if "/" not in one), FILES_TRIED):
         with suppress(OSError):
-            if audience_beyond(way, Access(own=(permissions_of(inbox / path, READ),))):
+            if admits_more_than(way, Access(own=(permissions_of(inbox / path, READ),))):
                 yield warn(
                     f"{inbox / path} is open to fewer people than {processed}, and so will its "
                     f"delivery be. Some scanners write all files so. {ACCESS_REMEDY}"

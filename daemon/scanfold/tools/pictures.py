@@ -131,7 +131,7 @@ def _write(path: Path, data: bytes, access: Access) -> None:
     with durable.opened_folder(path.parent) as folder:
         durable.remove(folder, path.name)
         durable.create(
-            folder, path.name, [data], 0o666, prepare=partial(restrict, access=access, way=())
+            folder, path.name, [data], 0o666, prepare=partial(restrict, access=access, parents=())
         )
 
 

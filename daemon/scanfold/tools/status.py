@@ -22,7 +22,7 @@ from scanfold.inbox.listing import InboxLister
 from scanfold.jobs.pairing import waiting_halves
 from scanfold.messages import Waiting
 from scanfold.model import Arrival, ArrivalState
-from scanfold.state import arrivals, damaged, layout, migration, pulse, status
+from scanfold.state import arrivals, damaged, layout, migration, status
 from scanfold.state.status import LISTED, State, Working
 from scanfold.threads import Call, HangError, progress
 
@@ -50,7 +50,7 @@ class StatusReader:
         now = self._ask("state", partial(status.load, self._state)) if running else None
         if running and now is None:
             self._troubles.append(f"The daemon cannot write its status to {self._state}.")
-        if running and self._ask("state", partial(pulse.is_stuck, self._state, time.time())):
+        if running and self._ask("state", partial(status.is_stuck, self._state, time.time())):
             self._troubles.append("The daemon is stuck. Restart it.")
         now = now or self._from_records(running)
         self._to_do = self._ask("to_check", partial(to_do_list, config)) or ToDoList()

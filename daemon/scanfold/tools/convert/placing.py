@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from scanfold.disk import durable, names, staging
-from scanfold.disk.stamps import Stamp
-from scanfold.disk.writers import has_writer
+from scanfold.disk.stamps import Stamp, has_writer
 from scanfold.tools.convert.attributes import copy_attributes
 
 STAGE_NAME = re.compile(re.escape(names.PRIVATE) + "convert-[0-9a-f]{8}")
