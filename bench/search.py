@@ -9,8 +9,11 @@ from pathlib import Path
 from statistics import median
 
 from bench.meter import MB
-from scanfold.catalogue import index as indexes
+from scanfold.catalogue import database
+from scanfold.catalogue.index import PageWords
+from scanfold.catalogue.rows import Row, Spot
 from scanfold.config import Config
+from scanfold.disk.stamps import Stamp
 from scanfold.state import layout
 from tests.support.program import SCANFOLD
 
@@ -24,7 +27,7 @@ def build(root, pages, words, chance):
     config = Config(root=root)
     layout.prepare(config)
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
-    with indexes.opened(config.folder("state")) as index:
+    with database.opened(config.folder("state")) as catalogue:
         for number in range(pages // PAGES_A_DOCUMENT):
             path = config.folder("text") / f"{number}.pdf"
             path.touch()
@@ -32,9 +35,21 @@ def build(root, pages, words, chance):
                 " ".join(chance.choices(words, cum_weights=weights, k=WORDS_A_PAGE))
                 for _ in range(PAGES_A_DOCUMENT)
             ]
-            document = index.add(f"{number:064x}", 0, 0, texts)
-            index.place("text", path.name, document, indexes.Seen.of(path.stat()))
-    return (config.folder("state") / indexes.FILE).stat().st_size
+            sha256 = f"{number:064x}"
+            row = Row(
+                id=str(number),
+                time=time.time(),
+                sha256=sha256,
+                current_sha256=sha256,
+                spot=Spot("text", path.name),
+                file_id=Stamp.of(path.stat()).file_id,
+                is_searched=True,
+            )
+            catalogue.rows.save(row)
+            catalogue.index.set_name(row.number, path.stem)
+            catalogue.index.set_pages(row.number, map(PageWords.of, texts))
+            catalogue.rows.set_indexed(row, sha256)
+    return (config.folder("state") / database.FILE).stat().st_size
 
 
 def timed(command):

@@ -199,5 +199,6 @@ def test_an_address_without_tls_or_without_a_name_is_refused(address):
 
 
 def test_dask_is_not_imported_without_an_address():
-    script = "import sys, scanfold.cli.run, scanfold.cli.convert; sys.exit('dask' in sys.modules)"
+    modules = "sys, scanfold.service.run, scanfold.cli.convert"
+    script = f"import {modules}; sys.exit('dask' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

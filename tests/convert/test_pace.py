@@ -21,7 +21,7 @@ async def some_turns():
 
 
 def test_no_task_starts_while_the_daemon_is_reading(tmp_path, monkeypatch):
-    monkeypatch.setattr("scanfold.tools.giving_way.LOOK_SECONDS", 0)
+    monkeypatch.setattr("scanfold.tools.giving_way.POLL_SECONDS", 0)
     config = Config(root=tmp_path)
     layout.prepare(config)
     state.save(config.folder("state"), READING)

@@ -12,7 +12,7 @@ from scanfold.cli.terminal import console, counted, progress_bar
 from scanfold.config import Config
 from scanfold.disk.names import printable, spelt
 from scanfold.report import Kind, Page
-from scanfold.tools.classify import Finding, classify, files_in
+from scanfold.tools.classify import ClassifiedFile, classify, files_in
 from scanfold.types import Method
 
 
@@ -34,13 +34,13 @@ def classify_paths(
     for title in ("file", "class", "needs OCR", "reason"):
         table.add_column(title, overflow="fold")
 
-    def show(finding: Finding) -> None:
-        bar.update(task, advance=1, description=printable(finding.file.name))
-        counts[finding.classification] += 1
+    def show(result: ClassifiedFile) -> None:
+        bar.update(task, advance=1, description=printable(result.file.name))
+        counts[result.classification] += 1
         if as_json:
-            print(_json_line(finding), flush=True)
+            print(_json_line(result), flush=True)
         else:
-            _add_rows(table, finding, every_page)
+            _add_rows(table, result, every_page)
 
     with progress_bar() as bar:
         task = bar.add_task("", total=len(files))
@@ -53,38 +53,37 @@ def classify_paths(
     return 1 if counts[None] else 0
 
 
-def _json_line(finding: Finding) -> str:
+def _json_line(result: ClassifiedFile) -> str:
     entry: dict[str, object] = {
-        "file": spelt(str(finding.file)),
-        "classification": finding.classification,
-        "pages": [
-            page.model_dump(mode="json", exclude={"ocr", "origin"}) for page in finding.pages
-        ],
-        "error": finding.error.model_dump(mode="json") if finding.error else None,
+        "file": spelt(str(result.file)),
+        "classification": result.classification,
+        "pages": [page.model_dump(mode="json", exclude={"ocr", "origin"}) for page in result.pages],
+        "error": result.error.model_dump(mode="json") if result.error else None,
     }
-    if finding.fields:
-        entry |= {"fields": finding.fields.model_dump(mode="json"), "name": finding.name}
-        entry["guesses"] = finding.guesses.model_dump(mode="json")
+    if result.fields:
+        entry |= {"fields": result.fields.model_dump(mode="json"), "name": result.name}
+        entry["guesses"] = result.guesses.model_dump(mode="json")
     return json.dumps(entry)
 
 
-def _add_rows(table: Table, finding: Finding, every_page: bool) -> None:
-    name = printable(str(finding.file))
-    if finding.error:
-        table.add_row(name, finding.error.code.value, "", printable(finding.error.message))
+def _add_rows(table: Table, result: ClassifiedFile, every_page: bool) -> None:
+    """Add a file's row to the table, and rows for its fields and pages if they are wanted."""
+    name = printable(str(result.file))
+    if result.error:
+        table.add_row(name, result.error.code.value, "", printable(result.error.message))
         return
-    needing_ocr = _ranges(page.number for page in finding.pages if page.needs_ocr)
-    reason = "" if every_page else _main_reason(finding.pages)
-    table.add_row(name, finding.classification, needing_ocr or "none", reason)
-    if finding.fields:
-        for key, value in finding.fields:
-            guess = getattr(finding.guesses, key)
+    needing_ocr = _ranges(page.number for page in result.pages if page.needs_ocr)
+    reason = "" if every_page else _main_reason(result.pages)
+    table.add_row(name, result.classification, needing_ocr or "none", reason)
+    if result.fields:
+        for key, value in result.fields:
+            guess = getattr(result.guesses, key)
             shown = f"open (perhaps {guess.value})" if guess else "open"
             shown = f"{value.value} (from the {value.from_})" if value else shown
             table.add_row(f"  {key}", "", "", printable(shown))
-        table.add_row("  name", "", "", printable(finding.name))
+        table.add_row("  name", "", "", printable(result.name))
     if every_page:
-        for page in finding.pages:
+        for page in result.pages:
             needs_ocr = "yes" if page.needs_ocr else "no"
             table.add_row(f"  page {page.number}", page.kind.value, needs_ocr, page.reason)
 

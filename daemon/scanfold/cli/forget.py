@@ -28,7 +28,7 @@ OUT_OF_REACH = (
 
 
 def forget(config: Config, given: Sequence[Path], dry_run: bool, yes: bool) -> int:
-    """List every copy, ask, and remove them. Return the exit code."""
+    """List every copy of some documents, ask the user, and remove them. Return the exit code."""
     layout.check_is_root(config)
     updater = catalogue_for_command(config)
     updater.update()
@@ -63,6 +63,7 @@ def forget(config: Config, given: Sequence[Path], dry_run: bool, yes: bool) -> i
 
 
 def _show(title: str, paths: Iterable[Path]) -> None:
+    """Print a title and the paths below it, or nothing if there are no paths."""
     lines = [f"  {printable(str(path))}" for path in sorted(paths)]
     if lines:
         print(title, *lines, sep="\n")

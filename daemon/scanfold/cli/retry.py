@@ -10,7 +10,7 @@ from scanfold.tools.retry import retry
 
 
 def put_back(config: Config, wanted: list[str], review: bool) -> int:
-    """Put failed or doubtful files back in the inbox, and return the exit code."""
+    """Put failed or doubtful files back in the inbox, print which, and return the exit code."""
     count, problems = 0, []
     for outcome in retry(config, wanted, review):
         if outcome.is_unknown:

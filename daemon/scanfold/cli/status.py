@@ -9,7 +9,7 @@ from scanfold.errors import UsageError
 from scanfold.state import damaged
 from scanfold.tools.status import StatusReader
 
-SHOWN = 20  # names a heading
+SHOWN = 20  # at most so many files are named under one heading
 
 
 def show_status(config: Config, as_json: bool) -> bool:
@@ -27,7 +27,7 @@ def show_status(config: Config, as_json: bool) -> bool:
 
 
 def status_lines(status: dict[str, Any], config: Config) -> list[str]:
-    """Word what `status --json` prints."""
+    """Return the status as lines of text. `status` is what `status --json` prints."""
     waiting = [f"{entry['name']}: {entry['why']}" for entry in status["waiting"]]
     left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
     working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
@@ -51,7 +51,7 @@ def status_lines(status: dict[str, Any], config: Config) -> list[str]:
     lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
     lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
     if status["failing_calls"]:
-        calls = [_failing_call(config, one) for one in status["failing_calls"]]
+        calls = [_failing_call(config, call) for call in status["failing_calls"]]
         lines += _section("The command keeps failing", len(calls), calls)
     lines += status["unsent"] + status["cluster"]
     for disk in status["disks"]:
@@ -64,7 +64,7 @@ def status_lines(status: dict[str, Any], config: Config) -> list[str]:
 
 
 def _path(config: Config, folder: str, name: str) -> str:
-    """Name a delivery by what its folder is called on the disk, as the other commands take it."""
+    """Return a delivery's path from the root, in the form that the other commands accept."""
     return f"{config.folder(folder).name}/{name}"
 
 
@@ -74,6 +74,7 @@ def _failing_call(config: Config, call: dict[str, Any]) -> str:
 
 
 def _section(title: str, count: int, entries: list[str]) -> list[str]:
+    """Return a heading with its count, and the first few entries below it."""
     lines = [f"{title}: {count:,}", *(f"  {entry}" for entry in entries[:SHOWN])]
     if count > SHOWN:
         lines.append(f"  and {count - len(entries[:SHOWN]):,} more")

@@ -1,4 +1,4 @@
-"""Showing names and progress on a terminal."""
+"""Progress bars, counts and durations, as all commands show them."""
 
 import sys
 
@@ -16,7 +16,7 @@ UNITS = {"days": 86400, "hours": 3600, "minutes": 60}  # in seconds
 
 
 def console() -> Console:
-    """Piped output gets no wrapping, so that it can be searched."""
+    """Return a console for stdout. Piped output is not wrapped, so that grep can search it."""
     width = None if sys.stdout.isatty() else 1000
     return Console(markup=False, highlight=False, emoji=False, width=width)
 

@@ -1,4 +1,4 @@
-"""What must hold before the daemon starts. Each failure is a UsageError that names the fix."""
+"""Checks the settings before the start. Each failure is a UsageError that names the fix."""
 
 import shutil
 
@@ -15,14 +15,15 @@ def check_settings(config: Config) -> None:
         sender(address.url, address.where)
     for name, settings in config.resolved.items():
         try:
-            _check(settings)
+            _check_profile(settings)
         except UsageError as error:
             if name is None:
                 raise
             raise UsageError(f"profiles.{name}: {error}") from None
 
 
-def _check(config: Config) -> None:
+def _check_profile(config: Config) -> None:
+    """Check one profile's passwords file, command and language data."""
     try:
         read_passwords(config.passwords_file)
     except TroubleError as error:

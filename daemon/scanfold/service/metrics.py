@@ -19,8 +19,8 @@ OUTCOMES = (
 )
 
 
-class Metrics:
-    """The figures, and the server that offers them."""
+class MetricsServer:
+    """Keeps the metrics, and serves them over HTTP."""
 
     def __init__(self, settings: config.Metrics, oldest_wait: Callable[[], float]) -> None:
         self._oldest_wait = oldest_wait
@@ -59,7 +59,7 @@ class Metrics:
                 "Change metrics.port or metrics.address."
             ) from None
 
-    def count(self, report: Report) -> None:
+    def count_delivery(self, report: Report) -> None:
         """Count a delivery."""
         self._documents.labels(report.output.folder, report.status).inc()
         self._document_seconds.labels(report.output.folder).observe(report.seconds)
@@ -68,8 +68,8 @@ class Metrics:
             if page.ocr:
                 self._page_seconds.observe(page.ocr.seconds)
 
-    def watch(self, state: State) -> None:
-        """Set the gauges."""
+    def set_gauges(self, state: State) -> None:
+        """Set the gauges from the daemon's present state."""
         self._queue.set(state.arriving_count + state.working_count)
         self._oldest.set(round(self._oldest_wait(), 1))
         self._troubles.set(len(state.troubles))

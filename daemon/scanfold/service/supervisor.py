@@ -1,4 +1,4 @@
-"""The daemon's loop. Whatever may block, or touches a document, runs in a thread or a worker."""
+"""The daemon's main loop. Anything that may block runs in a thread or in a worker."""
 
 import asyncio
 import signal
@@ -33,12 +33,12 @@ from scanfold.workers.pool import Pool
 if TYPE_CHECKING:
     from scanfold.workers.cluster.executor import ClusterExecutor
 
-RESCAN_SECONDS, SLOWEST_RESCAN = 1.0, 30.0
-BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # of a core, that listing a crowded inbox may take
+RESCAN_SECONDS, SLOWEST_RESCAN = 1.0, 30.0  # least and most seconds to wait for an event
+BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # the most of a core that listing the inbox may use
 LEAST_PAUSE = 0.02  # seconds between listings
-GLANCE_SECONDS = 0.5  # between looks at the live files, while listings are further apart
-HEARTBEAT_SECONDS, SLOWEST_STATUS = 1.0, 10.0
-TIDY_SECONDS = 30.0
+GLANCE_SECONDS = 0.5  # between checks of the files that are arriving, while listings are rare
+HEARTBEAT_SECONDS, SLOWEST_STATUS = 1.0, 10.0  # least and most seconds between status updates
+TIDY_SECONDS = 30.0  # between rounds of renewing idle workers and removing old records
 
 log = structlog.get_logger()
 
@@ -52,7 +52,7 @@ class Ending(Enum):
 
 
 class Supervisor:
-    """Drives the core by real time and events, and reports what it does."""
+    """Runs the `Core` on real time and file events, and publishes its status and its log."""
 
     def __init__(self, config: Config, claim: Claim, scratch: Path, once: bool) -> None:
         if once:  # nobody is writing, so there is nothing to wait for
@@ -103,6 +103,7 @@ class Supervisor:
             log.info("stopped")
 
     async def _serve(self) -> Ending:
+        """Start everything in order, and then watch the inbox."""
         await in_thread(status.save, self._state, status.State())
         self._start_background_work()
         await self._check_engines()
@@ -118,23 +119,24 @@ class Supervisor:
             self.core.followers.start_for_once()
         else:
             self.core.followers.start()
-        if not await self._keep_inbox():
-            return await self._await_state_folder()
+        if not await self._watch_inbox():
+            return await self._wait_for_state_folder()
         await self.core.followers.finish_once()
         await asyncio.gather(*self._starting)
         return Ending.FINISHED
 
     def _start_background_work(self) -> None:
+        """Start the repeated tasks: systemd's watchdog, the status, the pulse, and tidying."""
         pace = HEARTBEAT_SECONDS / 4 if self._once else HEARTBEAT_SECONDS  # for the progress bar
         pace = min(pace, systemd.watchdog_seconds() / 3)
-        beating = status.Pulse(self._state)
+        heartbeat = status.Pulse(self._state)
 
-        async def ping_watchdog() -> None:  # from this loop, so that a loop that hangs is restarted
+        async def ping_watchdog() -> None:  # if the event loop hangs, systemd restarts the daemon
             systemd.notify("WATCHDOG=1")
 
         async def beat() -> None:
-            with suppress(OSError):  # a full disk is reported by whatever it holds up
-                await in_thread(beating.beat)
+            with suppress(OSError):  # a full disk is reported by the work that it stops
+                await in_thread(heartbeat.beat)
 
         async def tidy() -> None:
             self._pool.renew_idle_workers(time.monotonic())
@@ -146,13 +148,18 @@ class Supervisor:
         self._background.repeat("the workers tidy", tidy, TIDY_SECONDS)
 
     async def _check_engines(self) -> None:
-        """Check each configured OCR engine.
+        """Check that each configured OCR engine works.
 
-        Another engine than ours is a setting, so a broken one stops the start. Ours is checked
-        beside the work: while it is broken scans wait, and other files go on.
+        A broken third-party engine is a wrong setting, so it stops the start. Our own engine is
+        checked in the background: while it is broken scans wait, but files that need no OCR are
+        still delivered.
         """
-        configs = {own.ocr: own for own in self._config.resolved.values()}.values()
-        ours = [own for own in configs if own.ocr.engine == "scanfold" and not own.ocr.plugins]
+        configs = {config.ocr: config for config in self._config.resolved.values()}.values()
+        ours = [
+            config
+            for config in configs
+            if config.ocr.engine == "scanfold" and not config.ocr.plugins
+        ]
         for config in (other for other in configs if other not in ours):
             try:
                 await check_engine(config, self._pool)
@@ -169,8 +176,11 @@ class Supervisor:
         if ours:
             self._starting.append(asyncio.create_task(check_ours()))
 
-    async def _keep_inbox(self) -> bool:
-        """Look at the inbox whenever work may be due. Return False if the state folder goes."""
+    async def _watch_inbox(self) -> bool:
+        """List the inbox whenever work may be due.
+
+        Return True when `--once` has finished, and False if the state folder has been lost.
+        """
         scheduler, loop = self.core.scheduler, asyncio.get_running_loop()
 
         def wake() -> None:
@@ -195,7 +205,7 @@ class Supervisor:
             Call(watch.stop)
 
     async def _pause(self, due: float, cost: float) -> None:
-        """Wait until the next look, which comes less often the more it costs."""
+        """Wait until the next listing is due. The more CPU a listing costs, the longer we wait."""
         now = time.monotonic()
         earliest = now + min(max(LEAST_PAUSE, cost / BUSY_SHARE), SLOWEST_RESCAN)
         rescan = min(max(RESCAN_SECONDS, cost / IDLE_SHARE), SLOWEST_RESCAN)
@@ -208,7 +218,7 @@ class Supervisor:
             async with asyncio.timeout_at(latest):  # wait_for may swallow a signal's cancellation
                 await self._wake.wait()
 
-    async def _await_state_folder(self) -> Ending:
+    async def _wait_for_state_folder(self) -> Ending:
         """Stop work, and wait until a new state folder can be made. Its share may be unmounted."""
         self._troubles.update("state", [Trouble.STATE_LOST(path=self._state)])
         await self.core.stop()
@@ -217,7 +227,7 @@ class Supervisor:
         return Ending.STATE_LOST
 
     async def _publish_status(self) -> None:
-        """Tell the listeners, systemd and the status file what is going on, if that is due."""
+        """Send the present state to the listeners, systemd and the status file, if that is due."""
         if time.monotonic() < self._next_status:
             return
         began, now = time.thread_time(), self.core.state()
@@ -233,7 +243,7 @@ class Supervisor:
             self._saved_status, self._saving = now, Call(status.save, self._state, now)
 
     def _log_delivery(self, report: Report) -> None:
-        """Log one line. It has no word of the document, and so no name that was made of them."""
+        """Log a delivery. The output's name is left out if it may hold the document's words."""
         entry = log.bind(name=report.source.name, route=report.output.folder, status=report.status)
         entry = entry.bind(pages=len(report.pages), seconds=report.seconds, id=report.id)
         if self._config.in_profile(report.profile).output.name == SCANNERS_NAME:

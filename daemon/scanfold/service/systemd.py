@@ -1,4 +1,4 @@
-"""The sd_notify protocol: one datagram a message. Without systemd it does nothing."""
+"""Sends the daemon's state to systemd by the sd_notify protocol, if systemd has started it."""
 
 import math
 import os
@@ -21,6 +21,6 @@ def notify(message: str) -> None:
 
 
 def watchdog_seconds() -> float:
-    """Return how long systemd waits for a sign of life; infinity if it has no watchdog."""
+    """Return how long systemd waits for `WATCHDOG=1`, or infinity if it has no watchdog."""
     microseconds = int(os.environ.get("WATCHDOG_USEC", 0))
     return microseconds / 1e6 if microseconds else math.inf

@@ -1,4 +1,4 @@
-"""`scanfold classify`: which pages of some loose files need OCR, and what their fields are."""
+"""`scanfold classify`: finds which pages of some files need OCR, and the files' fields."""
 
 import datetime
 import os
@@ -24,15 +24,15 @@ NO_FILE = "There is no such file, or this user may not read it."
 
 
 @dataclass(frozen=True)
-class Finding:
-    """What became of one file: its classified pages, or an error."""
+class ClassifiedFile:
+    """The result for one file: its classified pages, or an error."""
 
     file: Path
     pages: tuple[Page, ...] = ()
     error: Error | None = None
     fields: Fields | None = None  # only if they were asked for
     guesses: Fields = field(default_factory=Fields)
-    name: str = ""  # that `output.name` would give it
+    name: str = ""  # the name that `output.name` would give it
 
     @property
     def classification(self) -> str | None:
@@ -47,29 +47,30 @@ def files_in(config: Config, paths: Iterable[Path]) -> list[Path]:
         if path.is_dir():
             files += [path / entry.path for entry in delivered.documents(path)]
             continue
-        with suppress(UsageError):  # a file that is missing gets its line like any other
+        with suppress(UsageError):  # a missing file is reported later, in its own line
             path = named_file(config, path)
         files.append(path)
     return files
 
 
 def classify(
-    config: Config, files: list[Path], with_fields: bool, show: Callable[[Finding], None]
+    config: Config, files: list[Path], with_fields: bool, show: Callable[[ClassifiedFile], None]
 ) -> None:
     """Work on several files at once, and call `show` for each in the order given."""
 
     async def classify_all(runner: LocalRunner) -> None:
-        findings = results_in_order(
+        results = results_in_order(
             files, lambda file: _classify(runner, file, with_fields), lambda: 2 * runner.pool.size
         )
-        async with aclosing(findings):
-            async for finding in findings:
-                show(finding)
+        async with aclosing(results):
+            async for result in results:
+                show(result)
 
     run_locally(config, classify_all)
 
 
-async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> Finding:
+async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> ClassifiedFile:
+    """Classify one file. It goes through OCR only if its fields are wanted."""
     try:
         if not file.is_file() or not os.access(file, os.R_OK):
             raise DocumentError(ErrorCode.NOT_A_DOCUMENT, NO_FILE)
@@ -77,13 +78,17 @@ async def _classify(runner: LocalRunner, file: Path, with_fields: bool) -> Findi
             examined = await examine(work)
             pages = tuple(verdict.page for verdict in examined.verdicts)
             if not with_fields:
-                return Finding(file, pages)
+                return ClassifiedFile(file, pages)
             found = (await make_searchable(examined)).extraction
     except DocumentError as error:
-        return Finding(file, error=Error(code=error.code, message=error.message))
+        return ClassifiedFile(file, error=Error(code=error.code, message=error.message))
     except TroubleError as error:
-        return Finding(file, error=Error(code=ErrorCode.PROCESSING_FAILED, message=str(error)))
+        return ClassifiedFile(
+            file, error=Error(code=ErrorCode.PROCESSING_FAILED, message=str(error))
+        )
     scanned = datetime.date.fromtimestamp(file.stat().st_mtime)
     parts = name_for(work.config.output.name, found.fields, spelt(file.stem), scanned=scanned)
     name = "/".join(parts)
-    return Finding(file, pages, fields=found.fields, guesses=found.guesses, name=f"{name}.pdf")
+    return ClassifiedFile(
+        file, pages, fields=found.fields, guesses=found.guesses, name=f"{name}.pdf"
+    )

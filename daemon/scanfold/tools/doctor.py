@@ -1,4 +1,4 @@
-"""`scanfold doctor`. It changes nothing, and needs no daemon to be running or stopped."""
+"""`scanfold doctor`: checks the set-up. It changes nothing, and works beside a running daemon."""
 
 import asyncio
 import json
@@ -7,9 +7,8 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -25,9 +24,9 @@ from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.followers.outbox import addresses, sender
 from scanfold.followers.running import unknown_placeholders
 from scanfold.inbox.listing import InboxLister
+from scanfold.report import Concern
 from scanfold.service.checks import check_settings
 from scanfold.state import layout
-from scanfold.steps.assemble import Draft
 from scanfold.steps.work import check_engine
 from scanfold.threads import Call, HangError
 from scanfold.tools.local_runner import LocalRunner, run_locally
@@ -35,7 +34,7 @@ from scanfold.tools.text import read_file
 from scanfold.types import OUR_SEPARATOR, PATCH_T
 
 LOW_SPACE, NO_SPACE = 2**30, 2**23  # free bytes below which it warns, and fails
-FILES_TRIED = 200  # of those in the inbox, to see how the scanner writes them
+FILES_TRIED = 200  # so many inbox files are checked for the permissions that the scanner gives
 ACCESS_REMEDY = "If that is not meant, set output.access: folder."
 
 
@@ -46,7 +45,19 @@ class Finding(NamedTuple):
     message: str
 
 
-ok, warn, fail = (partial(Finding, "ok"), partial(Finding, "warn"), partial(Finding, "FAIL"))
+def ok(message: str) -> Finding:
+    """Return a finding that needs no action."""
+    return Finding("ok", message)
+
+
+def warn(message: str) -> Finding:
+    """Return a finding that scanfold can work with, though not at its best."""
+    return Finding("warn", message)
+
+
+def fail(message: str) -> Finding:
+    """Return a finding that keeps scanfold from working."""
+    return Finding("FAIL", message)
 
 
 def findings(load: Callable[[], Config], notify: bool) -> Iterator[Finding]:
@@ -57,10 +68,10 @@ def findings(load: Callable[[], Config], notify: bool) -> Iterator[Finding]:
     except UsageError as error:
         yield fail(str(error))
         return
-    silent = [path for path in map(config.folder, Folders.model_fields) if _hangs(path)]
-    yield from (fail(str(HangError(path))) for path in silent)
+    hanging = [path for path in map(config.folder, Folders.model_fields) if _hangs(path)]
+    yield from (fail(str(HangError(path))) for path in hanging)
     checks = [_settings]
-    if not silent:
+    if not hanging:
         checks += [_folders, _inbox, _profiles, _space]
     checks += [_language_data, _cluster, _one_page]
     if notify:
@@ -77,36 +88,41 @@ def _hangs(path: Path) -> bool:
 
 
 def _settings(config: Config) -> Iterator[Finding]:
+    """Check the config, and warn of settings that are valid but probably not meant."""
     check_settings(config)
-    each = config.resolved.values()
+    profiles = config.resolved.values()
     yield ok("The config is valid.")
     for variable in unknown_variables():
         yield warn(f"{variable} is no setting. Unset it, unless a command of yours reads it.")
-    for unknown in {name for one in each for name in unknown_placeholders(one.after_delivery)}:
+    for unknown in {
+        name for profile in profiles for name in unknown_placeholders(profile.after_delivery)
+    }:
         known = ", ".join(f"{{{name}}}" for name in COMMAND_PLACEHOLDERS)
         yield warn(f"after_delivery.command has {unknown}, which is passed as it is. Use {known}.")
-    for path in {one.passwords_file for one in each if one.passwords_file}:
+    for path in {profile.passwords_file for profile in profiles if profile.passwords_file}:
         if path.stat().st_mode & stat.S_IROTH:
             yield warn(f"Everybody can read the passwords. Run: chmod o-r {path}")
-    if any(one.output.pdfa for one in each) and not shutil.which("gs"):
+    if any(profile.output.pdfa for profile in profiles) and not shutil.which("gs"):
         yield warn("Some files convert to PDF/A only through Ghostscript. Install 10.03 or later.")
 
 
 def _cluster(config: Config) -> Iterator[Finding]:
+    """Check that the cluster, if one is configured, has workers that can be used."""
     if config.cluster.address:
         from scanfold.workers.cluster.executor import ClusterExecutor
 
-        async def look(runner: LocalRunner) -> list[Finding]:
+        async def ask(runner: LocalRunner) -> list[Finding]:
             assert isinstance(runner.executor, ClusterExecutor)
             size, remarks = runner.executor.size, runner.executor.remarks
             if remarks:
                 return [warn(remark) for remark in remarks]
             return [ok(f"The cluster reads up to {size} pages at once.")]
 
-        yield from run_locally(config.model_copy(update={"workers": 1}), look, cluster=True)
+        yield from run_locally(config.model_copy(update={"workers": 1}), ask, cluster=True)
 
 
 def _test_notices(config: Config) -> Iterator[Finding]:
+    """Send a test notice to each configured address."""
     every_address = list(addresses(config))
     if not every_address:
         yield warn("No test notice was sent, since notify.urls is empty.")
@@ -119,10 +135,11 @@ def _test_notices(config: Config) -> Iterator[Finding]:
 
 
 def _folders(config: Config) -> Iterator[Finding]:
+    """Check that each folder is writable or can be made, and that none has lost its mount."""
     state = config.folder("state")
     for name in Folders.model_fields:
         path, fix = config.folder(name), f"Give this user access, or move it with folders.{name}."
-        nearest = _nearest(path)
+        nearest = _nearest_existing(path)
         is_writable = os.access(nearest, os.R_OK | os.W_OK | os.X_OK)
         if not nearest.is_dir():
             yield fail(f"{nearest} is not a folder. Remove it, or set folders.{name}.")
@@ -143,7 +160,7 @@ def _folders(config: Config) -> Iterator[Finding]:
 
 
 def _inbox(config: Config) -> Iterator[Finding]:
-    """Find folders closed to us, and whatever keeps deliveries from their folder's readers."""
+    """Warn of inbox folders that we cannot read, and of permissions that restrict deliveries."""
     inbox, processed = config.folder("inbox"), config.folder("processed")
     if not inbox.is_dir():
         return
@@ -158,7 +175,7 @@ def _inbox(config: Config) -> Iterator[Finding]:
             f"{inbox} is open to fewer people than {processed}. Each delivery will be as "
             f"restricted as the inbox, though all can see its name. {ACCESS_REMEDY}"
         )
-    for path in islice((one for one in listing.files if "/" not in one), FILES_TRIED):
+    for path in islice((name for name in listing.files if "/" not in name), FILES_TRIED):
         with suppress(OSError):
             if admits_more_than(way, Access(own=(permissions_of(inbox / path, READ),))):
                 yield warn(
@@ -170,45 +187,52 @@ def _inbox(config: Config) -> Iterator[Finding]:
 
 
 def _profiles(config: Config) -> Iterator[Finding]:
-    general = _flat(config.in_profile(None))
+    """Show the settings that each profile changes, and warn if its folder is missing."""
+    general = _flat_settings(config.in_profile(None))
     for name in config.profiles:
-        own = _flat(config.in_profile(name)).items()
-        changed = [f"{key}: {_shown(key, value)}" for key, value in own if value != general[key]]
+        own = _flat_settings(config.in_profile(name)).items()
+        changed = [
+            f"{key}: {_shown_value(key, value)}" for key, value in own if value != general[key]
+        ]
         settings = "; ".join(changed) or "the general settings"
         yield ok(f"In {name.rstrip('/')}/ and below: {settings}.")
         if not _has_folder(config.folder("inbox"), folder_key(name)):
             yield warn(f"The inbox has no folder {name}. Make it, or correct profiles.{name}.")
-    listed = {value for one in config.resolved.values() for value in one.pages.separators}
+    listed = {value for profile in config.resolved.values() for value in profile.pages.separators}
     for value in sorted(listed):
         if value != value.upper() and value.upper() in (OUR_SEPARATOR, PATCH_T):
             yield warn(f"A code counts by its exact value. For {value}, list {value.upper()}.")
 
 
-def _flat(config: Config) -> dict[str, object]:
+def _flat_settings(config: Config) -> dict[str, object]:
+    """Return all settings under their dotted names, such as "output.name"."""
     flat: dict[str, object] = {}
     for key, value in config.model_dump(mode="json").items():
         if isinstance(getattr(config, key), Section):
-            flat |= {f"{key}.{one}": value[one] for one in value}
+            flat |= {f"{key}.{name}": setting for name, setting in value.items()}
         else:
             flat[key] = value
     return flat
 
 
-def _shown(key: str, value: object) -> str:
-    is_secret = key == "notify.urls" and value  # they hold passwords
+def _shown_value(key: str, value: object) -> str:
+    """Return a setting's value as JSON. Notice addresses are hidden, as they hold passwords."""
+    is_secret = key == "notify.urls" and value
     return "its own" if is_secret else json.dumps(value, ensure_ascii=False)
 
 
 def _has_folder(top: Path, key: tuple[str, ...]) -> bool:
+    """Whether there is a sub-folder that a profile with this `folder_key` applies to."""
     if not key or not top.is_dir():
         return top.is_dir()
     return any(
-        _has_folder(one, key[1:]) for one in top.iterdir() if folder_key(one.name) == key[:1]
+        _has_folder(path, key[1:]) for path in top.iterdir() if folder_key(path.name) == key[:1]
     )
 
 
 def _space(config: Config) -> Iterator[Finding]:
-    places = [_nearest(config.folder(name)) for name in ("state", *layout.OUTPUTS)]
+    """Check the free space on each disk that scanfold writes to."""
+    places = [_nearest_existing(config.folder(name)) for name in ("state", *layout.OUTPUTS)]
     places.append(Path(tempfile.gettempdir()))
     for place in {place.stat().st_dev: place for place in reversed(places)}.values():
         free = shutil.disk_usage(place).free
@@ -220,55 +244,61 @@ def _space(config: Config) -> Iterator[Finding]:
             yield level(f"{message} Free some, or set output.keep_originals_days.")
 
 
-def _nearest(path: Path) -> Path:
+def _nearest_existing(path: Path) -> Path:
+    """Return a path if it exists, and otherwise the nearest folder above it that does."""
     return next(place for place in (path, *path.parents) if os.path.exists(place))
 
 
 def _language_data(config: Config) -> Iterator[Finding]:
-    have = languages.installed()
-    if have:
-        yield ok(f"Tesseract's data in {languages.data_folder()}: {' '.join(have)}.")
-    if os.environ.get("TESSDATA_PREFIX") and not have:
+    """List Tesseract's installed data, and name the advised packages that are missing."""
+    installed = languages.installed()
+    if installed:
+        yield ok(f"Tesseract's data in {languages.data_folder()}: {' '.join(installed)}.")
+    if os.environ.get("TESSDATA_PREFIX") and not installed:
         yield warn("TESSDATA_PREFIX names a folder without language data. Unset it, or correct it.")
-    if "eng" not in have:
+    if "eng" not in installed:
         yield warn("Without English data, Latin pages take longer. Install tesseract-ocr-eng.")
-    scripts = {languages.SCRIPT_OF[language] for language in have} | {languages.LATIN}
+    scripts = {languages.SCRIPT_OF[language] for language in installed} | {languages.LATIN}
     for language in languages.ADVISED:
         script, package = languages.SCRIPT_OF[language], languages.package(language)
         if script not in scripts:
             yield warn(
                 f"{script.title()} pages cannot be read, and go to review. Install {package}."
             )
-    absent = [one for one in languages.ADVISED if one != "eng" and one not in have]
+    absent = [name for name in languages.ADVISED if name != "eng" and name not in installed]
     latin = [
-        languages.package(one) for one in absent if languages.SCRIPT_OF[one] == languages.LATIN
+        languages.package(name) for name in absent if languages.SCRIPT_OF[name] == languages.LATIN
     ]
     if latin:
         yield warn(f"Accents in these languages are read less exactly. Install {' '.join(latin)}.")
 
 
 def _one_page(config: Config) -> Iterator[Finding]:
+    """Send a sample page through OCR, and check the text that comes out."""
     config = config.model_copy(update={"workers": 1})
     began = time.monotonic()
-    text, phrases, draft = run_locally(config, partial(_read_sample, config))
+    text, phrases, concerns = run_locally(config, lambda runner: _read_sample(config, runner))
     if any(phrase in text for phrase in phrases):
         seconds = time.monotonic() - began
         yield ok(f"A sample page went through OCR in {seconds:.1f} s, start-up included.")
     elif text:
         remedy = "Check ocr.engine and ocr.languages."
         yield warn(f"A sample page in English, Chinese and Japanese was misread. {remedy}")
-    elif draft.concerns:
-        yield fail(f"A sample page could not be read. {draft.concerns[0].message}")
+    elif concerns:
+        yield fail(f"A sample page could not be read. {concerns[0].message}")
     else:
         yield fail("A sample page could not be read. Check the settings under ocr and classify.")
 
 
-async def _read_sample(config: Config, runner: LocalRunner) -> tuple[str, tuple[str, ...], Draft]:
-    await check_engine(config, runner.pool)  # a worker names a broken library before we import it
+async def _read_sample(
+    config: Config, runner: LocalRunner
+) -> tuple[str, tuple[str, ...], Sequence[Concern]]:
+    """Return the sample's text, the phrases that it should have, and any reasons for doubt."""
+    await check_engine(config, runner.pool)  # first, as a worker explains a broken library
     from scanfold.content.sample import PHRASES, sample_scan
 
     with layout.scratch_space() as scratch:
         file = scratch / "sample.pdf"
         file.write_bytes(sample_scan())
-        pages, draft = await read_file(runner, file)
-    return pages[0], PHRASES, draft
+        pages, concerns = await read_file(runner, file)
+    return pages[0], PHRASES, concerns

@@ -1,4 +1,4 @@
-"""The daemon's steps and workers, for commands that work on loose files and leave no trace."""
+"""Runs the daemon's steps for a command, with workers of its own and no state folder."""
 
 import asyncio
 import signal
@@ -21,13 +21,13 @@ T = TypeVar("T")
 
 
 class LocalRunner:
-    """Workers, and scratch space for their work files."""
+    """A command's workers, and the scratch space for their work files."""
 
     def __init__(self, config: Config, pool: Pool, scratch: Path) -> None:
         self.pool = pool
         self.executor: Executor = pool
         self.scratch = scratch
-        # Loose files get no text file and no PDF/A, whatever the daemon's settings say.
+        # A command's files get no text file and no PDF/A, whatever the daemon's settings say.
         output = config.output.model_copy(update={"text_file": False, "pdfa": False})
         self.config = config.model_copy(update={"output": output})
         self._troubles = Troubles(patient=False, quiet=True)
@@ -52,10 +52,11 @@ def run_locally(
     owner: Path | None = None,
     gives_way: bool = False,
 ) -> T:
-    """Start the workers, run a command with them, and end them. It may use the `cluster` too.
+    """Start the workers, run a command with them, and end them.
 
-    With an `owner`, the scratch space that a killed run of that one left is swept first. If it
-    `gives_way`, its workers pause while a daemon with these settings is reading.
+    With `cluster`, pages are sent to the cluster if one is configured. With an `owner`, which is a
+    state folder, the scratch space that a killed run for that folder left is removed first. With
+    `gives_way`, the workers pause while a daemon with the same config is reading.
     """
 
     async def run(scratch: Path) -> T:
@@ -72,7 +73,7 @@ def run_locally(
         finally:
             pool.close()
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch space is swept
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the scratch space is removed
     with layout.scratch_space(owner) as scratch:
         return asyncio.run(run(scratch))
 

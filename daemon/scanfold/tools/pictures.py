@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 import pymupdf
@@ -22,14 +21,14 @@ from scanfold.report import Kind, Report
 from scanfold.state import layout
 from scanfold.tools.lookup import catalogue_for_command
 
-MOST_PIXELS = 150e6
+MOST_PIXELS = 150e6  # a page that would have more is rendered at a lower resolution
 SCANNED = (Kind.SCAN, Kind.SEARCHABLE_SCAN, Kind.HYBRID)
 
 
 def write_pngs(
     config: Config, file: Path, out: Path, dpi: int, pages: str | None, allow_plaintext: bool
 ) -> Iterator[tuple[Path, int]]:
-    """Write the named pages, or else the scanned ones. Yield each path, and how many there are."""
+    """Write the named pages, or else the scanned ones, as PNG. Yield each path and the total."""
     with _opened(config, file, allow_plaintext) as (document, access):
         if pages:
             numbers = _numbers(pages, document.page_count)
@@ -49,7 +48,10 @@ def write_pngs(
 def write_review(
     config: Config, file: Path, out: Path, allow_plaintext: bool, on_page: Callable[[int], None]
 ) -> Report:
-    """Write the web page for a delivered PDF, and return its report. `on_page` gets the count."""
+    """Write the review page for a delivered PDF, and return the PDF's report.
+
+    `on_page` is called after each page, with the total number of pages.
+    """
     from scanfold.content.review.page import review_page
 
     if out.suffix.lower() not in (".html", ".htm"):
@@ -60,15 +62,20 @@ def write_review(
         document, access = stack.enter_context(_opened(config, file, allow_plaintext))
         originals = {}
         for index, path in _originals(config, file, report):
-            originals[index], own = stack.enter_context(_opened(config, path, allow_plaintext))
-            access = access.narrowed_by(own)
+            originals[index], own_access = stack.enter_context(
+                _opened(config, path, allow_plaintext)
+            )
+            access = access.narrowed_by(own_access)
         html = review_page(document, report, originals, lambda: on_page(document.page_count))
         _write(out, html.encode(errors="replace"), access)
     return report
 
 
 def _originals(config: Config, file: Path, report: Report) -> Iterator[tuple[int, Path]]:
-    """Find the sources that lost pages: under the config's root, or under the file's own."""
+    """Yield the index and the original of each source from which pages were removed.
+
+    Originals are looked for under the config's root, and under each folder above the file.
+    """
     roots = config.root, *file.absolute().parents
     for index, source in enumerate(report.sources):
         if source.original and any(page.source == index for page in report.removed):
@@ -81,7 +88,7 @@ def _originals(config: Config, file: Path, report: Report) -> Iterator[tuple[int
 
 
 def _report_path(config: Config, file: Path) -> Path:
-    """Return where a file's report lies. It may not have followed its document yet."""
+    """Return the path of a file's report. If the file has just been moved, ask the catalogue."""
     beside = file.with_suffix(".json")
     if not beside.exists():
         with suppress(UsageError):  # this user may not use the catalogue
@@ -95,6 +102,7 @@ def _report_path(config: Config, file: Path) -> Path:
 
 
 def _report_of(config: Config, file: Path) -> Report:
+    """Return a delivery's report. Raises UsageError if it is missing or no longer fits."""
     path = file.with_suffix(".json")
     if path == file:
         raise UsageError(f"Name the PDF, {file.with_suffix('.pdf')}, and not its report.")
@@ -116,23 +124,26 @@ def _report_of(config: Config, file: Path) -> Report:
 def _opened(
     config: Config, file: Path, allow_plaintext: bool
 ) -> Iterator[tuple[pymupdf.Document, Access]]:
-    """Yield the document, and who may read what is made from it."""
+    """Open a PDF or an image. Yield it with the access that pictures of it may have."""
     with layout.scratch_space() as scratch:
         pdf, _ = admit(file, scratch / "converted.pdf", config, lambda: None)
         with open_pdf(pdf, config.passwords_file) as document:
             if is_encrypted(document) and not allow_plaintext:
                 remedy = "Add --allow-plaintext if you want that."
                 raise UsageError(f"{file} is encrypted, and the output would not be. {remedy}")
-            barrier = CLOSED if is_encrypted(document) else permissions_of(file, READ)
-            yield document, Access(own=(barrier,))
+            permissions = CLOSED if is_encrypted(document) else permissions_of(file, READ)
+            yield document, Access(own=(permissions,))
 
 
 def _write(path: Path, data: bytes, access: Access) -> None:
+    """Write a file that only those with `access` can read, in place of any of that name."""
+
+    def set_permissions(descriptor: int) -> None:
+        restrict(descriptor, access=access, parents=())
+
     with durable.opened_folder(path.parent) as folder:
         durable.remove(folder, path.name)
-        durable.create(
-            folder, path.name, [data], 0o666, prepare=partial(restrict, access=access, parents=())
-        )
+        durable.create(folder, path.name, [data], 0o666, prepare=set_permissions)
 
 
 def _is_scanned(page: pymupdf.Page, config: Config) -> bool:
@@ -140,6 +151,7 @@ def _is_scanned(page: pymupdf.Page, config: Config) -> bool:
 
 
 def _numbers(pages: str, count: int) -> list[int]:
+    """Return the page numbers that `--pages` names, as in "1,3-5", "4-" or "all"."""
     numbers: set[int] = set()
     for part in pages.replace(" ", "").split(","):
         found = re.fullmatch(r"(\d+)(-(\d*))?", f"1-{count}" if part == "all" else part)

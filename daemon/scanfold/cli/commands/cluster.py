@@ -1,14 +1,11 @@
-"""`scanfold cluster ...`."""
+"""The commands below `scanfold cluster`: certificates, scheduler and worker."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from scanfold.cli.commands.options import (
-    ConfigFile,
-    load,
-)
+from scanfold.cli.commands.options import ConfigFile, load
 
 
 def certificates(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:

@@ -1,5 +1,6 @@
-"""The commands that run the daemon, and look after it."""
+"""The commands that run the daemon and check on it: run, status, doctor and retry."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -15,9 +16,14 @@ def run(
     ] = False,
 ) -> None:
     """Watch the inbox and deliver what arrives."""
-    from scanfold.cli.run import serve
+    from scanfold.service.run import serve
 
-    serve(load(config, root), once)
+    display = None
+    if once and sys.stderr.isatty():
+        from scanfold.cli.run import show_progress
+
+        display = show_progress
+    serve(load(config, root), once, display)
 
 
 def status(

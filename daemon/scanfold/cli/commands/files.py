@@ -1,5 +1,6 @@
-"""The commands on loose files, which need no daemon."""
+"""The commands that work on single files or on an archive, and need no daemon."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -45,9 +46,20 @@ def review(
     config: ConfigFile = None,
 ) -> None:
     """Make a web page for checking a delivered PDF."""
-    from scanfold.cli.pictures import write_review
+    from scanfold.cli.terminal import counted, progress_bar
+    from scanfold.disk.names import printable
+    from scanfold.tools.pictures import write_review
 
-    write_review(*load_for(file, config, root), out, allow_plaintext)
+    settings, file = load_for(file, config, root)
+    with progress_bar() as bar:
+        task = bar.add_task("", total=None)
+
+        def on_page(total: int) -> None:
+            bar.update(task, advance=1, total=total)
+
+        report = write_review(settings, file, out, allow_plaintext, on_page)
+    numbers = counted(len(report.doubtful_numbers), "doubtful number")
+    print(f"Wrote {printable(str(out))}: {counted(len(report.pages), 'page')}, {numbers}.")
 
 
 def text(
@@ -65,16 +77,26 @@ def text(
     config: ConfigFile = None,
 ) -> None:
     """Print a file's text, with OCR where it is needed."""
-    from scanfold.cli.text import print_text
+    from scanfold.cli.terminal import progress_bar
+    from scanfold.content.text.tidy import as_text
+    from scanfold.disk.names import printable
+    from scanfold.report import ReviewCode
+    from scanfold.tools.text import text_of
 
-    raise typer.Exit(
-        print_text(
-            *load_for(file, config, root),
-            markers=not no_markers,
-            headers=not strip_headers,
-            rejoin=rejoin,
-        )
-    )
+    settings, file = load_for(file, config, root)
+    with progress_bar() as bar:
+        task = bar.add_task("pages read", total=None)
+
+        def on_page(pages_read: int, total: int) -> None:
+            bar.update(task, completed=pages_read, total=total)
+
+        pages, concerns = text_of(settings, file, on_page)
+    whole = as_text(pages, markers=not no_markers, headers=not strip_headers, rejoin=rejoin)
+    sys.stdout.buffer.write(whole.encode(errors="replace"))
+    sys.stdout.flush()
+    for concern in concerns:
+        print(f"scanfold: {printable(concern.message)}", file=sys.stderr)
+    raise typer.Exit(int(any(concern.code is ReviewCode.PAGE_FAILED for concern in concerns)))
 
 
 def render(
@@ -91,9 +113,18 @@ def render(
     config: ConfigFile = None,
 ) -> None:
     """Write pages as PNG files."""
-    from scanfold.cli.pictures import write_pngs
+    from scanfold.cli.terminal import progress_bar
+    from scanfold.disk.names import printable
+    from scanfold.tools.pictures import write_pngs
 
-    write_pngs(*load_for(file, config, root), out, dpi, pages, allow_plaintext)
+    settings, file = load_for(file, config, root)
+    with progress_bar() as bar:
+        task, total = bar.add_task("", total=None), 0
+        for path, total in write_pngs(settings, file, out, dpi, pages, allow_plaintext):
+            bar.update(task, advance=1, total=total)
+            print(printable(str(path)))
+    if not total:
+        print("No page is scanned. Name the pages that you want with --pages.")
 
 
 def convert(

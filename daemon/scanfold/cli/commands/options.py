@@ -1,4 +1,4 @@
-"""The arguments and options that several commands share, and the settings that they name."""
+"""The arguments and options that several commands share, and the loading of the config."""
 
 from datetime import datetime
 from pathlib import Path
