@@ -1,8 +1,12 @@
 """A document's fields as the report gives them, and what is known of its sender."""
 
 import datetime
+import hashlib
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +20,7 @@ embedded XML, a QR code, or the page's labels and layout."""
 DocumentType = Literal[
     "invoice", "credit_note", "reminder", "receipt", "statement", "contract", "letter", "form"
 ]
+BILLS = ("invoice", "credit_note", "receipt")  # the types that a bookkeeper enters
 
 
 class FieldValue(BaseModel):
@@ -80,6 +85,30 @@ class KnownSender:
     identifiers: tuple[str, ...]
     day_first: bool | None = None
     by_person: bool = False  # whether a person typed the name
+
+
+def comparable(text: str) -> str:
+    """Return a sender or a number without what OCR and people vary: case, spaces, punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold())) or text
+
+
+def invoice_key(fields: Fields) -> str:
+    """Return a digest of a bill's number and total, or "" if it lacks one or is no bill."""
+    if not (fields.number and fields.total) or (fields.type and fields.type.value not in BILLS):
+        return ""
+    key = f"{comparable(fields.number.value)} {Decimal(fields.total.value).normalize():f}"
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:32]
+
+
+def is_well_formed(fields: Fields) -> bool:
+    """Whether the dates are dates and the amounts are numbers. People can edit a report."""
+    dates = [day.value for day in (fields.date, fields.due) if day]
+    amounts = [amount.value for amount in (fields.total, fields.net, fields.tax) if amount]
+    try:
+        are_dates = all(datetime.date.fromisoformat(day).isoformat() == day for day in dates)
+    except ValueError:
+        return False
+    return are_dates and all(re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]{1,6})?", it) for it in amounts)
 
 
 def puts_day_first(numeric_dates: Iterable[str], corrected: datetime.date) -> bool | None:

@@ -353,6 +353,7 @@ class Event(StrEnum):
     PRUNED = "pruned"  # an original was deleted for its age
     FORGOTTEN = "forgotten"  # the lines about some document were erased
     UPGRADED = "upgraded"  # all before this line was done by a release that had no journal
+    CORRECTED = "corrected"  # a person set some of a document's fields
     CLOCK_JUMPED = "clock_jumped"  # the clock was set, or scanfold was stopped for over a day
 
 
@@ -383,11 +384,19 @@ class Entry(Record):
     status: Status | None = None
     review: ReviewCode | None = None  # the first reason for the status `review`
 
+    # A correction. Its `status` is "review" if the document is still to be checked.
+    corrected: Delivery | None = None  # where the document lies afterwards
+
     # An original
     original: str = ""  # below originals/
     for_good: bool = False  # it may hold something that is in no delivery, so it is never pruned
 
     seconds: float = 0  # by which the clock jumped
+
+    @property
+    def file(self) -> Delivery | None:
+        """The file that was delivered or corrected."""
+        return self.delivery or self.corrected
 
     @field_serializer("time")
     def _as_text(self, moment: datetime) -> str:
@@ -415,6 +424,27 @@ DOCUMENT_MOVES: dict[DocumentState, set[DocumentState]] = {
 }
 
 
+class Memo(Record):
+    """What is remembered of a document, to know its sender again and to warn of later ones."""
+
+    format: int = 1
+    id: str  # the one in its report
+    time: float  # of its first delivery
+    delivery: Delivery
+    replaces: str = ""  # the id of the memo that this one takes the place of
+    restrictions: tuple[Permissions, ...] = ()  # only those who pass them may learn from it
+
+    sender: str = ""
+    identifiers: tuple[str, ...] = ()  # as in `Extraction`
+    invoice: str = ""  # as `invoice_key` gives it
+    iban: str = ""
+    is_iban_known: bool = True  # False from `new_iban` until a person marks the document done
+
+    corrections: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it); see corrections.py
+    corrected: float = 0  # when a person last did so
+    day_first: bool | None = None  # the order of day and month that a corrected date showed
+
+
 class Document(Record):
     """One part of a plan, on its way out. Only `state.documents.Documents` changes one."""
 
@@ -426,6 +456,7 @@ class Document(Record):
     place: Place | None = None  # of the arrival, when the document was staged
     replaces: Delivery | None = None  # an earlier result, which goes once this has arrived
     entry: Entry | None = None  # what the journal is to say, from STAGED on
+    memo: Memo | None = None  # what is to be remembered once it has arrived
 
     @property
     def is_delivered(self) -> bool:

@@ -1,8 +1,10 @@
 """The JSON report beside each delivery. docs/report.schema.json is generated from these models."""
 
+import datetime
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -59,6 +61,8 @@ class ReviewCode(StrEnum):
     COLLATED_IN_DOUBT = "collated_in_doubt"
     NOT_SPLIT = "not_split"
     TOTALS_DISAGREE = "totals_disagree"
+    DUPLICATE = "duplicate"
+    NEW_IBAN = "new_iban"
 
     @property
     def summary(self) -> str:
@@ -81,6 +85,8 @@ _SUMMARIES = {
     ReviewCode.COLLATED_IN_DOUBT: "It was collated, but its pages may be mixed up.",
     ReviewCode.NOT_SPLIT: "The stack could not be split.",
     ReviewCode.TOTALS_DISAGREE: "The page disagrees with its payment code or e-invoice data.",
+    ReviewCode.DUPLICATE: "An earlier invoice has the same sender, number and total.",
+    ReviewCode.NEW_IBAN: "Its IBAN is not one that its sender has used before.",
 }
 
 
@@ -228,6 +234,13 @@ class Report(Part):
     def document_id(self) -> str:
         """Its `id`. For an older report, one is derived from its checksum and its time."""
         return self.id or derived_id(self.output.sha256, self.finished)
+
+    @property
+    def day_of_scan(self) -> datetime.date | None:
+        """The day of its source's date, in this machine's time zone."""
+        with suppress(ValueError, OverflowError):
+            return datetime.datetime.fromisoformat(self.source.modified or "").astimezone().date()
+        return None
 
     @property
     def sources(self) -> tuple[Source, ...]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from scanfold.cli.find import find
 from scanfold.cli.forget import forget
 from scanfold.cli.log import show_log
+from scanfold.tools.find import Query
 from tests.support.office import SETTLE
 
 
@@ -28,8 +29,8 @@ def update(office):
     office.follow("catalogue", "words")
 
 
-def hits(office, *words, since=None, within=""):
-    return json_lines(find, office.config, words, since, within, 100)
+def hits(office, *words, **options):
+    return json_lines(find, office.config, Query(words=words, **options), 100)
 
 
 def found(office, *words, **options):

@@ -23,7 +23,7 @@ TEXT += " 金额三百元 세금계산셔 杭州云帆科技有限公司"
 
 
 def index_file(office):
-    return office.config.folder("state") / database.FILE
+    return database.FILE.path(office.config.folder("state"))
 
 
 @pytest.fixture

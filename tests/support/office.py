@@ -78,7 +78,7 @@ class Inline:
         except Exception as error:
             raise blame(error, task.config) from error
         finally:
-            self._bench.close()
+            self._bench.rest()
 
 
 class Office:

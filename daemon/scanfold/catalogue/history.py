@@ -8,6 +8,7 @@ from scanfold.catalogue.database import Catalogue
 from scanfold.catalogue.originals import Kept
 from scanfold.catalogue.rows import Row, Spot
 from scanfold.errors import TroubleError
+from scanfold.field_values import is_well_formed
 from scanfold.model import Delivery, Entry, Event
 from scanfold.report import Report, derived_id
 from scanfold.state.journal import Journal
@@ -47,6 +48,10 @@ def take_in_entry(catalogue: Catalogue, entry: Entry, spot: Spot | None) -> Row 
             for restricted in filter(lambda row: row.restrictions, rows.made_from(source)):
                 restricted.needs_care = True
                 rows.save(restricted)
+    elif entry.corrected and (row := rows.with_id(entry.document)):
+        row.delivery = entry.corrected
+        row.status = "review" if entry.status == "review" else row.status
+        rows.save(row)
     elif spot and entry.delivery and entry.delivery.sha256:
         return _row_for_delivery(catalogue, entry, entry.delivery, spot)
     return None
@@ -70,7 +75,8 @@ def take_in_report(catalogue: Catalogue, row: Row, report: Report, spot: Spot) -
         row.id = report.document_id
     kept = (source for source in report.sources if source.sha256 in row.sources)
     row.originals |= {source.original: source.sha256 for source in kept if source.original}
-    row.fields, row.report_spot, row.has_read_report = report.fields, spot, True
+    row.fields = report.fields if is_well_formed(report.fields) else None
+    row.report_spot, row.has_read_report = spot, True
 
 
 def _row_for_delivery(catalogue: Catalogue, entry: Entry, delivery: Delivery, spot: Spot) -> Row:

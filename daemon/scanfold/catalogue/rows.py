@@ -1,5 +1,6 @@
 """The catalogue's rows: one for each document, and what links their sources."""
 
+import datetime
 import json
 import os
 import re
@@ -13,7 +14,7 @@ from pydantic import BaseModel
 
 from scanfold.disk.permissions import Permissions
 from scanfold.disk.stamps import FileId
-from scanfold.field_values import Fields
+from scanfold.field_values import Fields, comparable, invoice_key
 from scanfold.model import Delivery
 from scanfold.report import Report
 from scanfold.types import Route, Status
@@ -88,6 +89,17 @@ class Row(BaseModel):
         return bool(self.entry) and is_same
 
 
+@dataclass(frozen=True)
+class Filter:
+    """What a search asks of a document besides its words."""
+
+    since: datetime.datetime | None = None  # of its delivery
+    first_day: datetime.date | None = None  # of its own date
+    last_day: datetime.date | None = None
+    type: str = ""
+    sender: str = ""  # or a part of the name
+
+
 @dataclass
 class Family:
     """Documents and sources that have to do with one another, directly or not."""
@@ -105,7 +117,8 @@ class Rows:
         number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, entry TEXT, time REAL,
         sha256 TEXT, current_sha256 TEXT, source TEXT, file_id TEXT,
         spot BLOB UNIQUE, report_spot BLOB, signature TEXT, needs_care INTEGER,
-        wanted_words TEXT, indexed_words TEXT DEFAULT '', row TEXT
+        wanted_words TEXT, indexed_words TEXT DEFAULT '',
+        date TEXT, type TEXT, sender TEXT, invoice TEXT, row TEXT
     );
     CREATE INDEX by_id ON documents (id);
     CREATE INDEX by_entry ON documents (entry);
@@ -113,6 +126,8 @@ class Rows:
     CREATE INDEX by_current_sha256 ON documents (current_sha256);
     CREATE INDEX by_source ON documents (source);
     CREATE INDEX by_file_id ON documents (file_id);
+    CREATE INDEX by_date ON documents (date, time);
+    CREATE INDEX by_invoice ON documents (invoice);
     CREATE INDEX in_need_of_care ON documents (number) WHERE needs_care;
     CREATE INDEX with_outdated_words ON documents (number) WHERE wanted_words != indexed_words;
     CREATE TABLE links (first TEXT, second TEXT, PRIMARY KEY (first, second)) WITHOUT ROWID;
@@ -130,6 +145,7 @@ class Rows:
             self.save(other)
         if row.number is None:
             row.number = self._sql("INSERT INTO documents DEFAULT VALUES").lastrowid
+        fields = row.fields or Fields()
         columns = {
             "id": row.id,
             "entry": row.entry,
@@ -143,6 +159,10 @@ class Rows:
             "signature": row.signature,
             "needs_care": row.needs_care,
             "wanted_words": row.current_sha256 if row.spot and row.is_searched else "",
+            "date": fields.date.value if fields.date else None,
+            "type": fields.type.value if fields.type else None,
+            "sender": comparable(fields.sender.value) if fields.sender else None,
+            "invoice": invoice_key(fields),
             "row": json.dumps(row.model_dump(by_alias=True, exclude_defaults=True)),
         }
         settings = ", ".join(f"{name} = ?" for name in columns)
@@ -195,6 +215,21 @@ class Rows:
         piece = max(re.findall(r"[a-zA-Z0-9 ._-]*(?![^ -~])", file_name), key=len)
         return list(self._where("spot IS NOT NULL AND instr(row, ?)", piece))
 
+    def with_invoice(self, key: str) -> list[Row]:
+        """Return the rows whose fields have this `invoice_key`."""
+        return list(self._where("invoice = ?", key))
+
+    def for_invoice_list(self, first: datetime.date, last: datetime.date) -> list[Row]:
+        """Return the present documents that are dated within some days.
+
+        Those with no sure date or type are also returned if they were delivered within those days.
+        """
+        condition = """spot IS NOT NULL AND (
+            date BETWEEN ? AND ? OR ((date IS NULL OR type IS NULL) AND time BETWEEN ? AND ?))"""
+        start = datetime.datetime.combine(first, datetime.time.min).timestamp()
+        end = datetime.datetime.combine(last, datetime.time.max).timestamp()
+        return list(self._where(condition, first.isoformat(), last.isoformat(), start, end))
+
     def needing_care(self) -> list[Row]:
         """Return the rows whose other files have yet to follow their document."""
         return list(self._where("needs_care"))
@@ -212,10 +247,19 @@ class Rows:
         """Record of which bytes the index has a document's words; "" for none."""
         self._sql("UPDATE documents SET indexed_words = ? WHERE number = ?", [sha256, row.number])
 
-    def searched_since(self, time: float) -> set[int]:
-        """Return the keys of the documents that a search may find, delivered from a time on."""
-        query = "SELECT number FROM documents WHERE wanted_words != '' AND time >= ?"
-        return {number for (number,) in self._sql(query, [time])}
+    def searched(self, wanted: Filter) -> list[int]:
+        """Return the keys of the documents that a search may find, the latest date first."""
+        conditions = {
+            "time >= ?": wanted.since and wanted.since.timestamp(),
+            "date >= ?": wanted.first_day and wanted.first_day.isoformat(),
+            "date <= ?": wanted.last_day and wanted.last_day.isoformat(),
+            "type = ?": wanted.type,
+            "instr(sender, ?)": comparable(wanted.sender),
+        }
+        given = {condition: value for condition, value in conditions.items() if value}
+        where = " AND ".join(["wanted_words != ''", *given])
+        query = f"SELECT number FROM documents WHERE {where} ORDER BY date DESC, time DESC"
+        return [number for (number,) in self._sql(query, list(given.values()))]
 
     def signatures(self) -> dict[int, int]:
         """Return the key of each present document, under the `listing_key` of its file."""

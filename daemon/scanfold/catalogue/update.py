@@ -38,10 +38,32 @@ class Updater:
         """Lock the catalogue and open it."""
         return database.opened(self._config.folder("state"))
 
-    def update(self) -> None:
-        """Read the journal, and then sweep the folders."""
+    def update(self) -> list[Spot]:
+        """Read the journal, and then sweep the folders. Return those that could not be listed."""
         self.read_journal()
+        return self.sweep()
+
+    def located(self, identifier: str) -> Row | None:
+        """Return the row with an id. The folders are swept only if its file has changed."""
+        self.read_journal()
+        with self.opened() as catalogue:
+            row = catalogue.rows.with_id(identifier)
+        file = self.trees.file_at(row.spot) if row and row.spot else None
+        if row and file and file.signature == row.signature:
+            return row
         self.sweep()
+        with self.opened() as catalogue:
+            return catalogue.rows.with_id(identifier)
+
+    def note_correction(self, spot: Spot, report: Report) -> None:
+        """Save the place and the fields that a document has after a correction."""
+        self.read_journal()
+        file = self.trees.file_at(spot)
+        with self.opened() as catalogue:
+            row = catalogue.rows.with_id(report.document_id)
+            if row and file:
+                row.fields, row.report_spot = report.fields, spot.with_suffix(".json")
+                self._put(catalogue, row, file)
 
     def read_journal(self) -> bool:
         """Take in the new lines. Return False if a delivery among them is not where it was put."""
@@ -78,8 +100,11 @@ class Updater:
                     catalogue.set_fact(history.LAST_TIME, entries[-1][0].time.timestamp())
                 catalogue.set_fact(history.OFFSET, end)
 
-    def sweep(self) -> None:
-        """Follow what people have renamed, moved, edited, restricted, added or deleted."""
+    def sweep(self) -> list[Spot]:
+        """Follow what people have renamed, moved, edited, restricted, added or deleted.
+
+        Return the folders that are unmounted or cannot be read.
+        """
         with self.opened() as catalogue:
             known, known_reports = catalogue.rows.signatures(), catalogue.rows.report_keys()
         listing = self.trees.listing(known, known_reports)
@@ -90,6 +115,7 @@ class Updater:
         self._match(files, self._as_edited_or_new, read_first=False)
         with self.opened() as catalogue:
             self._note_missing(catalogue, list(known.values()), listing)
+        return listing.unseen
 
     def is_searched(self, row: Row) -> bool:
         """Whether the profiles of its source's folder and of its own both have a search.

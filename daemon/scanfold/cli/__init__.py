@@ -20,6 +20,8 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     daemon.status,
     daemon.doctor,
     deliveries.find,
+    deliveries.correct,
+    deliveries.export,
     deliveries.log,
     deliveries.forget,
     daemon.retry,

@@ -2,24 +2,15 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from datetime import datetime
 
 from scanfold.config import Config
 from scanfold.disk.names import printable, spelt
 from scanfold.tools import find as tool
 
 
-def find(
-    config: Config,
-    words: Sequence[str],
-    since: datetime | None,
-    within: str,
-    limit: int,
-    as_json: bool,
-) -> int:
-    """Print the deliveries that hold all the words, and return the exit code."""
-    results = tool.find(config, words, since, within, limit)
+def find(config: Config, asked: tool.Query, limit: int, as_json: bool) -> int:
+    """Print the deliveries that fit a query, and return the exit code."""
+    results = tool.find(config, asked, limit)
     for row, path, page, snippet, exact in results.found:
         if as_json:
             fields = row.fields.model_dump(mode="json") if row.fields else None

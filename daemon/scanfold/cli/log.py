@@ -31,7 +31,8 @@ def _json_line(entry: Entry, path: Path | None) -> str:
 
 
 def _line(entry: Entry, path: Path | None) -> str:
-    event = "to review" if entry.status == "review" else WORDING.get(entry.event, entry.event)
+    is_to_review = entry.status == "review" and not entry.corrected
+    event = "to review" if is_to_review else WORDING.get(entry.event, entry.event)
     name = entry.name or entry.original
     line = f"{entry.time.astimezone():%Y-%m-%d %H:%M:%S}  {event:<15} {name}"
     if path:

@@ -1,8 +1,6 @@
 """The order of a delivery: keep the originals, publish the document, delete what it replaces."""
 
-import datetime
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -15,14 +13,16 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.deliver.originals import Originals
 from scanfold.deliver.publish import Address, Evidence, Parcel, Publisher
 from scanfold.disk import names
-from scanfold.disk.access import Access
+from scanfold.disk.access import Access, not_enforced_by
 from scanfold.disk.permissions import CLOSED, READ
+from scanfold.disk.readers import Readers
 from scanfold.errors import DamageError
 from scanfold.model import Arrival, Delivery, Document, DocumentState, Entry, Job, Part, Place
 from scanfold.naming import SCANNERS_NAME, name_for
 from scanfold.report import Report, Superseded
 from scanfold.state.store import Store
 from scanfold.threads import in_thread
+from scanfold.types import Route
 
 T = TypeVar("T")
 DOUBT = "A crash leaves it open whether this arrived, so its source is kept as originals/{}."
@@ -74,8 +74,8 @@ class Deliverer:
         stem = job.stem or names.split(place.name).stem
         pattern, named = job.config.output.name, []
         if pattern != SCANNERS_NAME and not parcel.report.error:
-            named = name_for(pattern, parcel.report.fields, stem, scanned=_day_of_scan(arrival))
-        readers = await self._readers(job, place, job.replaced_by(part))
+            named = name_for(pattern, parcel.report.fields, stem, scanned=parcel.report.day_of_scan)
+        readers = await self._access(job, place, job.replaced_by(part))
         address = Address(place, replace(place, access=readers), stem, tuple(named), replaces)
         await self._folders.write(
             parcel.report.output.folder,
@@ -189,7 +189,21 @@ class Deliverer:
         note = f"The same file arrived before{name}, and was delivered on {first.time:%Y-%m-%d}."
         return parcel.with_report(notes=(*parcel.report.notes, note))
 
-    async def _readers(self, job: Job, place: Place, earlier: Delivery | None) -> Access:
+    async def readers(self, job: Job, route: Route, earlier: Delivery | None = None) -> Readers:
+        """Return who will be able to read a document of a job in an output folder."""
+        place = job.arrival.place
+        access = await self._access(job, place, earlier)
+        if job.config.output.access == "folder":
+            access = access.of_folders()
+        top = await self._folders.write(
+            route,
+            "",
+            lambda: self._folders.permissions_down_to(route, [self._config.folder(route)]),
+        )
+        barriers = (*access.own, *filter(None, access.folders), *access.others)
+        return Readers(tuple(top), tuple(not_enforced_by(top, barriers)))
+
+    async def _access(self, job: Job, place: Place, earlier: Delivery | None) -> Access:
         """Return who may read a document: those who can read its source and its earlier result."""
         access, restrictions = place.access, job.restrictions
         if job.has_own_readers:
@@ -220,12 +234,6 @@ def _source_name(document: Document) -> str:
 def _made_private(place: Place) -> Place:
     """Return a place that only scanfold may read, for an original with a forgotten document."""
     return replace(place, access=place.access.narrowed_by(Access(others=(CLOSED,))))
-
-
-def _day_of_scan(arrival: Arrival) -> datetime.date | None:
-    with suppress(ValueError, OverflowError, OSError):  # a file may be dated after the year 9999
-        return datetime.date.fromtimestamp(arrival.stamp.modified // 10**9)
-    return None
 
 
 def _superseded(old: Delivery, original: str) -> Superseded:

@@ -1,11 +1,14 @@
 """The folder originals/: an exact copy of each scan that we changed, or must not risk losing."""
 
+import os
 from contextlib import suppress
 from itertools import chain
 from pathlib import PurePosixPath
+from weakref import WeakKeyDictionary
 
 from scanfold.deliver.folders import OutputFolders, Target
 from scanfold.disk import durable, names, staging
+from scanfold.disk.stamps import Stamp
 from scanfold.model import Arrival, Event, Original, Place
 from scanfold.state.store import Store
 
@@ -16,10 +19,15 @@ class Originals:
     def __init__(self, store: Store, folders: OutputFolders) -> None:
         self._store = store
         self._folders = folders
+        # The last copy of each arrival, so that a stack's original is not read for each part.
+        self._kept: WeakKeyDictionary[Arrival, tuple[object, str, Stamp]] = WeakKeyDictionary()
 
     def keep(self, arrival: Arrival, place: Place, for_good: bool) -> str:
         """Copy an arrival to originals/ unless it is there already, and return its path there."""
         with self._folders.target("originals", place) as target:
+            request, path, stamp = self._kept.get(arrival, (None, "", None))
+            if request == (place, for_good) and stamp == _stamp_of(target, path):
+                return path
             name, is_there = _choose_name(target, arrival, place)
             path = target.mirror.path_of(name)
             if not is_there:
@@ -28,11 +36,14 @@ class Originals:
             staging.remove_stage(target.mirror.folder, arrival.id)
             durable.sync(target.mirror.folder)
             target.names.add(target.mirror.folder, [name])
+            stamp = _stamp_of(target, path)
         kind = "kept-for-good" if for_good else "kept"
         entry = self._store.entry(
             arrival, Event.KEPT, id=f"{arrival.id}-{kind}", original=path, for_good=for_good
         )
         self._store.journal.append(entry, arrival.journal_offset if is_there else None)
+        if stamp:
+            self._kept[arrival] = (place, for_good), path, stamp
         return path
 
     def remove(self, arrival: Arrival) -> None:
@@ -56,6 +67,12 @@ class Originals:
         with staging.new_stage(folder, arrival.id) as stage:
             target.copy(stage, staging.STAGED, snapshot, arrival.sha256, arrival.stamp.modified)
             stage.publish(staging.STAGED, name)
+
+
+def _stamp_of(target: Target, path: str) -> Stamp | None:
+    with suppress(FileNotFoundError):
+        return Stamp.of(os.lstat(PurePosixPath(path).name, dir_fd=target.mirror.folder))
+    return None
 
 
 def _choose_name(target: Target, arrival: Arrival, place: Place) -> tuple[str, bool]:

@@ -16,7 +16,7 @@ from scanfold.deliver.folders import OutputFolders, Target
 from scanfold.disk import durable, names, staging
 from scanfold.disk.access import Narrowing, is_restricted, may_see_names
 from scanfold.errors import DamageError
-from scanfold.model import Arrival, Delivery, Document, DocumentState, Entry, Event, Place
+from scanfold.model import Arrival, Delivery, Document, DocumentState, Entry, Event, Memo, Place
 from scanfold.report import Report
 from scanfold.state.store import Store
 
@@ -42,6 +42,8 @@ class Parcel:
     extension: str
     report: Report
     text: str | None = None
+    identifiers: tuple[str, ...] = ()  # of its sender
+    memo: Memo | None = None
 
     @property
     def is_changed(self) -> bool:
@@ -103,6 +105,7 @@ class Publisher:
                 delivery=Delivery(route, name, parcel.report.output.sha256),
                 place=address.inbox_place,
                 replaces=address.replaces,
+                memo=parcel.memo,
             )
             try:
                 entry = self._stage(arrival, document, parcel, address.place, target)

@@ -69,6 +69,12 @@ def numbered(stem: str, number: int) -> str:
     return shortened(stem, suffix + ".json") + suffix
 
 
+def is_numbered(candidate: str, stem: str) -> bool:
+    """Whether a stem is one that `stems` yields."""
+    number = candidate.rpartition("-")[2]
+    return candidate == stem or (number.isdecimal() and candidate == numbered(stem, int(number)))
+
+
 def stems(stem: str) -> Iterator[str]:
     """Yield `stem`, `stem-2` and so on."""
     return (numbered(stem, number) for number in count(1))

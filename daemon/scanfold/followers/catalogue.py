@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from scanfold.catalogue import database
+from scanfold.catalogue import database, learned
 from scanfold.catalogue.rows import Row, Spot
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
@@ -131,6 +131,7 @@ class CatalogueFollower:
 
     async def _restrict(self, row: Row, originals: dict[str, str]) -> None:
         if row.restrictions:
+            await in_thread(self._restrict_memo, row)
             if row.report_spot:
                 await self._on(row.report_spot, self._companions.restrict_report_and_text, row)
             if row.spot and row.spot.with_suffix(".json") != row.report_spot:
@@ -139,6 +140,11 @@ class CatalogueFollower:
             for name, sha256 in originals.items():
                 restrict = self._companions.restrict_original
                 await self._folders.run("originals", name, partial(restrict, row, name, sha256))
+
+    def _restrict_memo(self, row: Row) -> None:
+        if learned.FILE.exists(self._state):
+            with learned.opened(self._state) as memos:
+                memos.restrict(row.id, row.restrictions)
 
     def _note_cared_for(self, cared_for: list[tuple[Row, Spot | None]]) -> None:
         with self._updater.opened() as catalogue:

@@ -7,9 +7,10 @@ the output folders, so a consumer may fetch the report whenever it likes.
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
+from typing import Any
 
 from scanfold.catalogue.rows import Row, Spot
 from scanfold.deliver import delivered
@@ -56,11 +57,12 @@ class Companions:
             if not any(durable.exists(folder, spot.stem + ending) for ending in names.EXTENSIONS):
                 durable.remove(folder, f"{spot.stem}.json")
 
-    def move(self, row: Row) -> bool:
+    def move(self, row: Row, changes: Mapping[str, Any] | None = None) -> bool:
         """Move the report and the text file beside the document, and update the report's `output`.
 
         Return False if another file has one of their new names; they then stay where they are.
-        Each is written at its new place before it is deleted at the old one.
+        Each is written at its new place before it is deleted at the old one. `changes` has new
+        values for other parts of the report.
         """
         assert row.spot
         assert row.report_spot
@@ -76,7 +78,7 @@ class Companions:
             if not is_at_new and durable.exists(target, f"{new.stem}.json"):
                 return False
             holder, held = (target, new) if is_at_new or source is None else (source, old)
-            values = delivered.json_in(holder, held.stem)
+            values = delivered.json_in(holder, held.stem) | dict(changes or {})
             # Another report under the old name means that the text file there is not ours.
             is_ours = source is not None and (is_at_old or not durable.exists(source, old_name))
             has_text = is_ours and values["output"].get("text_file")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from scanfold.catalogue import learned
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable, staging
@@ -116,15 +117,25 @@ def carry_out(request: Request, store: Store, config: Config) -> bool:
                 is_done = False
 
     def tells_of_it(entry: Entry) -> bool:
-        is_delivery = entry.delivery is not None and entry.delivery.sha256 in request.documents
+        is_delivery = entry.file is not None and entry.file.sha256 in request.documents
         return is_delivery or entry.sha256 in (*request.sources, *request.documents)
 
     store.journal.erase(tells_of_it)
+    _remove_memos(config.folder("state"), request)
     if is_done:
         time = store.journal.now()
         entry = Entry(id=f"forgotten-{time.timestamp()}", time=time, event=Event.FORGOTTEN)
         store.journal.append(entry)
     return is_done
+
+
+def _remove_memos(state: Path, request: Request) -> None:
+    """Take away what was learnt from the documents."""
+    if learned.FILE.exists(state):
+        with learned.opened(state) as memos:
+            for sha256 in request.documents:
+                for memo in memos.with_bytes(sha256):
+                    memos.remove(memo.id)
 
 
 def _remove_inbox_file(config: Config, arrival: Arrival) -> None:

@@ -65,6 +65,7 @@ class JobRunner:
         job = await self._builder.build(arrival, work)
         if job is None:
             return
+        work.known_senders = lambda route: self._delivery.comparer.known_senders(job, route)
         if job.superseded:
             work.read_before = self._builder.files_of(job.superseded)
         if job.plan and not await self._resume(job, work):

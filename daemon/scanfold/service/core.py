@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from scanfold.catalogue.history import first_delivery_of
+from scanfold.catalogue.warnings import EarlierDocuments
 from scanfold.config import Config
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk.names import spelt
+from scanfold.followers.to_check.to_do_list import is_done
 from scanfold.inbox.scheduler import InboxScheduler
 from scanfold.jobs.builder import JobBuilder
 from scanfold.jobs.intake import Intake
@@ -22,6 +24,7 @@ from scanfold.model import Arrival
 from scanfold.service.followers import Followers
 from scanfold.state.status import LISTED, State, Working, listed
 from scanfold.state.store import Store
+from scanfold.steps.compare import Comparer
 from scanfold.steps.deliver import DeliveryStep
 from scanfold.steps.work import Progress
 from scanfold.troubles import Troubles
@@ -59,7 +62,9 @@ class Core:
         self.scheduler = InboxScheduler(config, store, intake, troubles, clock, calendar)
 
         builder = JobBuilder(store, self.deliverer, scratch, calendar)
-        delivery = DeliveryStep(store, self.deliverer, self.scheduler.locate)
+        earlier = EarlierDocuments(state, lambda delivery: is_done(config, delivery))
+        comparer = Comparer(earlier, self.deliverer, calendar)
+        delivery = DeliveryStep(store, self.deliverer, comparer, self.scheduler.locate)
         self._jobs = JobRunner(config, store.arrivals, builder, delivery, executor, troubles)
 
         parts = store, folders, self.scheduler, self.queue, executor, troubles

@@ -10,6 +10,7 @@ from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.followers import command
 from scanfold.followers.catalogue import CatalogueFollower
+from scanfold.followers.correcting import Correcting
 from scanfold.followers.forgetting import Forgetting
 from scanfold.followers.mirrors import MirrorsFollower
 from scanfold.followers.notices import Notices, cursor_name
@@ -52,6 +53,7 @@ class Followers:
         caller = command.Caller(config, updater, folders, calendar)
 
         self.forgetting = Forgetting(config, store, scheduler, queue, folders, scratch)
+        self.correcting = Correcting(config, journal, updater, folders)
         self.mirrors = MirrorsFollower(config, folders, lambda: scheduler.listing.folders)
         self.catalogue = CatalogueFollower(config, journal, updater, folders, clock, caller.in_use)
         self.words = WordsFollower(config, updater, executor, clock)
@@ -84,7 +86,7 @@ class Followers:
         """Run every follower until `stop`."""
         self.catalogue.watch()
         self.runner.start(self.catalogue, self.words, self.to_check, self.retention)
-        self.runner.start(self.forgetting, self.mirrors, *self.calls)
+        self.runner.start(self.forgetting, self.correcting, self.mirrors, *self.calls)
         self.runner.start(*self.notices, *self.trouble_notices)
 
     def start_for_once(self) -> None:
@@ -107,7 +109,7 @@ class Followers:
                 async with asyncio.timeout(SENDING_SECONDS):
                     await self.runner.run_once(notices)
 
-        await self.runner.run_once(self.forgetting)
+        await self.runner.run_once(self.forgetting, self.correcting)
         await asyncio.gather(follow_files(), *map(send, self.notices))
 
     async def stop(self) -> None:

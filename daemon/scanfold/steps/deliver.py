@@ -13,6 +13,7 @@ from scanfold.errors import TroubleError
 from scanfold.messages import Trouble
 from scanfold.model import Arrival, Document, DocumentState, Job, Part, PartKind
 from scanfold.state.store import Store
+from scanfold.steps.compare import Comparer
 from scanfold.steps.work import Work
 from scanfold.threads import in_thread
 
@@ -23,10 +24,15 @@ class DeliveryStep:
     """Delivers the documents of jobs. `locate` brings an arrival's place up to date."""
 
     def __init__(
-        self, store: Store, deliverer: Deliverer, locate: Callable[[Arrival], Awaitable[None]]
+        self,
+        store: Store,
+        deliverer: Deliverer,
+        comparer: Comparer,
+        locate: Callable[[Arrival], Awaitable[None]],
     ) -> None:
         self._store = store
         self._deliverer = deliverer
+        self.comparer = comparer
         self._locate = locate
 
     async def documents(self, job: Job, work: Work) -> list[tuple[Part, Document]]:
@@ -50,11 +56,17 @@ class DeliveryStep:
         """Deliver a document, unless its file has been moved to a folder with another profile."""
 
         async def attempt() -> None:
+            async with self.comparer.in_turn(parcel):
+                await publish()
+                await self.comparer.remember(document)
+
+        async def publish() -> None:
             for _ in range(TRIES):
                 await self._settle(job, document)
                 if document.is_delivered or not self._deliverer.has_profile(job, parcel):
                     return
-                await self._deliverer.deliver(job, part, document, parcel)
+                compared = await self.comparer.compared(job, part, parcel)
+                await self._deliverer.deliver(job, part, document, compared)
                 if document.is_delivered:
                     return
             folder = self._deliverer.folder_for(job, parcel)
@@ -67,6 +79,7 @@ class DeliveryStep:
         """Finish or undo a delivery that a crash cut short."""
         if document.state is not DocumentState.PLANNED:
             await work.persist("finish a delivery", lambda: self._settle(job, document))
+            await work.persist("keep records", lambda: self.comparer.remember(document))
             await self._finish(work, document)
 
     async def _settle(self, job: Job, document: Document) -> None:

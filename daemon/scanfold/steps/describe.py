@@ -24,8 +24,10 @@ async def _with_fields(work: Work, draft: Draft) -> Draft:
     """Add the date, sender and other fields, unless it takes a password to read them."""
     if draft.found.needs_password:
         return draft
+    ask = work.known_senders
+    known = await work.persist("keep records", lambda: ask(draft.route)) if ask else ()
     try:
-        found = await work.run(tasks.FindFields(work.config, draft.pdf, draft.numbers))
+        found = await work.run(tasks.FindFields(work.config, draft.pdf, draft.numbers, known))
     except DocumentError as error:
         return draft.with_note(f"Its fields were left open. {error.message}")
     draft = replace(draft, extraction=found)

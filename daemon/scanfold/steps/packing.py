@@ -54,7 +54,8 @@ async def pack(stack: Stack, part: Part, draft: Draft) -> Parcel:
     report = await report_on(stack.work, list(map(_source_of, arrivals, works)), draft)
     removed = (Removed(**dict(stack.origin(gone.page)), why=gone.why) for gone in part.removed)
     changes = {"id": derived_id(report.output.sha256, part.id), "removed": tuple(removed)}
-    return Parcel(draft.pdf, ".pdf", report.model_copy(update=changes), draft.text)
+    report = report.model_copy(update=changes)
+    return Parcel(draft.pdf, ".pdf", report, draft.text, draft.extraction.identifiers)
 
 
 async def pack_failed_part(

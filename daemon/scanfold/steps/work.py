@@ -10,8 +10,10 @@ from scanfold import concurrency
 from scanfold.config import Config
 from scanfold.content.layer.saved import SavedPages
 from scanfold.errors import DocumentError, ErrorCode, InstallationError
+from scanfold.field_values import KnownSender
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
+from scanfold.types import Route
 from scanfold.workers import tasks
 from scanfold.workers.executor import Executor, LostError, Priority, R, Task
 from scanfold.workers.tasks import Inspection
@@ -86,6 +88,7 @@ class Work:
     given_up: dict[int, str] = field(default_factory=dict)  # why, by page
     inspection: Inspection | DocumentError | None = None  # once a worker has opened the file
     read_before: WorkFiles | None = None  # of another file that begins with the same pages
+    known_senders: Callable[[Route], Awaitable[tuple[KnownSender, ...]]] | None = None
     began: float = field(default_factory=time.monotonic)
 
     def at_once(self) -> int:

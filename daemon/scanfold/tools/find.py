@@ -1,22 +1,29 @@
 """`scanfold find`: the deliveries that hold all of some words."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from scanfold.catalogue import database, forms, query
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.rows import Filter, Row
 from scanfold.catalogue.snippet import snippet
 from scanfold.catalogue.update import Updater
-from scanfold.config import Config, folder_key
+from scanfold.config import Config
 from scanfold.errors import UsageError
+from scanfold.field_values import Fields
 from scanfold.state import layout
-from scanfold.tools.lookup import catalogue_for_command
+from scanfold.tools.lookup import catalogue_for_command, is_within
 
 REBUILT = "The daemon builds it, and so does `scanfold run --once`."
+
+
+@dataclass(frozen=True)
+class Query(Filter):
+    """What somebody is looking for."""
+
+    words: Sequence[str] = ()  # one with spaces in it is a phrase
+    within: str = ""  # a folder, as `is_within` takes it
 
 
 class Found(NamedTuple):
@@ -40,7 +47,7 @@ class Results:
 
 
 def find(
-    config: Config, words: Sequence[str], since: datetime | None, within: str, limit: int
+    config: Config, asked: Query, limit: int, is_wanted: Callable[[Row], bool] = lambda row: True
 ) -> Results:
     """Search the catalogue. If a hit has been moved since it last looked, update it first."""
     state = config.folder("state")
@@ -53,53 +60,54 @@ def find(
         raise UsageError(
             f"There is no search index in {state}. Name the root with --root. {REBUILT}"
         )
-    results = _search(config, updater, words, since, within, limit)
+
+    def fits(row: Row) -> bool:
+        assert row.spot
+        is_there = updater.is_searched(row) and is_within(config, row.spot, asked.within)
+        return is_there and is_wanted(row)
+
+    results = _search(updater, asked, limit, fits)
     if results.has_missing:
         updater.update()
-        results = _search(config, updater, words, since, within, limit)
+        results = _search(updater, asked, limit, fits)
     return results
 
 
-def _search(
-    config: Config,
-    updater: Updater,
-    words: Sequence[str],
-    since: datetime | None,
-    within: str,
-    limit: int,
-) -> Results:
+def _search(updater: Updater, asked: Query, limit: int, fits: Callable[[Row], bool]) -> Results:
+    """With no words, every document that passes the filter is a hit, at its first page."""
     with updater.opened() as catalogue:
         results = Results(is_index_behind=bool(catalogue.rows.with_unread_words(limit=1)))
-        wanted = forms.wanted(catalogue.index, words)
-        among = catalogue.rows.searched_since(since.timestamp() if since else 0)
-        for hit in query.search(catalogue.index, wanted, among) if wanted else ():
-            row = catalogue.rows.numbered(hit.document)
+        among = catalogue.rows.searched(asked)
+        wanted = forms.wanted(catalogue.index, asked.words) if asked.words else []
+        hits: Iterable[tuple[int, query.Hit | None]] = ()
+        if not asked.words:
+            hits = ((number, None) for number in among)
+        elif wanted:
+            hits = ((hit.document, hit) for hit in query.search(catalogue.index, wanted, {*among}))
+        for number, hit in hits:
+            row = catalogue.rows.numbered(number)
             assert row
             assert row.spot
             stamp = updater.trees.stamp_at(row.spot)
             is_in_place = stamp is not None and row.file_id and stamp.inode == row.file_id.inode
             results.has_missing |= not is_in_place
-            top = config.folder(row.spot.folder)
-            if not (
-                is_in_place and updater.is_searched(row) and _is_within(top, row.spot.name, within)
-            ):
+            if not (is_in_place and fits(row)):
                 continue
             if len(results.found) == limit:
                 results.has_more = True
                 break
-            text = snippet(catalogue.index.text(hit.row), wanted)
-            results.found.append(Found(row, top / row.spot.name, hit.page, text, hit.exact))
+            path = updater.trees.path(row.spot)
+            if hit:
+                text = snippet(catalogue.index.text(hit.row), wanted)
+                results.found.append(Found(row, path, hit.page, text, hit.exact))
+            else:
+                results.found.append(Found(row, path, 1, _summary(row), True))
         return results
 
 
-def _is_within(top: Path, name: str, within: str) -> bool:
-    """Whether a file lies in a folder, which may be given as post, text/post or by its path."""
-    if not within:
-        return True
-    spellings = (
-        (name, within),
-        (f"{top.name}/{name}", within),
-        (f"{top}/{name}", os.path.abspath(within)),
-    )
-    keys = ((folder_key(path)[:-1], folder_key(folder)) for path, folder in spellings)
-    return any(path[: len(folder)] == folder for path, folder in keys)
+def _summary(row: Row) -> str:
+    """Return a document's main fields, to stand in the place of a snippet."""
+    fields = row.fields or Fields()
+    known = filter(None, (fields.date, fields.type, fields.sender, fields.number, fields.total))
+    currency = fields.total.currency if fields.total else None
+    return "  ".join(value.value for value in known) + (f" {currency}" if currency else "")

@@ -72,4 +72,5 @@ def _path_now(config: Config, catalogue: Catalogue, entry: Entry) -> Path | None
         path = config.folder("originals") / entry.original
         return path if os.path.lexists(path) else None
     row = catalogue.rows.of_entry(entry.id) if entry.delivery else None
+    row = catalogue.rows.with_id(entry.document) if entry.corrected else row
     return config.folder(row.spot.folder) / row.spot.name if row and row.spot else None

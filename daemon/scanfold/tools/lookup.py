@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from scanfold.catalogue.rows import Spot
 from scanfold.catalogue.update import Updater
-from scanfold.config import Config
+from scanfold.config import Config, folder_key
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
@@ -41,6 +41,20 @@ def is_named(top: Path, name: str, given: str) -> bool:
     """Whether `given` is a way to name the file `name` below an output folder or the inbox."""
     spellings = name, PurePosixPath(name).name, f"{top.name}/{name}", str(top / name)
     return _is_among(given, spellings) or _is_among(os.path.abspath(given), spellings)
+
+
+def is_within(config: Config, spot: Spot, within: str) -> bool:
+    """Whether a file lies in a folder, which may be given as post, text/post or by its path."""
+    if not within:
+        return True
+    top = config.folder(spot.folder)
+    spellings = (
+        (spot.name, within),
+        (f"{top.name}/{spot.name}", within),
+        (f"{top}/{spot.name}", os.path.abspath(within)),
+    )
+    keys = ((folder_key(path)[:-1], folder_key(folder)) for path, folder in spellings)
+    return any(path[: len(folder)] == folder for path, folder in keys)
 
 
 def named_file(config: Config, given: Path) -> Path:

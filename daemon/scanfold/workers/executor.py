@@ -34,6 +34,7 @@ class Bench:
 
     def __init__(self, tick: Tick) -> None:
         self.tick = tick
+        self.when_idle: set[Callable[[], None]] = set()  # these close what else a task left open
         self._path: Path | None = None
         self._document: pymupdf.Document | None = None
 
@@ -60,6 +61,12 @@ class Bench:
         if self._document is not None:
             self._document.close()
         self._path = self._document = None
+
+    def rest(self) -> None:
+        """Close everything, since no task has come for a while."""
+        self.close()
+        while self.when_idle:
+            self.when_idle.pop()()
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def serve(channel: Channel) -> None:
     bench = Bench(tick)
     while True:
         if not channel.has_message(IDLE_SECONDS):
-            bench.close()
+            bench.rest()
         task = channel.receive()
         tick()
         try:

@@ -185,7 +185,9 @@ class Cut(Task[None]):
     @override
     def perform(self, bench: Bench) -> None:
         from scanfold.content.parts.cut import cut
+        from scanfold.content.parts.source import close_sources
 
+        bench.when_idle.add(close_sources)
         passwords = self.config.passwords_file
         cut(self.sources, self.pages, self.output, self.is_only_part, passwords, bench.tick)
 

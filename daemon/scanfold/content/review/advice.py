@@ -88,6 +88,15 @@ FOR_CONCERNS = {
         "Look through them. If they are, scan both sides again, into another folder.",
     ),
     ReviewCode.NOT_SPLIT: ("The stack could not be split.", "Scan each document by itself."),
+    ReviewCode.DUPLICATE: (
+        "An earlier invoice has the same sender, number and total.",
+        "Make sure that it is not paid twice.",
+    ),
+    ReviewCode.NEW_IBAN: (
+        "This invoice names a bank account that its sender has not used before. It may be forged.",
+        "Before you pay, call the sender under a number that you already know. "
+        "Delete this page only if the account is right: it then counts as known.",
+    ),
     ReviewCode.TOTALS_DISAGREE: (
         "The page disagrees with its payment code or its e-invoice data.",
         "Check both before you pay, and ask the sender which is right.",

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from scanfold.catalogue import learned
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
@@ -160,6 +161,7 @@ class ToCheck:
             await self._drop(record)
             return
         if record.page and not await self._pages.exists(record.page):
+            await in_thread(learned.approve_iban, self._state, record.sha256)
             record = await self._save(record, is_done=True, page="")
         restrictions = await self._folders.run(
             folder, name, lambda: self._folders.restrictions_of(folder, name)

@@ -62,9 +62,9 @@ def all_records(state: Path) -> Iterator[PageRecord]:
 
 def record_for(entry: Entry) -> PageRecord | None:
     """Return a new record if a journal entry is about a doubtful or failed file."""
-    if entry.delivery is None or entry.status == "ok":
+    delivery = entry.file
+    if delivery is None or entry.status == "ok":
         return None
-    delivery = entry.delivery
     return PageRecord(folder=delivery.folder, name=delivery.name, sha256=delivery.sha256)
 
 

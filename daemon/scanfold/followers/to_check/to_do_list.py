@@ -7,6 +7,7 @@ from itertools import chain
 from scanfold import threads
 from scanfold.config import Config
 from scanfold.followers.to_check import records
+from scanfold.model import Delivery
 from scanfold.state import migration
 from scanfold.state.journal import Cursor, Journal
 
@@ -28,6 +29,13 @@ class ToDoList:
         return not self.is_complete and (folder, name) not in self.done
 
 
+def is_done(config: Config, delivery: Delivery) -> bool:
+    """Whether a person has deleted a delivery's page, and has left the document where it was."""
+    key, to_do = (delivery.folder, delivery.name), to_do_list(config)
+    is_there = os.path.lexists(config.folder(delivery.folder) / delivery.name)
+    return is_there and key in to_do.done and key not in to_do.open
+
+
 def to_do_list(config: Config) -> ToDoList:
     """Read the list from the records and from the journal's newest entries. This blocks."""
     state, top = config.folder("state"), config.folder("to_check")
@@ -35,9 +43,9 @@ def to_do_list(config: Config) -> ToDoList:
     # The journal is read first, since the daemon saves a record before it moves its cursor on.
     unread = (entry for entry, _ in Cursor(state, Journal(state), records.CURSOR).unread())
     new = {
-        (entry.delivery.folder, entry.delivery.name): records.record_for(entry)
+        (entry.file.folder, entry.file.name): records.record_for(entry)
         for entry in chain(migration.review_entries(state), unread)
-        if entry.delivery
+        if entry.file
     }
     for record in records.all_records(state):
         threads.progress()

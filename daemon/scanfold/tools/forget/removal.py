@@ -1,9 +1,8 @@
 """Removing what `findings.py` has found: the files, the words, and the records."""
 
 import os
-import time
-from collections.abc import Callable, Collection, Iterable
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,14 +11,12 @@ from scanfold.config import Config
 from scanfold.disk import durable
 from scanfold.disk.names import spelt
 from scanfold.disk.permissions import READ, Permissions, copy_permissions, permissions_of
-from scanfold.followers import command, forgetting
+from scanfold.followers import command, correcting, forgetting
 from scanfold.followers.to_check import records as to_check
 from scanfold.state import layout, retries, status
 from scanfold.state.store import Store
 from scanfold.tools.forget.findings import Findings, Subject, find
-
-PATIENCE = 60.0  # seconds, for the daemon to do its part
-PAUSE = 0.1  # seconds between looks at whether it has
+from scanfold.tools.requests import await_daemon, have_carried_out
 
 
 @dataclass
@@ -51,7 +48,8 @@ def remove(config: Config, updater: Updater, subject: Subject, listed: Findings)
         with suppress(OSError):  # it stays if it holds anything else
             folder.rmdir()
     still_open = {path for path in findings.to_close if not _close(config, path)}
-    for pattern in (f"{command.FOLDER}/*.json", f"{to_check.FOLDER}/*.json", retries.PATTERN):
+    folders = f"{command.FOLDER}/*.json", f"{to_check.FOLDER}/*.json"
+    for pattern in (*folders, retries.PATTERN, correcting.PATTERN):
         _remove_records(config.folder("state").glob(pattern), findings.request.documents)
     _remove_from_catalogue(updater, findings.request)
     going |= findings.going
@@ -68,19 +66,13 @@ def _have_carried_out(config: Config, request: forgetting.Request) -> bool:
     """Ask the daemon. If none is running, do its part as its user. Return whether that is done."""
     state = config.folder("state")
     path = request.leave(state)
-    _await_daemon(config, path.exists)
-    if path.exists() and not layout.is_claimed(config):
-        user = os.geteuid()
-        if user == 0:
-            os.seteuid(state.stat().st_uid)
-        try:
-            with closing(layout.Claim(config)):
-                layout.remove_old_scratch(state)  # a killed worker leaves pictures there
-                if forgetting.carry_out(request, Store(state), config):
-                    path.unlink()
-        finally:
-            os.seteuid(user)
-    return not path.exists()
+
+    def in_its_place() -> None:
+        layout.remove_old_scratch(state)  # a killed worker leaves pictures there
+        if forgetting.carry_out(request, Store(state), config):
+            path.unlink()
+
+    return have_carried_out(config, path, in_its_place)
 
 
 def _remove_files(paths: Iterable[Path]) -> None:
@@ -139,12 +131,6 @@ def _clear_status(config: Config, removed: Iterable[Path]) -> None:
             names & {*(file.name for file in now.waiting), *(file.name for file in now.working)}
         )
 
-    _await_daemon(config, still_names_one)
+    await_daemon(config, still_names_one)
     if not layout.is_claimed(config):
         (state / status.FILE).unlink(missing_ok=True)
-
-
-def _await_daemon(config: Config, is_pending: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while is_pending() and layout.is_claimed(config) and time.monotonic() < deadline:
-        time.sleep(PAUSE)
