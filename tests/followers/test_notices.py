@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from scanfold.cli.doctor import examine
 from scanfold.followers import notices, outbox
 from scanfold.followers.trouble_notices import LASTING
 from scanfold.messages import Trouble
@@ -220,13 +219,11 @@ def test_a_clock_that_is_set_back_delays_no_notice(office, sent):
     assert len(sent(INTERVAL)) == 1
 
 
-def test_doctor_sends_a_test_notice_and_finds_an_unknown_placeholder(
-    office, receiver, capsys, monkeypatch
-):
+def test_doctor_sends_a_test_notice_and_finds_an_unknown_placeholder(office, receiver, monkeypatch):
     monkeypatch.setattr(doctor, "_one_page", lambda config: iter(()))
     office.restart(after_delivery={"command": ["echo", "{file}", "{flie}", "${HOME}"]})
-    examine(lambda: office.config)
+    findings = list(doctor.findings(lambda: office.config, notify=False))
     assert receiver.notices == []
-    assert capsys.readouterr().out.count("after_delivery.command has") == 1
-    examine(lambda: office.config, notify=True)
+    assert sum("after_delivery.command has" in finding.message for finding in findings) == 1
+    list(doctor.findings(lambda: office.config, notify=True))
     assert [notice["title"] for notice in receiver.notices] == ["scanfold: test"]

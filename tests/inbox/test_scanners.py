@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from scanfold.workers.tasks import Classify
+from scanfold.workers.tasks import ClassifyPages
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import GIVE_UP, LINGER, SETTLE, delivered, sha256
 
@@ -238,7 +238,7 @@ def test_a_scan_that_is_touched_after_its_delivery_was_collected_is_not_delivere
 def test_a_continued_scan_is_delivered_although_its_beginning_is_forgotten_meanwhile(office):
     office.process(ONE, "a.pdf")
     (source,) = office.root.glob(".scanfold/arrivals/*/source")
-    office.workers.before = lambda task: isinstance(task, Classify) and source.unlink()
+    office.workers.before = lambda task: isinstance(task, ClassifyPages) and source.unlink()
     office.process(TWO, "a.pdf")
     assert office.contents("text") == {"a.pdf": ONE, "a-2.pdf": TWO}
 

@@ -49,7 +49,7 @@ def test_two_deaths_cost_nothing(office):
 
 @pytest.mark.parametrize(
     "when",
-    [reading_page_one, lambda task: isinstance(task, tasks.Classify) and 1 in task.numbers],
+    [reading_page_one, lambda task: isinstance(task, tasks.ClassifyPages) and 1 in task.numbers],
     ids=["reading", "classifying"],
 )
 def test_after_three_deaths_the_page_is_named_and_the_rest_delivered(office, when):

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from scanfold.cli.doctor import examine
 from scanfold.config_file import load
 from scanfold.errors import UsageError
 from scanfold.service import followers
@@ -74,12 +73,12 @@ def test_a_mistake_is_named_at_start(tmp_path, profiles, message):
         check_settings(loaded(tmp_path, profiles=profiles))
 
 
-def test_doctor_shows_what_applies_in_each(tmp_path, capsys, monkeypatch):
+def test_doctor_shows_what_applies_in_each(tmp_path, monkeypatch):
     monkeypatch.setattr(doctor, "_one_page", lambda config: [])
     (tmp_path / "scans/inbox/Post").mkdir(parents=True)
     profiles = {"post": {"pages": {"drop_blank": True}}, "post/sheets": SINGLY}
-    examine(lambda: loaded(tmp_path, profiles=profiles, pages={"separators": ["PatchT"]}))
-    shown = capsys.readouterr().out
+    config = loaded(tmp_path, profiles=profiles, pages={"separators": ["PatchT"]})
+    shown = "\n".join(finding.message for finding in doctor.findings(lambda: config, notify=False))
     assert "In post/ and below: pages.drop_blank: true." in shown
     assert "In post/sheets/ and below: pages.split_every: 1; pages.drop_blank: true." in shown
     assert "no folder post/sheets." in shown

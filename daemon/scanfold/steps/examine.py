@@ -54,7 +54,7 @@ async def examine(work: Work, separators: tuple[str, ...] = ()) -> Examined:
     async def classify(batch: Sequence[int]) -> None:
         while True:
             left = tuple(number for number in batch if number not in work.given_up)
-            task = tasks.Classify(work.config, found.pdf, left, separators)
+            task = tasks.ClassifyPages(work.config, found.pdf, left, separators)
             try:
                 for verdict, sheet in await work.run(task, len(batches)):
                     verdicts[verdict.page.number], sheets[verdict.page.number] = verdict, sheet

@@ -97,7 +97,7 @@ class Continues(Task[bool]):
 
 
 @dataclass(frozen=True)
-class Classify(Task[list[tuple[Verdict, Sheet]]]):
+class ClassifyPages(Task[list[tuple[Verdict, Sheet]]]):
     """Tell which of some pages need OCR, and which have one of these separators' codes."""
 
     pdf: Path

@@ -47,9 +47,15 @@ def doctor(
     config: ConfigFile = None,
 ) -> None:
     """Check the set-up, and read one page for real."""
-    from scanfold.cli.doctor import examine
+    from scanfold.disk.names import printable
+    from scanfold.tools.doctor import findings
 
-    raise typer.Exit(examine(lambda: load(config, root), notify))
+    failed = False
+    for level, message in findings(lambda: load(config, root), notify):
+        print(f"{level:<5} {printable(message)}", flush=True)
+        failed |= level == "FAIL"
+    print("\nscanfold cannot work until each FAIL is fixed." if failed else "\nscanfold can work.")
+    raise typer.Exit(int(failed))
 
 
 def retry(
