@@ -6,12 +6,13 @@ services:
       dockerfile: Containerfile
     volumes:
       - /srv/scans:/scans       # an existing folder, to which PUID or PGID may write
+      - ./container/config.yaml:/etc/scanfold/config.yaml:ro
     environment:
       PUID: "1000"
       PGID: "1000"              # the colleagues' group
       UMASK: "007"
       TZ: Europe/Berlin
-      # SCANFOLD_INTAKE__SETTLE_SECONDS: "10"
+      SCANFOLD_CONFIG: /etc/scanfold/config.yaml
     restart: unless-stopped
     stop_grace_period: 20s      # a stop takes up to 15 s
     network_mode: none          # remove this for notices or metrics

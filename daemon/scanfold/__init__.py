@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # These libraries read their settings when they load, so this has to come before any of them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from scanfold.tools.doctor_folders import described_folders
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import LINGER, SETTLE, Office, delivered
 from tests.support.program import scanfold
@@ -409,3 +410,17 @@ def test_every_mirror_is_tightened_without_waiting_for_a_delivery(office):
     }
     folders = ("inbox", "text", "processed", "originals", "failed", "to-check")
     assert modes == dict.fromkeys(folders, 0)
+
+
+@as_root
+@pytest.mark.programs("setfacl")
+def test_doctor_says_who_can_read_each_folders_results_and_what_they_are_called(share):
+    share.restart(profiles={"payroll": NAMED})
+    for folder in (share.inbox, restricted(share)):
+        subprocess.run(["setfacl", "-m", f"g:{SCANNERS}:rwx", folder], check=True)
+    (share.inbox / "post").mkdir()
+    os.chown(share.inbox / "post", DAEMON, SHARE)
+    assert list(described_folders(share.config, ["payroll", "post"])) == [
+        f"inbox/SCN_0001.pdf becomes processed/SCN_0001.pdf, for the group {SHARE}.",
+        f"inbox/payroll/SCN_0001.pdf becomes processed/payroll/4471.pdf, for the group {PAYROLL}.",
+    ]

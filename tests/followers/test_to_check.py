@@ -270,3 +270,11 @@ def test_an_upgrade_gives_old_files_their_pages_once_and_no_call(office, top, do
         page.unlink()
     office.restart()
     assert (pages(office), counts(office)) == ([], (0, 0))
+
+
+def test_an_email_and_an_xml_invoice_get_advice_of_their_own(office, top):
+    for name in ("mail.EML", "invoice.xml"):
+        office.drop(name, JUNK)
+    pages_after_long(office)
+    assert "save its attachments" in (top / "mail.html").read_text()
+    assert "Do not delete it" in (top / "invoice.html").read_text()

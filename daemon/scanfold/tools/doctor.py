@@ -29,6 +29,7 @@ from scanfold.service.checks import check_settings
 from scanfold.state import layout
 from scanfold.steps.work import check_engine
 from scanfold.threads import Call, HangError
+from scanfold.tools.doctor_folders import described_folders
 from scanfold.tools.local_runner import LocalRunner, run_locally
 from scanfold.tools.text import read_file
 from scanfold.types import OUR_SEPARATOR, PATCH_T
@@ -160,13 +161,14 @@ def _folders(config: Config) -> Iterator[Finding]:
 
 
 def _inbox(config: Config) -> Iterator[Finding]:
-    """Warn of inbox folders that we cannot read, and of permissions that restrict deliveries."""
+    """Say who can read each folder's results, and warn of permissions that look like mistakes."""
     inbox, processed = config.folder("inbox"), config.folder("processed")
     if not inbox.is_dir():
         return
     listing = asyncio.run(InboxLister(inbox).list_all())
     for trouble in listing.troubles(inbox):
         yield warn(f"{trouble} Scans there are not taken. Let scanfold's user in.")
+    yield from map(ok, described_folders(config, listing.folders))
     if config.output.access == "folder" or not processed.is_dir():
         return
     way = [permissions_of(processed, ENTER)]
@@ -183,7 +185,6 @@ def _inbox(config: Config) -> Iterator[Finding]:
                     f"delivery be. Some scanners write all files so. {ACCESS_REMEDY}"
                 )
                 return
-    yield ok(f"A delivery is for those who could read its source. {ACCESS_REMEDY}")
 
 
 def _profiles(config: Config) -> Iterator[Finding]:

@@ -20,6 +20,8 @@ class WhyLeft(StrEnum):
     """Why a file stays in the inbox. Each value is the explanation for the administrator."""
 
     NO_DOCUMENT = "Only PDF, TIFF, JPEG, PNG, HEIC and WebP files are taken, by their names."
+    EMAIL = "E-mails are not opened. Their attachments have to be saved as files."
+    XML = "An e-invoice's XML is read only when it is embedded in a PDF."
     LINK = "Links and special files are never opened."
     EMPTY = "An empty file is taken for one that a scanner is about to fill."
     CLOSED = "scanfold's user may not read it. Change its mode, or how its sender writes files."
@@ -106,6 +108,15 @@ FOR_LEFT = {
     WhyLeft.NO_DOCUMENT: (
         "This file is still in the inbox, since it is no PDF and no picture.",
         "Open it, save or print it as a PDF, and put that in the inbox. Then take this file out.",
+    ),
+    WhyLeft.EMAIL: (
+        "This file is still in the inbox, since it is an e-mail.",
+        "Open it, and save its attachments into the inbox. Then file the e-mail elsewhere.",
+    ),
+    WhyLeft.XML: (
+        "This file is still in the inbox, since it is XML. It may be an electronic invoice.",
+        "Do not delete it: the XML is the original, and a printout is not. "
+        "Move it to your bookkeeping, or to wherever you keep such invoices.",
     ),
     WhyLeft.LINK: (
         "This is still in the inbox, since it is only a link or the like, and no document.",

@@ -18,6 +18,8 @@ from scanfold.followers.to_check.records import PageRecord
 from scanfold.report import Report
 from scanfold.state import layout
 
+BY_ENDING = {".eml": WhyLeft.EMAIL, ".msg": WhyLeft.EMAIL, ".xml": WhyLeft.XML}
+
 
 class FileToCheck(NamedTuple):
     """The present state of a file that somebody should look at."""
@@ -111,7 +113,7 @@ class FileReader:
 def _why_left(name: str, is_readable: bool, size: int) -> WhyLeft | None:
     """Return why a file stays in the inbox, or None if nothing keeps it from being taken."""
     if not names.is_document(name):
-        return WhyLeft.NO_DOCUMENT
+        return BY_ENDING.get(PurePosixPath(name).suffix.lower(), WhyLeft.NO_DOCUMENT)
     if not size:
         return WhyLeft.EMPTY
     return None if is_readable else WhyLeft.CLOSED
