@@ -1,6 +1,7 @@
 """What the journal and the reports tell the catalogue about how each document came about."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from scanfold.catalogue import database
@@ -23,9 +24,15 @@ def first_delivery_of(state: Path, journal: Journal, source: str) -> Entry | Non
     """Return the first delivery, other than a failure, of a source with this checksum."""
     offset = 0
     with suppress(OSError, TroubleError), database.opened(state, LOCK_WAIT_SECONDS) as catalogue:
-        offset = catalogue.fact(OFFSET, 0)
-        if any(row.entry and row.status != "failed" for row in catalogue.rows.made_from(source)):
-            offset = 0  # repeats are rare, so the journal is then searched for the entry itself
+        if row := catalogue.rows.first_made_from(source):
+            return Entry(
+                id=row.entry,
+                time=datetime.fromtimestamp(row.time, UTC),
+                event=Event.DELIVERED,
+                name=row.source_name or "",
+                is_restricted=row.is_restricted,
+            )
+        offset = catalogue.fact(OFFSET, 0)  # it has yet to read the journal from there on
     entries = (entry for entry, _ in journal.entries(offset, holding=source))
     return next((e for e in entries if e.event is Event.DELIVERED and e.sha256 == source), None)
 
@@ -45,7 +52,7 @@ def take_in_entry(catalogue: Catalogue, entry: Entry, spot: Spot | None) -> Row 
         since = originals.note_time(time)
         originals.add(Kept(entry.original, entry.sha256, since, entry.for_good, entry.name))
         for source in rows.linked_to(entry.sha256):  # the new copy needs their restrictions too
-            for restricted in filter(lambda row: row.restrictions, rows.made_from(source)):
+            for restricted in rows.restricted_made_from(source):
                 restricted.needs_care = True
                 rows.save(restricted)
     elif entry.corrected and (row := rows.with_id(entry.document)):
@@ -81,8 +88,8 @@ def take_in_report(catalogue: Catalogue, row: Row, report: Report, spot: Spot) -
 
 def _row_for_delivery(catalogue: Catalogue, entry: Entry, delivery: Delivery, spot: Spot) -> Row:
     rows = catalogue.rows
-    for earlier in rows.with_bytes(entry.sha256):
-        if earlier.status == "failed" and earlier.entry != entry.id:
+    for earlier in rows.failed_with_bytes(entry.sha256):
+        if earlier.entry != entry.id:
             earlier.was_put_back = earlier.needs_care = True
             rows.save(earlier)
     # An older entry has no id, so its row gets the real one from its report.

@@ -26,11 +26,11 @@ RESTRICTIONS = TypeAdapter(tuple[Permissions, ...])
 SCHEMA = """
 CREATE TABLE memos (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, sha256 TEXT, restrictions TEXT,
-    sender TEXT, invoice TEXT, iban TEXT, is_iban_known INTEGER,
+    time REAL, sender TEXT, invoice TEXT, iban TEXT, is_iban_known INTEGER,
     is_example INTEGER, is_corrected INTEGER, memo TEXT
 );
 CREATE INDEX by_sha256 ON memos (sha256);
-CREATE INDEX by_invoice ON memos (invoice);
+CREATE INDEX by_invoice ON memos (invoice, time);
 CREATE INDEX by_sender ON memos (sender, iban, is_iban_known, restrictions);
 CREATE INDEX examples ON memos (is_corrected, number, sender) WHERE is_example;
 """
@@ -55,11 +55,11 @@ class Memos:
         self.remove(memo.id)
         if not memo.corrections and self._has_enough_examples(memo.sender, restrictions):
             memo = memo.model_copy(update={"identifiers": ()})
-        values = [memo.id, memo.delivery.sha256, restrictions, comparable(memo.sender)]
-        values += [memo.invoice, memo.iban]
+        values = [memo.id, memo.delivery.sha256, restrictions, memo.time]
+        values += [comparable(memo.sender), memo.invoice, memo.iban]
         flags = memo.is_iban_known, bool(memo.sender and memo.identifiers), bool(memo.corrections)
         self._sql(
-            "INSERT INTO memos VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memos VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [*values, *flags, json.dumps(memo.model_dump(exclude_defaults=True))],
         )
 
@@ -81,11 +81,12 @@ class Memos:
         named = [memo for memo in memos if memo.delivery.name == delivery.name]
         return next(reversed(named or memos), None)
 
-    def with_invoice(self, invoice: str, readers: Readers) -> list[Memo]:
-        """Return the memos with this number and total that some readers may know, oldest first."""
-        memos = self._where("invoice = ?", invoice)
-        visible = (memo for memo in memos if readers.may_read(memo.restrictions))
-        return sorted(visible, key=lambda memo: memo.time)
+    def with_invoice(self, invoice: str, readers: Readers) -> Iterator[Memo]:
+        """Yield the memos with this number and total that some readers may know, oldest first."""
+        query = "SELECT restrictions, memo FROM memos WHERE invoice = ? ORDER BY time"
+        for restrictions, text in self._sql(query, [invoice]):
+            if readers.may_read(_parsed(restrictions)):
+                yield _memo(text)
 
     def ibans_of(self, senders: Collection[str], readers: Readers) -> dict[str, bool]:
         """Return each IBAN that these senders have used, and whether it counts as known."""

@@ -118,11 +118,12 @@ class Rows:
         sha256 TEXT, current_sha256 TEXT, source TEXT, file_id TEXT,
         spot BLOB UNIQUE, report_spot BLOB, signature TEXT, needs_care INTEGER,
         wanted_words TEXT, indexed_words TEXT DEFAULT '',
-        date TEXT, type TEXT, sender TEXT, invoice TEXT, row TEXT
+        date TEXT, type TEXT, sender TEXT, invoice TEXT,
+        has_failed INTEGER, is_restricted INTEGER, row TEXT
     );
     CREATE INDEX by_id ON documents (id);
     CREATE INDEX by_entry ON documents (entry);
-    CREATE INDEX by_sha256 ON documents (sha256);
+    CREATE INDEX by_sha256 ON documents (sha256, has_failed);
     CREATE INDEX by_current_sha256 ON documents (current_sha256);
     CREATE INDEX by_source ON documents (source);
     CREATE INDEX by_file_id ON documents (file_id);
@@ -163,6 +164,8 @@ class Rows:
             "type": fields.type.value if fields.type else None,
             "sender": comparable(fields.sender.value) if fields.sender else None,
             "invoice": invoice_key(fields),
+            "has_failed": row.status == "failed",
+            "is_restricted": bool(row.restrictions),
             "row": json.dumps(row.model_dump(by_alias=True, exclude_defaults=True)),
         }
         settings = ", ".join(f"{name} = ?" for name in columns)
@@ -208,6 +211,19 @@ class Rows:
     def made_from(self, source: str) -> list[Row]:
         """Return the deliveries whose first source had this checksum, newest first."""
         return list(self._where("source = ?", source))
+
+    def first_made_from(self, source: str) -> Row | None:
+        """Return the journal's oldest delivery of a source, other than a failure."""
+        condition = "source = ? AND entry != '' AND NOT has_failed"
+        return next(self._where(condition, source, limit=1, order="ASC"), None)
+
+    def restricted_made_from(self, source: str) -> list[Row]:
+        """Return the deliveries of a source that have restrictions."""
+        return list(self._where("source = ? AND is_restricted", source))
+
+    def failed_with_bytes(self, sha256: str) -> list[Row]:
+        """Return the files that went to failed/ with these bytes."""
+        return list(self._where("sha256 = ? AND has_failed = 1", sha256))
 
     def mentioning(self, file_name: str) -> list[Row]:
         """Return the present documents whose own or whose source's name may be this one."""
@@ -319,8 +335,10 @@ class Rows:
             self._sql("DELETE FROM links WHERE first = ?1 OR second = ?1", [sha256])
             self._sql("DELETE FROM sizes WHERE sha256 = ?", [sha256])
 
-    def _where(self, condition: str, *values: object, limit: int = -1) -> Iterator[Row]:
-        query = f"SELECT row FROM documents WHERE {condition} ORDER BY number DESC LIMIT {limit}"
+    def _where(
+        self, condition: str, *values: object, limit: int = -1, order: str = "DESC"
+    ) -> Iterator[Row]:
+        query = f"SELECT row FROM documents WHERE {condition} ORDER BY number {order} LIMIT {limit}"
         for (row,) in self._sql(query, values).fetchall():
             yield Row.model_validate(json.loads(row))
 
