@@ -44,7 +44,7 @@ class Worker:
         self._socket, workers_end = socket.socketpair()
         self._socket.setblocking(False)
         self._received = bytearray()
-        self.last_used = time.monotonic()
+        self._next_memory_check = self.last_used = time.monotonic()
         scratch.mkdir(0o700, parents=True, exist_ok=True)
         with workers_end:
             arguments = [str(workers_end.fileno()), str(os.getpid())]
@@ -133,8 +133,10 @@ class Worker:
             except BlockingIOError:
                 if time.monotonic() > deadline:
                     raise LostError(ErrorCode.TIME_LIMIT, page) from None
-                if self.memory_mb > self._limits.worker_memory_mb:
-                    raise LostError(ErrorCode.MEMORY_LIMIT, page) from None
+                if time.monotonic() >= self._next_memory_check:
+                    self._next_memory_check = time.monotonic() + POLL_SECONDS / 2
+                    if self.memory_mb > self._limits.worker_memory_mb:
+                        raise LostError(ErrorCode.MEMORY_LIMIT, page) from None
                 await self._wait_for_data()
                 continue
             if not data:

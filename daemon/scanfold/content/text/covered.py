@@ -16,8 +16,8 @@ THINNEST_COVER = 3  # points; a thinner path is a rule
 LARGEST_COVER = 0.9  # of the page; a larger picture or shape is the scan or a background
 
 
-def cover_test(page: pymupdf.Page) -> Callable[[Box, bool], bool]:
-    """Return a function that tells whether a word on this page is covered.
+def cover_test(page: pymupdf.Page) -> Callable[[Box, bool], bool] | None:
+    """Return a function that tells whether a word is covered, or None if nothing covers any.
 
     It takes the word's box, and whether the word is in our text layer.
     """
@@ -32,6 +32,8 @@ def cover_test(page: pymupdf.Page) -> Callable[[Box, bool], bool]:
         covers += [annotation.rect for annotation in page.annots()]
         covers = [box for box in covers if min(box.width, box.height) > THINNEST_COVER]
         covers = [box for box in covers if box.get_area() < LARGEST_COVER * page.rect.get_area()]
+    if not covers:
+        return None
     rasters: dict[bool, np.ndarray] = {}
     dpi = capped(DPI, page.rect, MOST_PIXELS)
 

@@ -40,11 +40,12 @@ def page_text(page: pymupdf.Page) -> str:
 
 def page_lines(page: pymupdf.Page) -> list[TextLine]:
     """Return our layer's lines and the page's own, each in their order, merged by height."""
-    blocks = page.get_text("rawdict", flags=FLAGS)["blocks"]
+    is_covered = cover_test(page)
+    # Each character's box is needed only to find covered words, and takes most of the time.
+    blocks = page.get_text("rawdict" if is_covered else "dict", flags=FLAGS)["blocks"]
     all_lines = [line for block in blocks for line in block["lines"]]
     has_own_text = any(span["font"] != OUR_FONT for line in all_lines for span in line["spans"])
     garbled = _garbled_places(page) if has_own_text and has_our_layer(page) else []
-    is_covered = cover_test(page)
     turn = page.rotation_matrix if page.rotation else None
     found: dict[bool, list[TextLine]] = {True: [], False: []}
     for line in all_lines:
@@ -72,9 +73,11 @@ def _line(
 
 
 def _visible_text(
-    spans: Iterable[dict[str, Any]], is_ours: bool, is_covered: Callable[[Box, bool], bool]
+    spans: Iterable[dict[str, Any]], is_ours: bool, is_covered: Callable[[Box, bool], bool] | None
 ) -> str:
     """Return a line's text without the words that are covered."""
+    if is_covered is None:
+        return "".join(span["text"] for span in spans).strip()
     chars = [char for span in spans for char in span["chars"]]
     text = ""
     for is_letters, group in groupby(chars, lambda char: " " < char["c"] < chr(FIRST_CJK)):
