@@ -1,4 +1,11 @@
-"""A watch-folder daemon that makes office scans searchable, and never loses one."""
+"""A watch-folder daemon that makes office scans searchable, and never loses one.
+
+Read `model.py` and `pipeline.py` first. Three questions each have one place that answers them:
+
+- Where is a file deleted? See `disk/durable.py`.
+- What happens on a retry? See `jobs/retry.py`.
+- Who may read this file? See `disk/access.py`.
+"""
 
 import os
 

@@ -11,7 +11,11 @@ sub-folders count.
 
 `inbox/files.py` reads a scan's barriers, and `deliver/folders.py` applies them. When somebody
 restricts a folder or a delivery later, `followers/mirrors.py` and `followers/companions.py` pass
-that on. In this module, `parents` are the folders above a file, outermost first.
+that on. `tools/forget/removal.py` closes an original that holds a forgotten document, and an export
+gets the barriers of all its documents. The state folder is open only to scanfold's user.
+
+In this module, `parents` are the folders above a file, outermost first. Elsewhere, a document's
+`restrictions` are those of its barriers that keep out some readers of its output folder.
 """
 
 import os

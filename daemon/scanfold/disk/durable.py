@@ -13,9 +13,12 @@ Where is a file deleted? A user's file is deleted only by `remove`, or overwritt
 - `deliver/originals.py` deletes a copy in originals/ when its scan has moved or been restricted,
   and then makes it anew.
 - `followers/retention.py` deletes an original after `output.keep_originals_days`.
-- `tools/forget/removal.py` and `followers/forgetting.py` delete what `scanfold forget` names.
+- `tools/forget/findings.py` decides what `scanfold forget` deletes. `removal.py` beside it and
+  `followers/forgetting.py` delete it.
 - `tools/convert/in_place.py` and `out.py` overwrite a PDF for `scanfold convert`.
 - `jobs/retry.py` overwrites an inbox file only with the same bytes.
+- `tools/spreadsheet.py` overwrites the file that `scanfold export --out` names.
+- `followers/companions.py` deletes a report or a text file once it is written at its new place.
 
 All other callers delete files that scanfold itself made: reports, text files, pictures, pages in
 to-check/, and work files. Our own copy of a scan is deleted by `state/arrivals.py`.
