@@ -386,6 +386,7 @@ class Entry(Record):
 
     # A correction. Its `status` is "review" if the document is still to be checked.
     corrected: Delivery | None = None  # where the document lies afterwards
+    was_moved: bool = False  # a person had chosen that folder, and not `output.name`
 
     # An original
     original: str = ""  # below originals/
@@ -435,6 +436,7 @@ class Memo(Record):
     restrictions: tuple[Permissions, ...] = ()  # only those who pass them may learn from it
 
     sender: str = ""
+    is_sender_learned: bool = False  # the name is from the correction of another document
     identifiers: tuple[str, ...] = ()  # as in `Extraction`
     invoice: str = ""  # as `invoice_key` gives it
     iban: str = ""

@@ -1,10 +1,14 @@
 """`scanfold correct`, and what is learnt from it."""
 
+import errno
+import os
+
 import pytest
 
 from scanfold.cli.retry import put_back
 from scanfold.corrections import corrected, parse_values
-from scanfold.errors import UsageError
+from scanfold.disk import staging
+from scanfold.errors import TroubleError, UsageError
 from scanfold.field_values import Fields
 from tests.find.commands import forgotten, found, history, traces, update
 from tests.invoices.paper import correct, field, invoice
@@ -47,6 +51,34 @@ def test_it_never_overwrites_and_leaves_a_document_in_the_folder_that_a_person_c
     path = office.process(invoice()).path.rename(chosen / "mine.pdf")
     assert correct(office, path, number="X") == chosen / "2026-12-21 X-2.pdf"
     assert (chosen / "2026-12-21 X.pdf").read_bytes() == b"a colleague's"
+    assert correct(office, chosen / "2026-12-21 X-2.pdf", number="Y") == chosen / "2026-12-21 Y.pdf"
+
+
+@pytest.mark.parametrize(("code", "waiting"), [(errno.EACCES, 0), (errno.EROFS, 1)])
+def test_a_correction_that_cannot_be_made_holds_up_no_other(office, monkeypatch, code, waiting):
+    stuck, other = (office.process(invoice(name), f"{name}.pdf").path for name in "ab")
+    publish = staging.publish_file
+
+    def refusing(folder, name, *arguments, **options):
+        if name == "a.json":
+            raise OSError(code, os.strerror(code))
+        return publish(folder, name, *arguments, **options)
+
+    monkeypatch.setattr(staging, "publish_file", refusing)
+    with pytest.raises((UsageError, TroubleError), match=r"may not write|Read-only"):
+        correct(office, stuck, number="1")
+    assert field(delivered(correct(office, other, number="2")), "number") == ("2", "person")
+    assert len(list(office.config.folder("state").glob("correct-*"))) == waiting
+
+
+def test_the_report_of_a_deleted_namesake_is_not_taken_for_a_documents_own(office, capsys):
+    office.process(invoice(), "first.pdf")
+    bad = office.process(invoice(more="askew"), "a.pdf").path
+    office.process(invoice("QP-2"), "b.pdf").path.replace(bad)
+    assert put_back(office.config, [], review=True) == 1
+    assert "belongs to another document" in "".join(capsys.readouterr())
+    with pytest.raises(UsageError, match=r"a\.json is in the way"):
+        correct(office, bad, number="1")
 
 
 def test_a_private_documents_words_stay_out_of_its_name(make_office):
@@ -131,6 +163,24 @@ def test_forget_takes_away_what_was_learnt(office):
     path = correct(office, office.process(invoice(), "a.pdf").path, sender="Zanzibar")
     forgotten(office, path)
     assert traces(office, "Zanzibar") + traces(office, "123456782") == []
+
+
+def test_a_forgotten_name_does_not_live_on_through_the_documents_that_learnt_it(office):
+    path = correct(office, office.process(invoice(), "a.pdf").path, sender="Zanzibar")
+    assert sender_of(office, invoice("QP-2"), "b.pdf") == ("Zanzibar", "learned")
+    forgotten(office, path)
+    assert sender_of(office, invoice("QP-3"), "c.pdf") == ("Quayside Paper Ltd", "page")
+
+
+def test_forget_removes_the_folders_of_a_documents_earlier_names(make_office):
+    office = make_office(output=NAMED)
+    office.process(invoice(), "first.pdf")
+    path = office.process(invoice(more="again"), "a.pdf").path
+    for sender in ("Zanzibar", "Other"):
+        path = correct(office, path, sender=sender)
+        office.follow("catalogue", "to_check")
+    forgotten(office, path)
+    assert traces(office, "Zanzibar") == []
 
 
 def test_corrections_survive_a_retry(office):

@@ -3,6 +3,8 @@
 import csv
 import datetime
 import io
+import os
+import shutil
 import stat
 import zipfile
 from pathlib import Path
@@ -78,6 +80,27 @@ def test_a_duplicate_counts_once_the_first_has_been_deleted(office, tmp_path):
     (office.root / "text/post/a.pdf").unlink()
     exported(office, tmp_path / "list.csv")
     assert rows_of((tmp_path / "list.csv").read_bytes())["twice"]["total"] == "418.65"
+
+
+def test_a_document_that_was_copied_and_later_deleted_is_still_listed(office, tmp_path):
+    first = office.root / "text/post/late.pdf"
+    shutil.copy(first, office.root / "text/paid.pdf")
+    update(office)
+    first.unlink()
+    exported(office, tmp_path / "list.csv", "2026-11")
+    assert rows_of((tmp_path / "list.csv").read_bytes())["paid"]["total"] == "418.65"
+    with pytest.raises(UsageError, match="no document in psot"):
+        exported(office, tmp_path / "list.csv", within="psot")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files to any group")
+def test_a_department_can_read_its_own_list_in_the_root(office):
+    for folder, group in ((office.root, 4000), (office.root / "text/post", 4002)):
+        os.chown(folder, -1, group)
+        folder.chmod(0o750)
+    exported(office, office.root / "list.csv")
+    info = (office.root / "list.csv").stat()
+    assert (info.st_gid, stat.S_IMODE(info.st_mode)) == (4002, 0o640)
 
 
 def test_the_zip_has_the_pdfs_and_no_text_becomes_a_formula(office, tmp_path):

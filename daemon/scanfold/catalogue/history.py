@@ -56,7 +56,8 @@ def take_in_entry(catalogue: Catalogue, entry: Entry, spot: Spot | None) -> Row 
                 restricted.needs_care = True
                 rows.save(restricted)
     elif entry.corrected and (row := rows.with_id(entry.document)):
-        row.delivery = entry.corrected
+        new_name = () if entry.was_moved else (entry.corrected.name,)
+        row.names_by_pattern, row.delivery = (*row.given_names, *new_name), entry.corrected
         row.status = "review" if entry.status == "review" else row.status
         rows.save(row)
     elif spot and entry.delivery and entry.delivery.sha256:

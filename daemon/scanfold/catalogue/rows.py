@@ -46,7 +46,8 @@ class Row(BaseModel):
 
     # How it was delivered, by the journal or else by its report
     entry: str = ""  # the id of its line in the journal, if it has one
-    delivery: Delivery | None = None
+    delivery: Delivery | None = None  # a correction changes this too
+    names_by_pattern: tuple[str, ...] = ()  # once it has been corrected; see `given_names`
     status: Status | None = None
     source_name: str | None = None  # a copy of a delivery has this too
     sources: tuple[str, ...] = ()  # the checksums of its source, and then of its backs
@@ -76,11 +77,16 @@ class Row(BaseModel):
         return self.current_sha256 not in ("", self.sha256)
 
     @property
+    def given_names(self) -> tuple[str, ...]:
+        """The paths that scanfold chose for it, oldest first: at delivery, and at corrections."""
+        return self.names_by_pattern or ((self.delivery.name,) if self.delivery else ())
+
+    @property
     def has_moved_folder(self) -> bool:
-        """Whether it lies in another sub-folder than the one that it was delivered to."""
-        if self.spot is None or self.delivery is None:
+        """Whether it lies in another sub-folder than the one that scanfold last chose for it."""
+        if self.spot is None or not self.given_names:
             return False
-        return PurePosixPath(self.spot.name).parent != PurePosixPath(self.delivery.name).parent
+        return PurePosixPath(self.spot.name).parent != PurePosixPath(self.given_names[-1]).parent
 
     def confirms(self, report: Report) -> bool:
         """Whether the journal agrees with a report on what its document was made of."""

@@ -2,6 +2,7 @@
 
 - A name that a person typed beats one from a page, and a later correction beats an earlier one.
 - A name from a page keeps the spelling that it had first.
+- A learnt name is not passed on, so it ends when the corrected document is forgotten or restricted.
 - An identifier that two senders share, such as the office's own tax number, identifies neither.
 """
 
@@ -22,6 +23,7 @@ OTHER_LETTERHEAD = 70  # per cent of similarity below which two letterheads are 
 class _Sender:
     name: str
     by_person: bool
+    is_only_learned: bool
     names: set[str] = field(default_factory=set)  # that its documents have had, as `comparable`
     identifiers: dict[str, None] = field(default_factory=dict)
     orders_of_day: dict[float, bool] = field(default_factory=dict)  # by the time of correction
@@ -45,6 +47,7 @@ class Senders:
                 by_person=sender.by_person,
             )
             for sender in senders
+            if not sender.is_only_learned
         )
 
     def names_of(self, name: str) -> set[str]:
@@ -55,7 +58,7 @@ class Senders:
     def _add(self, memo: Memo) -> None:
         name, by_person = comparable(memo.sender), "sender" in memo.corrections
         sender = self._by_name.get(name) or self._with_same_paper(memo.identifiers)
-        sender = sender or _Sender(memo.sender, by_person)
+        sender = sender or _Sender(memo.sender, by_person, memo.is_sender_learned)
         self._by_name[name] = sender
         sender.names.add(name)
         if memo.day_first is not None:
@@ -78,9 +81,11 @@ class Senders:
         return None
 
 
-def _precedence(memo: Memo) -> tuple[bool, float]:
-    """Order the names that people typed first, newest first, and then the others, oldest first."""
-    return (False, -memo.corrected) if "sender" in memo.corrections else (True, memo.time)
+def _precedence(memo: Memo) -> tuple[int, float]:
+    """Order typed names first, newest first; then those from pages, and learnt ones, by age."""
+    if "sender" in memo.corrections:
+        return 0, -memo.corrected
+    return 2 if memo.is_sender_learned else 1, memo.time
 
 
 def _has_other_letterhead(first: Iterable[str], second: Iterable[str]) -> bool:

@@ -271,6 +271,8 @@ class Updater:
         for row in filter(None, map(catalogue.rows.numbered, numbers)):
             if row.spot is None or self.trees.stamp_at(row.spot):
                 continue
+            if listing.could_see(row.spot) and self._moved_to_copy(catalogue, row):
+                continue
             folders = [closed for closed in listing.closed if is_below(row.spot, closed)]
             if listing.could_see(row.spot):
                 row.spot, folders = None, changed
@@ -282,6 +284,20 @@ class Updater:
                 row.needs_care |= bool(row.sources) and restrictions != row.restrictions
                 row.restrictions = restrictions
                 catalogue.rows.save(row)
+
+    def _moved_to_copy(self, catalogue: Catalogue, row: Row) -> bool:
+        """If somebody copied a document and later deleted it, treat that as a move. Say if so."""
+        copies = catalogue.rows.with_bytes(row.current_sha256) if row.current_sha256 else []
+        for copy in copies:
+            is_copy = not copy.sources and copy.current_sha256 == row.current_sha256
+            file = self.trees.file_at(copy.spot) if is_copy and copy.spot else None
+            report = self.trees.report_at(row.report_spot) if file and row.report_spot else None
+            if file and copy.number and report and report.document_id == row.id:
+                catalogue.index.remove(copy.number)
+                catalogue.rows.delete(copy)
+                self._put(catalogue, row, file)
+                return True
+        return False
 
     def _is_missing(self, row: Row) -> bool:
         """Whether a row's file is no longer where it was last seen."""

@@ -92,6 +92,7 @@ def described(memo: Memo, fields: Fields, guesses: Fields) -> Memo:
     kind, iban = fields.type.value if fields.type else None, fields.iban or guesses.iban
     changes = {
         "sender": fields.sender.value if fields.sender else "",
+        "is_sender_learned": fields.sender is not None and fields.sender.from_ == "learned",
         "invoice": invoice_key(fields),
         "iban": iban.value if iban and kind in ASKING_FOR_PAYMENT else "",
     }

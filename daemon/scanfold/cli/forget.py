@@ -22,8 +22,9 @@ EDITED = "Kept, since it has the document's name but other bytes. Look at it, an
 RETURNING = "May bring the document back, but may hold others too. Forget it again once it is out:"
 UNREADABLE = "Could not be searched, and may hold a copy:"
 OUT_OF_REACH = (
-    "Out of reach: copies that left these folders, backups and snapshots, mail and notices, "
-    "wherever after_delivery.command sent it, and the scanner's name for it in the system's log."
+    "Out of reach: copies that left these folders, lists and ZIP files from `scanfold export`, "
+    "backups and snapshots, mail and notices, wherever after_delivery.command sent it, "
+    "and the scanner's name for it in the system's log."
 )
 
 

@@ -33,6 +33,10 @@ def export(config: Config, out: Path, month: str | None, within: str) -> None:
     updater = catalogue_for_command(config)
     unseen = [updater.trees.path(folder) for folder in updater.update()]
     invoices = invoice_list(updater, month, is_wanted)
+    if within and not invoices.lines:
+        ever = invoice_list(updater, None, is_wanted)
+        if not (ever.lines or ever.others):
+            raise UsageError(f"There is no document in {within}. Check the folder's name.")
     spreadsheet.save(config, invoices, out)
     print(printable(f"Documents in {out}: {len(invoices.lines)}"))
     for currency, sums in invoices.sums().items():

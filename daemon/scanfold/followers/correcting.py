@@ -22,7 +22,7 @@ from scanfold.disk.access import Access, may_see_names
 from scanfold.disk.permissions import LIST, READ, Permissions, permissions_of
 from scanfold.disk.readers import Readers
 from scanfold.disk.records import Record
-from scanfold.errors import DamageError, NewerRecordError
+from scanfold.errors import DamageError, NewerRecordError, TroubleError
 from scanfold.field_values import is_well_formed, puts_day_first
 from scanfold.followers.companions import Companions
 from scanfold.followers.to_check.to_do_list import is_done
@@ -33,6 +33,7 @@ from scanfold.report import Report
 from scanfold.state import damaged
 from scanfold.state.journal import Journal
 from scanfold.threads import in_thread
+from scanfold.troubles import explain
 
 PATTERN = "correct-*.json"
 REWRITTEN = {"status", "review", "fields", "guesses"}  # the parts of a report that may change
@@ -74,12 +75,19 @@ class Correcting:
         self._earlier = EarlierDocuments(self._state, lambda delivery: is_done(config, delivery))
 
     async def catch_up(self, in_full: bool) -> list[Message]:
-        """Carry out each request, in turn with the deliveries to its document's folder."""
+        """Carry out each request, in turn with the deliveries to its document's folder.
+
+        One that has to wait holds up no other. One that we have no right to carry out is dropped.
+        """
         troubles = []
         for path in await in_thread(lambda: sorted(self._state.glob(PATTERN))):
             try:
-                await self._carry_out_in_turn(await in_thread(CorrectionRequest.read, path))
+                request = await in_thread(CorrectionRequest.read, path)
+                with suppress(PermissionError):
+                    await self._carry_out_in_turn(request)
                 await in_thread(path.unlink, missing_ok=True)
+            except (OSError, TroubleError) as error:
+                troubles.append(explain("carry out a correction", error))
             except NewerRecordError as error:
                 troubles.append(error.message)
             except DamageError as error:
@@ -104,7 +112,9 @@ class Correcting:
         report, memo = self._corrected(request, row, old)
         changes = report.model_dump(mode="json", include=REWRITTEN)
         self._companions.move(row, changes)
-        before, row.spot = row.spot, self._rename(row, report)
+        before, was_moved = row.spot, row.has_moved_folder
+        with suppress(PermissionError):  # a colleague has made the new folder; it keeps its name
+            row.spot = self._rename(row, report)
         self._companions.move(row)
         self._remove_empty_folders(before, len(names.split(row.source_name or "").folders))
 
@@ -112,7 +122,7 @@ class Correcting:
         with learned.opened(self._state) as memos:
             memos.save(memo.model_copy(update={"delivery": delivery}))
         is_to_check = request.is_to_check or report.review != old.review
-        self._journal.append(self._entry(row, delivery, is_to_check))
+        self._journal.append(self._entry(row, delivery, is_to_check, was_moved))
         self._updater.note_correction(row.spot, report)
 
     def _corrected(self, request: CorrectionRequest, row: Row, old: Report) -> tuple[Report, Memo]:
@@ -194,7 +204,7 @@ class Correcting:
     def _restrictions(self, spot: Spot, is_folder: bool = False) -> tuple[Permissions, ...]:
         return () if spot.name == "." else self._folders.restrictions_of(*spot, is_folder=is_folder)
 
-    def _entry(self, row: Row, delivery: Delivery, is_to_check: bool) -> Entry:
+    def _entry(self, row: Row, delivery: Delivery, is_to_check: bool, was_moved: bool) -> Entry:
         time = self._journal.now()
         return Entry(
             id=f"{row.id}-corrected-{time.timestamp()}",
@@ -205,5 +215,6 @@ class Correcting:
             is_restricted=row.is_restricted,
             document=row.id,
             corrected=delivery,
+            was_moved=was_moved,
             status="review" if is_to_check else "ok",
         )

@@ -5,6 +5,7 @@
 2. The inbox takes the copy like any scan, and moves the request into the arrival's record.
 3. `job_for` turns the request into the fields of a `Job`, and the pipeline runs that as usual.
 4. The old result stays until the new one is delivered. deliver/replacing.py says when it goes.
+5. steps/compare.py lays a person's corrections of the old result over the new one's fields.
 """
 
 import os
@@ -104,7 +105,9 @@ def _originals_of(
     folders: OutputFolders, old: Delivery, report: Report, row: Row | None
 ) -> Iterator[_Copy]:
     """Yield the sources of a result, so that it is made again of the same pages."""
-    delivered_as = row.delivery.name if row and row.delivery else report.output.name
+    if row and row.delivery and row.sha256 != report.output.sha256:
+        raise NotRetriedError("the report beside it belongs to another document.")
+    delivered_as = row.given_names[-1] if row and row.given_names else report.output.name
     if PurePosixPath(delivered_as).parent != PurePosixPath(old.name).parent:
         raise NotRetriedError(MOVED)
     for index, source in enumerate(report.sources):

@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.corrections import Corrections
 from scanfold.deliver.folders import OutputFolders
-from scanfold.errors import DocumentError, UsageError
+from scanfold.errors import DocumentError, TroubleError, UsageError
 from scanfold.field_values import Extraction, is_well_formed
 from scanfold.followers.correcting import Correcting, CorrectionRequest
 from scanfold.followers.to_check.to_do_list import to_do_list
@@ -59,13 +60,16 @@ def correct(
 
     def in_its_place() -> None:
         folders = OutputFolders(config, may_learn_mounts=False)
-        asyncio.run(Correcting(config, journal, updater, folders).catch_up(in_full=True))
+        troubles = asyncio.run(Correcting(config, journal, updater, folders).catch_up(in_full=True))
+        if troubles and path.exists():
+            raise TroubleError(troubles[-1])
 
     if not have_carried_out(config, path, in_its_place):
         raise UsageError("The daemon has yet to make the correction. `scanfold status` says why.")
     made = [entry.corrected for entry, _ in journal.entries(offset, row.id) if entry.corrected]
     if not made:
-        raise UsageError("The document or its report has just been taken away. Nothing changed.")
+        why = "scanfold's user may not write in its folder, or its report has just been taken away"
+        raise UsageError(f"{updater.trees.path(row.spot)} was not corrected: {why}.")
     return config.folder(made[-1].folder) / made[-1].name
 
 
@@ -77,6 +81,10 @@ def _report_of(updater: Updater, row: Row) -> Report:
     if report is None or report.document_id != row.id:
         remedy = "Put the document in the inbox to get one."
         raise UsageError(f"{path} has no report, in which corrections are kept. {remedy}")
+    beside, own_name = updater.trees.report_at(row.spot), path.with_suffix(".json")
+    if os.path.lexists(own_name) and not (beside and beside.document_id == row.id):
+        remedy = "Delete that file, or rename the document."
+        raise UsageError(f"{own_name} is in the way of this document's own report. {remedy}")
     if not is_well_formed(report.fields):
         raise UsageError(f"The report of {path} has a date or an amount that is none.")
     if report.error:

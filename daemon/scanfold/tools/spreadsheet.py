@@ -22,7 +22,7 @@ from scanfold.config import Config
 from scanfold.disk import durable, staging
 from scanfold.disk.access import Access, access_of, restrict
 from scanfold.disk.names import printable
-from scanfold.disk.permissions import Permissions
+from scanfold.disk.permissions import ENTER, Permissions, permissions_of
 from scanfold.errors import UsageError
 from scanfold.tools.export import AMOUNTS, InvoiceList, Line
 
@@ -60,13 +60,15 @@ def save(config: Config, invoices: InvoiceList, out: Path) -> None:
         return line.path.absolute().as_uri()
 
     access = Access(own=tuple(_permissions_of_documents(config, invoices.lines)))
+    # No mode can ask for both the office's group and a department's. The root asks for the first.
+    parents = [permissions_of(config.root, ENTER)] if is_in_root else []
     with (
         durable.opened_folder(out.parent) as folder,
         staging.new_stage(folder, f"export-{secrets.token_hex(4)}") as stage,
     ):
         flags = os.O_RDWR | os.O_CREAT | os.O_EXCL
         with open(os.open(staging.STAGED, flags, 0o666, dir_fd=stage.folder), "w+b") as file:
-            restrict(file.fileno(), access, parents=())
+            restrict(file.fileno(), access, parents)
             write(config, invoices, out.suffix.lower(), file, link_to)
         stage.publish(staging.STAGED, out.name, replace=True)
 

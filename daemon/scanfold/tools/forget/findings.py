@@ -236,7 +236,7 @@ def _set_aside_with(config: Config, copies: Collection[Path]) -> list[Path]:
 
 
 def _named_folders(config: Config, row: Row) -> Iterator[Path]:
-    if row.delivery and row.source_name:
-        depth = max(0, row.delivery.name.count("/") - row.source_name.count("/"))
+    for name in row.given_names:
+        depth = max(0, name.count("/") - (row.source_name or name).count("/"))
         for top in map(config.folder, WITH_NAMED_FOLDERS):
-            yield from (top / row.delivery.name).parents[:depth]
+            yield from (top / name).parents[:depth]
