@@ -453,3 +453,13 @@ def test_a_running_daemon_does_its_part(start_daemon):
     assert b"zanzibar" not in (daemon.root / ".scanfold/status.json").read_bytes()
     daemon.stop()
     assert traces(daemon, "zanzibar") == []
+
+
+def test_a_copy_that_was_made_between_two_annotations_is_listed(office):
+    path = office.process(text_pdf("Letter"), "a.pdf").path
+    path.write_bytes(path.read_bytes() + b"%first note\n")
+    update(office)
+    (copy := path.with_stem("copy")).write_bytes(path.read_bytes())
+    update(office)
+    path.write_bytes(path.read_bytes() + b"%second note\n")
+    assert str(copy) in forgotten(office, path)

@@ -188,7 +188,10 @@ class Updater:
         if report and not reported:
             return Row(id=report.document_id, time=time, sha256=report.output.sha256)
         row = Row(id=derived_id(file.sha256, repr(file.spot)), time=time, sha256=file.sha256)
-        twins = [*(rows.with_bytes(file.sha256) if file.sha256 else ()), *filter(None, [reported])]
+        twins = rows.with_bytes(file.sha256) if file.sha256 else []
+        if twins:  # a copy of an annotated delivery has to be found by the delivered bytes too
+            row.sha256 = twins[0].sha256
+        twins += filter(None, [reported])
         row.source_name = next((twin.source_name for twin in twins), None)
         row.has_read_report = True  # a report beside a copy belongs to the delivery
         return row
