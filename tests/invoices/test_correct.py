@@ -195,10 +195,12 @@ def test_corrections_survive_a_retry(office):
     assert (field(again, "date"), again.concerns) == (("2026-01-02", "person"), duplicate.concerns)
 
 
-def test_corrections_survive_a_continued_scan_which_is_no_duplicate(office):
+def test_corrections_survive_a_continued_scan_which_is_no_duplicate(make_office):
+    office = make_office(output={"name": "{date}"})
     correct(office, office.process(invoice(), "a.pdf").path, date="2026-01-02")
     longer = office.process(merged(invoice(), text_pdf("Terms")), "a.pdf")
     assert (field(longer, "date"), longer.concerns) == (("2026-01-02", "person"), [])
+    assert office.holds("text") == ["2026-01-02.json", "2026-01-02.pdf"]
 
 
 def test_a_name_that_fits_two_documents_and_a_file_with_no_report_are_refused(office):

@@ -63,17 +63,20 @@ def results_of(earlier: Arrival, journal: Journal) -> tuple[EarlierResult, ...]:
     assert earlier.plan
     results = []
     for part, delivered in zip(earlier.plan.parts, earlier.deliveries, strict=False):
-        delivery = delivered and _after_retries(delivered, journal, earlier.journal_offset)
+        delivery = delivered and _latest(delivered, earlier, journal, earlier.journal_offset)
         has_failed = delivery is not None and delivery.folder == "failed"
         results.append(EarlierResult(delivery, part, not (earlier.was_open or has_failed)))
     return tuple(results)
 
 
-def _after_retries(delivery: Delivery, journal: Journal, offset: int) -> Delivery:
-    """Return the result that has taken a delivery's place, or the delivery itself."""
+def _latest(delivery: Delivery, arrival: Arrival, journal: Journal, offset: int) -> Delivery:
+    """Return what retries and corrections have made of one of an arrival's deliveries."""
     for entry, end in journal.entries(offset, holding=delivery.sha256):
         if entry.replaces == delivery.sha256 and entry.delivery:
-            return _after_retries(entry.delivery, journal, end)
+            return _latest(entry.delivery, arrival, journal, end)
+        renamed = entry.corrected if entry.name == arrival.source_name else None
+        if renamed and renamed.sha256 == delivery.sha256:
+            delivery = renamed
     return delivery
 
 
