@@ -63,6 +63,17 @@ def test_a_stranger_is_not_mistaken_for_it(stranger):
     assert value("sender", *stranger, known=[learnt(bill())]) != "Supplier A"
 
 
+def test_a_paper_with_a_logo_for_a_name_is_known_by_its_domain():
+    lines = bill("", "", iban="")
+    assert value("sender", *lines, known=[learnt(lines)]) == "Supplier A"
+
+
+def test_the_buyers_tax_number_on_two_receipts_does_not_make_their_shops_one():
+    rest = "VAT no 999 888 777", "05.03.2024 10:15", "Total 4.50"
+    known = [learnt(["Alder Grill", "VAT no 123 456 789", *rest])]
+    assert value("sender", "Rowan Cafe", "VAT no 555 444 333", *rest, known=known) == "Rowan Cafe"
+
+
 def test_of_two_known_senders_that_fit_neither_is_taken():
     known = [learnt(bill()), learnt(bill(), "Supplier B")]
     assert value("sender", *bill(), known=known) == "Alder Tools Ltd"

@@ -1,5 +1,6 @@
 import pytest
 
+from scanfold.report import DoubtfulNumber
 from tests.fields.papers import value
 
 
@@ -36,6 +37,12 @@ def test_an_invoice_number_comes_before_other_numbers():
 
 def test_the_number_of_an_invoice_that_is_referred_to_gives_way():
     assert value("number", "Gutschrift GS-19", "zur Rechnung Nr. 4711") == "GS-19"
+
+
+def test_a_doubted_number_is_a_guess_unless_it_is_printed_twice():
+    doubt = DoubtfulNumber(page=1, box=(72, 50, 200, 62), readings=("4711", "4771"), confidence=0.5)
+    assert value("number", "Invoice no: 4711", doubtful=[doubt]) is None
+    assert value("number", "Invoice no: 4711", "Please quote 4711", doubtful=[doubt]) == "4711"
 
 
 def test_a_number_may_stand_below_its_label():

@@ -77,6 +77,8 @@ def test_a_rule_does_not_match_the_addressee():
     ("lines", "sender"),
     [
         (["14 Orchard Close", "Bath BA1 2AB", "Tel 01225 000000"], None),
+        (["P.O. Box 53009", "Boulder, CO 80321", "Dear Ann,"], None),
+        (["Received 16 December 1996; revised 3 March 1997", "Accepted 1998"], None),
         (["12 Mill Road", "Green Park", "41150 Exampleton"], None),
         (["Dear Ann,", *[""] * 12, "Sincerely,", "", "Alder Tools Ltd"], "Alder Tools Ltd"),
         (["白桦有限公司：", *[""] * 12, "青叶有限公司", "2024年3月5日"], "青叶有限公司"),

@@ -57,6 +57,10 @@ def test_an_invoice_that_speaks_of_a_credit_or_a_reminder_stays_one(line):
     assert (found["type"], found["total"]) == ("invoice", "238.00")
 
 
+def test_a_total_is_not_sure_while_it_may_be_a_credit_notes():
+    assert value("total", "Invoice", "Credit note", *SUMS) is None
+
+
 def test_a_reminder_with_no_title_is_no_invoice():
     lines = "Invoice no: 4711", "This invoice is overdue. If you have already paid, thank you."
     assert value("type", *lines, "Total\t238.00") in ("reminder", None)
@@ -72,6 +76,7 @@ def test_a_reminder_with_no_title_is_no_invoice():
         (["05.03.2024 10:15", "Soup 4.50", "Total 4.50", "Cash 5.00", "Change 0.50"], "receipt"),
         (["Quotation", *SUMS], None),
         (["Pro forma invoice", *SUMS], None),
+        (["PLEASE CONTACT"], None),
         (["Notes from Tuesday"], None),
     ],
 )

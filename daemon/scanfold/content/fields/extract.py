@@ -48,14 +48,10 @@ def extract(
 
     printed = pages.choices(regular.day_first if regular else None) if pages else {}
     chosen = printed | {name: Choice(value, True) for name, value in stated.items()}
-    lines = [
-        seller if "sender" in xml else "",
-        *(pages.lines_for_rules() if pages and senders else ()),
-    ]
-    ruled = ruled_sender("\n".join(lines), senders, own_names)
-    chosen["sender"] = (
-        Choice() if is_ours else _sender(chosen.get("sender", Choice()), ruled, regular)
-    )
+    text = "\n".join(pages.lines_for_rules()) if pages and senders else ""
+    ruled = ruled_sender(f"{seller}\n{text}" if "sender" in xml else text, senders, own_names)
+    sender = _sender(chosen.get("sender", Choice()), ruled, regular)
+    chosen["sender"] = Choice() if is_ours else sender
     _settle_amounts(chosen, pages)
 
     sure = {name: choice.found for name, choice in chosen.items() if choice.is_sure}
@@ -120,8 +116,10 @@ def _settle_amounts(chosen: dict[str, Choice], pages: Pages | None) -> None:
     if not isinstance(total.found, Total):
         return
     amount, is_sure, currency = Decimal(total.found.value), total.is_sure, total.found.currency
-    if kind.value == "credit_note" and amount > 0:
-        amount, is_sure = -amount, is_sure and kind.is_sure
+    may_be_credit = any(it.value == "credit_note" and "title" in it.evidence for it in kind.ranked)
+    if amount > 0 and (kind.value == "credit_note" or may_be_credit):
+        amount = -amount if kind.value == "credit_note" else amount
+        is_sure = is_sure and kind.is_sure
     elif kind.found and kind.value == "invoice" and amount < 0:
         credit_note = kind.found.model_copy(update={"value": "credit_note"})
         chosen["type"] = Choice(credit_note, kind.is_sure and is_sure)

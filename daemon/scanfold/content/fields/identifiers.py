@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from scanfold.content.fields.evidence import Candidate
-from scanfold.content.fields.layout import PRICE, Cell, Sheet
+from scanfold.content.fields.layout import Cell, Sheet
 from scanfold.content.fields.spelling import digits_of
 
 PHONE_DIGITS = 8  # a number's last digits, which are the same with and without its dialling code
+MOST_IBANS = 20  # cells of a page, from the end, in which one is sought
+IBAN_START = re.compile(r"(?:\b|IBAN)[A-Z]{2} ?[0-9O]{2}")
 IBAN_LENGTHS = range(15, 35)
 IBAN = re.compile(r"(?<![A-Z0-9])(?=([A-Z]{2} ?[0-9O]{2}(?: {0,2}[A-Za-z0-9]){11,30}))")
 AS_DIGITS = str.maketrans("OoIl", "0011")
@@ -20,6 +22,7 @@ PUBLIC_HOST = re.compile(  # many senders have an address or a page at these
     r"|163|126|naver|daum|hanmail|facebook|instagram|twitter|youtube|linkedin|paypal)\."
 )
 LONG_NUMBER = re.compile(r"(?<![0-9])[0-9](?:[ ./)-]{0,2}[0-9]|[A-Z]{1,4}[0-9]){6,19}")
+NO_IDENTIFIER = re.compile(r"^[0-9]+[.,][0-9]{2}$|^[0-9]{1,4}([./-])[0-9]{1,2}\1[0-9]{2,4}\b")
 AMERICAN_PHONE = re.compile(r"[2-9][0-9]{2}[). -]+[0-9]{3}[.-][0-9]{4}")
 
 
@@ -41,7 +44,7 @@ def is_iban(text: str) -> bool:
 
 def ibans_in(sheet: Sheet, cells: Iterable[Cell]) -> Iterator[Candidate]:
     """Yield the IBANs that begin in some cells. Wide gaps between its groups may cut one up."""
-    for cell in (cell for cell in cells if re.search("[A-Z]{2} ?[0-9]{2}", cell.text)):
+    for cell in [cell for cell in cells if IBAN_START.search(cell.text)][-MOST_IBANS:]:
         left, right = sheet.row(cell)
         for match in IBAN.finditer(
             " ".join(it.text for it in (cell, *right)).replace("IBAN", "....")
@@ -60,9 +63,9 @@ def identifiers_in(sheet: Sheet, cells: Iterable[Cell]) -> Iterator[str]:
         yield from (f"domain:{domain}" for domain in domains_in(cell.text))
         for match in LONG_NUMBER.finditer(cell.text):
             label = sheet.label(cell, match.start(), "tax_id", "tax", "phone")
-            if label.has("other", "addressee") or PRICE.search(match[0]):
+            if label.has("other", "addressee") or NO_IDENTIFIER.search(match[0]):
                 continue
             if label.has("phone") or AMERICAN_PHONE.fullmatch(match[0]):
                 yield f"phone:{digits_of(match[0])[-PHONE_DIGITS:]}"
-            elif label.side == "beside":
+            elif label.side == "beside" and (label.has("tax_id") or label.is_whole):
                 yield f"tax:{digits_of(match[0])}"

@@ -72,7 +72,7 @@ class Sheet:
         self.text = "\n".join(cell.text for cell in cells)
         self.usual_size = statistics.median(cell.size for cell in cells)
         self._meanings = {it for cell in cells for phrase in cell.phrases for it in phrase.meanings}
-        self._doubtful = [number for number in doubtful if number.page == self.number]
+        self.doubtful = [number for number in doubtful if number.page == self.number]
         self._by_height = sorted(cells, key=lambda cell: cell.middle)
         self._middles = [cell.middle for cell in self._by_height]
         text_width = max(cell.right for cell in cells) - min(cell.left for cell in cells)
@@ -93,10 +93,15 @@ class Sheet:
         """Whether a cell's print is clearly larger than is usual on the page."""
         return cell.size > LARGE * self.usual_size
 
-    def is_doubted(self, place: Cell) -> bool:
-        """Whether OCR doubted the number in a place. The same digits in its row count too."""
+    def is_doubted(self, place: Cell, disputed: bool = False) -> bool:
+        """Whether OCR doubted the number in a place, or the same digits in its row.
+
+        With `disputed`, that counts only if it was read in two ways.
+        """
         left, top, right, bottom = place.box
-        for number in self._doubtful:
+        for number in self.doubtful:
+            if disputed and len({digits_of(text) for text in number.readings} - {""}) < 2:
+                continue
             x0, y0, x1, y1 = number.box
             if top <= (y0 + y1) / 2 <= bottom or y0 <= (top + bottom) / 2 <= y1:
                 is_same = digits_of(place.text) in map(digits_of, number.readings[:1])

@@ -14,11 +14,12 @@ SHORTEST_SHARED = 4  # letters; two names or domains share fewer by chance
 LONG_SHARED = 8  # letters; names that begin with so many of the same are a brand and its company
 ALIKE = 85  # per cent of similarity from which two spellings are one name
 SEPARATOR = re.compile(r",|\s[-–|•·*«/I]\s|[|•·;]|\s\(?[0-9]{3,}|\s#|\([0-9]|$")  # OCR reads | as I
-ODD_SIGN = re.compile(rf"[^\w\s&.,'’()+/!\"«»・®-]|\w!\w|^[^(]*\)|[ᄀ-ᇿ]|{MIXED_ALPHABETS.pattern}")
+ODD_SIGN = re.compile(r"[^\w\s&.,'’()+/!\"«»・®-]|[A-Za-z]{2}[!0-9][A-Za-z]|^[^(]*\)|[ᄀ-ᇿ]")
 STREET = re.compile(
     r"^(No\W*)?[0-9]+\w?[-/, ]|[^\W\d]{4}\.? ?\d{1,3}[a-z]?$|(straße|strasse|weg|platz)\b"
     r"|[0-9][号號番]|[都府県省市].{1,6}[市区區町郡]|[시도] \w+[시군구]\b|[시군구] \w+[로길동]\b"
 )
+NO_FORM_BEFORE = re.compile(r"[0-9]|(?<=, [A-Z]{2}) [0-9]{5}")  # as in "Boulder, CO 80321"
 TOWN_OR_NUMBER = re.compile(r",? ?(?:[A-Z]{2}\.?,? ?)?(?:[0-9][0-9 -]*[a-z]?)?")  # ", NY 10014"
 
 
@@ -52,7 +53,7 @@ def flaws_of(name: Cell, cell: Cell) -> dict[str, object]:
         "label_words": is_text or (is_label and not is_firm),
         "only_known_words": count_letters(name.text) - known < 2,
         "sentence": len(words) > 3 and sum(word.islower() and len(word) > 2 for word in words) > 1,
-        "misread": ODD_SIGN.search(name.text),
+        "misread": ODD_SIGN.search(name.text) or MIXED_ALPHABETS.search(name.text),
     }
 
 
@@ -61,9 +62,11 @@ def legal_form(cell: Cell) -> Phrase | None:
     found = None
     for phrase in (phrase for phrase in cell.phrases if "legal_form" in phrase.meanings):
         written, before = cell.text[phrase.start : phrase.end], cell.text[: phrase.start]
-        if found and count_letters(before[found.end :]) > 1:
+        if found and not re.fullmatch(r"[\s.&]*(\w+ )?", before[found.end :]):
             break
-        is_word = before.endswith((" ", ",", "(")) and not cell.text[phrase.end :][:1].isdigit()
+        is_word = before.endswith((" ", ",", "(")) and not NO_FORM_BEFORE.match(
+            cell.text, phrase.end
+        )
         is_apart = is_word or not written.isascii()
         if is_apart and (not written.islower() or "." in written):
             found = found._replace(end=phrase.end) if found else phrase

@@ -28,7 +28,8 @@ NO_CODE = re.compile(r"[0-9.,]+[.,][0-9]{2}|[^0-9]*|.{41,}")  # an amount, a wor
 def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iterator[Candidate]:
     """Yield the candidates for the number of a document of the type `kind`."""
     other_titles = TITLES - {"invoice", "receipt", kind} if kind else ()
-    is_garbled = MIXED_ALPHABETS.search(sheet.text)
+    # Another program's OCR layer reports no doubts, but mixes alphabets where it is bad.
+    is_garbled = not sheet.doubtful and MIXED_ALPHABETS.search(sheet.text)
     for cell in (cell for cell in sheet.cells if len(cell.text) <= LONGEST_LINE):
         for match in CODE.finditer(_without_dates(cell, dates)):
             text, before, after = match[0], cell.text[: match.start()], cell.text[match.end() :]
@@ -41,8 +42,12 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
             if is_other or is_contact or not (label.side or is_official):
                 continue
             is_cited = label.meanings & TITLES == {"invoice"} and kind in CITING
-            is_label = label.is_whole and not is_cited
+            is_bare = label.meanings == {"number"}  # "WS#" is not the label "#"
+            is_whole = label.is_whole and not (is_bare and label.unknown)
+            is_label = is_whole and not is_cited
             place = cell.part(*match.span())
+            is_repeated = len(text) > SHORT and squeezed(sheet.text).count(squeezed(text)) > 1
+            is_doubted = not is_repeated and (is_garbled or sheet.is_doubted(place, disputed=True))
             yield Candidate(
                 text.replace(" - ", "-"),
                 place,
@@ -50,18 +55,17 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
                 names_document=is_label and label.has("own", *TITLES),
                 names_invoice=is_label and label.has("invoice", *CITING),
                 official=is_official,
-                bare_on_bill=label.meanings == {"number"} and not label.unknown and kind in BILLS,
+                bare_on_bill=is_bare and is_whole and kind in BILLS,
                 aside=label.has("aside"),
-                unknown_label=label.side and not label.is_whole,
+                unknown_label=label.side and not is_whole,
                 label_above=label.side in ("above", "column"),
                 after_other_value=label.side == "further" or digits_of(before[-4:]),
                 words_follow=count_letters(after) > SHORT and not re.search("[:#0-9]", after),
                 short=len(text) <= SHORT,
-                repeated=len(text) > SHORT and squeezed(sheet.text).count(squeezed(text)) > 1,
+                repeated=is_repeated,
                 in_head=cell.middle < HEAD * sheet.height,
                 later_page=sheet.number > 1,
-                doubted=is_garbled or sheet.is_doubted(place),
-                unproven=is_cited or MIXED_ALPHABETS.search(text),
+                unproven=is_cited or is_doubted or MIXED_ALPHABETS.search(text),
             )
 
 

@@ -101,4 +101,5 @@ class Pages:
         sheet, parties = self.sheets[0], self._parties
         home = {*sheet.cells} if sheet.is_slip else (sheet.head | sheet.foot) - parties.window
         home.update(line for cell in self._named_cells() for line in block(sheet, cell))
-        return [cell for cell in sheet.cells if cell in home and cell not in parties.addressee]
+        home -= parties.addressee | parties.own
+        return [cell for cell in sheet.cells if cell in home]

@@ -15,7 +15,9 @@ ALIGNED = 1.5  # font sizes by which the lines of an address may differ at one s
 SAME_SIZE = 1.45  # a line that is larger or smaller by this factor is not part of the same block
 WINDOW = (0.095, 0.40)  # the shares of a page's height between which an envelope's window lies
 REACH = 8  # font sizes between the label of a party and its name
-POSTCODE = re.compile(r"\b(?:[0-9]{4,6}|[0-9]{3} [0-9]{2}|[A-Z]{1,2}[0-9]\w? [0-9][A-Z]{2})\b|〒")
+POSTCODE = re.compile(  # but not a year
+    r"\b(?!(19|20)[0-9]{2}\b)([0-9]{4,6}|[0-9]{3} [0-9]{2}|[A-Z]{1,2}[0-9]\w? [0-9][A-Z]{2})\b|〒"
+)
 WEB = re.compile(r"@|www\.|https?:|\.com\b", re.IGNORECASE)
 
 

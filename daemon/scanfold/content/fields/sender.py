@@ -9,22 +9,15 @@ from rapidfuzz import fuzz
 from scanfold.content.fields.evidence import Candidate
 from scanfold.content.fields.identifiers import domains_in
 from scanfold.content.fields.layout import PRICE, Cell, Sheet
-from scanfold.content.fields.names import (
-    ALIKE,
-    are_one_name,
-    flaws_of,
-    is_address,
-    legal_form,
-    name_in,
-)
+from scanfold.content.fields.names import are_one_name, flaws_of, is_address, legal_form, name_in
 from scanfold.content.fields.parties import POSTCODE, WINDOW, Parties, has_contact
 from scanfold.content.fields.spelling import SQUARE_LETTER, count_letters, squeezed
 
 SIGNATURE = 9  # font sizes below a letter's closing, within which the firm signs
 SAME_PRINT = 0.25  # the share by which the font sizes of a name's two lines may differ
 SMALL = 0.9  # times the usual font size; the line above an envelope's address is smaller
+SAME_FIRM = 85  # per cent of similarity from which a name is the addressee's, misread
 SHORT = 3  # letters; so short a name is often a speck or a code
-MOST_NAMES = 60  # on a page, from the top
 CHINESE_DATE = re.compile(r"\S{2,8}年\S{1,2}月\S{1,3}日")  # below which a Chinese letter is signed
 REGISTERED = re.compile(r" ?\(\w{0,3}[0-9]{5,}[ -]?[A-Z]\)")  # Malaysian law puts it after the name
 
@@ -33,27 +26,25 @@ def senders_on(sheet: Sheet, parties: Parties) -> Iterator[Candidate]:
     """Yield the candidates for the sender's name."""
     names = _names(sheet)
     excluded = parties.addressee | parties.own
-    barred = [
-        squeezed(it.text) for cell, it in names.items() if cell in excluded and legal_form(it)
-    ]
+    barred = [squeezed(names[cell].text) for cell in excluded & {*names} if legal_form(cell)]
     names = {cell: name for cell, name in names.items() if cell not in excluded}
-    domains = [domain.split(".")[0] for domain in domains_in(sheet.text)]
+    stems = (squeezed(domain.split(".")[0]) for domain in domains_in(sheet.text))
+    domains = [stem for stem in stems if len(stem) > SHORT]
     closings = [cell.middle for cell in sheet.cells if cell.has("closing")]
     # A receipt is headed by its firm, or else by its first name.
     heads = [it for it in names if it in sheet.head and not any(flaws_of(names[it], it).values())]
     firms = [cell for cell in heads if legal_form(names[cell]) or REGISTERED.search(cell.text)]
     first = next(iter(firms + heads), None)
-    for cell, name in list(names.items())[:MOST_NAMES]:
+    for cell, name in names.items():
         letters, rest = squeezed(name.text), cell.text.partition(name.text)[2]
         above, below = sheet.column(cell, -2), sheet.column(cell, 3)
         next_line = below[0].text if below else ""
         is_firm, is_high = legal_form(name), cell in sheet.head
-        is_signed = is_firm and any(
-            0 < cell.middle - top < SIGNATURE * cell.size for top in closings
-        )
+        is_closed = any(0 < cell.middle - closing < SIGNATURE * cell.size for closing in closings)
         is_small = cell.size < SMALL * sheet.usual_size and cell.middle < WINDOW[1] * sheet.height
         has_address = POSTCODE.search(rest) and count_letters(rest) > SHORT and not is_address(name)
-        others = [other.text for other in names.values() if other is not name]
+        is_placed = is_firm or is_high or has_address or cell in sheet.foot
+        others = [other.text for other in names.values() if other is not name and is_placed]
         yield Candidate(
             name.text,
             cell,
@@ -61,10 +52,7 @@ def senders_on(sheet: Sheet, parties: Parties) -> Iterator[Candidate]:
             legal_form=is_firm,
             kind_of_business=not is_firm and name.has("body", "bank"),
             registered=REGISTERED.match(rest or next_line),
-            fits_domain=any(
-                are_one_name(name.text, it) or (len(it) > SHORT < len(letters) and it in letters)
-                for it in domains
-            ),
+            fits_domain=any(are_one_name(letters, it) or it in letters for it in domains),
             in_head=is_high,
             heads_page=cell is first and not sheet.is_slip and cell not in parties.window,
             heads_slip=cell is first and sheet.is_slip,
@@ -75,10 +63,10 @@ def senders_on(sheet: Sheet, parties: Parties) -> Iterator[Candidate]:
             address_next=any(map(is_address, below[:1])) and cell not in parties.window,
             address_below=any(map(is_address, below[:2])) or any(map(has_contact, below)),
             repeated=any(are_one_name(name.text, other) for other in others),
-            signs=is_signed or (not is_high and CHINESE_DATE.fullmatch(next_line)),
+            signs=(is_firm and is_closed) or (not is_high and CHINESE_DATE.fullmatch(next_line)),
             other_party=is_firm and parties.addressee and SQUARE_LETTER.search(name.text),
             in_window=cell in parties.window and cell not in parties.sender,
-            named_as_addressee=any(fuzz.ratio(letters, other) >= ALIKE for other in barred),
+            named_as_addressee=any(fuzz.ratio(letters, other) >= SAME_FIRM for other in barred),
             within_address=not is_firm and any(map(is_address, above)),
             payees_bank=not is_high and any(line.has("bank") for line in (cell, *below[:1])),
             beside_figures=any(PRICE.search(other.text) for other in sheet.row(cell)[1]),
@@ -88,14 +76,12 @@ def senders_on(sheet: Sheet, parties: Parties) -> Iterator[Candidate]:
 
 
 def _names(sheet: Sheet) -> dict[Cell, Cell]:
-    """Return the names by their cells. In the body of a page, only a firm's counts."""
+    """Return the names by their cells. In the body of a letter, only a firm's counts."""
     names = {}
     for cell in sheet.cells:
         is_firm = cell.has("legal_form", "body", "sender", "name", "greeting")
-        is_placed = cell.middle < WINDOW[1] * sheet.height and not sheet.is_slip
-        if (is_firm or is_placed or cell in sheet.head or cell in sheet.foot) and (
-            name := name_in(cell)
-        ):
+        is_placed = cell.middle < WINDOW[1] * sheet.height or cell in sheet.foot
+        if (is_firm or is_placed or sheet.is_slip) and (name := name_in(cell)):
             names[cell] = name
     for cell in [cell for cell in names if cell in sheet.head]:
         for below in sheet.column(cell, 1):

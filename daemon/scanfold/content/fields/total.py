@@ -14,6 +14,7 @@ ROUNDING = Decimal("0.05")  # by so much a till may round a total
 COLUMN = 3  # font sizes by which the right edges of a column's amounts may differ
 LONGEST_SUM = 40  # amounts of a column that are added up
 LINES_TO_CHANGE = 4  # amounts above the change, among which the cash stands
+MOST_PAIRED = 80  # different amounts, from the end, that are tried as a net amount and its tax
 MOST_TAXES = 12  # amounts that are tried as the tax at one of two or three rates
 NO_BILLS = ("statement", "letter", "form")  # their totals are at most guesses
 WHOLE_RATES = {Decimal(percent) / 100 for percent in range(4, 28)}  # for rates printed with no %
@@ -31,7 +32,7 @@ class Sums:
         rates = (rate for sheet in sheets if sheet.has("tax") for rate in RATE.findall(sheet.text))
         self._rates = {Decimal(rate.replace(",", ".")) / 100 for rate in rates}
         # Each amount with each other that is small enough to be its tax
-        pairs = combinations(sorted(self._values, reverse=True), 2)
+        pairs = combinations(sorted([*self._values][-MOST_PAIRED:], reverse=True), 2)
         self._pairs = [(net, tax) for net, tax in pairs if 3 * tax < net]
 
     def total(self, kind: str | None) -> Choice:

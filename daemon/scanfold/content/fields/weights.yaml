@@ -21,22 +21,21 @@ date:
   later_page: [-2, -2.0]
   doubted: [-1, -0.8]
 number:
-  any: [-2, -1.7]
-  says_number: [2, 1.4]
-  names_document: [3, 2.7]  # as "Receipt" or "Our ref"
+  any: [-2, -1.9]
+  says_number: [2, 1.3]
+  names_document: [3, 2.5]  # as "Receipt" or "Our ref"
   names_invoice: [2.5, 1.7]
   official: [5, 5.0]
-  bare_on_bill: [1.5, 1.6]  # as "No." on an invoice or a receipt
-  aside: [-0.5, -0.4]  # as "Order no."
-  unknown_label: [-1, -0.7]
-  label_above: [-1, -1.1]
+  bare_on_bill: [1.5, 1.4]  # as "No." on an invoice or a receipt
+  aside: [-0.5, -0.3]  # as "Order no."
+  unknown_label: [-1, -0.9]
+  label_above: [-1, -0.9]
   after_other_value: [-3, -3.0]
   words_follow: [-2, -2.0]
-  short: [-1, -1.2]
-  repeated: [1, 1.2]
-  in_head: [0.5, 1.2]
+  short: [-2, -2.1]
+  repeated: [1, 1.0]
+  in_head: [0.5, 0.9]
   later_page: [-2, -2.1]
-  doubted: [-2, -2.1]
 total:
   any: [-3, -2.3]
   total_label: [4, 4.4]
@@ -58,30 +57,30 @@ total:
 sender:
   any: [-4, -3.2]
   labelled: [6, 5.5]
-  legal_form: [3, 2.0]
+  legal_form: [3, 2.1]
   kind_of_business: [1.5, 2.0]
-  fits_domain: [2.5, 2.8]
+  fits_domain: [2.5, 3.2]
   in_head: [2, 1.8]
-  heads_slip: [2, 3.3]
+  heads_slip: [2, 3.4]
   heads_page: [1.5, 0.4]
-  registered: [2.5, 2.1]  # its number in the register follows
+  registered: [2.5, 2.0]  # its number in the register follows
   firm_heads: [1.5, 0.7]
   firm_in_foot: [1.5, 2.2]
   address_in_line: [2, 1.8]
   return_address: [3.5, 3.5]  # in one small line, for the envelope's window
-  address_below: [1, 0.8]
-  address_next: [1, 1.3]
+  address_below: [1, 0.7]
+  address_next: [1, 1.4]
   repeated: [1, 1.0]
   signs: [3, 3.0]
   other_party: [3.5, 3.5]  # a firm on a Chinese, Japanese or Korean page that is addressed to another
-  in_window: [-2.5, -2.6]
+  in_window: [-2.5, -2.5]
   named_as_addressee: [-4, -4.0]
   within_address: [-2, -1.9]
   payees_bank: [-3, -3.0]
   beside_figures: [-2, -2.0]
-  is_address: [-3.5, -3.4]
+  is_address: [-3.5, -3.5]
   label_words: [-3, -2.9]
-  only_known_words: [-3, -3.2]
+  only_known_words: [-3, -3.0]
   sentence: [-2, -2.0]
   misread: [-2, -2.4]
   very_short: [-1.5, -1.6]
@@ -98,7 +97,7 @@ type:
   till_slip: [6]
   named_by_till: [-5]
   only_cited: [-8]
-  salutation: [4.5]
+  salutation: [5]
   closing: [2]
   letter_with_sums: [-3]
 tax:

@@ -24,7 +24,7 @@ en:
     invoice ref
   own number: document no, document number, doc no, our ref, our reference, bill no, bill number
   number: "no, number, nr, n°, #, id, num"
-  heading: confidential, copy, original, page, welcome, thank, thanks, subject, re, exhibit, draft,
+  heading: contact, confidential, copy, original, page, welcome, thank, thanks, subject, re, exhibit, draft,
     facsimile, cashier, table, description, report, letter, memo, memorandum, customer copy,
     dine in, take away, take out, server, qty, price, summary, details, notes, terms, duplicate
   final total: grand total, total due, amount due, total amount due, total payable, amount payable,
@@ -34,7 +34,7 @@ en:
     total refund, total now due
   total: total, total amount, ttl, gross total, total gross, gross amount, gross, balance due,
     total paid, amount paid, bal
-  part: subtotal, net, excl, excluding, exclusive, ex, before tax, without, qty, quantity, items,
+  part: remainder, subtotal, net, excl, excluding, exclusive, ex, before tax, without, qty, quantity, items,
     item, discount, saving, savings, points, weight, hours, previous, rounding, deposit, due after,
     amount due after, total due after, total amount due after, if paid after, tip, gratuity,
     paid out, paid in, late, net amount, taxable, excluded, saved, you saved, commission, shipping,
@@ -89,7 +89,7 @@ en:
   receipt: receipt, rcpt, sales receipt, official receipt, payment receipt, ticket, check, chk,
     slip, cash bill, cash sale, cash sales
   statement: statement, bank statement, account statement, statement of account
-  contract: agreement, contract, lease, deed
+  contract: agreement, contract
   form: form, application form, questionnaire, tax return
   other_kind: quotation, quote, estimate, pro forma invoice, proforma invoice, pro forma,
     delivery note, packing slip, packing list, purchase order, order confirmation, sales order,
@@ -110,7 +110,7 @@ en:
   debit: direct debit, debited, your account, your iban, mandate
   phone: tel, telephone, phone, ph, fax, mobile
   tax_id: vat no, vat id, vat number, vat reg, vat registration, gst id, gst id no, gst no, gst reg, gstin,
-    reg no, co reg, co no, company no, company reg, registration number, tax id, tax reg, abn, ein,
+    reg no, co reg, co no, company no, company reg, registration number, tax id, tax reg, abn, fein,
     tin, uen
   filler: revision, rev, of, the, in, on, at, for, and, is, as, s, this
 de:
@@ -682,6 +682,7 @@ ja:
   tax: 消費税, 税額, 外税, 内税, 消費税等, 消費税額, 税
   including: 税込
   payment: 現金, クレジット, お預り, お預かり
+  greeting: 発行者
   sender: 発行者, 発行元, 請求元, 差出人
   addressee: 宛先, 請求先, 宛名, 納品先
   addressed: 御中, 様, 殿, 各位
