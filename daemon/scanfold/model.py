@@ -6,7 +6,7 @@ An `Arrival` is one version of one inbox file. A `Job` is made of one arrival or
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum
 from pathlib import PurePosixPath
@@ -21,7 +21,19 @@ from scanfold.disk.permissions import Permissions
 from scanfold.disk.records import Record
 from scanfold.disk.stamps import FolderId, Stamp
 from scanfold.messages import Message, Unpaired
-from scanfold.report import Concern, Origin, Removed, ReviewCode
+from scanfold.report import (
+    Concern,
+    DoubtfulNumber,
+    Edited,
+    EditKind,
+    Origin,
+    Page,
+    Removed,
+    Report,
+    ReviewCode,
+    Source,
+    Version,
+)
 from scanfold.types import Route, Status, WhyRemoved
 
 State = TypeVar("State", bound=Enum)
@@ -92,6 +104,7 @@ class Part:
     concerns: tuple[Concern, ...] = ()
     notes: tuple[str, ...] = ()
     replaces: int | None = None  # an index into the job's `replaces`
+    selection: int | None = None  # an index into the job's `selections`, if a person made that
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +127,7 @@ class ArrivalState(StrEnum):
     INCOMPLETE = "incomplete"  # cut short; the rest may still come
     GIVEN_UP = "given_up"  # cut short, and no more will come
     HALF = "half"  # one side of a stack: it waits for the other, or is delivered with its fronts
+    HELD = "held"  # a further source of an edit, which is delivered with the first
     PLANNED = "planned"  # its documents are on their way
     DELIVERED = "delivered"  # all its documents are out, so the file may leave the inbox
     RELEASED = "released"  # the file was found unchanged, and is being removed from the inbox
@@ -127,6 +141,7 @@ ARRIVAL_MOVES: dict[ArrivalState, set[ArrivalState]] = {
     _A.INCOMPLETE: {_A.GIVEN_UP, _A.DROPPED},
     _A.GIVEN_UP: {_A.PLANNED},
     _A.HALF: {_A.TAKEN, _A.DELIVERED, _A.DROPPED},
+    _A.HELD: {_A.DELIVERED},
     _A.PLANNED: {_A.TAKEN, _A.PLANNED, _A.DELIVERED},
     _A.DELIVERED: {_A.RELEASED, _A.DROPPED},
     _A.RELEASED: {_A.DROPPED},
@@ -210,8 +225,56 @@ class Retry(Record):
     has_own_readers: bool = False  # those decide, since the original may have been closed further
 
 
+@dataclass(frozen=True, slots=True)
+class EditedDocument:
+    """A document as the person who edits it has seen it."""
+
+    id: str
+    sha256: str  # as it was delivered
+    now: Delivery  # where it lies, and with which bytes; people may have annotated it
+    inode: int
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """What a person wants done to a delivered document, or to two."""
+
+    id: str
+    kind: EditKind
+    documents: tuple[EditedDocument, ...]
+    page: int = 0  # to turn, to remove, or to cut before
+    degrees: int = 0
+    origin: Origin | None = None  # of the page to restore, as the report's `removed` has it
+    folder: str = ""  # below the inbox, for a hand-over
+
+    @property
+    def source_count(self) -> int:
+        """How many files it takes pages from."""
+        return len(self.documents) + (self.origin is not None)
+
+    def is_about(self, checksums: Collection[str]) -> bool:
+        """Whether one of its documents has or had one of these checksums."""
+        return any(old.sha256 in checksums or old.now.sha256 in checksums for old in self.documents)
+
+
+ScanPage = tuple[str, int]
+"""The checksum of an inbox file, and a page of it."""
+
+
+@dataclass(frozen=True, slots=True)
+class EditSource:
+    """What is known of a file that an edit takes pages from: a delivered PDF, or an original."""
+
+    request: Edit
+    report: Report | None  # None for an original
+    versions: tuple[Version, ...] = ()  # the document's earlier versions, and then itself
+    scans: tuple[str, ...] = ()
+    scan_pages: tuple[ScanPage, ...] = ()  # empty if the file is a scan itself
+    kept_as: str = ""  # an original's name below originals/
+
+
 class Arrival(Record):
-    """One version of one inbox file. Only `state.arrivals.Arrivals` changes one."""
+    """One version of one inbox file, or an edit's source. Only `state.arrivals` changes one."""
 
     format: int = 3
     id: str
@@ -233,8 +296,10 @@ class Arrival(Record):
     touch: Touch = Touch.NONE
     gone_since: float | None = None  # when the file was found missing
     unremovable: bool = False  # we may not delete the file, and have logged that
+    may_linger: bool = True  # False once one of its documents has been handed to other readers
 
     # What jobs/ builds its job from
+    edit: EditSource | None = None  # then there is no inbox file, and `path` is empty
     retry: Retry | None = None
     half: Half | None = None
     pairing: Pairing | None = None
@@ -298,29 +363,42 @@ class EarlierResult:
     delivery: Delivery | None  # None if it was forgotten
     part: Part  # the pages that it was made of
     is_sound: bool  # it can stay if the job has a part with just the same pages
+    edited_into: tuple[Delivery, ...] = ()  # what people have made of it; those always stay
+    id: str = ""  # of an edited document, which its bytes may no longer identify
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The pages of the one document that a job is to make, when nothing is left to decide."""
+    """The pages of one document that a job is to make, when nothing is left to decide."""
 
     pages: tuple[Origin, ...]
     removed: tuple[Removed, ...]
+
+    # If a person has chosen the pages, they are delivered just so or not at all.
+    edit: Edited | None = None
+    replaces: int | None = None  # an index into the job's `replaces`
+    turns: Mapping[int, int] = field(default_factory=dict)  # degrees, by the document's page
+    already_read: Mapping[int, Page] = field(default_factory=dict)  # by the document's page
+    doubtful_numbers: tuple[DoubtfulNumber, ...] = ()  # on those pages
+    concerns: tuple[Concern, ...] = ()
 
 
 @dataclass(frozen=True)
 class Job:
     """All that the pipeline needs to know. Only jobs/ knows how a job came about."""
 
-    sources: tuple[Arrival, ...]  # with two, their pages are interleaved
+    sources: tuple[Arrival, ...]  # two are interleaved, unless pages are selected
     config: Config
     stem: str | None = None  # for the deliveries' names, in the place of the source's
-    selection: Selection | None = None
+    route: Route | None = None  # for its documents, whatever their pages are
+    selections: tuple[Selection, ...] = ()
+    earlier_sources: tuple[Source, ...] = ()  # in originals/; removed pages may refer to them
     concerns: tuple[Concern, ...] = ()  # for each of its documents
     replaces: tuple[EarlierResult, ...] = ()
     superseded: Arrival | None = None  # the source of those results, which goes to originals/
     restrictions: tuple[Permissions, ...] = ()  # for its documents, besides those of its sources
     has_own_readers: bool = False  # the mode of the source file itself does not count
+    keeps_readers: bool = True  # a document gets the restrictions of the result that it replaces
 
     @property
     def arrival(self) -> Arrival:
@@ -331,6 +409,17 @@ class Job:
     def plan(self) -> Plan | None:
         """Its plan, once that has been saved."""
         return self.arrival.plan
+
+    def selection_of(self, part: Part) -> Selection | None:
+        """Return what a person has selected for a part."""
+        return None if part.selection is None else self.selections[part.selection]
+
+    def restricted_like(self, part: Part) -> list[Delivery]:
+        """Return the earlier deliveries whose restrictions a part's document gets."""
+        old = self.replaced_by(part)
+        if old is None or part.replaces is None or not self.keeps_readers:
+            return []
+        return [old, *self.replaces[part.replaces].edited_into]
 
     def replaced_by(self, part: Part) -> Delivery | None:
         """Return the earlier delivery that corresponds to a part, if there is one."""
@@ -378,6 +467,7 @@ class Entry(Record):
     delivery: Delivery | None = None
     delivery_bytes: int = 0
     replaces: str = ""  # the checksum of the earlier delivery that it was made in the place of
+    edit: Edited | None = None
     pages: str = ""  # as `Report.page_list` gives them
     text_sha256: str = ""  # of its text file
     text_bytes: int = 0

@@ -156,6 +156,9 @@ class Removed(Origin):
     """A page of a source that is in no delivery."""
 
     why: WhyRemoved
+    after: int | None = Field(
+        default=None, ge=0, description="In an edited document, how many pages stand before it"
+    )
 
 
 class Page(Part):
@@ -194,6 +197,36 @@ class Superseded(Part):
     original: str = Field(description="Path of its source below originals/")
 
 
+class EditKind(StrEnum):
+    """What a person did to a document."""
+
+    CUT = "cut"
+    JOIN = "join"
+    TURN = "turn"
+    REMOVE_PAGE = "remove_page"
+    RESTORE_PAGE = "restore_page"
+    HAND_OVER = "hand_over"
+
+
+class Version(Part):
+    """A document that an edit has replaced."""
+
+    id: str
+    sha256: Digest = Field(description="Of its file when it was edited, as originals/ keeps it")
+
+
+class Edited(Part):
+    """The last edit of a document, and all that the document was made from."""
+
+    kind: EditKind
+    versions: tuple[Version, ...] = Field(min_length=1, description="Its earlier versions")
+    scans: tuple[Digest, ...] = Field(description="The inbox files that those were made from")
+    scan_pages: str = Field(
+        pattern=r"^(\d+:\d+( \d+:\d+)*)?$",
+        description='For each page, the index of its scan and its page there, as in "0:1 1:3"',
+    )
+
+
 class Report(Part):
     """What scanfold did to make one delivery."""
 
@@ -207,12 +240,15 @@ class Report(Part):
     )
     profile: str | None = Field(default=None, description="The one whose settings applied")
     source: Source
-    other_sources: tuple[Source, ...] = Field(default=(), description="The backs, if collated")
+    other_sources: tuple[Source, ...] = Field(
+        default=(), description="The backs, if collated; or an edit's other sources"
+    )
     output: Output
     error: Error | None = None
     review: tuple[Concern, ...] = Field(default=(), description="Why the status is review")
     notes: tuple[str, ...] = Field(default=(), description="Worth knowing; no action is needed")
     supersedes: Superseded | None = None
+    edit: Edited | None = None
     fields: Fields = Fields()
     guesses: Fields = Field(default=Fields(), description="The best candidate for each open field")
     doubtful_numbers: tuple[DoubtfulNumber, ...] = ()
@@ -246,6 +282,12 @@ class Report(Part):
     def sources(self) -> tuple[Source, ...]:
         """The source, and then the backs if there are any."""
         return (self.source, *self.other_sources)
+
+    @property
+    def sources_of_pages(self) -> tuple[Source, ...]:
+        """Its sources, without those that an edited document names only for a removed page."""
+        last = max((page.origin.source for page in self.pages if page.origin), default=0)
+        return self.sources[: last + 1] if self.edit else self.sources
 
     @property
     def page_list(self) -> str:

@@ -16,7 +16,7 @@ Route = Literal["text", "processed", "failed"]
 
 Status = Literal["ok", "review", "failed"]
 """Whether a person has to look at a delivery."""
-WhyRemoved = Literal["blank", "separator"]
+WhyRemoved = Literal["blank", "separator", "person"]
 
 OUR_SEPARATOR = "SCANFOLD"  # the value of the codes on our separator sheet
 PATCH_T = "PATCHT"  # the code on a Patch T sheet, which stands for its bars too

@@ -36,6 +36,13 @@ class Catalogue:
 
         Those of the same bytes that came through another inbox folder belong to other documents.
         """
+        found = self._own_originals(row)
+        for version in row.edit.versions if row.edit else ():
+            if earlier := self.rows.with_id(version.id):
+                found |= self._own_originals(earlier)
+        return found
+
+    def _own_originals(self, row: Row) -> dict[str, str]:
         found, folder = dict(row.originals), PurePosixPath(row.source_name or "").parent
         for source in self.rows.linked_to(row.sources[0]) if row.sources else ():
             for kept in self.originals.with_bytes(source):

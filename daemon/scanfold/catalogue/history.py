@@ -11,7 +11,7 @@ from scanfold.catalogue.rows import Row, Spot
 from scanfold.errors import TroubleError
 from scanfold.field_values import is_well_formed
 from scanfold.model import Delivery, Entry, Event
-from scanfold.report import Report, derived_id
+from scanfold.report import EditKind, Report, derived_id
 from scanfold.state.journal import Journal
 
 OFFSET = "journal offset"  # the fact that says how far the catalogue has read
@@ -71,7 +71,8 @@ def take_in_report(catalogue: Catalogue, row: Row, report: Report, spot: Spot) -
     Colleagues can edit a report, so it tells of the sources only where the journal does not.
     """
     if not row.entry:
-        sources = tuple(source.sha256 for source in report.sources)
+        sources = tuple(source.sha256 for source in report.sources_of_pages)
+        row.edit = report.edit
         row.delivery = Delivery(report.output.folder, report.output.name, report.output.sha256)
         row.sources, row.pages, row.status = sources, report.page_list, report.status
         row.source_name, row.text_sha256 = report.source.name, report.output.text_sha256 or ""
@@ -100,7 +101,9 @@ def _row_for_delivery(catalogue: Catalogue, entry: Entry, delivery: Delivery, sp
     row.entry, row.time, row.delivery = entry.id, entry.time.timestamp(), delivery
     row.status, row.source_name, row.is_restricted = entry.status, entry.name, entry.is_restricted
     row.sources, row.pages = (entry.sha256, *entry.related)[:source_count], entry.pages
-    row.text_sha256 = entry.text_sha256
+    row.text_sha256, row.edit = entry.text_sha256, entry.edit
+    if entry.edit and entry.edit.kind is not EditKind.HAND_OVER:  # it is no new post
+        row.time = (rows.with_id(entry.edit.versions[-1].id) or row).time
     row.report_spot = row.report_spot or spot.with_suffix(".json")
     rows.set_size(delivery.sha256, entry.delivery_bytes)
     rows.set_size(entry.text_sha256, entry.text_bytes)

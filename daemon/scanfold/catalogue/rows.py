@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from scanfold.disk.permissions import Permissions
 from scanfold.disk.stamps import FileId
 from scanfold.field_values import Fields, comparable, invoice_key
-from scanfold.model import Delivery
-from scanfold.report import Report
+from scanfold.model import Delivery, ScanPage
+from scanfold.report import Edited, Report
 from scanfold.types import Route, Status
 
 
@@ -52,6 +52,7 @@ class Row(BaseModel):
     source_name: str | None = None  # a copy of a delivery has this too
     sources: tuple[str, ...] = ()  # the checksums of its source, and then of its backs
     pages: str = ""  # as `Report.page_list` gives them
+    edit: Edited | None = None  # then its sources are earlier versions of it
     text_sha256: str = ""
     is_restricted: bool = False  # its source's folder was closed to some of the inbox's readers
     was_put_back: bool = False  # its own bytes have been delivered again since
@@ -88,9 +89,21 @@ class Row(BaseModel):
             return False
         return PurePosixPath(self.spot.name).parent != PurePosixPath(self.given_names[-1]).parent
 
+    @property
+    def scans(self) -> tuple[str, ...]:
+        """The checksums of the inbox files that it was made from, through any edits."""
+        return self.edit.scans if self.edit else self.sources
+
+    @property
+    def scan_pages(self) -> tuple[ScanPage, ...]:
+        """The pages of those files that it holds."""
+        listed = (self.edit.scan_pages if self.edit else self.pages).split()
+        pages = (map(int, page.split(":")) for page in listed)
+        return tuple((self.scans[at], number) for at, number in pages if at < len(self.scans))
+
     def confirms(self, report: Report) -> bool:
         """Whether the journal agrees with a report on what its document was made of."""
-        claimed = report.output.sha256, [source.sha256 for source in report.sources]
+        claimed = report.output.sha256, [source.sha256 for source in report.sources_of_pages]
         is_same = claimed == (self.sha256, list(self.sources)) and report.page_list == self.pages
         return bool(self.entry) and is_same
 
@@ -137,6 +150,10 @@ class Rows:
     CREATE INDEX by_invoice ON documents (invoice);
     CREATE INDEX in_need_of_care ON documents (number) WHERE needs_care;
     CREATE INDEX with_outdated_words ON documents (number) WHERE wanted_words != indexed_words;
+    CREATE INDEX by_time ON documents (time, spot);
+    CREATE TABLE edited (
+        source TEXT, number INTEGER, PRIMARY KEY (source, number)
+    ) WITHOUT ROWID;
     CREATE TABLE links (first TEXT, second TEXT, PRIMARY KEY (first, second)) WITHOUT ROWID;
     CREATE TABLE sizes (sha256 TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
     """
@@ -177,10 +194,14 @@ class Rows:
         settings = ", ".join(f"{name} = ?" for name in columns)
         update = f"UPDATE documents SET {settings} WHERE number = ?"
         self._sql(update, [*columns.values(), row.number])
+        if row.edit:
+            for source in (*row.edit.scans, *(old.sha256 for old in row.edit.versions)):
+                self._sql("INSERT OR IGNORE INTO edited VALUES (?, ?)", [source, row.number])
 
     def delete(self, row: Row) -> None:
         """Remove a row. The caller removes its words first."""
         self._sql("DELETE FROM documents WHERE number = ?", [row.number])
+        self._sql("DELETE FROM edited WHERE number = ?", [row.number])
 
     def numbered(self, number: int | None) -> Row | None:
         """Return the row with this key."""
@@ -215,8 +236,22 @@ class Rows:
         return list(self._where("sha256 = ?1 OR current_sha256 = ?1", sha256))
 
     def made_from(self, source: str) -> list[Row]:
-        """Return the deliveries whose first source had this checksum, newest first."""
-        return list(self._where("source = ?", source))
+        """Return the deliveries whose first source had this checksum, newest first.
+
+        Edited documents count for each of their scans and earlier versions.
+        """
+        edited = "SELECT number FROM edited WHERE source = ?1"
+        return list(self._where(f"source = ?1 OR number IN ({edited})", source))
+
+    def nearest_in_time(self, row: Row, count: int) -> list[Row]:
+        """Return some documents in a row's own folder that were delivered just before or after."""
+        folder = (_key(row.spot) or b"").rpartition(b"/")[0] + b"/"
+        inside = "substr(spot, 1, length(?2)) = ?2 AND NOT instr(substr(spot, length(?2) + 1), ?3)"
+        found: list[Row] = []
+        for side in ("time <= ?1 ORDER BY time DESC", "time >= ?1 ORDER BY time"):
+            nearest = f"SELECT number FROM documents WHERE {inside} AND {side} LIMIT {count}"
+            found += self._where(f"number IN ({nearest})", row.time, folder, b"/")
+        return found
 
     def first_made_from(self, source: str) -> Row | None:
         """Return the journal's oldest delivery of a source, other than a failure."""
@@ -328,7 +363,8 @@ class Rows:
                 waiting.append(other)
             for row in (*self.with_bytes(sha256), *self.made_from(sha256)):
                 rows[row.number] = row
-                waiting += [row.sha256, row.current_sha256, *row.sources]
+                waiting += [row.sha256, row.current_sha256, *row.sources, *row.scans]
+                waiting += [old.sha256 for old in row.edit.versions] if row.edit else []
         family.rows = list(rows.values())
         for sha256 in {*seen, *(row.text_sha256 for row in family.rows)}:
             for (size,) in self._sql("SELECT size FROM sizes WHERE sha256 = ?", [sha256]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -69,13 +70,13 @@ class Deliverer:
                 parcel = parcel.with_report(supersedes=_superseded(replaces, original))
             except DamageError:
                 replaces = None  # without its source, the earlier delivery has to stay
-        if part.replaces is None:
+        if part.replaces is None and not job.selections:
             parcel = await self._with_note_on_repeat(job, parcel)
         stem = job.stem or names.split(place.name).stem
         pattern, named = job.config.output.name, []
         if pattern != SCANNERS_NAME and not parcel.report.error:
             named = name_for(pattern, parcel.report.fields, stem, scanned=parcel.report.day_of_scan)
-        readers = await self._access(job, place, job.replaced_by(part))
+        readers = await self._access(job, place, part)
         address = Address(place, replace(place, access=readers), stem, tuple(named), replaces)
         await self._folders.write(
             parcel.report.output.folder,
@@ -143,6 +144,8 @@ class Deliverer:
         An original that is kept `for_good` is never deleted for its age. A copy that was made for
         another folder or for other readers is deleted first.
         """
+        if arrival.edit and arrival.edit.kept_as:
+            return arrival.edit.kept_as
         place = place or arrival.place
         if None in arrival.deliveries:
             place = _made_private(place)
@@ -169,6 +172,7 @@ class Deliverer:
         for backs, described in zip(job.sources[1:], parcel.report.other_sources, strict=False):
             kept = {"original": await self.keep_original(backs, False), "name": backs.source_name}
             others.append(described.model_copy(update=kept))
+        others += job.earlier_sources
         if parcel.is_changed:
             if any(result.delivery is None for result in job.replaces):
                 place = _made_private(place)
@@ -189,10 +193,10 @@ class Deliverer:
         note = f"The same file arrived before{name}, and was delivered on {first.time:%Y-%m-%d}."
         return parcel.with_report(notes=(*parcel.report.notes, note))
 
-    async def readers(self, job: Job, route: Route, earlier: Delivery | None = None) -> Readers:
+    async def readers(self, job: Job, route: Route, part: Part | None = None) -> Readers:
         """Return who will be able to read a document of a job in an output folder."""
         place = job.arrival.place
-        access = await self._access(job, place, earlier)
+        access = await self._access(job, place, part)
         if job.config.output.access == "folder":
             access = access.of_folders()
         top = await self._folders.write(
@@ -203,16 +207,16 @@ class Deliverer:
         barriers = (*access.own, *filter(None, access.folders), *access.others)
         return Readers(tuple(top), tuple(not_enforced_by(top, barriers)))
 
-    async def _access(self, job: Job, place: Place, earlier: Delivery | None) -> Access:
+    async def _access(self, job: Job, place: Place, part: Part | None) -> Access:
         """Return who may read a document: those who can read its source and its earlier result."""
         access, restrictions = place.access, job.restrictions
         if job.has_own_readers:
             access = replace(access, own=tuple(kept for kept in access.own if kept.needs != READ))
-        if earlier:
+        for earlier in job.restricted_like(part) if part else ():
             restrictions += await self._folders.write(
                 earlier.folder,
                 place.name,
-                lambda: self._folders.restrictions_of(earlier.folder, earlier.name),
+                partial(self._folders.restrictions_of, earlier.folder, earlier.name),
             )
         return access.narrowed_by(Access(others=restrictions))
 

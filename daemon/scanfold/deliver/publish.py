@@ -200,7 +200,7 @@ class Publisher:
             target.create(stage, REPORT, [report.model_dump_json(indent=1).encode(), b"\n"])
             durable.sync(stage.folder)
         self._staged[document.id] = report
-        related = [source.sha256 for source in report.other_sources]
+        related = [source.sha256 for source in report.sources_of_pages[1:]]
         if arrival.plan and arrival.plan.supersedes:
             related.append(arrival.plan.supersedes)
         return self._store.entry(
@@ -215,6 +215,7 @@ class Publisher:
             delivery=delivery,
             delivery_bytes=report.output.bytes,
             replaces=document.replaces.sha256 if document.replaces else "",
+            edit=report.edit,
             pages=report.page_list,
             text_sha256=text.sha256 if text else "",
             text_bytes=text.size if text else 0,

@@ -17,7 +17,7 @@ from scanfold.errors import DamageError, NewerRecordError
 from scanfold.inbox.scheduler import InboxScheduler
 from scanfold.jobs.queue import JobQueue
 from scanfold.messages import Message
-from scanfold.model import Arrival, Document, Entry, Event
+from scanfold.model import Arrival, Delivery, Document, Entry, Event
 from scanfold.state import damaged, layout
 from scanfold.state.arrivals import SNAPSHOT
 from scanfold.state.documents import record_path
@@ -36,6 +36,7 @@ class Request(Record):
     sources: list[str]  # that hold nothing else
     repeated: Sequence[str] = ()  # stacks that stay, but are not to be delivered once more
     spared: Sequence[str] = ()  # the ids of those stacks' arrivals that go on all the same
+    in_part: Sequence[str] = ()  # deliveries that were cut in two, of which only one goes
 
     def leave(self, state: Path) -> Path:
         """Save it for the daemon, which deletes it once it is done."""
@@ -43,8 +44,14 @@ class Request(Record):
         self.write_for_daemon(path)
         return path
 
+    def takes_from(self, delivery: Delivery | None) -> bool:
+        """Whether some or all of a delivery's pages are to be forgotten."""
+        return delivery is not None and delivery.sha256 in (*self.documents, *self.in_part)
+
     def cancels(self, arrival: Arrival) -> bool:
         """Whether an arrival is the document's source, or would deliver the document again."""
+        if arrival.edit:
+            return arrival.edit.request.is_about((*self.documents, *self.in_part))
         if arrival.sha256 in (*self.sources, *self.documents):
             return arrival.id not in self.spared
         replaces = arrival.retry.replaces if arrival.retry else None
@@ -103,14 +110,16 @@ def carry_out(request: Request, store: Store, config: Config) -> bool:
     Return False if that has to be done again, once the rest of the document's stack is out.
     """
     is_done = True
+    store.edits.cancel(request.documents)
     for arrival in store.arrivals:
         documents = store.documents.of(arrival)
         deliveries = [*arrival.deliveries, *(document.delivery for document in documents)]
         if request.cancels(arrival):
-            _remove_inbox_file(config, arrival)
+            if not arrival.edit:
+                _remove_inbox_file(config, arrival)
             _remove_staged_files(config, arrival, documents)
             store.arrivals.forget(arrival)
-        elif any(delivery and delivery.sha256 in request.documents for delivery in deliveries):
+        elif any(map(request.takes_from, deliveries)):
             if arrival.is_delivered:
                 _remove_from_stack(store, arrival, request)
             else:
@@ -161,8 +170,7 @@ def _remove_from_stack(store: Store, arrival: Arrival, request: Request) -> None
     The snapshot stays, so that a longer version of the stack does not deliver the document again.
     """
     deliveries = tuple(
-        None if delivery and delivery.sha256 in request.documents else delivery
-        for delivery in arrival.deliveries
+        None if request.takes_from(delivery) else delivery for delivery in arrival.deliveries
     )
     store.arrivals.update(arrival, deliveries=deliveries, retry=None)
     store.arrivals.trim(arrival, keep=[SNAPSHOT, CONVERTED])

@@ -45,7 +45,7 @@ def next_step(stamp: Stamp, latest: Arrival | None, times: Intake) -> Due | None
     if latest.state is ArrivalState.INCOMPLETE:
         return Due(Step.GIVE_UP, times.give_up_seconds)
     if latest.state is ArrivalState.DELIVERED:
-        return Due(Step.REMOVE, times.linger_seconds)
+        return Due(Step.REMOVE, times.linger_seconds if latest.may_linger else 0)
     return None
 
 

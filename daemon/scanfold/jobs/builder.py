@@ -1,11 +1,13 @@
-"""Building an arrival's job. There are four kinds, and each only fills in other fields of `Job`.
+"""Building an arrival's job. There are five kinds, and each only fills in other fields of `Job`.
 
 | The arrival is                  | Its job has                                               |
 |---------------------------------|-----------------------------------------------------------|
 | a new scan                      | one source                                                |
 | fronts that have met their backs| two sources                                               |
 | a continued scan                | the earlier version's results as `replaces`               |
-| a copy that `retry` put there   | the old result as `replaces`, and its pages as `selection`|
+| a copy that `retry` put there   | the old result as `replaces`, and its pages as selection  |
+
+jobs/edits.py builds the fifth: a person's edit, whose sources are the delivered PDFs.
 """
 
 import asyncio

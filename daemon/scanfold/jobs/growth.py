@@ -65,19 +65,35 @@ def results_of(earlier: Arrival, journal: Journal) -> tuple[EarlierResult, ...]:
     for part, delivered in zip(earlier.plan.parts, earlier.deliveries, strict=False):
         delivery = delivered and _latest(delivered, earlier, journal, earlier.journal_offset)
         has_failed = delivery is not None and delivery.folder == "failed"
-        results.append(EarlierResult(delivery, part, not (earlier.was_open or has_failed)))
+        edited_into = _edits_of(delivery, journal, earlier.journal_offset) if delivery else ()
+        is_sound = not (earlier.was_open or has_failed)
+        results.append(EarlierResult(delivery, part, is_sound, edited_into))
     return tuple(results)
 
 
 def _latest(delivery: Delivery, arrival: Arrival, journal: Journal, offset: int) -> Delivery:
     """Return what retries and corrections have made of one of an arrival's deliveries."""
     for entry, end in journal.entries(offset, holding=delivery.sha256):
-        if entry.replaces == delivery.sha256 and entry.delivery:
+        if entry.replaces == delivery.sha256 and entry.delivery and not entry.edit:
             return _latest(entry.delivery, arrival, journal, end)
         renamed = entry.corrected if entry.name == arrival.source_name else None
         if renamed and renamed.sha256 == delivery.sha256:
             delivery = renamed
     return delivery
+
+
+def _edits_of(delivery: Delivery, journal: Journal, offset: int) -> tuple[Delivery, ...]:
+    """Return the documents that people's edits have made of a delivery, directly or not."""
+    ids = {
+        entry.document
+        for entry, _ in journal.entries(offset, holding=delivery.sha256)
+        if entry.delivery and entry.delivery.sha256 == delivery.sha256
+    }
+    return tuple(
+        entry.delivery
+        for entry, _ in journal.entries(offset, holding="edit")
+        if entry.delivery and entry.edit and any(old.id in ids for old in entry.edit.versions)
+    )
 
 
 def _compare_bytes(upload: Path, later: Path) -> Outcome:

@@ -79,8 +79,8 @@ class Intake:
 
         Somebody may have moved the delivery back to the inbox, and then this is its only copy.
         """
-        if arrival.touch is not Touch.REWRITTEN:
-            return False
+        if arrival.touch is not Touch.REWRITTEN or not arrival.may_linger:
+            return False  # `secure_bytes` still keeps a file whose document was handed over
         for delivery in arrival.known_deliveries:
             if not await self._deliverer.is_in_place(arrival, delivery):
                 return True

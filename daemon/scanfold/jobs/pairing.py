@@ -77,6 +77,8 @@ class Collator:
         }
         queues: dict[tuple[str, Delivery | None], list[Arrival]] = defaultdict(list)
         for arrival in self._arrivals:
+            if arrival.edit:
+                continue
             claim = claims.get(arrival.id)
             if claim and not claim.is_merged and _is_half(arrival):
                 yield Decision(arrival, Pairing(why_alone=claim.why_alone))

@@ -1,7 +1,7 @@
 """Which arrivals are in work: every live one at once, and those of a backlog a few at a time."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 
 import structlog
@@ -66,6 +66,12 @@ class JobQueue:
         self._slots.clear()
         self._queued.clear()
         await cancel(self._tasks.values())
+
+    async def wait_for(self, arrivals: Iterable[Arrival], seconds: float | None) -> None:
+        """Wait until the work on some arrivals has ended, but no longer than `seconds`."""
+        running = [self._tasks[arrival] for arrival in arrivals if arrival in self._tasks]
+        if running:
+            await asyncio.wait(running, timeout=seconds)
 
     async def cancel(self, arrival: Arrival) -> None:
         """Break off the work on one arrival."""

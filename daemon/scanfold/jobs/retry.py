@@ -67,7 +67,7 @@ def job_for(job: Job, retry: Retry) -> Job:
     return replace(
         job,
         stem=PurePosixPath(old.name if old and keeps_name else job.arrival.source_name).stem,
-        selection=Selection(redo.pages, redo.removed) if redo.pages else None,
+        selections=(Selection(redo.pages, redo.removed),) if redo.pages else (),
         concerns=job.concerns or (redo.concerns if keeps_concerns else ()),
     )
 
@@ -105,6 +105,8 @@ def _originals_of(
     folders: OutputFolders, old: Delivery, report: Report, row: Row | None
 ) -> Iterator[_Copy]:
     """Yield the sources of a result, so that it is made again of the same pages."""
+    if report.edit:
+        raise NotRetriedError("a person has edited it, and a retry would undo that.")
     if row and row.delivery and row.sha256 != report.output.sha256:
         raise NotRetriedError("the report beside it belongs to another document.")
     delivered_as = row.given_names[-1] if row and row.given_names else report.output.name

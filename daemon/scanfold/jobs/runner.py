@@ -9,11 +9,14 @@ from scanfold.config import Config
 from scanfold.disk import durable
 from scanfold.disk.names import spelt
 from scanfold.errors import DamageError, DocumentError
+from scanfold.jobs import edits
 from scanfold.jobs.builder import JobBuilder
 from scanfold.messages import Unpaired
-from scanfold.model import Arrival, ArrivalState, Job, PartKind
+from scanfold.model import Arrival, ArrivalState, Edit, Job, PartKind
 from scanfold.pipeline import Pipeline
-from scanfold.state.arrivals import SNAPSHOT, Arrivals
+from scanfold.state.arrivals import SNAPSHOT
+from scanfold.state.edits import EditRefusedError, Outcome, Refusal
+from scanfold.state.store import Store
 from scanfold.steps.deliver import DeliveryStep
 from scanfold.steps.work import CONVERTED, PAGES, Progress, Work
 from scanfold.threads import in_thread
@@ -29,17 +32,18 @@ class JobRunner:
     def __init__(
         self,
         config: Config,
-        arrivals: Arrivals,
+        store: Store,
         builder: JobBuilder,
         delivery: DeliveryStep,
         executor: Executor,
         troubles: Troubles,
     ) -> None:
         self._config = config
-        self._arrivals = arrivals
+        self._store = store
+        self._arrivals = store.arrivals
         self._builder = builder
         self._delivery = delivery
-        self._pipeline = Pipeline(arrivals, delivery)
+        self._pipeline = Pipeline(store.arrivals, delivery)
         self._executor = executor
         self._troubles = troubles
 
@@ -55,6 +59,11 @@ class JobRunner:
                 with self._builder.working_on(arrival):
                     await self._run(arrival, work)
                 return
+            except EditRefusedError as refused:
+                assert arrival.edit
+                outcome = Outcome(refusal=refused.code)
+                await work.record(edits.end, arrival.edit.request, outcome, self._store)
+                return
             except DamageError as error:
                 if arrival not in self._arrivals:
                     return
@@ -62,7 +71,10 @@ class JobRunner:
 
     async def _run(self, arrival: Arrival, work: Work) -> None:
         await work.use_file(self._arrivals.check_snapshot, arrival)
-        job = await self._builder.build(arrival, work)
+        if arrival.edit:
+            job: Job | None = await self._job_for_edit(arrival.edit.request, work)
+        else:
+            job = await self._builder.build(arrival, work)
         if job is None:
             return
         work.known_senders = lambda route: self._delivery.comparer.known_senders(job, route)
@@ -74,6 +86,19 @@ class JobRunner:
         if job.plan is None or await self._delivery.undelivered(job, work):
             await self._run_pipeline(job, work)
         await self._conclude(job, work)
+
+    async def _job_for_edit(self, edit: Edit, work: Work) -> Job:
+        sources = edits.sources_of(edit, self._arrivals)
+        works = [work]
+        for source in sources[1:]:
+            await work.use_file(self._arrivals.check_snapshot, source)
+            works.append(self._work_on(source, work.config, work.progress))
+        try:
+            job = await edits.job_for(edit, sources, works)
+        except DocumentError:
+            raise EditRefusedError(Refusal.FAILED) from None
+        work.config = job.config
+        return job
 
     async def _resume(self, job: Job, work: Work) -> bool:
         """Clear up the deliveries that were under way, and return whether the plan still holds.
@@ -92,6 +117,8 @@ class JobRunner:
         try:
             await self._pipeline.run(job, [work, *others])
         except DocumentError as error:
+            if job.arrival.edit:  # the old document is still there, so nothing goes to failed/
+                raise EditRefusedError(Refusal.FAILED) from None
             if others and job.plan is None:  # each half may still be good by itself
                 why = Unpaired.NOT_MERGEABLE(reason=error.message)
                 await self._builder.separate(job.arrival, work, why)

@@ -27,6 +27,7 @@ from scanfold.state.store import Store
 from scanfold.steps.compare import Comparer
 from scanfold.steps.deliver import DeliveryStep
 from scanfold.steps.work import Progress
+from scanfold.threads import in_thread
 from scanfold.troubles import Troubles
 from scanfold.workers.executor import Executor
 
@@ -64,8 +65,8 @@ class Core:
         builder = JobBuilder(store, self.deliverer, scratch, calendar)
         earlier = EarlierDocuments(state, lambda delivery: is_done(config, delivery))
         comparer = Comparer(earlier, self.deliverer, calendar)
-        delivery = DeliveryStep(store, self.deliverer, comparer, self.scheduler.locate)
-        self._jobs = JobRunner(config, store.arrivals, builder, delivery, executor, troubles)
+        delivery = DeliveryStep(store, self.deliverer, comparer, self._locate)
+        self._jobs = JobRunner(config, store, builder, delivery, executor, troubles)
 
         parts = store, folders, self.scheduler, self.queue, executor, troubles
         self.followers = Followers(config, *parts, scratch, clock, calendar)
@@ -111,6 +112,13 @@ class Core:
             queued_count=sum(arrival not in self.queue.progress for arrival in in_work),
             unsent=self.followers.refusing_addresses(),
         )
+
+    async def _locate(self, arrival: Arrival) -> None:
+        """Bring up to date where an arrival's documents go, and who may read them."""
+        if arrival.edit:
+            await in_thread(self.followers.edits.refresh_access, arrival)
+        else:
+            await self.scheduler.locate(arrival)
 
     def _working(self, arrival: Arrival) -> Working:
         progress = self.queue.progress.get(arrival) or Progress()

@@ -11,6 +11,7 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.followers import command
 from scanfold.followers.catalogue import CatalogueFollower
 from scanfold.followers.correcting import Correcting
+from scanfold.followers.editing import Editing
 from scanfold.followers.forgetting import Forgetting
 from scanfold.followers.mirrors import MirrorsFollower
 from scanfold.followers.notices import Notices, cursor_name
@@ -22,6 +23,7 @@ from scanfold.followers.to_check.follower import ToCheck
 from scanfold.followers.trouble_notices import TroubleNotices
 from scanfold.followers.words import WordsFollower
 from scanfold.inbox.scheduler import InboxScheduler
+from scanfold.jobs.edits import Edits
 from scanfold.jobs.queue import JobQueue
 from scanfold.state.store import Store
 from scanfold.troubles import Troubles
@@ -61,6 +63,11 @@ class Followers:
         cursor = runner.cursor(to_check_records.CURSOR)
         self.to_check = ToCheck(config, cursor, folders, executor, clock, scheduler.not_taken)
 
+        self.edits = Edits(config, store, folders, updater)
+        self.editing = Editing(
+            state, store, self.edits, queue, folders, updater, self.to_check.check_soon
+        )
+
         self.calls: list[Follower] = [command.RepeatedCalls(caller)]
         if any(own.after_delivery.command for own in config.resolved.values()):
             self.calls.append(
@@ -86,7 +93,7 @@ class Followers:
         """Run every follower until `stop`."""
         self.catalogue.watch()
         self.runner.start(self.catalogue, self.words, self.to_check, self.retention)
-        self.runner.start(self.forgetting, self.correcting, self.mirrors, *self.calls)
+        self.runner.start(self.forgetting, self.correcting, self.editing, self.mirrors, *self.calls)
         self.runner.start(*self.notices, *self.trouble_notices)
 
     def start_for_once(self) -> None:
@@ -109,7 +116,7 @@ class Followers:
                 async with asyncio.timeout(SENDING_SECONDS):
                     await self.runner.run_once(notices)
 
-        await self.runner.run_once(self.forgetting, self.correcting)
+        await self.runner.run_once(self.forgetting, self.correcting, self.editing)
         await asyncio.gather(follow_files(), *map(send, self.notices))
 
     async def stop(self) -> None:

@@ -215,8 +215,7 @@ class Arrivals:
             path, file_id = arrival.path, arrival.stamp.file_id
             for name, value in changes.items():
                 setattr(arrival, name, value)
-            _add_to_index(self._by_path, arrival.path, arrival)
-            _add_to_index(self._by_file, arrival.stamp.file_id, arrival)
+            self._index_by_file(arrival)
             if path != arrival.path:
                 _remove_from_index(self._by_path, path, arrival)
             if file_id != arrival.stamp.file_id:
@@ -228,12 +227,17 @@ class Arrivals:
     def _index(self, arrival: Arrival) -> None:
         with self._index_lock:
             self._by_id[arrival.id] = arrival
+            self._index_by_file(arrival)
+
+    def _index_by_file(self, arrival: Arrival) -> None:
+        """Index an arrival by its inbox file. An edit has none, so the inbox never sees it."""
+        if not arrival.edit:
             _add_to_index(self._by_path, arrival.path, arrival)
             _add_to_index(self._by_file, arrival.stamp.file_id, arrival)
 
     def _unindex(self, arrival: Arrival) -> None:
         with self._index_lock:
-            if self._by_id.pop(arrival.id, None):
+            if self._by_id.pop(arrival.id, None) and not arrival.edit:
                 _remove_from_index(self._by_path, arrival.path, arrival)
                 _remove_from_index(self._by_file, arrival.stamp.file_id, arrival)
 

@@ -9,6 +9,7 @@ from scanfold.model import Arrival, Entry, Event
 from scanfold.state import migration
 from scanfold.state.arrivals import Arrivals
 from scanfold.state.documents import Documents
+from scanfold.state.edits import EditRequests
 from scanfold.state.journal import Journal
 from scanfold.state.retries import Retries
 
@@ -22,6 +23,7 @@ class Store:
     def __init__(self, state: Path, calendar: Callable[[], float] = time.time) -> None:
         self.journal = Journal(state, calendar)
         self.retries = Retries(state)
+        self.edits = EditRequests(state)
         self.arrivals = Arrivals(state)
         self.documents = Documents(state, self.arrivals)
         migration.migrate(state, self.journal)

@@ -76,6 +76,7 @@ async def assemble(examined: Examined, read: Mapping[int, PageResult]) -> Draft:
         results[number] = unread(by_number[number].page, NOT_PLACED)
 
     draft = _draft(found, verdicts, results)
+    draft = replace(draft, numbers=(*examined.doubtful_numbers, *draft.numbers))
     if _placements(by_number, results):
         draft = replace(draft, pdf=output)
     for number in assembly.old_layer_kept:

@@ -53,7 +53,7 @@ class Comparer:
         report, earlier = parcel.report, job.replaced_by(part)
         if report.error or not (report.fields.sender or earlier):
             return parcel
-        readers = await self._deliverer.readers(job, report.output.folder, earlier)
+        readers = await self._deliverer.readers(job, report.output.folder, part)
         self._last_time = max(self._calendar(), self._last_time + 0.001)
         memo = Memo(
             id=report.document_id,
@@ -75,7 +75,9 @@ class Comparer:
     ) -> Parcel:
         report = parcel.report
         with learned.opened(self._earlier.state) as memos:
-            if old := memos.of(earlier) if earlier else None:
+            edited = list(filter(None, (memos.with_id(result.id) for result in job.replaces)))
+            old = (_merged(edited) or memos.of(earlier)) if earlier else None
+            if old:
                 kept = ("time", "corrections", "corrected", "day_first")
                 changes = {name: getattr(old, name) for name in kept}
                 memo = memo.model_copy(update=changes | {"replaces": old.id})
@@ -83,6 +85,7 @@ class Comparer:
                 report = report.model_copy(update={"fields": fields, "guesses": guesses})
             memo = described(memo, report.fields, report.guesses)
             replaced = {result.delivery.sha256 for result in job.replaces if result.delivery}
+            replaced |= {other.delivery.sha256 for other in edited}
             # A duplicate may have the very bytes of the first, so its own memo is known by its id.
             replaced -= {old.delivery.sha256} if old else set()
             memo, warnings = self._earlier.judge(memos, memo, readers, replaced)
@@ -93,3 +96,11 @@ class Comparer:
             if memos.with_id(memo.id) is None:
                 memos.remove(memo.replaces)
                 memos.save(memo)
+
+
+def _merged(memos: list[Memo]) -> Memo | None:
+    """Return the first of some joined documents' memos, with the corrections of them all."""
+    if not memos:
+        return None
+    corrections = {name: value for memo in memos[::-1] for name, value in memo.corrections.items()}
+    return memos[0].model_copy(update={"corrections": corrections})

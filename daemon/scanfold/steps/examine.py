@@ -1,12 +1,12 @@
 """The step "examine": what a file is, and which of its pages need OCR."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.separators.facts import Sheet
 from scanfold.errors import DocumentError
-from scanfold.report import Kind, Page
+from scanfold.report import DoubtfulNumber, Kind, Page
 from scanfold.steps.work import PageGivenUpError, Work
 from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
@@ -23,6 +23,8 @@ class Examined:
     found: Inspection
     verdicts: Sequence[Verdict]
     sheets: dict[int, Sheet] = field(default_factory=dict)  # by page: is it a separator?
+    already_read: Collection[int] = ()  # pages whose verdicts hold the results of an earlier job
+    doubtful_numbers: Sequence[DoubtfulNumber] = ()  # on those pages
 
 
 async def inspect(work: Work) -> Inspection:

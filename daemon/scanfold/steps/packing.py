@@ -55,7 +55,20 @@ async def pack(stack: Stack, part: Part, draft: Draft) -> Parcel:
     removed = (Removed(**dict(stack.origin(gone.page)), why=gone.why) for gone in part.removed)
     changes = {"id": derived_id(report.output.sha256, part.id), "removed": tuple(removed)}
     report = report.model_copy(update=changes)
+    report = _as_selected(stack.job, part, report)
     return Parcel(draft.pdf, ".pdf", report, draft.text, draft.extraction.identifiers)
+
+
+def _as_selected(job: Job, part: Part, report: Report) -> Report:
+    """Fill in the parts of a report that the job has decided in advance."""
+    output = report.output.model_copy(update={"folder": job.route or report.output.folder})
+    changes: dict[str, object] = {
+        "output": output,
+        "other_sources": (*report.other_sources, *job.earlier_sources),
+    }
+    if selection := job.selection_of(part):
+        changes |= {"removed": selection.removed, "edit": selection.edit}
+    return report.model_copy(update=changes)
 
 
 async def pack_failed_part(
@@ -80,11 +93,11 @@ def pack_failed_source(job: Job, part: Part, work: Work, error: DocumentError) -
     """Pack a job's source for failed/, byte for byte."""
     report = report_on_failure(work, _source_of(job.arrival, work), error)
     changes: dict[str, object] = {"id": derived_id(report.output.sha256, part.id)}
-    if job.selection and len(job.sources) == 1:  # the next try is to make the same pages
-        changes["removed"] = job.selection.removed
+    if job.selections and len(job.sources) == 1:  # the next try is to make the same pages
+        changes["removed"] = job.selections[0].removed
         changes["pages"] = tuple(
             unexamined(number).model_copy(update={"origin": origin})
-            for number, origin in enumerate(job.selection.pages, 1)
+            for number, origin in enumerate(job.selections[0].pages, 1)
         )
     extension = names.split(job.arrival.place.name).extension
     return Parcel(work.files.source, extension, report.model_copy(update=changes))

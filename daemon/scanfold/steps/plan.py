@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from scanfold.content.classify.verdict import Verdict
 from scanfold.content.separators.facts import Sheet
 from scanfold.errors import DocumentError
-from scanfold.model import Job, PageRef, Part, PartKind, Plan, Removal
+from scanfold.model import Job, PageRef, Part, PartKind, Plan, Removal, Selection
 from scanfold.report import Concern, Origin, ReviewCode
 from scanfold.steps import planning
 from scanfold.steps.examine import PAGES_A_TASK, Examined
@@ -46,8 +47,9 @@ class Stack:
     @property
     def leaves_pages_out(self) -> bool:
         """Whether the job selects only some pages, as the others are in other deliveries."""
-        selection, count = self.job.selection, sum(source.found.pages for source in self.sources)
-        return selection is not None and len(selection.pages) + len(selection.removed) != count
+        selections, count = self.job.selections, sum(source.found.pages for source in self.sources)
+        listed = (page for chosen in selections for page in (*chosen.pages, *chosen.removed))
+        return bool(selections) and sum(page.source < len(self.sources) for page in listed) != count
 
     def origin(self, page: PageRef) -> Origin:
         """Name a page as reports do."""
@@ -56,7 +58,8 @@ class Stack:
 
     def is_whole(self, part: Part) -> bool:
         """Whether a part is simply the file as it came."""
-        if len(self.sources) > 1:
+        selection = self.job.selection_of(part)
+        if len(self.sources) > 1 or (selection and selection.turns):
             return False
         if part.kind is PartKind.WHOLE_FILE:
             return True
@@ -65,6 +68,8 @@ class Stack:
 
 async def plan(stack: Stack) -> Plan:
     """Return a job's plan. All its parts have then been cut out, so none can fail at that later."""
+    if any(selection.edit for selection in stack.job.selections):
+        return await _exact_plan(stack)
     parts = _selected(stack) or await _split(stack)
     if not all(map(stack.is_whole, parts)):
         parts = await _cut_or_left_whole(stack, parts)
@@ -74,16 +79,24 @@ async def plan(stack: Stack) -> Plan:
 async def cut_out(stack: Stack, part: Part) -> Examined:
     """Return a part as a file of its own, with its pages numbered from 1."""
     origins = [stack.origin(page) for page in part.pages or _pages(stack.first)]
+    selection = stack.job.selection_of(part) or Selection((), ())
     verdicts, given_up = [], {}
     for number, origin in enumerate(origins, 1):
         source = stack.sources[origin.source]
-        verdict = source.verdicts[origin.page - 1]
+        known = selection.already_read.get(number)
+        verdict = Verdict(known) if known else source.verdicts[origin.page - 1]
         page = verdict.page.model_copy(update={"number": number, "origin": origin})
         verdicts.append(replace(verdict, page=page))
         if origin.page in source.work.given_up:
             given_up[number] = source.work.given_up[origin.page]
+    examined = replace(
+        stack.first,
+        verdicts=verdicts,
+        already_read=selection.already_read.keys(),
+        doubtful_numbers=selection.doubtful_numbers,
+    )
     if stack.is_whole(part):
-        return replace(stack.first, verdicts=verdicts)
+        return examined
 
     assert stack.job.plan
     await _write_part(stack, part, has_siblings=len(stack.job.plan.parts) > 1)
@@ -94,18 +107,31 @@ async def cut_out(stack: Stack, part: Part) -> Examined:
     work = replace(stack.work, files=replace(stack.work.files, label=label), given_up=given_up)
     pdf = work.files.part(part.id)
     found = replace(stack.first.found, pdf=pdf, pages=len(origins), unread_attachments=0)
-    return Examined(work, found, verdicts)
+    return replace(examined, work=work, found=found, sheets={})
 
 
 def _pages(source: Examined) -> list[PageRef]:
     return planning.pages_of(source.work.name, source.found.pages)
 
 
+async def _exact_plan(stack: Stack) -> Plan:
+    """Return the plan for the pages that a person has selected, or raise DocumentError."""
+    ids, parts = [source.work.name for source in stack.sources], []
+    for index, selection in enumerate(stack.job.selections):
+        pages = [PageRef(ids[origin.source], origin.page) for origin in selection.pages]
+        part = planning.part_of(stack.work.name, pages)
+        concerns, replaces = selection.concerns, selection.replaces
+        parts.append(replace(part, selection=index, concerns=concerns, replaces=replaces))
+    if not all(map(stack.is_whole, parts)):
+        parts = await _cut(stack, parts)
+    return Plan(tuple(parts), stack.job.config.profile)
+
+
 def _selected(stack: Stack) -> list[Part]:
     """Return the one part that the job selects, if the selection fits its sources."""
-    selection, sources = stack.job.selection, stack.sources
-    if selection is None:
+    if not stack.job.selections:
         return []
+    selection, sources = stack.job.selections[0], stack.sources
     for origin in (*selection.pages, *selection.removed):
         if origin.source >= len(sources) or origin.page > sources[origin.source].found.pages:
             return []
@@ -153,12 +179,17 @@ async def _cut_or_left_whole(stack: Stack, parts: list[Part]) -> list[Part]:
     if stack.first.found.portfolio:
         return [replace(whole, notes=(PORTFOLIO,))]
     try:
-        await stack.work.for_each(parts, lambda part: _write_part(stack, part, len(parts) > 1))
+        return await _cut(stack, parts)
     except DocumentError as error:
         if len(stack.sources) > 1 or stack.leaves_pages_out:  # the first file alone would be wrong
             raise
         concern = Concern(code=ReviewCode.NOT_SPLIT, message=f"It was left whole. {error.message}")
         return [replace(whole, concerns=(concern,))]
+
+
+async def _cut(stack: Stack, parts: list[Part]) -> list[Part]:
+    """Cut out every part, and add a note if attachments are left behind."""
+    await stack.work.for_each(parts, lambda part: _write_part(stack, part, len(parts) > 1))
     keeps_own_attachments = len(parts) == 1 and not stack.leaves_pages_out
     losing = stack.sources[1:] if keeps_own_attachments else stack.sources
     if any(source.found.attachments for source in losing):
@@ -174,4 +205,6 @@ async def _write_part(stack: Stack, part: Part, has_siblings: bool) -> None:
         sources = tuple(source.found.pdf for source in stack.sources)
         pages = tuple(map(stack.origin, part.pages))
         is_only_part = not has_siblings and not stack.leaves_pages_out
-        await work.run(tasks.Cut(work.config, sources, pages, output, is_only_part), 1)
+        selection = stack.job.selection_of(part)
+        turns = tuple(selection.turns.items()) if selection else ()
+        await work.run(tasks.Cut(work.config, sources, pages, output, is_only_part, turns), 1)

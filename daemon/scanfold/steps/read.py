@@ -16,7 +16,11 @@ from scanfold.workers import tasks
 async def read(examined: Examined) -> dict[int, PageResult]:
     """Read the pages that need OCR, and return the results by page."""
     work, progress = examined.work, examined.work.progress
-    wanted = [verdict for verdict in examined.verdicts if verdict.page.needs_ocr]
+    wanted = [
+        verdict
+        for verdict in examined.verdicts
+        if verdict.page.needs_ocr and verdict.page.number not in examined.already_read
+    ]
     progress.step = "reading"
     progress.pages_to_read += len(wanted)
     progress.on_page()

@@ -181,6 +181,7 @@ class Cut(Task[None]):
     pages: tuple[Origin, ...]
     output: Path
     is_only_part: bool
+    turns: tuple[tuple[int, int], ...] = ()  # a page of the part, and its degrees clockwise
 
     @override
     def perform(self, bench: Bench) -> None:
@@ -188,8 +189,21 @@ class Cut(Task[None]):
         from scanfold.content.parts.source import close_sources
 
         bench.when_idle.add(close_sources)
-        passwords = self.config.passwords_file
-        cut(self.sources, self.pages, self.output, self.is_only_part, passwords, bench.tick)
+        passwords, turns = self.config.passwords_file, dict(self.turns)
+        cut(self.sources, self.pages, self.output, self.is_only_part, passwords, bench.tick, turns)
+
+
+@dataclass(frozen=True)
+class PageSize(Task[tuple[float, float]]):
+    """Get a page's width and height as it is shown, in points."""
+
+    pdf: Path
+    number: int
+
+    @override
+    def perform(self, bench: Bench) -> tuple[float, float]:
+        shown = bench.document(self.pdf, self.config)[self.number - 1].rect
+        return shown.width, shown.height
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ other pages is then removed. Pictures and other streams are copied as they are s
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import pikepdf
@@ -37,12 +37,14 @@ def cut(
     is_only_part: bool,
     passwords_file: Path | None,
     tick: Callable[[], None],
+    turns: Mapping[int, int] | None = None,
 ) -> None:
     """Write and verify a part. The only part of a file also keeps what belongs to no page.
 
+    `turns` gives the degrees, clockwise, for some pages of the part.
     The sources stay open for the stack's next part. Call `close_sources` when there is none.
     """
-    unfinished = output.with_suffix(".new")
+    unfinished, turns = output.with_suffix(".new"), turns or {}
     if is_only_part:  # it is cut out of the open source itself, which must be unchanged so far
         close_sources()
     try:
@@ -50,12 +52,14 @@ def cut(
         version = max(source.pdf.pdf_version for source in opened)
         if is_only_part:
             _cut_down_first_source(opened, pages, tick)
+            _turn(opened[0].pdf, turns)
             save(opened[0].pdf, unfinished, version)
         else:
             with opened[0].new_part() as part:
                 _fill_part(part, opened, pages, tick)
+                _turn(part, turns)
                 save(part, unfinished, version)
-        _verify(opened, pages, unfinished, passwords_file, tick)
+        _verify(opened, pages, turns, unfinished, passwords_file, tick)
     except (pikepdf.PdfError, IndexError, TypeError):
         raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT) from None
     finally:
@@ -142,9 +146,15 @@ def _arrange(
     return [tree, *pages, *annotations, *fields]
 
 
+def _turn(part: pikepdf.Pdf, turns: Mapping[int, int]) -> None:
+    for number, degrees in turns.items():
+        pikepdf.Page(part.Root.Pages.Kids[number - 1]).rotate(degrees, relative=True)
+
+
 def _verify(
     sources: Sequence[Source],
     origins: Sequence[Origin],
+    turns: Mapping[int, int],
     output: Path,
     passwords_file: Path | None,
     tick: Callable[[], None],
@@ -155,6 +165,8 @@ def _verify(
         for origin, page in zip(origins, part.pages(), strict=True):
             tick()
             old = sources[origin.source].document[origin.page - 1]
+            if degrees := turns.get(page.number + 1):  # it is turned back, in memory only
+                page.set_rotation((page.rotation - degrees) % 360)
             looks_the_same = appearance(old, COMPARED_DPI) == appearance(page, COMPARED_DPI)
             if not looks_the_same or _text(old) != _text(page):
                 raise DocumentError(ErrorCode.VERIFICATION_FAILED, NOT_CUT)

@@ -73,6 +73,10 @@ class ToCheck:
             self._pace.note_round(time.process_time() - began)
         return self._troubles
 
+    def check_soon(self) -> None:
+        """Have the pages checked at one of the next turns, since a document has been replaced."""
+        self._has_new_records = True
+
     async def _check_all(self) -> set[Message]:
         """Bring every page up to date, and return the troubles that were met."""
         await self._add_left_alone(self._left_alone())

@@ -106,6 +106,7 @@ def find(config: Config, updater: Updater, subject: Subject) -> Findings:
     request = Request(
         documents=sorted(documents),
         sources=sorted(verdict.sources),
+        in_part=sorted(verdict.in_part),
         repeated=sorted(kept_checksums),
         spared=[arrival.id for arrival in queue if _goes_on(config, arrival, verdict)],
     )
@@ -131,7 +132,7 @@ def _family(updater: Updater, subject: Subject, queue: Sequence[Arrival]) -> Fam
     by_id = {arrival.id: arrival for arrival in queue}
     planned = set()
     for arrival in queue:
-        if arrival.needs_work and arrival.plan:
+        if arrival.needs_work and arrival.plan and not arrival.edit:
             others = {
                 by_id[page.arrival].sha256
                 for part in arrival.plan.parts
@@ -150,22 +151,32 @@ def _family(updater: Updater, subject: Subject, queue: Sequence[Arrival]) -> Fam
 
 
 def _lineage(config: Config, family: Family, queue: Sequence[Arrival]) -> Lineage:
-    made = []
-    for row in family.rows:
-        if row.sources:
-            listed = (map(int, page.split(":")) for page in row.pages.split())
-            pages = [
-                Page(row.sources[at], number) for at, number in listed if at < len(row.sources)
-            ]
-            made.append(Made(row.sha256, row.sources, frozenset(pages)))
+    made = list(_delivered(family.rows))
     checksums = {arrival.id: arrival.sha256 for arrival in queue}
     for arrival in queue:  # a stack in work holds documents that nothing else tells of yet
-        for part in arrival.plan.parts if arrival.needs_work and arrival.plan else ():
+        is_in_work = arrival.needs_work and not arrival.edit  # an edit's old document tells of it
+        for part in arrival.plan.parts if is_in_work and arrival.plan else ():
             if part.kind is PartKind.PAGES and not _is_delivered(config, arrival, part.id):
                 pages = [Page(checksums.get(ref.arrival, ""), ref.page) for ref in part.pages]
                 sources = dict.fromkeys([arrival.sha256, *(page.source for page in pages)])
                 made.append(Made("", tuple(sources), frozenset(pages)))
-    return Lineage(made, family.links)
+    joined = {frozenset(row.sources) for row in family.rows if row.edit}  # not versions of one scan
+    return Lineage(made, (link for link in family.links if frozenset(link) not in joined))
+
+
+def _delivered(rows: Sequence[Row]) -> Iterator[Made]:
+    """Yield each document with its pages of the scans, whatever edits lie in between."""
+    kept = {old.id: old.sha256 for row in rows if row.edit for old in row.edit.versions}
+    for row in rows:
+        if row.sources:
+            pages = frozenset(Page(*page) for page in row.scan_pages)
+            used = {page.source for page in pages}
+            sources = tuple(scan for scan in row.scans if scan in used or not row.edit)
+            earlier = frozenset(old.id for old in row.edit.versions) if row.edit else frozenset()
+            replaced_id = row.id if row.id in kept else ""
+            yield Made(
+                row.sha256, sources or row.scans, pages, earlier, replaced_id, kept.get(row.id, "")
+            )
 
 
 def _is_delivered(config: Config, arrival: Arrival, document: str) -> bool:
