@@ -14,6 +14,7 @@ from tests.support.faults import faults, in_child
 from tests.support.office import LINGER, Office
 
 DAY = 86400
+VISIBLE = ("rename", "replace")  # each record and each delivery takes effect by one of these
 
 
 def pages_in(path):
@@ -50,7 +51,7 @@ def test_a_crash_leaves_every_page_and_a_restart_completes_the_edit(
 
         def play(office=office, step=step):
             office.wait(0)
-            with faults(crash_at=step):
+            with faults(crash_at=step, kinds=VISIBLE):
                 office.follow("editing")
 
         was_killed = in_child(office, play)
@@ -64,7 +65,7 @@ def test_a_crash_leaves_every_page_and_a_restart_completes_the_edit(
         assert len(office.holds("text")) == 2 * len(new)
         office.close()
         if not was_killed:
-            assert step > 20
+            assert step > 8
             return
 
 

@@ -24,7 +24,7 @@ def failing(code):
 
 
 @contextmanager
-def faults(error_at=None, crash_at=None):
+def faults(error_at=None, crash_at=None, kinds=STEPS):
     """Count the steps from 0. One fails with EIO, and before another the process is killed."""
     steps = count()
 
@@ -38,7 +38,7 @@ def faults(error_at=None, crash_at=None):
         return call
 
     with pytest.MonkeyPatch.context() as patch:
-        for name in STEPS:
+        for name in kinds:
             patch.setattr(os, name, faulty(getattr(os, name)))
         patch.setattr(durable._libc, "renameat2", faulty(durable._libc.renameat2))
         yield
