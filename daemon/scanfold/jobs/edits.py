@@ -179,7 +179,9 @@ class Edits:
             access = edit_checks.access_of_inbox_folder(self._config, edit.folder)
             return Place(f"{edit.folder}/{scanners_name}", access)
         folders = now.name.split("/")[:-1]
-        if any(names.split(given).folders == names.split(now.name).folders for given in row.given_names):
+        if any(
+            names.split(given).folders == names.split(now.name).folders for given in row.given_names
+        ):
             folders = folders[: source_name.count("/")]  # `output.name` has made any others
         name = "/".join([*folders, scanners_name])
         with edit_checks.opened(self._config, now.folder, now.name, Refusal.CHANGED) as found:
