@@ -22,7 +22,8 @@ run: .venv/.run languages
 	@[ -e sample.pdf ] || $(BIN)/scanfold sample sample.pdf
 	@printf '\nDrop scans into %s/inbox. No scan at hand? In another terminal:\n\n' '$(ROOT)'
 	@printf '    cp sample.pdf %s/inbox/\n\n' '$(ROOT)'
-	@printf 'It comes out searchable in %s/processed. Stop with Ctrl-C.\n\n' '$(ROOT)'
+	@printf 'It comes out searchable in %s/processed. To search and check in a browser, open:\n\n' '$(ROOT)'
+	@printf '    %s/desk/Open.html\n\nStop with Ctrl-C.\n\n' "$$(realpath -m '$(ROOT)')"
 	@exec $(BIN)/scanfold run '$(ROOT)'
 
 test: .venv/.dev languages

@@ -13,9 +13,13 @@ services:
       UMASK: "007"
       TZ: Europe/Berlin
       SCANFOLD_CONFIG: /etc/scanfold/config.yaml
+      # To open the desk to the office: these two, `ports`, and no `network_mode`.
+      # SCANFOLD_DESK__LISTEN: 0.0.0.0:8742
+      # SCANFOLD_DESK__URL: http://nas.example:8742
+    # ports: ["8742:8742"]
     restart: unless-stopped
     stop_grace_period: 20s      # a stop takes up to 15 s
-    network_mode: none          # remove this for notices or metrics
+    network_mode: none          # remove this for the desk, notices or metrics
     read_only: true
     tmpfs:
       - /tmp:mode=1777

@@ -10,10 +10,13 @@ folders:
   originals: originals      # the untouched bytes of each file that was changed
   failed: failed            # what could not be processed, byte for byte
   to_check: to-check        # a page for each file to look at; unset, it lies beside failed
+  desk: desk                # Open.html, which opens the desk; unset, it lies beside failed
   state: .scanfold          # work in progress; it may hold the only copy of a scan
 
 workers: null               # one a core, and at most one for each GB of memory
 passwords_file: null        # UTF-8, one password a line; read anew for each locked file
+language: en                # of the pages in to-check/, and of the desk if it does not speak
+                            #   the browser's: en, de, zh, ja or ko
 
 intake:
   settle_seconds: 3         # a complete file is delivered once it has not changed for so long
@@ -77,6 +80,14 @@ after_delivery:
 cluster:                    # needs the extra: pip install '.[cluster]'
   address: null             # of a Dask scheduler, such as tls://192.0.2.10:8786
   certificates: null        # the folder from `scanfold cluster certificates`, as an absolute path
+
+desk:
+  enabled: true
+  listen: 127.0.0.1:0       # 0 is any free port
+  url: null                 # how colleagues reach it; this and a fixed port are needed to listen
+                            #   beyond this machine
+  certificate: null         # with key: serve HTTPS. Both are PEM files.
+  key: null
 
 metrics:
   enabled: false

@@ -1,5 +1,6 @@
 """The settings: their keys, their defaults, and how profiles override them."""
 
+import ipaddress
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -31,7 +32,7 @@ from scanfold.config_values import (
 )
 from scanfold.languages import SCRIPT_OF
 from scanfold.naming import SCANNERS_NAME, checked_pattern
-from scanfold.types import OUR_SEPARATOR, Method
+from scanfold.types import OUR_SEPARATOR, Language, Method
 
 Statuses = tuple[Literal["failed", "review"], ...]
 PROFILE_KEYS = (
@@ -74,14 +75,17 @@ class Folders(Section):
     originals: Place = Path("originals")
     failed: Place = Path("failed")
     to_check: Place = Path("to-check")  # unless it is set, it lies beside `failed`
+    desk: Place = Path("desk")  # and so does this
     state: Place = Path(".scanfold")
 
     @model_validator(mode="before")
     @classmethod
-    def _put_to_check_beside_failed(cls, values: object) -> object:
+    def _put_beside_failed(cls, values: object) -> object:
         if isinstance(values, dict) and isinstance(values.get("failed"), str | Path):
+            beside = Path(values["failed"]).parent
             return values | {
-                "to_check": values.get("to_check") or Path(values["failed"]).parent / "to-check"
+                "to_check": values.get("to_check") or beside / "to-check",
+                "desk": values.get("desk") or beside / "desk",
             }
         return values
 
@@ -212,6 +216,61 @@ class Metrics(Section):
     port: Annotated[Count, Field(le=65535)] = 9742
 
 
+def _listening_address(address: str) -> str:
+    try:
+        parts = urlsplit(f"//{address}")
+        if parts.hostname != "localhost":
+            ipaddress.ip_address(parts.hostname or "")
+        if parts.port is not None and parts.netloc == address:
+            return address
+    except ValueError:
+        pass
+    raise ValueError("should be an IP address and a port, like 127.0.0.1:8742 or 0.0.0.0:8742")
+
+
+def _origin(url: str) -> str:
+    """Return an address as a browser spells it in the header Origin."""
+    form = re.fullmatch(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", url.lower())
+    if not form:
+        raise ValueError("should be like https://scans.example.com:8742, with no path")
+    scheme, host, port = form.groups(default="")
+    is_usual_port = (scheme, port) in (("http", ":80"), ("https", ":443"))
+    return f"{scheme}://{host}{'' if is_usual_port else port}"
+
+
+class Desk(Section):
+    """Whether and where the desk's web pages are served."""
+
+    enabled: bool = True
+    listen: Annotated[str, AfterValidator(_listening_address)] = "127.0.0.1:0"
+    url: Annotated[str, AfterValidator(_origin)] | None = None
+    certificate: Place | None = None
+    key: Place | None = None
+
+    @property
+    def host(self) -> str:
+        """The IP address to listen on."""
+        host = urlsplit(f"//{self.listen}").hostname or ""
+        return "127.0.0.1" if host == "localhost" else host
+
+    @property
+    def port(self) -> int:
+        """The port to listen on; 0 is any free one."""
+        return urlsplit(f"//{self.listen}").port or 0
+
+    @model_validator(mode="after")
+    def _check_reach(self) -> Self:
+        if not self.url and not ipaddress.ip_address(self.host).is_loopback:
+            raise ValueError("listen reaches beyond this machine, so set desk.url too")
+        if self.url and not self.port:
+            raise ValueError("url needs a fixed port in desk.listen")
+        if bool(self.certificate) != bool(self.key):
+            raise ValueError("certificate and key should both be set, or neither")
+        if self.certificate and self.url and not self.url.startswith("https:"):
+            raise ValueError("url should begin with https://, since there is a certificate")
+        return self
+
+
 class Config(Section):
     """The whole config file. config.example.yaml explains each key."""
 
@@ -219,6 +278,7 @@ class Config(Section):
     folders: Folders = Folders()
     workers: Count | None = None
     passwords_file: Place | None = None
+    language: Language = "en"
     intake: Intake = Intake()
     classify: Classify = Classify()
     ocr: Ocr = Ocr()
@@ -232,6 +292,7 @@ class Config(Section):
     after_delivery: AfterDelivery = AfterDelivery()
     cluster: Cluster = Cluster()
     metrics: Metrics = Metrics()
+    desk: Desk = Desk()
     profiles: dict[str, dict[str, Any] | None] = {}
     _profile: str | None = None
 

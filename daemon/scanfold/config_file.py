@@ -56,8 +56,11 @@ def _with_absolute_paths(config: Config, base: Path, root: Path | None, where: s
             own_passwords = base / expanded(Path(profile["passwords_file"]))
             profiles[name] = profile | {"passwords_file": own_passwords}
     certificates = base / config.cluster.certificates if config.cluster.certificates else None
+    tls_files = {"certificate": config.desk.certificate, "key": config.desk.key}
+    tls_files = {name: base / path for name, path in tls_files.items() if path}
     return config.model_copy(
         update={
+            "desk": config.desk.model_copy(update=tls_files),
             "root": root.absolute(),
             "passwords_file": passwords,
             "profiles": profiles,

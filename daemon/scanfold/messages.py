@@ -83,6 +83,12 @@ class Trouble(Code):
         "A file is held up by a bug, which the log names. It is safe; restart to try again."
     )
     TASK_FAILED = "The task that keeps {task} has failed, and is tried again. The log says why."
+    DESK_CANNOT_LISTEN = "The desk cannot listen on {address}: {reason}. Change desk.listen."
+    DESK_ENDED = "The desk's process has ended unasked, and is started again. The log says why."
+    DESK_FOLDER_NOT_OURS = (
+        "{path} gets no key for the desk, since somebody else owns it or can write to it. "
+        "Make scanfold's user its owner, on a disk that keeps permissions, or move folders.desk."
+    )
     NEWER_RECORD = "{path} was written by a newer scanfold. Upgrade to go on."
 
 

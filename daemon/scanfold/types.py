@@ -8,6 +8,9 @@ Box = tuple[float, float, float, float]
 Format = Literal["pdf", "jpeg", "png", "tiff", "heic", "webp"]
 """What a source is, by its content."""
 
+Language = Literal["en", "de", "zh", "ja", "ko"]
+"""A language that the desk and the pages in to-check/ speak."""
+
 Method = Literal["auto", "text-area", "ocr-ratio", "chars-and-images", "min-chars"]
 """A way to decide which pages need OCR."""
 

@@ -2,10 +2,11 @@
 
 import datetime
 import json
+import math
 import os
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -18,6 +19,9 @@ from scanfold.field_values import Fields, comparable, invoice_key
 from scanfold.model import Delivery, ScanPage
 from scanfold.report import Edited, Report
 from scanfold.types import Route, Status
+
+FolderTest = Callable[[str, str], bool]
+"""Tells by an output folder's key and a path below it whether the files there are wanted."""
 
 
 class Spot(NamedTuple):
@@ -304,7 +308,7 @@ class Rows:
         """Record of which bytes the index has a document's words; "" for none."""
         self._sql("UPDATE documents SET indexed_words = ? WHERE number = ?", [sha256, row.number])
 
-    def searched(self, wanted: Filter) -> list[int]:
+    def searched(self, wanted: Filter, is_open: FolderTest) -> list[int]:
         """Return the keys of the documents that a search may find, the latest date first."""
         conditions = {
             "time >= ?": wanted.since and wanted.since.timestamp(),
@@ -315,8 +319,15 @@ class Rows:
         }
         given = {condition: value for condition, value in conditions.items() if value}
         where = " AND ".join(["wanted_words != ''", *given])
-        query = f"SELECT number FROM documents WHERE {where} ORDER BY date DESC, time DESC"
-        return [number for (number,) in self._sql(query, list(given.values()))]
+        query = f"SELECT number, spot FROM documents WHERE {where} ORDER BY date DESC, time DESC"
+        return list(_in_folders(self._sql(query, list(given.values())), is_open))
+
+    def newest_first(self, is_open: FolderTest, before: Row | None = None) -> Iterator[int]:
+        """Yield the keys of the present documents by their delivery, beginning `before` one."""
+        query = """SELECT number, spot FROM documents WHERE spot IS NOT NULL
+            AND (time, number) < (?, ?) ORDER BY time DESC, number DESC"""
+        start = (before.time, before.number) if before else (math.inf, 0)
+        return _in_folders(self._sql(query, start).fetchall(), is_open)
 
     def signatures(self) -> dict[int, int]:
         """Return the key of each present document, under the `listing_key` of its file."""
@@ -388,6 +399,18 @@ class Rows:
 def listing_key(spot: Spot, signature: str = "") -> int:
     """Return a small value by which a listing recognises a file that has not changed."""
     return hash((_key(spot), signature))
+
+
+def _in_folders(found: Iterable[tuple[int, bytes]], is_open: FolderTest) -> Iterator[int]:
+    """Filter keys by their spots. Each folder is asked about once, and no row is parsed."""
+    answers: dict[bytes, bool] = {}
+    for number, spot in found:
+        folder = spot.rpartition(b"/")[0]
+        if folder not in answers:
+            top, _, below = os.fsdecode(folder).partition("/")
+            answers[folder] = is_open(top, below)
+        if answers[folder]:
+            yield number
 
 
 def _key(spot: Spot | None) -> bytes | None:

@@ -21,12 +21,12 @@ class Match(NamedTuple):
 
 def snippet(text: str, words: Sequence[Wanted]) -> str:
     """Return the stored text around the first match, on one line, with each match in «marks»."""
-    matches = list(_matches(text, words))
-    matches.sort(key=lambda match: (match.start, -match.end, not match.keeps_hyphen))
-    first = matches[0] if matches else Match(0, 0, False)
+    ordered = list(matches(text, words))
+    ordered.sort(key=lambda match: (match.start, -match.end, not match.keeps_hyphen))
+    first = ordered[0] if ordered else Match(0, 0, False)
     at, end = max(0, first.start - BEFORE), first.end + AFTER
     marked = "…" if at else ""
-    for match in matches:
+    for match in ordered:
         if at <= match.start and match.end <= end:
             found = text[match.start : match.end].replace(BREAK, "-" if match.keeps_hyphen else "")
             marked += f"{text[at : match.start]}«{found}»"
@@ -41,7 +41,8 @@ def _unbroken(around_break: re.Match[str]) -> str:
     return f"{before}-{after}" if before.islower() and after.isupper() else before + after
 
 
-def _matches(text: str, words: Sequence[Wanted]) -> Iterator[Match]:
+def matches(text: str, words: Sequence[Wanted]) -> Iterator[Match]:
+    """Yield each place in a stored text at which one of the words stands."""
     by_first_term = defaultdict(list)
     for word in words:
         for phrase in (*word.exact, *word.near):

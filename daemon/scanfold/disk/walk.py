@@ -115,6 +115,26 @@ def files(top: Path) -> Iterator[Entry]:
                 raise entry.error
 
 
+def subfolders(top: Path, depth: int) -> Iterator[str]:
+    """Yield the path of each folder down to `depth` levels below `top`, parents first.
+
+    This is much quicker than `walk`, since it looks at no file. What cannot be listed is empty.
+    """
+
+    def inside(folder: int, path: str, levels: int) -> Iterator[str]:
+        threads.progress()
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        for name in sorted(name for name in names if not is_skipped_folder(name)):
+            yield path + name
+            if levels > 1:
+                with suppress(OSError), durable.opened_folder(name, folder) as inner:
+                    yield from inside(inner, f"{path}{name}/", levels - 1)
+
+    with suppress(OSError), durable.opened_folder(top) as start:
+        yield from inside(start, "", depth)
+
+
 def _names_in(folder: int) -> list[str]:
     names = []
     with os.scandir(folder) as entries:

@@ -1,6 +1,8 @@
 """Checks the settings before the start. Each failure is a UsageError that names the fix."""
 
 import shutil
+import ssl
+from pathlib import Path
 
 from scanfold import languages
 from scanfold.config import Config
@@ -13,6 +15,8 @@ def check_settings(config: Config) -> None:
     """Check the files, programs and language data that the settings name."""
     for address in addresses(config):
         sender(address.url, address.where)
+    if config.desk.enabled and config.desk.certificate:
+        _check_certificate(config.desk.certificate, config.desk.key)
     for name, settings in config.resolved.items():
         try:
             _check_profile(settings)
@@ -20,6 +24,16 @@ def check_settings(config: Config) -> None:
             if name is None:
                 raise
             raise UsageError(f"profiles.{name}: {error}") from None
+
+
+def _check_certificate(certificate: Path, key: Path | None) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise UsageError(
+            f"Cannot use desk.certificate and desk.key: {error.strerror}. "
+            "They should be PEM files that belong together, with no passphrase."
+        ) from None
 
 
 def _check_profile(config: Config) -> None:

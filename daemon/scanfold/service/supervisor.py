@@ -17,12 +17,14 @@ from scanfold.config import Config, Intake
 from scanfold.disk import durable
 from scanfold.disk.watch import NAMES_AND_CONTENTS, Watch
 from scanfold.errors import TroubleError, UsageError
+from scanfold.followers.keys.barriers import DESK, OPEN_FILE
 from scanfold.followers.runner import Runner
 from scanfold.messages import Trouble
 from scanfold.naming import SCANNERS_NAME
 from scanfold.report import Report
 from scanfold.service import systemd
 from scanfold.service.core import Core
+from scanfold.service.desk import DeskKeeper
 from scanfold.state import status
 from scanfold.state.layout import Claim
 from scanfold.steps.work import check_engine
@@ -71,6 +73,7 @@ class Supervisor:
             self._cluster = executor.ClusterExecutor(config, self._pool)
         self.core = Core(config, self._cluster or self._pool, self._troubles, scratch, once=once)
         self._background = Runner(self._state, self.core.store.journal, self._troubles)
+        self._desk = DeskKeeper(config, scratch, self._background)
         self._starting: list[asyncio.Task[None]] = []
         self._wake = asyncio.Event()
         self.core.scheduler.on_change = self.core.queue.on_change = self._wake.set
@@ -96,6 +99,7 @@ class Supervisor:
             durable.stopping.set()
             await cancel(self._starting)
             await self._background.stop()
+            await self._desk.stop()
             await self.core.stop()
             if self._cluster:
                 await self._cluster.stop()
@@ -109,7 +113,10 @@ class Supervisor:
         await self._check_engines()
         systemd.notify("READY=1")
         inbox = str(self._config.folder("inbox"))
-        log.info("ready", inbox=inbox, workers=self._pool.size, version=__version__)
+        entry = log.bind(inbox=inbox, workers=self._pool.size, version=__version__)
+        if has_desk := self._config.desk.enabled and not self._once:
+            entry = entry.bind(desk=str(self._config.folder(DESK) / OPEN_FILE))
+        entry.info("ready")
         if self._cluster and self._once:
             await self._cluster.start()
         elif self._cluster:  # a daemon reads on this machine until the cluster answers
@@ -119,6 +126,8 @@ class Supervisor:
             self.core.followers.start_for_once()
         else:
             self.core.followers.start()
+        if has_desk:
+            self._desk.start()
         if not await self._watch_inbox():
             return await self._wait_for_state_folder()
         await self.core.followers.finish_once()

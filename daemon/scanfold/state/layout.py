@@ -24,7 +24,7 @@ from scanfold.errors import TroubleError, UsageError
 from scanfold.threads import Call
 
 OUTPUTS = ("text", "processed", "originals", "failed")
-KEPT_AS_THEY_ARE = ("inbox", "originals", "failed")  # `convert` must not change their files
+KEPT_AS_THEY_ARE = ("inbox", "originals", "failed", "desk")  # `convert` leaves these out
 LOCK = "lock"  # a file in the state folder, whose content is a `DaemonFolders`
 LOCK_WHOLE_FILE = struct.pack("hhqqi", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
 ANSWER_SECONDS = 3.0  # a folder that does not answer within this time is skipped
@@ -107,7 +107,7 @@ def _prepare_folder(config: Config, name: str, mounts: Mounts) -> None:
     """Make one folder, and raise UsageError unless we can write to it, or list the inbox."""
     path = config.folder(name)
     try:
-        if name == "to_check":  # its follower makes it later, since scans can go on without it
+        if name in ("to_check", "desk"):  # made later; a trouble with these stops no scan
             return
         if name in OUTPUTS:
             mounts.check(path)

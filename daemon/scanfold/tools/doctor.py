@@ -103,6 +103,11 @@ def _settings(config: Config) -> Iterator[Finding]:
     for path in {profile.passwords_file for profile in profiles if profile.passwords_file}:
         if path.stat().st_mode & stat.S_IROTH:
             yield warn(f"Everybody can read the passwords. Run: chmod o-r {path}")
+    if config.desk.enabled and config.desk.url and not config.desk.url.startswith("https:"):
+        yield warn(
+            "desk.url is not HTTPS, so keys and documents cross the network in the clear. "
+            "Set desk.certificate and desk.key, or put a proxy with HTTPS in front."
+        )
     if any(profile.output.pdfa for profile in profiles) and not shutil.which("gs"):
         yield warn("Some files convert to PDF/A only through Ghostscript. Install 10.03 or later.")
 
@@ -139,6 +144,8 @@ def _folders(config: Config) -> Iterator[Finding]:
     """Check that each folder is writable or can be made, and that none has lost its mount."""
     state = config.folder("state")
     for name in Folders.model_fields:
+        if name == "desk" and not config.desk.enabled:
+            continue
         path, fix = config.folder(name), f"Give this user access, or move it with folders.{name}."
         nearest = _nearest_existing(path)
         is_writable = os.access(nearest, os.R_OK | os.W_OK | os.X_OK)

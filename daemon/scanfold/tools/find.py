@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, cast
 
 from scanfold.catalogue import database, forms, query
-from scanfold.catalogue.rows import Filter, Row
+from scanfold.catalogue.rows import Filter, FolderTest, Row, Spot
 from scanfold.catalogue.snippet import snippet
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
@@ -14,6 +14,7 @@ from scanfold.errors import UsageError
 from scanfold.field_values import Fields
 from scanfold.state import layout
 from scanfold.tools.lookup import catalogue_for_command, is_within
+from scanfold.types import Route
 
 REBUILT = "The daemon builds it, and so does `scanfold run --once`."
 
@@ -47,9 +48,16 @@ class Results:
 
 
 def find(
-    config: Config, asked: Query, limit: int, is_wanted: Callable[[Row], bool] = lambda row: True
+    config: Config,
+    asked: Query,
+    limit: int,
+    is_wanted: Callable[[Row], bool] = lambda row: True,
+    is_open: FolderTest = lambda top, folder: True,
 ) -> Results:
-    """Search the catalogue. If a hit has been moved since it last looked, update it first."""
+    """Search the catalogue. If a hit has been moved since it last looked, update it first.
+
+    `is_open` rules out whole folders, which is much quicker than asking `is_wanted` of each row.
+    """
     state = config.folder("state")
     if not any(own.search.enabled for own in config.resolved.values()):
         raise UsageError(f"There is no search index in {state}. search.enabled is false.")
@@ -62,22 +70,26 @@ def find(
         )
 
     def fits(row: Row) -> bool:
-        assert row.spot
-        is_there = updater.is_searched(row) and is_within(config, row.spot, asked.within)
-        return is_there and is_wanted(row)
+        return updater.is_searched(row) and is_wanted(row)
 
-    results = _search(updater, asked, limit, fits)
+    def is_searched(top: str, folder: str) -> bool:
+        any_file = Spot(cast(Route, top), str(PurePosixPath(folder, "any.pdf")))
+        return is_within(config, any_file, asked.within) and is_open(top, folder)
+
+    results = _search(updater, asked, limit, fits, is_searched)
     if results.has_missing:
         updater.update()
-        results = _search(updater, asked, limit, fits)
+        results = _search(updater, asked, limit, fits, is_searched)
     return results
 
 
-def _search(updater: Updater, asked: Query, limit: int, fits: Callable[[Row], bool]) -> Results:
+def _search(
+    updater: Updater, asked: Query, limit: int, fits: Callable[[Row], bool], is_open: FolderTest
+) -> Results:
     """With no words, every document that passes the filter is a hit, at its first page."""
     with updater.opened() as catalogue:
         results = Results(is_index_behind=bool(catalogue.rows.with_unread_words(limit=1)))
-        among = catalogue.rows.searched(asked)
+        among = catalogue.rows.searched(asked, is_open)
         wanted = forms.wanted(catalogue.index, asked.words) if asked.words else []
         hits: Iterable[tuple[int, query.Hit | None]] = ()
         if not asked.words:

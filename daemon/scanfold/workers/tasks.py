@@ -387,7 +387,7 @@ class ToDoPage(Task[str]):
         from scanfold.content.review.to_do import to_do_page
 
         about = self.name, self.link, self.sha256, self.report, self.remark
-        return to_do_page(self.pdf, *about, bench.tick)
+        return to_do_page(self.pdf, *about, bench.tick, self.config.language)
 
 
 @dataclass(frozen=True)

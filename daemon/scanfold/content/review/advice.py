@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from scanfold.errors import ErrorCode
 from scanfold.report import Concern, Report, ReviewCode
+from scanfold.translations import translations
+from scanfold.types import Language
 
 
 class Advice(NamedTuple):
@@ -51,7 +53,7 @@ FOR_CONCERNS = {
     ),
     ReviewCode.LOW_CONFIDENCE: (
         "Many words on page {page} are uncertain.",
-        "Compare page {page} with the text below. If that matters, scan it again.",
+        "Look at the marked words on page {page}. If they matter, scan it again.",
     ),
     ReviewCode.OLD_LAYER_KEPT: (
         "There is old hidden text beside the new on page {page}.",
@@ -97,7 +99,8 @@ FOR_CONCERNS = {
     ReviewCode.NEW_IBAN: (
         "This invoice names a bank account that its sender has not used before. It may be forged.",
         "Before you pay, call the sender under a number that you already know. "
-        "Delete this page only if the account is right: it then counts as known.",
+        "Mark this as done, or delete this note, only if the account is right: "
+        "it then counts as known.",
     ),
     ReviewCode.TOTALS_DISAGREE: (
         "The page disagrees with its payment code or its e-invoice data.",
@@ -131,15 +134,20 @@ FOR_LEFT = {
         "Save a new copy of it in the inbox, and take this file out; or tell your administrator.",
     ),
 }
-UNEXPLAINED = Advice("This file could not be processed.", PRINT_AGAIN)
+UNEXPLAINED = ("This file could not be processed.", PRINT_AGAIN)
 SEVERAL_PAGES = re.compile(r"\b(page) (?=\d+, \d)", re.IGNORECASE)
 
 
-def advice_on(report: Report) -> list[Advice]:
+def worded(texts: tuple[str, str], language: Language, **values: object) -> Advice:
+    """Return one entry of the tables above in a language, with its placeholders filled."""
+    wrong, to_do = (translations(language).gettext(text).format(**values) for text in texts)
+    return Advice(_plural(wrong), _plural(to_do))
+
+
+def advice_on(report: Report, language: Language = "en") -> list[Advice]:
     """Return one piece of advice for a report's error, or for each of its review codes."""
     if report.error:
-        known = FOR_ERRORS.get(report.error.code)
-        return [Advice(*known) if known else UNEXPLAINED]
+        return [worded(FOR_ERRORS.get(report.error.code, UNEXPLAINED), language)]
     by_code: dict[ReviewCode, list[Concern]] = {}
     for concern in report.review:
         by_code.setdefault(concern.code, []).append(concern)
@@ -149,8 +157,9 @@ def advice_on(report: Report) -> list[Advice]:
             "page": ", ".join(str(concern.page) for concern in concerns),
             "original": report.source.original,
         }
-        wrong, to_do = (_plural(text.format(**values)) for text in FOR_CONCERNS[code])
-        advice.append(Advice(wrong, to_do, concerns[0].page))
+        advice.append(
+            worded(FOR_CONCERNS[code], language, **values)._replace(page=concerns[0].page)
+        )
     return advice
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import jinja2
 import pymupdf
 from PIL import Image
 
@@ -14,6 +13,7 @@ from scanfold.content.classify.signals import OUR_FONT
 from scanfold.content.ocr.lines import is_wide
 from scanfold.content.pdf.render import capped, forget_decoded
 from scanfold.content.review.marks import fitted
+from scanfold.content.review.templates import environment
 from scanfold.content.text.extract import page_text
 from scanfold.report import DoubtfulNumber, Page, Removed, Report
 from scanfold.types import Box
@@ -73,7 +73,8 @@ def review_page(
         forget_decoded()
         on_page()
     removed = [(entry, _removed_page(entry, originals)) for entry in report.removed]
-    return rendered("page.html", report=report, sheets=sheets, numbers=numbers, removed=removed)
+    template = environment("en").get_template("page.html")
+    return template.render(report=report, sheets=sheets, numbers=numbers, removed=removed)
 
 
 def sheet_of(page: pymupdf.Page, report: Report) -> ShownPage:
@@ -96,17 +97,6 @@ def _numbers_of(page: pymupdf.Page, report: Report, crops_left: int) -> list[Sho
             area = pymupdf.Rect(number.box) * page.derotation_matrix
             numbers.append(ShownNumber(number, number.readings or [page.get_textbox(area)], crop))
     return numbers
-
-
-def rendered(template: str, **values: object) -> str:
-    """Fill one of our templates. Every value is escaped."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("scanfold.content", "review"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template(template).render(values)
 
 
 def _removed_page(

@@ -8,9 +8,11 @@ from urllib.parse import quote
 from scanfold.content.pdf.opening import open_pdf
 from scanfold.content.pdf.render import forget_decoded
 from scanfold.content.review import advice
-from scanfold.content.review.page import ShownPage, rendered, sheet_of
+from scanfold.content.review.page import ShownPage, sheet_of
+from scanfold.content.review.templates import environment
 from scanfold.disk.names import spelt
 from scanfold.report import Report
+from scanfold.types import Language
 
 MOST_PAGES = 12  # at most so many doubtful pages are shown, though the advice names them all
 
@@ -23,6 +25,7 @@ def to_do_page(
     report: Report | None,
     remark: str,
     tick: Callable[[], None],
+    language: Language = "en",
 ) -> str:
     """Return the page's HTML.
 
@@ -39,17 +42,17 @@ def to_do_page(
                 tick()
     for_administrator = []
     if report:
-        advice_list = advice.advice_on(report)
+        advice_list = advice.advice_on(report, language)
         if report.error:
             for_administrator.append(report.error.message)
         for_administrator += [concern.message for concern in report.review]
     elif remark:
-        advice_list = [advice.Advice(*advice.FOR_LEFT[advice.WhyLeft(remark)])]
+        advice_list = [advice.worded(advice.FOR_LEFT[advice.WhyLeft(remark)], language)]
         for_administrator.append(remark)
     else:
-        advice_list = [advice.UNEXPLAINED]
-    return rendered(
-        "to_do.html",
+        advice_list = [advice.worded(advice.UNEXPLAINED, language)]
+    template = environment(language).get_template("to_do.html")
+    return template.render(
         name=name,
         link="" if remark == advice.WhyLeft.LINK else quote(link, errors="surrogateescape"),
         place=re.sub(r"^(\.\./)+", "", spelt(link)),
