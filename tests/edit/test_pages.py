@@ -6,6 +6,7 @@ import pymupdf
 import pytest
 
 from scanfold.catalogue import database
+from scanfold.errors import DocumentError, ErrorCode
 from scanfold.report import Origin
 from scanfold.tools import edit
 from scanfold.tools.retry import retry
@@ -206,22 +207,63 @@ def test_the_second_of_two_edits_is_refused(office):
     assert edit.progress(office.config, "../journal").code == "unknown"
 
 
-def test_a_note_that_is_added_after_the_request_stops_the_edit(office):
+@pytest.mark.parametrize("is_in_work", [False, True])
+def test_a_note_that_is_added_after_the_request_stops_the_edit(office, is_in_work):
     feed(office, "a.pdf", "one two")
-    identifier = ask(office, edit.cut, "one two", 2)
-    annotate(office.root / "text/a.pdf", 1, "Late")
+    path, identifier = office.root / "text/a.pdf", ask(office, edit.cut, "one two", 2)
+    office.workers.before = lambda task: any(notes(path)) or annotate(path, 1, "Late")
+    if not is_in_work:
+        office.workers.before(None)
     assert outcome(office, identifier).code == "changed"
-    assert notes(office.root / "text/a.pdf") == [["Late"], []]
+    assert (notes(path), list(office.contents("text"))) == ([["Late"], []], ["a.pdf", "a.txt"])
 
 
 def test_an_edited_text_file_is_never_lost(office):
     feed(office, "a.pdf", "one two")
     text = office.root / "text/a.txt"
-    office.workers.before = lambda task: text.write_text("Typed by hand")
-    progress = outcome(office, ask(office, edit.remove_page, "one two", 2))
+    office.core.deliverer.on_delivery.append(lambda report: text.write_text("Typed by hand"))
+    progress = outcome(office, ask(office, edit.cut, "one two", 2))
     assert (progress.state, progress.is_old_kept) == ("done", True)
-    assert (documents(office), text.read_text()) == (["one", "one two"], "Typed by hand")
+    assert (documents(office), text.read_text()) == (["one", "one two", "two"], "Typed by hand")
     assert refusal(office, edit.remove_page, "one two", 2) == "text_edited"
+
+
+def test_an_edit_that_cannot_be_made_changes_nothing(office):
+    def fail(task):
+        if isinstance(task, tasks.Cut):
+            raise DocumentError(ErrorCode.VERIFICATION_FAILED, "It looks different.")
+
+    feed(office, "a.pdf", "one two")
+    office.wait(LINGER)
+    office.workers.before = fail
+    assert outcome(office, ask(office, edit.cut, "one two", 2)).code == "failed"
+    assert documents(office) == ["one two"]
+    assert office.holds("failed") == office.holds("originals") == office.debris() == []
+
+
+def test_an_edit_waits_while_originals_is_away_and_status_shows_it(office):
+    feed(office, "a.pdf", "one two")
+    identifier = ask(office, edit.cut, "one two", 2)
+    office.wait(LINGER)
+    with office.outage("originals"):
+        office.follow("editing", in_full=False)
+        office.wait(0)
+        assert [file.name for file in office.state().working] == ["a.pdf"]
+        assert (documents(office), len(office.troubles_now())) == (["one two"], 1)
+    office.wait(LINGER)
+    assert outcome(office, identifier).state == "done"
+
+
+def test_a_restored_scan_is_the_only_page_that_is_read(office):
+    office.drop("a.pdf", scan("First letter", "Second letter"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tasks.FindBlanks, "perform", lambda task, bench: [2])
+        office.wait(SETTLE)
+    done = []
+    office.workers.before = done.append
+    restore(office, "First letter")
+    assert documents(office) == ["First letter Second letter"]
+    assert sum(isinstance(task, tasks.Read) for task in done) == 1
 
 
 def test_an_encrypted_document_stays_so_when_it_is_cut_and_is_not_joined(office):

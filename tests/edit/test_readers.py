@@ -140,3 +140,11 @@ def test_a_continued_scan_gets_the_restriction_of_an_edited_part(office):
     feed(office, "a.pdf", "one two three")
     assert documents(office) == ["one", "one two three", "two"]
     assert readers(having(office, "one two three").path) == [PAYROLL_CLERK]
+
+
+def test_a_hand_over_removes_the_longer_version_of_its_scan_from_the_inbox(office):
+    feed(office, "a.pdf", "pay for May")
+    feed(office, "a.pdf", "pay for May other")
+    make(office, edit.hand_over, "pay for May", "payroll")
+    office.wait(0)
+    assert {name.partition("/")[0] for name in read_by(office, COLLEAGUE)} == {"text"}

@@ -118,7 +118,7 @@ class Editing:
         self._on_done()
 
     def _first_source(self, edit: Edit) -> Arrival | None:
-        sources = edits.sources_of(edit, self._store.arrivals)[: edit.source_count]
+        sources = edits.sources_of(edit, self._store.arrivals)
         is_first = sources and sources[0].state is not ArrivalState.HELD
         return sources[0] if is_first else None
 
@@ -157,15 +157,19 @@ class Editing:
         That file is removed and not restricted, since it belongs to the scanner.
         """
 
-        def originals() -> dict[str, str]:
+        def copies() -> tuple[set[str], dict[str, str]]:
             with self._updater.opened() as catalogue:
-                return catalogue.originals_of(row)
+                versions = {
+                    sha256 for scan in row.scans for sha256 in catalogue.rows.linked_to(scan)
+                }
+                return versions, catalogue.originals_of(row)
 
+        scans, originals = await in_thread(copies)
         for arrival in self._store.arrivals:
-            if not arrival.edit and arrival.sha256 in row.scans and arrival.may_linger:
+            if not arrival.edit and arrival.sha256 in scans and arrival.may_linger:
                 await in_thread(self._store.arrivals.update, arrival, may_linger=False)
         department = tuple(filter(None, first.place.access.folders))
         restricted = row.model_copy(update={"restrictions": department})
         restrict = partial(Companions(self._folders).restrict_original, restricted)
-        for name, sha256 in (await in_thread(originals)).items():
+        for name, sha256 in originals.items():
             await self._folders.run("originals", name, partial(restrict, name, sha256))

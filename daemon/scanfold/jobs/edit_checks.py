@@ -1,6 +1,7 @@
 """When is an edit refused? These checks look at the disk, block, and parse no PDF.
 
-They are made twice: for the person who asks, and again when the daemon takes the request up.
+They are made for the person who asks, when the daemon takes the request up, and once more
+before the first new document goes out.
 """
 
 from collections.abc import Iterator, Sequence

@@ -26,6 +26,7 @@ from scanfold.jobs.edit_pages import Input, selections_for
 from scanfold.model import (
     Arrival,
     ArrivalState,
+    DocumentState,
     EarlierResult,
     Edit,
     EditSource,
@@ -123,9 +124,15 @@ class Edits:
             self._add(now.folder, now.name, now.sha256, sources[index], places[index], index == 0)
 
     def refresh_access(self, arrival: Arrival) -> None:
-        """Add any restriction that an edit's document, or the department, has got meanwhile."""
+        """Add any restriction that an edit's document, or the department, has got meanwhile.
+
+        This comes before each delivery. Before the first, the edit is checked one last time.
+        """
         assert arrival.edit
         edit, place = arrival.edit.request, arrival.place
+        states = {document.state for document in self._store.documents.of(arrival)}
+        if states == {DocumentState.PLANNED}:
+            edit_checks.check(self._config, edit)
         access = place.access
         if edit.kind is EditKind.HAND_OVER:
             with suppress(EditRefusedError):
