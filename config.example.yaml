@@ -42,6 +42,7 @@ ocr:
 
 pages:
   separators: [SCANFOLD]    # the codes that mark a separator sheet; add PATCHT for Patch T sheets
+  split_by_content: false   # start a new document wherever one begins, with no sheet
   split_every: null         # start a new document every so many pages
   drop_blank: false
   collate: false            # two files in a folder are a stack's fronts, then its backs in reverse

@@ -140,6 +140,7 @@ class Pages(Section):
     """How stacks are split, whether blank pages are dropped, and whether files are collated."""
 
     separators: tuple[Annotated[Text, AfterValidator(single_separator)], ...] = (OUR_SEPARATOR,)
+    split_by_content: bool = False
     split_every: Count | None = None
     drop_blank: bool = False
     collate: bool = False

@@ -212,7 +212,7 @@ class Redo:
     is_merged: bool  # the document was collated, so two files were put in the inbox
     name: str = ""  # under which this source first arrived
     original: str = ""  # its name in originals/, which the new report names again
-    concerns: tuple[Concern, ...] = ()  # those of collating, which a retry cannot find anew
+    concerns: tuple[Concern, ...] = ()  # those of planning, which a retry cannot find anew
 
 
 class Retry(Record):

@@ -22,9 +22,9 @@ from scanfold.steps.read import read
 from scanfold.steps.work import Work
 
 
-async def make_searchable(examined: Examined) -> Draft:
+async def make_searchable(examined: Examined, cut_from: Sequence[Examined] = ()) -> Draft:
     """Add text to one examined file, and find its fields. The daemon and all commands use this."""
-    pages = await read(examined)
+    pages = await read(examined, cut_from)
     draft = await assemble(examined, pages)
     return await describe(examined.work, draft)
 
@@ -51,7 +51,8 @@ class Pipeline:
             examined = stack.first
             try:
                 examined = await cut_out(stack, part)
-                return await packing.pack(stack, part, await make_searchable(examined))
+                draft = await make_searchable(examined, stack.sources)
+                return await packing.pack(stack, part, draft)
             except DocumentError as error:
                 return await packing.pack_failed_part(stack, part, examined, error)
 

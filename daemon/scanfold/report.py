@@ -60,6 +60,8 @@ class ReviewCode(StrEnum):
     NOT_COLLATED = "not_collated"
     COLLATED_IN_DOUBT = "collated_in_doubt"
     NOT_SPLIT = "not_split"
+    SEVERAL_DOCUMENTS = "several_documents"
+    DOUBTFUL_SPLIT = "doubtful_split"
     TOTALS_DISAGREE = "totals_disagree"
     DUPLICATE = "duplicate"
     NEW_IBAN = "new_iban"
@@ -84,6 +86,8 @@ _SUMMARIES = {
     ReviewCode.NOT_COLLATED: "It is one side of a stack, and was not collated.",
     ReviewCode.COLLATED_IN_DOUBT: "It was collated, but its pages may be mixed up.",
     ReviewCode.NOT_SPLIT: "The stack could not be split.",
+    ReviewCode.SEVERAL_DOCUMENTS: "The file seems to hold several documents.",
+    ReviewCode.DOUBTFUL_SPLIT: "The stack may have been split in the wrong place.",
     ReviewCode.TOTALS_DISAGREE: "The page disagrees with its payment code or e-invoice data.",
     ReviewCode.DUPLICATE: "An earlier invoice has the same sender, number and total.",
     ReviewCode.NEW_IBAN: "Its IBAN is not one that its sender has used before.",

@@ -32,7 +32,7 @@ from scanfold.state.arrivals import stored_arrivals
 from scanfold.state.retries import Retries
 from scanfold.types import Route
 
-OF_COLLATING = (ReviewCode.NOT_COLLATED, ReviewCode.COLLATED_IN_DOUBT)
+OF_PLANNING = (ReviewCode.NOT_COLLATED, ReviewCode.COLLATED_IN_DOUBT, ReviewCode.DOUBTFUL_SPLIT)
 MOVED = "it is no longer in the folder that it was delivered to."
 
 
@@ -63,12 +63,12 @@ def job_for(job: Job, retry: Retry) -> Job:
         return job
     keeps_name = old and job.config.output.name == SCANNERS_NAME
     # A file lacks no other half once its folder has stopped collating.
-    keeps_concerns = redo.is_merged or job.config.pages.collate
+    outdated = None if redo.is_merged or job.config.pages.collate else ReviewCode.NOT_COLLATED
     return replace(
         job,
         stem=PurePosixPath(old.name if old and keeps_name else job.arrival.source_name).stem,
         selections=(Selection(redo.pages, redo.removed),) if redo.pages else (),
-        concerns=job.concerns or (redo.concerns if keeps_concerns else ()),
+        concerns=job.concerns or tuple(it for it in redo.concerns if it.code is not outdated),
     )
 
 
@@ -130,7 +130,7 @@ def _originals_of(
             is_merged=len(report.sources) > 1,
             name=arrived_as.name,
             original=PurePosixPath(name).name if source.original else "",
-            concerns=tuple(concern for concern in report.review if concern.code in OF_COLLATING),
+            concerns=tuple(concern for concern in report.review if concern.code in OF_PLANNING),
         )
         yield _Copy(top, name, source.sha256, target, redo)
 

@@ -9,10 +9,17 @@ from scanfold.steps.assemble import Draft
 from scanfold.steps.work import Work
 from scanfold.workers import tasks
 
+SEVERAL = (
+    "Another document seems to begin on page {}, and the fields are those of the first. Scan them "
+    "apart or with separator sheets, or set pages.split_by_content."
+)
+FIELDS_END = "Its fields are from no page after page {}, since another document may follow."
+
 
 async def describe(work: Work, draft: Draft) -> Draft:
     """Add the document's fields, and what the settings under `output` ask for."""
-    draft = await _with_fields(work, draft)
+    draft, last_page = await _with_warning_of_others(work, draft)
+    draft = await _with_fields(work, draft, last_page)
     if work.config.output.text_file:
         draft = await _with_text(work, draft)
     if work.config.output.pdfa and draft.route == "processed":
@@ -20,14 +27,30 @@ async def describe(work: Work, draft: Draft) -> Draft:
     return draft
 
 
-async def _with_fields(work: Work, draft: Draft) -> Draft:
+async def _with_warning_of_others(work: Work, draft: Draft) -> tuple[Draft, int | None]:
+    """Warn if the file holds several documents. Also return the page on which the first ends."""
+    if len(draft.pages) == 1:
+        return draft, None
+    try:
+        first = await work.run(tasks.FindFirstDocument(work.config, draft.pdf))
+    except DocumentError as error:
+        return draft.with_note(f"It was not searched for other documents. {error.message}"), None
+    if page := first.another_begins:
+        draft = draft.with_concern(ReviewCode.SEVERAL_DOCUMENTS, SEVERAL.format(page), page)
+    elif first.last_page:
+        draft = draft.with_note(FIELDS_END.format(first.last_page))
+    return draft, first.last_page
+
+
+async def _with_fields(work: Work, draft: Draft, last_page: int | None) -> Draft:
     """Add the date, sender and other fields, unless it takes a password to read them."""
     if draft.found.needs_password:
         return draft
     ask = work.known_senders
     known = await work.persist("keep records", lambda: ask(draft.route)) if ask else ()
+    task = tasks.FindFields(work.config, draft.pdf, draft.numbers, known, last_page)
     try:
-        found = await work.run(tasks.FindFields(work.config, draft.pdf, draft.numbers, known))
+        found = await work.run(task)
     except DocumentError as error:
         return draft.with_note(f"Its fields were left open. {error.message}")
     draft = replace(draft, extraction=found)

@@ -8,7 +8,8 @@ from scanfold.content.separators.facts import Sheet
 from scanfold.errors import DocumentError
 from scanfold.model import Job, PageRef, Part, PartKind, Plan, Removal, Selection
 from scanfold.report import Concern, Origin, ReviewCode
-from scanfold.steps import planning
+from scanfold.steps import by_content, planning
+from scanfold.steps.boundaries import gaps_in
 from scanfold.steps.examine import PAGES_A_TASK, Examined
 from scanfold.steps.work import Work
 from scanfold.workers import tasks
@@ -153,7 +154,15 @@ async def _split(stack: Stack) -> list[Part]:
     for source in stack.sources:
         numbers = [page.page for page in candidates if page.arrival == source.work.name]
         blanks.update(PageRef(source.work.name, blank) for blank in await _blanks(source, numbers))
-    return planning.split(pages, sheets, blanks, settings)
+    parts = planning.split(pages, sheets, blanks, settings)
+    stays_whole = stack.first.found.signed or stack.first.found.portfolio
+    if stays_whole or not (settings.split_by_content or len(stack.sources) > 1):
+        return parts
+    try:
+        gaps = await gaps_in(stack.sources, by_content.runs_to_judge(parts, sheets))
+    except DocumentError as error:
+        return by_content.unjudged(parts, error.message, settings)
+    return by_content.decided(parts, pages, sheets, gaps, stack.job)
 
 
 async def _blanks(source: Examined, numbers: Sequence[int]) -> list[int]:

@@ -6,7 +6,7 @@ those inside `perform`.
 
 import datetime
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from typing_extensions import override
 
 from scanfold.catalogue.index import PageWords
+from scanfold.content.boundaries.gap import FirstDocument, Gap
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Assembly, Layer, Placement
 from scanfold.content.layer.saved import SavedPages
@@ -292,12 +293,48 @@ class ExtractText(Task[list[str | None]]):
 
 
 @dataclass(frozen=True)
+class JudgeGaps(Task[list[Gap]]):
+    """Judge the gap before each page of some runs of the searchable sources' pages."""
+
+    sources: tuple[Path, ...]
+    runs: tuple[tuple[Origin, ...], ...]
+
+    @override
+    def perform(self, bench: Bench) -> list[Gap]:
+        from scanfold.content.boundaries.files import gaps_before, is_e_invoice
+        from scanfold.content.pdf.opening import open_pdf
+
+        with ExitStack() as files:
+            passwords = self.config.passwords_file
+            pdfs = [files.enter_context(open_pdf(path, passwords)) for path in self.sources]
+            if is_e_invoice(pdfs[0]):
+                return [Gap() for run in self.runs for _ in run]
+            runs = ([(pdfs[page.source], page.page) for page in run] for run in self.runs)
+            return [gap for run in runs for gap in gaps_before(run, bench.tick)]
+
+
+@dataclass(frozen=True)
+class FindFirstDocument(Task[FirstDocument]):
+    """Tell whether a searchable file holds several documents, and where the first one ends."""
+
+    pdf: Path
+
+    @override
+    def perform(self, bench: Bench) -> FirstDocument:
+        from scanfold.content.boundaries.files import first_document
+
+        bench.close()  # the file may have been written anew
+        return first_document(bench.document(self.pdf, self.config), bench.tick)
+
+
+@dataclass(frozen=True)
 class FindFields(Task[Extraction]):
     """Find the fields, the guesses and what identifies the sender."""
 
     pdf: Path
     doubtful: tuple[DoubtfulNumber, ...]
     known: tuple[KnownSender, ...] = ()
+    last_page: int | None = None  # if the later ones are another document's
 
     @override
     def perform(self, bench: Bench) -> Extraction:
@@ -306,7 +343,14 @@ class FindFields(Task[Extraction]):
         bench.close()  # the file may have been written anew
         document, config = bench.document(self.pdf, self.config), self.config
         today = datetime.date.today()
-        return extract(document, self.doubtful, config.senders, config.own_names, today, self.known)
+        senders, own_names = config.senders, config.own_names
+        try:
+            if self.last_page:
+                document.select(range(self.last_page))
+            return extract(document, self.doubtful, senders, own_names, today, self.known)
+        finally:
+            if self.last_page:
+                bench.close()  # the next task needs all the pages
 
 
 @dataclass(frozen=True)

@@ -88,10 +88,18 @@ FOR_CONCERNS = {
         "Scan the fronts again, and then the backs. Check that no two sheets stick together.",
     ),
     ReviewCode.COLLATED_IN_DOUBT: (
-        "An earlier scan in this folder lacked its other side, so these pages may be mixed up.",
+        "These fronts and backs may be of different stacks, so the pages may be mixed up.",
         "Look through them. If they are, scan both sides again, into another folder.",
     ),
     ReviewCode.NOT_SPLIT: ("The stack could not be split.", "Scan each document by itself."),
+    ReviewCode.SEVERAL_DOCUMENTS: (
+        "Another document seems to begin on page {page}, so it may be overlooked.",
+        "Look at page {page}. If it does, scan them again with a separator sheet between them.",
+    ),
+    ReviewCode.DOUBTFUL_SPLIT: (
+        "It is not sure where this document begins or ends: see page {page}.",
+        "Look whether it is whole, and holds no other. If not, scan it again by itself.",
+    ),
     ReviewCode.DUPLICATE: (
         "An earlier invoice has the same sender, number and total.",
         "Make sure that it is not paid twice.",
