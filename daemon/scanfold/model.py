@@ -380,6 +380,7 @@ class Selection:
     turns: Mapping[int, int] = field(default_factory=dict)  # degrees, by the document's page
     already_read: Mapping[int, Page] = field(default_factory=dict)  # by the document's page
     doubtful_numbers: tuple[DoubtfulNumber, ...] = ()  # on those pages
+    is_one_document: bool = False  # so no other is looked for in it
     concerns: tuple[Concern, ...] = ()
 
 

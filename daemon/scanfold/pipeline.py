@@ -26,7 +26,7 @@ async def make_searchable(examined: Examined, cut_from: Sequence[Examined] = ())
     """Add text to one examined file, and find its fields. The daemon and all commands use this."""
     pages = await read(examined, cut_from)
     draft = await assemble(examined, pages)
-    return await describe(examined.work, draft)
+    return await describe(examined, draft)
 
 
 class Pipeline:

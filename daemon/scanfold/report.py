@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
@@ -175,6 +176,11 @@ class Page(Part):
     reason: str
     signals: Signals = {}
     ocr: PageOcr | None = None
+
+
+def with_page_number(message: str, old: int, new: int) -> str:
+    """Reword a message about a page that has been given another number."""
+    return re.sub(rf"(?<=[Pp]age ){old}\b", str(new), message)
 
 
 class Concern(Part):

@@ -4,7 +4,6 @@ A document is seen as a row of slots: its pages, with each removed page where it
 An edit changes that row, and each row that results becomes a `Selection`.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +18,7 @@ from scanfold.report import (
     Report,
     ReviewCode,
     Source,
+    with_page_number,
 )
 from scanfold.types import Box, WhyRemoved
 
@@ -34,7 +34,8 @@ LASTING = {
     ReviewCode.NOT_COLLATED,
     ReviewCode.COLLATED_IN_DOUBT,
 }
-OF_BOUNDARIES = {ReviewCode.NOT_SPLIT}  # these last too, unless the edit is a cut or a join
+# These last too, unless the edit is a cut or a join.
+OF_BOUNDARIES = {ReviewCode.NOT_SPLIT, ReviewCode.DOUBTFUL_SPLIT}
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,13 @@ def _selection(
         already_read=known,
         doubtful_numbers=tuple(numbers),
         concerns=_concerns(edit, inputs, kept),
+        is_one_document=edit.kind is EditKind.JOIN or not any(map(_was_several, inputs)),
     )
+
+
+def _was_several(given: Input) -> bool:
+    review = given.source.report.review if given.source.report else ()
+    return any(concern.code is ReviewCode.SEVERAL_DOCUMENTS for concern in review)
 
 
 def _concerns(edit: Edit, inputs: Sequence[Input], kept: Sequence[Slot]) -> tuple[Concern, ...]:
@@ -173,7 +180,7 @@ def _concerns(edit: Edit, inputs: Sequence[Input], kept: Sequence[Slot]) -> tupl
             if concern.page is None:
                 concerns.append(concern)
             elif number := numbers.get((index, concern.page)):
-                message = re.sub(rf"(?<=[Pp]age ){concern.page}\b", str(number), concern.message)
+                message = with_page_number(concern.message, concern.page, number)
                 concerns.append(Concern(code=concern.code, message=message, page=number))
     return tuple(dict.fromkeys(concerns))
 

@@ -6,6 +6,7 @@ from scanfold.content.text.tidy import as_text
 from scanfold.errors import DocumentError
 from scanfold.report import ReviewCode
 from scanfold.steps.assemble import Draft
+from scanfold.steps.examine import Examined
 from scanfold.steps.work import Work
 from scanfold.workers import tasks
 
@@ -16,9 +17,11 @@ SEVERAL = (
 FIELDS_END = "Its fields are from no page after page {}, since another document may follow."
 
 
-async def describe(work: Work, draft: Draft) -> Draft:
+async def describe(examined: Examined, draft: Draft) -> Draft:
     """Add the document's fields, and what the settings under `output` ask for."""
-    draft, last_page = await _with_warning_of_others(work, draft)
+    work, last_page = examined.work, None
+    if len(draft.pages) > 1 and not examined.is_one_document:
+        draft, last_page = await _with_warning_of_others(work, draft)
     draft = await _with_fields(work, draft, last_page)
     if work.config.output.text_file:
         draft = await _with_text(work, draft)
@@ -29,8 +32,6 @@ async def describe(work: Work, draft: Draft) -> Draft:
 
 async def _with_warning_of_others(work: Work, draft: Draft) -> tuple[Draft, int | None]:
     """Warn if the file holds several documents. Also return the page on which the first ends."""
-    if len(draft.pages) == 1:
-        return draft, None
     try:
         first = await work.run(tasks.FindFirstDocument(work.config, draft.pdf))
     except DocumentError as error:

@@ -25,6 +25,7 @@ class Examined:
     sheets: dict[int, Sheet] = field(default_factory=dict)  # by page: is it a separator?
     already_read: Collection[int] = ()  # pages whose verdicts hold the results of an earlier job
     doubtful_numbers: Sequence[DoubtfulNumber] = ()  # on those pages
+    is_one_document: bool = False  # a person has settled that, so no other is looked for in it
 
 
 async def inspect(work: Work) -> Inspection:

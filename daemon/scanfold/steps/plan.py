@@ -95,6 +95,7 @@ async def cut_out(stack: Stack, part: Part) -> Examined:
         verdicts=verdicts,
         already_read=selection.already_read.keys(),
         doubtful_numbers=selection.doubtful_numbers,
+        is_one_document=selection.is_one_document,
     )
     if stack.is_whole(part):
         return examined

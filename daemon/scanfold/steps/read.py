@@ -1,7 +1,6 @@
 """The step "read": OCR of the pages that need it. Each is saved at once, so none is read twice."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from scanfold.config import Config
 from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.result import Layer, PageResult
 from scanfold.errors import DocumentError
-from scanfold.report import Concern, Origin, Page, ReviewCode
+from scanfold.report import Concern, Origin, Page, ReviewCode, with_page_number
 from scanfold.steps.examine import Examined
 from scanfold.workers import tasks
 
@@ -98,7 +97,7 @@ def _renumbered(result: PageResult, number: int) -> PageResult:
     """Give a page's result another page number, also in its messages."""
 
     def reworded(text: str) -> str:
-        return re.sub(rf"(?<=\b[Pp]age ){result.page.number}\b", str(number), text)
+        return with_page_number(text, result.page.number, number)
 
     concern = result.concern and result.concern.model_copy(
         update={"page": number, "message": reworded(result.concern.message)}
