@@ -5,8 +5,11 @@ import pytest
 from scanfold.cli.retry import put_back
 from scanfold.content.boundaries.gap import Gap
 from scanfold.errors import DocumentError, ErrorCode
+from scanfold.report import Concern, ReviewCode
+from scanfold.tools import edit
 from scanfold.workers import tasks
 from tests.boundaries.post import ENGLISH, pdf_of
+from tests.edit.clerk import outcome, row_at
 from tests.stack.paper import accounted, all_pages, deliveries, our_sheet
 from tests.support.making import encrypted, merged, opened, scan, signed
 from tests.support.office import SETTLE
@@ -102,6 +105,28 @@ def test_each_scanned_page_is_read_once(make_office, wrap):
     assert parts_of(office, wrap(scan(SCANNED_LETTER, SCANNED_BILL))) == {(1,): [], (2,): []}
     bill = next(it for it in deliveries(office) if "4711" in opened(it.data)[0].get_text())
     assert (len(reads), bill.report["pages"][0]["number"]) == (2, 1)
+
+
+def test_a_remark_on_a_page_that_was_read_for_the_plan_names_its_page_in_the_part(
+    make_office, monkeypatch
+):
+    def doubt(reading, number):
+        return Concern(code=ReviewCode.LOW_CONFIDENCE, page=number, message=f"See page {number}.")
+
+    monkeypatch.setattr("scanfold.content.ocr.assess.concern", doubt)
+    office = make_office(pages=SPLIT)
+    parts_of(office, merged(pdf_of(LETTER, ITS_END), scan(SCANNED_BILL)))
+    (concern,) = (concern for part in deliveries(office) for concern in part.report["review"])
+    assert (concern["page"], concern["message"]) == (1, "See page 1.")
+
+
+def test_what_a_person_joins_gets_no_warning(make_office):
+    office = make_office(pages=SPLIT)
+    parts_of(office, pdf_of(LETTER, ITS_END, BILL))
+    bill, letter = (row_at(office, part.path) for part in deliveries(office))
+    outcome(office, edit.join(office.config, letter, bill))
+    (joined,) = deliveries(office)
+    assert (len(joined.report["pages"]), joined.concerns) == (3, [])
 
 
 def test_a_growing_stack_reads_and_delivers_only_what_is_new(make_office):
