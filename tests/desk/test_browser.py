@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import shutil
+import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
@@ -19,17 +20,20 @@ from tests.desk.serving import (
     IS_ROOT,
     LAWYER,
     PAYROLL_CLERK,
+    POST_CLERK,
+    POST_ROOM,
     STRANGER,
     Desk,
     address_in,
     read_as,
 )
-from tests.support.making import encrypted, signed, text_pdf
+from tests.support.making import encrypted, opened, signed, text_pdf
 from tests.support.program import PATIENCE, eventually
 
 pytestmark = pytest.mark.programs("chromium")
 as_root = pytest.mark.skipif(not IS_ROOT, reason="needs root, to act as other users")
 HOSTILE = "<img src=x onerror=alert(1)>"
+WIDE = {"width": 1200, "height": 700}
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -70,7 +74,7 @@ class Person:
 
     def __init__(self, desk, browser, user, scratch):
         self._desk, self._user, self._copy = desk, user, scratch / f"{user}.html"
-        self.tab = browser.new_page(viewport={"width": 1200, "height": 700})
+        self.tab = browser.new_page(viewport=WIDE)
         self.tab.set_default_timeout(PATIENCE * 1000)
         self.faults = []
         self.tab.on("pageerror", self.faults.append)
@@ -218,6 +222,52 @@ def test_the_second_of_two_people_is_told_and_keeps_what_was_typed(desk, clerk):
     assert field_of(desk, identifier, "due") == ("2027-01-20", "person")
 
 
+def edited(person, name):
+    """Press a button of an edit, and wait until the edit has been made."""
+    with person.tab.expect_navigation():
+        person.click(name)
+    expect(person.tab.get_by_text("The change has been made.")).to_be_visible()
+
+
+def test_a_document_is_cut_and_joined_and_its_pages_turned_removed_and_restored(desk, clerk):
+    def pages():
+        documents = [opened(desk.path_of(row.id).read_bytes()) for row in desk.rows_from("n.pdf")]
+        return sorted(
+            [(page.get_text().strip(), page.rotation) for page in pdf] for pdf in documents
+        )
+
+    (identifier,) = desk.deliver(**{"n.pdf": text_pdf("Apple", "", "Berry", "Cherry")})
+    clerk.go(f"document/{identifier}")
+    edited(clerk, "Bring it back")
+    edited(clerk, "Remove the page")
+    edited(clerk, "Turn right")
+    eventually(lambda: pages() == [[("", 90), ("Berry", 0), ("Cherry", 0)]])
+    edited(clerk, "Begin a new document here")
+    eventually(lambda: pages() == [[("", 90)], [("Berry", 0), ("Cherry", 0)]])
+    clerk.tab.locator(".card h3 a").last.click()
+    edited(clerk, "Join")
+    eventually(lambda: pages() == [[("", 90), ("Berry", 0), ("Cherry", 0)]])
+
+
+@as_root
+@pytest.mark.programs("setfacl")
+def test_the_post_room_hands_a_letter_to_a_department_and_no_longer_sees_it(desk, people):
+    subprocess.run(["setfacl", "-m", f"g:{POST_ROOM}:wx", desk.root / "inbox/legal"], check=True)
+    (identifier,) = desk.deliver(**{"post/o.pdf": text_pdf("A summons about the lighthouse")})
+    room, path = people(POST_CLERK, "post"), f"document/{identifier}"
+    room.go(path)
+    offered = room.tab.locator("#folder option").all_inner_texts()
+    assert ("legal" in offered, "payroll" in offered) == (True, False)
+    version = room.tab.locator("[name=version]").first.input_value()
+    assert room.post(f"{path}/edit", version=version, edit="hand", folder="payroll").status == 409
+    room.tab.locator("#folder").select_option("legal")
+    room.click("Hand over")
+    expect(room.tab.locator(".notice")).to_have_text("It has been handed over.")
+    lawyer = people(LAWYER, "legal").open("legal")
+    eventually(lambda: "summons" in lawyer.get("search?q=lighthouse").text())
+    assert "summons" not in room.get("search?q=lighthouse").text()
+
+
 def test_a_month_of_invoices_has_sums_marks_and_downloads(desk, clerk):
     first = invoice("Holly Print Ltd", "HP-4", 1200, "4 May 2026")
     desk.deliver(**{"e.pdf": first})
@@ -317,6 +367,17 @@ def test_nothing_is_told_or_changed_without_the_key_and_our_own_origin(desk, cle
     assert clerk.tab.request.post(clerk.base + save, form={"sender": "Mine"}).status == 403
     assert clerk.get(save).status == 404
     assert clerk.post(save, sender="x" * 40_000).status == 413
+
+
+def test_it_speaks_the_browsers_language_and_fits_a_phone(desk, clerk):
+    (identifier,) = desk.deliver(**{f"{'long-name' * 12}.pdf": text_pdf("One", "Two")})
+    answer = clerk.tab.request.get(clerk.base, headers={"Accept-Language": "fr,ja;q=0.9,en;q=0.5"})
+    assert "今日の郵便" in answer.text()
+    clerk.tab.set_viewport_size({"width": 360, "height": 700})
+    for path in ("", "search?q=one", f"document/{identifier}", "invoices"):
+        clerk.tab.goto(clerk.base + path)
+        assert clerk.tab.evaluate("document.documentElement.scrollWidth") == 360
+    clerk.tab.set_viewport_size(WIDE)
 
 
 def test_its_process_is_started_again_and_the_browser_goes_on(desk, clerk):

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from scanfold.desk import changes, document, invoices, post, search, wording
+from scanfold.desk import changes, document, edits, invoices, post, search, wording
 from scanfold.desk.rights import Rights
 from scanfold.desk.site import Site
 from scanfold.desk.visit import RefusedError, Visit, language_for, rendered
@@ -38,6 +38,9 @@ PAGES: tuple[tuple[str, str, Page], ...] = (
     ("POST", "document/{id}/save", changes.save),
     ("POST", "document/{id}/done", changes.mark_done),
     ("POST", "document/{id}/retry", changes.retry),
+    ("POST", "document/{id}/edit", edits.ask),
+    ("GET", "document/{id}/left-out/{key}", edits.left_out_picture),
+    ("GET", "edit/{id}", edits.progress),
 )
 STATIC = {
     "desk.css": ("text/css", ("content/review/common.css", "desk/static/desk.css")),

@@ -10,8 +10,9 @@ from starlette.responses import Response
 from scanfold.catalogue import forms
 from scanfold.catalogue.forms import Wanted
 from scanfold.desk import wording
+from scanfold.desk.offers import offers_for
 from scanfold.desk.search import words_in
-from scanfold.desk.shown import MAIN_FIELDS, Shown, asked_document, asked_row, file_of
+from scanfold.desk.shown import MAIN_FIELDS, Shown, asked_document, asked_row, file_of, path_of
 from scanfold.desk.tasks import CheckedFile, DrawPage, Outline, OutlinePages
 from scanfold.desk.visit import RefusedError, Visit, download, number_in
 from scanfold.desk.workers import LARGE_PICTURE, THUMBNAIL
@@ -43,6 +44,8 @@ async def page_of(visit: Visit, document: Shown, status: int = 200) -> Response:
         status,
         document=document,
         outline=outline,
+        offers=await run_in_threadpool(offers_for, visit, document),
+        path_of=path_of,
         q=visit.asked("q"),
         previous=first - PAGES_AT_ONCE if first > 1 else 0,
         following=first + PAGES_AT_ONCE if has_more else 0,

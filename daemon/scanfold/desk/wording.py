@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from babel import dates
 
+from scanfold.tools.edit import Refusal
 from scanfold.translations import marked
 from scanfold.types import Language
 
@@ -24,6 +25,24 @@ NOTICES = {
     "saved": marked("Saved."),
     "done": marked("Marked as done."),
     "retried": marked("It is being read again, and will come back with today's post."),
+    "edited": marked("The change has been made."),
+    "handed": marked("It has been handed over."),
+}
+NOT_POSSIBLE = marked("That cannot be done with this document.")
+NO_ORIGINAL = marked("Its original is gone, or is not yours to see.")
+REFUSALS = dict.fromkeys(Refusal, NOT_POSSIBLE) | {
+    Refusal.CHANGED: CHANGED_MEANWHILE,
+    Refusal.BEING_EDITED: marked("This document is being changed already. Wait for that to end."),
+    Refusal.TEXT_EDITED: marked("Somebody has edited its text file, and that would be lost."),
+    Refusal.SIGNED: marked("A signed document is not changed."),
+    Refusal.ENCRYPTED: marked("A locked document cannot be joined to another."),
+    Refusal.ONLY_PAGE: marked("A document's only page cannot be removed."),
+    Refusal.OTHER_READERS: marked("Only documents with the same readers can be joined."),
+    Refusal.ORIGINAL_GONE: NO_ORIGINAL,
+    Refusal.ORIGINAL_CLOSED: NO_ORIGINAL,
+    Refusal.NO_SUCH_FOLDER: marked("You cannot hand it to that folder."),
+    Refusal.FAILED: TROUBLE,
+    Refusal.UNKNOWN: NOT_FOUND,
 }
 
 FIELDS = {

@@ -81,7 +81,7 @@ async function send(card, form, button) {
 function replace(card, fresh) {
   const hadFocus = card.contains(document.activeElement);
   previews.delete(card.dataset.preview);
-  if (fresh.querySelector(".wrong, .problem")) fresh.classList.add("changed");
+  if (fresh.querySelector(".typed")) fresh.classList.add("changed");
   card.replaceWith(fresh);
   if (hadFocus) fresh.focus({ preventScroll: true });
   for (const count of document.querySelectorAll("[data-counts-open]")) {
@@ -103,7 +103,9 @@ document.addEventListener("focusin", ({ target }) => {
   } else markField(target.name);
 });
 
-document.addEventListener("input", ({ target }) => target.closest(".card")?.classList.add("changed"));
+document.addEventListener("input", ({ target }) => {
+  if (target.closest(".fields")) (target.closest(".card") ?? target.form).classList.add("changed");
+});
 
 document.addEventListener("click", (event) => {
   const name = event.target.closest("[data-field]")?.dataset.field;
@@ -116,20 +118,24 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const busy = form.closest(".card") ?? form;
-  const question = event.submitter?.dataset.confirm;
   if (form.method !== "post") return;
-  if (busy.hasAttribute("aria-busy") || (question && !confirm(question))) return event.preventDefault();
+  if (busy.hasAttribute("aria-busy")) return event.preventDefault();
   if (busy === form) return form.setAttribute("aria-busy", "true");
   event.preventDefault();
   send(busy, form, event.submitter);
 });
 
-addEventListener("pageshow", () => {
+function freeForms() {
   for (const form of document.querySelectorAll("form[aria-busy]")) form.removeAttribute("aria-busy");
-});
+}
+
+addEventListener("pageshow", freeForms);
 
 addEventListener("beforeunload", (event) => {
-  if (document.querySelector(".card[aria-busy]")) event.preventDefault(); // its answer may be a refusal
+  // What was typed would be lost, and the answer to a card that was sent may be a refusal.
+  if (!document.querySelector(".card[aria-busy], .changed:not([aria-busy])")) return;
+  event.preventDefault();
+  freeForms();
 });
 
 document.addEventListener("keydown", (event) => {
