@@ -94,11 +94,13 @@ FOR_CONCERNS = {
     ReviewCode.NOT_SPLIT: ("The stack could not be split.", "Scan each document by itself."),
     ReviewCode.SEVERAL_DOCUMENTS: (
         "Another document seems to begin on page {page}, so it may be overlooked.",
-        "Look at page {page}. If it does, scan them again with a separator sheet between them.",
+        "Look at page {page}. If it does, cut it there at the desk, "
+        "or scan them again with a separator sheet between them.",
     ),
     ReviewCode.DOUBTFUL_SPLIT: (
         "It is not sure where this document begins or ends: see page {page}.",
-        "Look whether it is whole, and holds no other. If not, scan it again by itself.",
+        "Look whether it is whole, and holds no other. "
+        "If not, cut or join it at the desk, or scan it again by itself.",
     ),
     ReviewCode.DUPLICATE: (
         "An earlier invoice has the same sender, number and total.",
