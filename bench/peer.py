@@ -1,4 +1,4 @@
-"""Plain OCRmyPDF at its best: its defaults, the right language, and one warm process a core.
+"""Plain OCRmyPDF at its quickest: the right language, no PDF/A, and one warm process a core.
 
 python -m bench.peer INBOX OUT, where each file in INBOX is named NUMBER.LANGUAGE.EXTENSION.
 """
@@ -13,9 +13,8 @@ import ocrmypdf
 
 def convert(scan):
     output, language = Path(sys.argv[2], scan.stem + ".pdf"), scan.name.split(".")[1]
-    ocrmypdf.ocr(
-        scan, output, language=language.split("+"), skip_text=True, jobs=1, progress_bar=False
-    )
+    quick = {"output_type": "pdf", "optimize": 0, "jobs": 1, "progress_bar": False}
+    ocrmypdf.ocr(scan, output, language=language.split("+"), skip_text=True, **quick)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from scanfold.content.ocr.lines import Gray, Reading
 DEFAULT_LANGUAGES = ["eng"]  # what OCRmyPDF sets if nobody chose
 SURE_OF_TURN = 20.0  # the confidence that we report; --rotate-pages needs at least 14
 USUAL_DPI = 300
+READING = TypeAdapter(Reading)
 
 
 class ScanfoldOptions(BaseModel):
@@ -92,13 +93,14 @@ class Engine(OcrEngine):
             folder.mkdir(parents=True, exist_ok=True)
             number = int(input_file.name.partition("_")[0])  # OCRmyPDF numbers its work files
             (folder / f"{number}.pdf").write_bytes(layer)
-            (folder / f"{number}.json").write_bytes(TypeAdapter(Reading).dump_json(reading))
+            (folder / f"{number}.json").write_bytes(READING.dump_json(reading))
 
 
 def _opened(path: Path) -> tuple[Gray, float]:
     """Return an image in shades of grey, and its resolution."""
     with Image.open(path) as image:
-        return np.asarray(image.convert("L")), float(image.info.get("dpi", [USUAL_DPI])[0])
+        grey = image if image.mode == "L" else image.convert("L")
+        return np.asarray(grey), float(image.info.get("dpi", [USUAL_DPI])[0])
 
 
 def _languages(options: OcrOptions) -> list[str]:

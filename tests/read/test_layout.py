@@ -7,7 +7,7 @@ import pytest
 from scanfold.content.ocr import assess, variants
 from scanfold.content.ocr.engine import read_page
 from scanfold.content.ocr.lines import Line, Strip, Word
-from tests.support.making import picture_of, worn
+from tests.support.making import picture_of, typeset, worn
 from tests.support.texts import ENGLISH, OTHER_ENGLISH
 
 ROWS = [
@@ -64,3 +64,20 @@ def test_asterisks_around_a_title_are_not_left_as_han():
     words = tuple(Word(letter, 0, 1, 0.9, False) for letter in "大大*大大米发票")
     lines = [Line(Strip(0, 0, 9, 1, 0), some, "han") for some in (words, words[4:])]
     assert [line.text for line in variants.in_the_pages_forms(lines)] == ["******发票", "大米发票"]
+
+
+@pytest.mark.languages("kor")
+def test_a_korean_total_in_double_width_is_read():
+    def line(text, stretch):
+        print_ = np.asarray(picture_of(typeset(text, (330, 100), 9), 200))
+        rows, columns = np.nonzero(print_ < 255)
+        dots = print_[rows.min() - 8 : rows.max() + 8, columns.min() : columns.max() + 2]
+        wide = np.repeat(dots, stretch, axis=1)
+        return np.pad(wide, [(0, 0), (30, 770 - wide.shape[1])], constant_values=255)
+
+    lines = [
+        ("부가세 과세물품가액 23,547", 1),
+        ("합계금액 25,900", 2),
+        ("영수증을 필히 지참하여 주시기 바랍니다", 1),
+    ]
+    assert "합계금액 25,900" in text_of(read_page(np.vstack([line(*each) for each in lines])))

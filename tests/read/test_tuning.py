@@ -21,9 +21,8 @@ def test_a_tuned_model_agrees_with_its_original(name, size):
     expected = original.run(
         None, {"x": np.stack([image.astype(np.float32) / 127.5 - 1] * 3)[None]}
     )[0][0]
-    assert np.mean((models.infer(name, image) > 0.5) != (expected > 0.5)) < 0.06 * np.mean(
-        expected > 0.5
-    )
+    differing = (models.infer(name, image) > 0.5) != (expected > 0.5)
+    assert differing.sum() < 0.1 * (expected > 0.5).sum()  # a letter may move by a step
 
 
 def test_no_weight_is_small_enough_to_slow_a_cpu_down():

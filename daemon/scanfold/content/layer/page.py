@@ -20,6 +20,7 @@ from scanfold.report import Concern, Kind, Page, PageOcr, ReviewCode
 from scanfold.types import Box
 
 LEAST_NOMINAL_DPI = 72
+LEAST_SIDE = 32  # pixels; OCRmyPDF refuses a tiny page
 MOST_POINTS = 14000  # a PDF page is at most 200 inches a side
 
 
@@ -71,7 +72,9 @@ def _raster(page: pymupdf.Page, verdict: Verdict) -> tuple[Gray, float]:
             for box in level_boxes(measure(page).visible):
                 blank_out(image, pymupdf.Rect(box), dpi, tone)
     image = np.ascontiguousarray(np.rot90(image, -rotation // 90))
-    return np.pad(image, [(0, max(0, 32 - size)) for size in image.shape], mode="edge"), dpi
+    if min(image.shape) < LEAST_SIDE:
+        image = np.pad(image, [(0, max(0, LEAST_SIDE - side)) for side in image.shape], mode="edge")
+    return image, dpi
 
 
 def _good_lines(page: pymupdf.Page, garbled_fonts: tuple[str, ...]) -> list[Box]:

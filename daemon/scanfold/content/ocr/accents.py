@@ -3,10 +3,9 @@
 import re
 import unicodedata
 
-import cv2
 import numpy as np
 
-from scanfold.content.ocr import crops
+from scanfold.content.ocr import crops, ink
 from scanfold.content.ocr.lines import Gray, Word
 
 DOTTED = "ij:;!?%="  # plain characters with a part that floats above the rest
@@ -22,8 +21,7 @@ LETTER_HEIGHT = 0.22  # a letter is taller; the lower dot of a colon is not
 
 def find_marks(crop: Gray) -> list[float]:
     """Return the column of each small mark that floats just above a letter."""
-    stats = np.asarray(cv2.connectedComponentsWithStats(crops.inked(crop))[2][1:, :4], np.int32)
-    left, top, width, height = stats.T
+    left, top, width, height, _ = ink.blobs(crops.inked(crop))[1].T
     size = crop.shape[0]
     small = (height < MARK_HEIGHT * size) & (width < MARK_WIDTH * size)
     no_speck = np.maximum(width, height) > SPECK_SIZE * size
@@ -46,6 +44,8 @@ def may_be_lost(word: Word, marks: list[float]) -> bool:
 
 def accented(text: str) -> list[str]:
     """Return the Latin letters of a text that are not ASCII, such as é, ß and ł."""
+    if text.isascii():
+        return []
     return [
         letter
         for letter in text

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
-import cv2
 import numpy as np
 
-from scanfold.content.ocr import crops
+from scanfold.content.ocr import crops, ink
 from scanfold.content.ocr.lines import Gray, Word, confidence, joined
 from scanfold.content.ocr.numbers import PARTED, has_right_check_digits
 
@@ -100,7 +99,7 @@ def _glyph_widths(piece: Gray) -> list[int]:
     height = len(piece)
     if not piece.size:
         return []
-    stats = np.asarray(cv2.connectedComponentsWithStats(crops.inked(piece))[2][1:], np.int32)
+    _, stats = ink.blobs(crops.inked(piece))
     spans: list[list[int]] = []
     for left, top, width, tall, _ in sorted(stats.tolist()):
         is_inside = top + tall > crops.OWN_TOP * height and top < crops.OWN_BOTTOM * height

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.content.ocr import crops, ornaments
+from scanfold.content.ocr import crops, ink, ornaments
 from scanfold.content.ocr.lines import Gray
 
 # Sizes in line heights.
@@ -49,11 +49,11 @@ class Cleaned(NamedTuple):
 def cleaned(crop: Gray) -> Cleaned:
     """Return a crop without its halftone, leaders and comb. Its geometry stays the same."""
     height, width = crop.shape
-    labels, stats = _blobs(crop)
+    labels, stats = ink.blobs(crops.inked(crop))
     specks = np.count_nonzero(np.maximum(stats[:, WIDTH], stats[:, HEIGHT]) < SPECK * height)
     if specks > HALFTONE_SPECKS * width / height:
         crop = _descreened(crop)
-        labels, stats = _blobs(crop)
+        labels, stats = ink.blobs(crops.inked(crop))
     leaders = _leaders(stats, height)
     if _is_only_dots(stats) or stats[leaders, AREA].sum() > ONLY_LEADERS * stats[:, AREA].sum():
         return Cleaned(np.full_like(crop, crops.paper(crop)))
@@ -63,11 +63,6 @@ def cleaned(crop: Gray) -> Cleaned:
     if ornaments.is_ornament(result.crop):
         return Cleaned(np.full_like(crop, crops.paper(crop)))
     return result
-
-
-def _blobs(crop: Gray) -> tuple[npt.NDArray[np.int32], Stats]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(crops.inked(crop))
-    return np.asarray(labels, np.int32), np.asarray(stats[1:], np.int32)
 
 
 def _descreened(crop: Gray) -> Gray:
@@ -83,25 +78,23 @@ def _is_only_dots(stats: Stats) -> bool:
         return False
     left, _, width, tall, area = stats.T
     is_dot = (area > SOLID_DOT * width * tall) & (width < 2 * tall) & (tall < 2 * width)
-    stand_apart = np.median(np.diff(np.sort(left))) > DOT_PITCH * np.median(width)
-    return bool(stand_apart and area[is_dot].sum() > ONLY_LEADERS * area.sum())
+    if area[is_dot].sum() <= ONLY_LEADERS * area.sum():
+        return False
+    return bool(np.median(np.diff(np.sort(left))) > DOT_PITCH * np.median(width))
 
 
 def _leaders(stats: Stats, height: int) -> list[int]:
     """Return the blobs that stand in a long, level row of dots with no letter among them."""
-    left, top, width, tall, _ = stats.T
-    middle = top + tall / 2
-    in_line = np.flatnonzero((top + tall > crops.OWN_TOP * height) & (top < LOWEST_DOT * height))
-    runs: list[list[int]] = [[]]
-    for blob in sorted(in_line.tolist(), key=left.__getitem__):
-        is_dot = tall[blob] < DOT * height and width[blob] < DOT_WIDTH * height
-        last = runs[-1][-1] if runs[-1] else blob
-        is_near = left[blob] - left[last] < DOT_STEP * height
-        if not (is_dot and is_near and abs(middle[blob] - middle[last]) < SPECK * height + 1):
-            runs.append([])
-        if is_dot:
-            runs[-1].append(blob)
-    return [blob for run in runs if len(run) >= LEADER_DOTS for blob in run]
+    top, bottom = stats[:, TOP], stats[:, TOP] + stats[:, HEIGHT]
+    in_line = np.flatnonzero((bottom > crops.OWN_TOP * height) & (top < LOWEST_DOT * height))
+    from_left = in_line[stats[in_line, LEFT].argsort(kind="stable")]
+    left, top, width, tall, _ = stats[from_left].T
+    is_dot = (tall < DOT * height) & (width < DOT_WIDTH * height)
+    is_near = np.diff(left) < DOT_STEP * height
+    is_level = np.abs(np.diff(top + tall / 2)) < SPECK * height + 1
+    runs = crops.runs_of(is_dot[:-1] & is_dot[1:] & is_near & is_level)
+    long = (from_left[first : last + 1] for first, last in runs if last + 1 - first >= LEADER_DOTS)
+    return [int(blob) for run in long for blob in run]
 
 
 def _without_comb(crop: Gray, labels: npt.NDArray[np.int32], stats: Stats) -> Cleaned:
@@ -112,8 +105,10 @@ def _without_comb(crop: Gray, labels: npt.NDArray[np.int32], stats: Stats) -> Cl
         return Cleaned(crop)
     frames = np.flatnonzero(is_tall & (stats[:, HEIGHT] > ABOVE_LETTERS * np.median(letters)))
     frames = frames[stats[frames, WIDTH] > stats[frames, HEIGHT] / 2]
-    if not len(frames):
-        return Cleaned(crop)
+    lefts, widths = stats[frames, LEFT], stats[frames, WIDTH]
+    span = (lefts + widths).max() - lefts.min() if len(frames) else 0
+    if span < (COMB_WALLS - 1) * NARROWEST_CELL * height or widths.sum() < span / 2:
+        return Cleaned(crop)  # these are capitals here and there
     frame, tall = (
         np.isin(labels, frames + 1).astype(np.uint8),
         int(np.median(stats[frames, HEIGHT])),

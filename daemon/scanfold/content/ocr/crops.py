@@ -80,7 +80,8 @@ def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
 
 def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:
     """Return the start and the end of each run of true values."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    framed = np.concatenate([[False], np.asarray(flags), [False]])
+    edges = np.flatnonzero(framed[1:] != framed[:-1]).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -105,6 +106,14 @@ def padded(crop: Gray) -> Gray:
     return np.pad(crop, [(0, 0), (padding(crop),) * 2], constant_values=paper(crop))
 
 
+def alone(crop: Gray, margin: float) -> Gray:
+    """Return a line without its neighbours' ink, between margins of so many times its height."""
+    top, bottom = _ink_band(inked(crop))
+    rows = max(1, round(margin * (bottom - top)))
+    own = crop[max(0, top - 1) : bottom + 1]
+    return np.pad(own, [(rows, rows), (0, 0)], constant_values=paper(crop))
+
+
 def fitted(line: Line, crop: Gray) -> Line:
     """Shrink a line and its words to the ink, so that a highlight lies on the word itself."""
     mask = inked(crop)
@@ -120,7 +129,7 @@ def fitted(line: Line, crop: Gray) -> Line:
 def _ink_band(mask: Gray) -> tuple[int, int]:
     """Return the rows of the line itself, without what its neighbours leave at the crop's edges."""
     height = len(mask)
-    empty = np.flatnonzero(mask.sum(axis=1) <= BARE_ROW * mask.shape[1])
+    empty = np.flatnonzero(mask.sum(axis=1) <= BARE_ROW * mask.shape[1]).tolist()
     top = max(
         (row + 1 for row in empty if row < CORE_TOP * height), default=round(USUAL_TOP * height)
     )

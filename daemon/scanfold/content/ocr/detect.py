@@ -13,7 +13,11 @@ from scanfold.content.ocr.lines import SCRAP_ASPECT, Gray, Strip
 from scanfold.types import Box
 
 MOST_PIXELS = 16e6  # bounds the time that a poster takes
-TILE, OVERLAP = 1280, 64  # bounds the detector's memory
+TILE_WIDTH, TILE_PIXELS = (
+    1280,
+    4.5e5,
+)  # bound the detector's memory: a pixel takes 200 bytes
+OVERLAP = 32  # pixels that it also sees beyond each side of a tile
 GRID = 32  # the detector's input is a multiple of this, each way
 KEPT_PAPER = 25  # pixels; a wider band of bare paper is narrowed to this before detecting
 TEXT_LIKELIHOOD = 0.45  # a pixel above this is in a line; lower, lines of small print run together
@@ -254,8 +258,9 @@ def _near(inked: npt.ArrayLike) -> npt.NDArray[np.intp]:
 
 def _tiled(image: Gray) -> npt.NDArray[np.float32]:
     result = np.zeros(image.shape, np.float32)
-    for top, bottom in _spans(image.shape[0]):
-        for left, right in _spans(image.shape[1]):
+    height, width = image.shape
+    for left, right in _spans(width, TILE_WIDTH):
+        for top, bottom in _spans(height, TILE_PIXELS / (right - left)):
             y, x = max(0, top - OVERLAP), max(0, left - OVERLAP)
             tile = image[y : bottom + OVERLAP, x : right + OVERLAP]
             padded = np.pad(tile, [(0, -size % GRID) for size in tile.shape], mode="edge")
@@ -264,8 +269,8 @@ def _tiled(image: Gray) -> npt.NDArray[np.float32]:
     return result
 
 
-def _spans(size: int) -> list[tuple[int, int]]:
-    count = math.ceil(size / TILE)
+def _spans(size: int, longest: float) -> list[tuple[int, int]]:
+    count = math.ceil(size / longest)
     return [(size * index // count, size * (index + 1) // count) for index in range(count)]
 
 

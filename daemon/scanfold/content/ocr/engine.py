@@ -104,7 +104,9 @@ def _best_of(scored: list[Scored], again: list[Scored]) -> list[Scored]:
                 or old.strip.holds(new.strip.x, new.strip.y)
             )
         ]
-        if worth([new]) > worth(covered) and (covered or new.merit >= POOR):
+        if not covered and new.merit < POOR:
+            scored = [*scored, replace(new, merit=0.0)]  # it counts as unread, and gives no words
+        elif worth([new]) > worth(covered):
             scored = [*(old for old in scored if old not in covered), new]
     return scored
 

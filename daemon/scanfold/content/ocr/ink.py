@@ -33,8 +33,10 @@ class Row:
 
 def shrunk(image: Gray, scale: float) -> Gray:
     """Scale an image evenly. A scale above 1 enlarges it."""
-    size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
-    return resized(image, *size)
+    height, width = image.shape
+    if scale == 0.5 and min(height, width) > 1:  # halving is far quicker where both sides are even
+        return resized(image[: height // 2 * 2, : width // 2 * 2], width // 2, height // 2)
+    return resized(image, max(1, round(width * scale)), max(1, round(height * scale)))
 
 
 def resized(image: Gray, width: int, height: int) -> Gray:
@@ -65,15 +67,21 @@ def find_marks(image: Gray) -> npt.NDArray[np.int32]:
     """Return x, y, width and height of each blob that has a letter's size and weight."""
     ground = cv2.blur(image, (GROUND_REACH, GROUND_REACH))
     ink = cv2.compare(cv2.subtract(ground, image), np.array([CONTRAST], float), cv2.CMP_GT)
-    found = [_blobs(ink)]
+    found = [_letter_like(ink)]
     dark = ground < DARK
     if np.count_nonzero(dark) > image.size / DARK_PART:
-        found.append(_blobs(((cv2.subtract(image, ground) > CONTRAST) & dark).view(np.uint8)))
+        found.append(_letter_like(((cv2.subtract(image, ground) > CONTRAST) & dark).view(np.uint8)))
     return np.concatenate(found)
 
 
-def _blobs(mask: cv2.typing.MatLike) -> npt.NDArray[np.int32]:
-    stats = np.asarray(cv2.connectedComponentsWithStats(mask)[2][1:], np.int32)
+def blobs(mask: cv2.typing.MatLike) -> tuple[npt.NDArray[np.int32], npt.NDArray[np.int32]]:
+    """Label the pixels that touch, from 1. Return the labels, and each blob's box and area."""
+    found = cv2.connectedComponentsWithStatsWithAlgorithm(mask, 8, cv2.CV_32S, cv2.CCL_GRANA)
+    return np.asarray(found[1], np.int32), np.asarray(found[2][1:], np.int32)
+
+
+def _letter_like(mask: cv2.typing.MatLike) -> npt.NDArray[np.int32]:
+    _, stats = blobs(mask)
     width, height, area = stats[:, 2], stats[:, 3], stats[:, 4]
     longer, shorter = np.maximum(width, height), np.minimum(width, height)
     sized = (longer >= SMALLEST_MARK) & (longer < max(mask.shape) / LETTERS_A_SIDE)

@@ -163,7 +163,8 @@ def is_wide(character: str) -> bool:
 
 def is_rtl(text: str) -> bool:
     """Whether any character is of a right-to-left script."""
-    return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+    directions = map(unicodedata.bidirectional, text)
+    return not text.isascii() and any(direction in ("R", "AL") for direction in directions)
 
 
 def mirrored(text: str) -> str:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from scanfold.content.ocr import crops, graphs, ink
@@ -33,7 +34,7 @@ class Runner:
         """Return how likely each code is, with a row for each step along a level crop."""
         width = round(stretch * crop.shape[1] * self._height / crop.shape[0])
         small = ink.resized(crop, min(max(width, SHORTEST), LONGEST), self._height)
-        framed = np.pad(_stretched(small), 1, mode="edge")  # for the convolution
+        framed = cv2.copyMakeBorder(_stretched(small), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         scores: Floats = self._session.run(None, {"line": framed[None, None]})[0]
         return scores
 

@@ -62,6 +62,9 @@ def in_reading_order(lines: Sequence[Line], angle: float, rtl: bool) -> list[Lin
 
 def _cut_at_gutters(lines: list[Line], angle: float, rtl: bool) -> Iterator[Line]:
     """Cut the lines that the detector has drawn across a narrow gutter between two columns."""
+    if not any(map(_may_cross_gutter, lines)):
+        yield from lines
+        return
     words = [
         [_item(replace(line, words=(word,)), angle, rtl) for word in line.words] for line in lines
     ]
@@ -76,6 +79,12 @@ def _cut_at_gutters(lines: list[Line], angle: float, rtl: bool) -> Iterator[Line
                 yield replace(line, words=line.words[start:index])
                 start = index
         yield replace(line, words=line.words[start:])
+
+
+def _may_cross_gutter(line: Line) -> bool:
+    from_left = sorted(line.words, key=lambda word: word.start)
+    widest = max((word.start - last.end for last, word in pairwise(from_left)), default=0)
+    return widest > GUTTER * line.strip.height and _size(line) > PROSE_LETTERS
 
 
 def _begins_column(word: Item, width: float, boxes: npt.NDArray[np.float64]) -> bool:

@@ -13,6 +13,7 @@ from scanfold.content.ocr import (
     cleaning,
     columns,
     crops,
+    ink,
     language_choice,
     mixed_scripts,
     tables,
@@ -39,6 +40,10 @@ LACKING_LETTERS = 0.5  # the share of its merit that a line keeps if letters wer
 IN_COLUMN_SINE = 0.5  # on a vertical page, a strip within 30 degrees of the columns is one
 VAIN_TRIES = 4  # after so many unread stretches that no other script claims, the page is just poor
 PIECE_ASPECT = 1.2  # a shorter stretch is too little to tell a script by
+
+SURE_UNSTRETCHED = 0.85  # a Korean line of less merit may be in double width or height
+TILL_STRETCHES = (0.55, 1.8)  # that undo each of those
+STRETCH_MARGIN = 0.1  # how much better a line must read when stretched
 
 SURE_TURNED = 0.85  # the merit that a line needs to be read against its neighbours
 TURN_ASPECT = 3  # a shorter line may read as something either way up
@@ -128,11 +133,28 @@ class PageReader:
             return Scored(strip, Line(strip, (), LATIN), 1.0, crop)
         if cell is None:
             crop = tables.without_rules(crop, self._image, strip)
-            return self._scored(strip, crop, reader.read(crop), reader)
+            scored = self._scored(strip, crop, reader.read(crop), reader)
+            if reader.script == "korean" and scored.merit < SURE_UNSTRETCHED:
+                return self._as_till_print(scored, reader)
+            return scored
         reader = PPOCR if reader.script == LATIN else reader  # it needs no neighbouring letters
         scored = self._scored(strip, crop, reader.read(crop), reader)
         line = replace(scored.line, words=_joined_in_comb(scored.line.words, cell))
         return replace(scored, line=line, merit=confidence(line.words))
+
+    def _as_till_print(self, scored: Scored, reader: Reader) -> Scored:
+        """Read a line as if a till had printed it in double width or height, if that is better."""
+        height, width = scored.crop.shape
+        best, needed = scored, max(OTHER_SCRIPT, scored.merit + STRETCH_MARGIN)
+        for stretch in TILL_STRETCHES:
+            crop = ink.resized(scored.crop, max(1, round(stretch * width)), height)
+            if merit(reader.glance(crop), crop) <= needed:
+                continue
+            seen = reader.read(crop)
+            words = [replace(w, start=w.start / stretch, end=w.end / stretch) for w in seen]
+            needed = max(needed, merit(seen, crop))
+            best = replace(self._scored(scored.strip, scored.crop, words, reader), merit=needed)
+        return best
 
     def _scored(self, strip: Strip, crop: Gray, words: list[Word], reader: Reader) -> Scored:
         if self._reader.script == "korean":  # PP-OCR takes the Hangul that it sees for Han

@@ -40,18 +40,14 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     scores = models.infer(models.RECOGNISER, ink.resized(crop, width, height))
     best = scores.argmax(axis=1)
     pitch = STEP * crop.shape[1] / width
-    runs = [
-        run
-        for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
-        if best[run[0]] != BLANK
-    ]
+    edges = [0, *(np.flatnonzero(np.diff(best)) + 1).tolist(), len(best)]
+    runs = [(start, end) for start, end in pairwise(edges) if best[start] != BLANK]
     symbols = [
-        _symbol(scores[run], best[run[0]], run[0] * pitch, (run[-1] + 1) * pitch) for run in runs
+        _symbol(scores[start:end], best[start], start * pitch, end * pitch) for start, end in runs
     ]
-    for index, (run, following) in enumerate(pairwise(runs)):
+    for index, ((start, _), (following, end)) in enumerate(pairwise(runs)):
         if symbols[index].text.isdigit() and symbols[index + 1].text.isdigit():
-            chosen = [BLANK, best[run[0]], best[following[0]]]
-            skipped = _nearly_seen(scores[run[0] : following[-1] + 1], chosen)
+            skipped = _nearly_seen(scores[start:end], [BLANK, best[start], best[following]])
             sureness = min(symbols[index].confidence, 1 - skipped)
             symbols[index] = replace(symbols[index], confidence=sureness)
     return [_doubted_if_greek(word) for word in _words(symbols, *crop.shape)]
@@ -84,7 +80,9 @@ def _symbol(scores: npt.NDArray[np.float32], code: int, start: float, end: float
 
 def _nearly_seen(scores: npt.NDArray[np.float32], chosen: list[int]) -> float:
     """Return the best score of any other character: two sure digits may have lost a point."""
-    return float(np.delete(scores.max(axis=0), chosen).max())
+    highest = scores.max(axis=0)
+    highest[chosen] = 0
+    return float(highest.max())
 
 
 def columns_for(crop: Gray, text: str, pitch: float = PITCH) -> float:

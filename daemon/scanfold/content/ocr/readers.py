@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import compress, groupby, pairwise
 
 import numpy as np
@@ -15,12 +15,16 @@ from scanfold.languages import ACCENTS, HAN, LATIN, SCRIPT_OF, installed
 
 SURE_LINE = 0.88  # Tesseract's merit, below which it reads a line again, widened
 WIDENED = 1.2  # by so much
+SURE_KOREAN_LINE = 0.96  # the same for Korean, whose network stays sure of a wrong syllable
+KOREAN_VIEWS = ((0.2, 1.1), (0.35, 1.4))  # margins and widenings with which it then reads
 SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
 SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
 SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
 SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it lacks
 MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
 NARROWEST_PIECE = 4  # pixels; a narrower piece is not read again
+THIRD_PITCH = ppocr.REPEAT_PITCH + ppocr.STEP / 2  # so that the letters fall on other steps
+LONGEST_WORD = 36  # characters; an IBAN has fewer, and a till's signature is not worth rereading
 UNIT = 3  # characters; a longer word beside a number is not its unit or its sign
 CLOSE = 0.35  # line heights; numbers with a narrower gap between them may be one
 WIDEST_GAP = 1.0  # line heights; what a line has of a wider gap is not expected to hold letters
@@ -33,7 +37,9 @@ CRAMPED = 1.25  # a line whose letters want so many times the usual columns is r
 SQUARE_WIDTH, LETTER_WIDTH, SIGN_WIDTH = 1.1, 0.62, 0.25  # line heights that a character explains
 
 SIGN = re.compile(r"[$§%+°®™*@_¢¥£€]|(?<!\w\w)[?'’”\"](?!\w)(?<=\w.)")
+PRICE = re.compile(r"(?:\$[\d,]+\.\d\d|\d[.,]\d\d ?[€%])$")  # no other sign stands beside cents
 FINE = re.compile(rf"\d[.,]\d|{SIGN.pattern}")  # the quick reading may lose a point or a sign
+LATIN_WORD = re.compile("[A-Za-z]{3}")
 DIGIT_RUN = re.compile(r"(\d)\1\1")
 LOOKALIKES = re.compile(
     r"[ABCEHKMOPTXYabcenoprxy№\W]*"
@@ -90,6 +96,7 @@ def merit(words: Sequence[Word], crop: Gray) -> float:
     return confidence(words) * min(1.0, filled / float(room))
 
 
+@cache
 def _usual_width(character: str) -> float:
     if is_wide(character):
         return SQUARE_WIDTH
@@ -112,10 +119,17 @@ def _squeezed(crop: Gray) -> list[Word]:
 def _by_tesseract(crop: Gray, language: str) -> list[Word]:
     """Cramped and coarse print reads better when widened, and other print worse."""
     words = tesseract.read(crop, language)
-    if merit(words, crop) >= SURE_LINE:
+    is_korean = language == "kor"
+    if merit(words, crop) >= (SURE_KOREAN_LINE if is_korean else SURE_LINE):
         return words
-    widened = tesseract.read(crop, language, WIDENED)
-    return max(words, widened, key=lambda reading: merit(reading, crop))
+    if is_korean:  # a till sets its lines so closely that they reach into each other's crops
+        others = [
+            tesseract.read(crops.alone(crop, margin), language, stretch)
+            for margin, stretch in KOREAN_VIEWS
+        ]
+    else:
+        others = [tesseract.read(crop, language, WIDENED)]
+    return max(words, *others, key=lambda reading: merit(reading, crop))
 
 
 def _by_ppocr(crop: Gray) -> list[Word]:
@@ -184,42 +198,36 @@ def _is_unsure(word: Word, sure: float) -> bool:
 def _is_unsure_by_ppocr(word: Word) -> bool:
     """PP-OCR stays sure when it drops one of several equal digits."""
     is_unsure = _is_unsure(word, SURE_PPOCR) and any(map(str.isalnum, word.text))
-    return is_unsure or bool(DIGIT_RUN.search(word.text))
+    return len(word.text) <= LONGEST_WORD and (is_unsure or bool(DIGIT_RUN.search(word.text)))
 
 
 def _may_be_other_sign(word: Word, before: Word | None) -> bool:
     """Tesseract knows few signs, and is sure of the nearest that it knows: $ for §, ? for ²."""
+    phrase = joined([before, word] if before else [word])
+    if word.confidence >= SURE_NUMBER and PRICE.search(phrase):
+        return False
     is_unit = before is not None and before.text[-1].isdigit() and len(word.text) <= UNIT
     return bool(SIGN.search(word.text)) or (is_unit and word.confidence < SURE_NUMBER)
 
 
 def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reader) -> list[Word]:
-    start, end = span_of(run, line, crop)
+    """Have PP-OCR read some words of a line again, and choose between the two readings."""
+    start, end = _span_of(run, line, crop)
     if end - start < NARROWEST_PIECE:
         return run
-    piece, text = crops.padded(crop[:, start:end]), joined(run)
-
-    def by_ppocr(height: int, pitch: float) -> list[Word]:
-        seen = ppocr.read(piece, ppocr.columns_for(piece, text, pitch), height)
-        if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
-            # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
-            seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
-        seen = [word.moved(start - crops.padding(crop)) for word in seen]
-        native = ACCENTS.get(reader.language or "", "")
-        return slips.reconciled(seen, run, native) if reader.script == LATIN else seen
-
+    text = joined(run)
     is_fine = reader.script == HAN or FINE.search(text) or not text.isascii() or reader.checks_names
+    height = ppocr.CAREFUL if is_fine and reader.script in (LATIN, HAN) else ppocr.QUICK
     pitch = ppocr.REPEAT_PITCH if DIGIT_RUN.search(text) else ppocr.PITCH
-    second = by_ppocr(
-        ppocr.CAREFUL if is_fine and reader.script in (LATIN, HAN) else ppocr.QUICK, pitch
-    )
+    second = _read_again(run, line, crop, reader, height, pitch)
     if reader.script == LATIN and not is_fine and accents.accented(joined(second)):
-        second = by_ppocr(ppocr.CAREFUL, pitch)
-    third = partial(by_ppocr, ppocr.CAREFUL, ppocr.REPEAT_PITCH + ppocr.STEP / 2)
+        second = _read_again(run, line, crop, reader, ppocr.CAREFUL, pitch)
+    piece = crops.padded(crop[:, start:end])
+    third = partial(_read_again, run, line, crop, reader, ppocr.CAREFUL, THIRD_PITCH)
     if reader.script in (LATIN, HAN) or choose.have_same_letters(run, second):
         chosen = choose.better(run, second, piece, third)
     else:
-        chosen = second if _overrules_other_script(second, run, piece) else run
+        chosen = second if _overrules_other_script(second, run, piece, reader.script) else run
     if chosen is run:
         return _with_rivals(run, second)
     if chosen:
@@ -227,7 +235,22 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reade
     return _with_rivals(chosen, run if joined(chosen) != text else second)
 
 
-def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int, int]:
+def _read_again(
+    run: list[Word], line: list[Word], crop: Gray, reader: Reader, height: int, pitch: float
+) -> list[Word]:
+    """Read the place of some words with PP-OCR, at a height and with a pitch for each letter."""
+    start, end = _span_of(run, line, crop)
+    piece = crops.padded(crop[:, start:end])
+    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run), pitch), height)
+    if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
+        # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
+        seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
+    seen = [word.moved(start - crops.padding(crop)) for word in seen]
+    native = ACCENTS.get(reader.language or "", "")
+    return slips.reconciled(seen, run, native) if reader.script == LATIN else seen
+
+
+def _span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int, int]:
     """Return the columns between a run's neighbours, since doubtful words have doubtful boxes."""
     left, right = min(word.start for word in run), max(word.end for word in run)
     middle = (left + right) / 2
@@ -240,14 +263,18 @@ def span_of(run: Sequence[Word], line: Sequence[Word], crop: Gray) -> tuple[int,
     return round(min(start + 1, left)), round(max(end - 1, right))
 
 
-def _overrules_other_script(second: list[Word], first: list[Word], piece: Gray) -> bool:
+def _overrules_other_script(
+    second: list[Word], first: list[Word], piece: Gray, script: str
+) -> bool:
     """Whether PP-OCR has read Latin letters or digits, and not mistaken another script for them."""
     text = joined(second)
     if not any(map(str.isalnum, text)) or merit(second, piece) < SURE_FOREIGN:
         return False
     if is_rtl(joined(first)) and len(text) < 2:
         return False
-    if ppocr.GREEK.search(joined(first)) and GREEK_LOOKALIKES.fullmatch(text):
+    if script not in ("cyrillic", "greek") and LATIN_WORD.search(text):
+        return True
+    if script == "greek" and GREEK_LOOKALIKES.fullmatch(text):
         return False
     seen_digits, first_digits = (re.sub(r"\D", "", one) for one in (text, joined(first)))
     is_same_number = seen_digits and seen_digits in first_digits  # or a piece that was cut short

@@ -14,11 +14,14 @@ from scanfold.content.ocr.lines import Gray, Strip
 SURROUNDINGS = 0.5  # that are looked at on each side of a line
 OVERHANG = 0.15  # a rule is longer than the line's strip by more than this, and no stroke is
 THICKEST_RULE = 0.16  # a thicker bar is a picture, or the ground of light letters
+MOSTLY = 0.65  # of a crop's row or column is ink where a rule may run; a quick first test
 TOUCHING = 0.1  # of the pixels beside a level rule are ink if letters stand on it
 
 
 def without_rules(crop: Gray, image: Gray, strip: Strip) -> Gray:
     """Paint over the thin straight lines that run through a strip's crop and on beyond it."""
+    if not _may_hold_rule(crops.inked(crop)):
+        return crop
     height, width = crop.shape
     margin = round(SURROUNDINGS * height)
     around = replace(strip, length=strip.length + 2 * margin, height=strip.height + 2 * margin)
@@ -43,6 +46,15 @@ def without_rules(crop: Gray, image: Gray, strip: Strip) -> Gray:
     if len(level) == height and level.any():
         crop = _painted_over(crop, np.broadcast_to(level, crop.shape), (thickest, 1))
     return crop
+
+
+def _may_hold_rule(ink: Gray) -> bool:
+    """Whether ink fills most of a row, or most of a column that it leaves at the top or bottom."""
+    height, width = ink.shape
+    if cv2.reduce(ink, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).max() > MOSTLY * width:
+        return True
+    leaving = ink[:, (ink[0] | ink[-1]) > 0]
+    return bool(leaving.sum(axis=0).max(initial=0) > MOSTLY * height)
 
 
 def _painted_over(crop: Gray, rules: cv2.typing.MatLike, across: tuple[int, int]) -> Gray:
