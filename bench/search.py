@@ -58,10 +58,14 @@ def timed(command):
     return time.monotonic() - began
 
 
+def vocabulary(chance):
+    made = ("".join(chance.choices(SYLLABLES, k=chance.randint(3, 5))) for _ in range(VOCABULARY))
+    return list(dict.fromkeys(made))
+
+
 def main():
     chance = random.Random(1)
-    made = ("".join(chance.choices(SYLLABLES, k=chance.randint(3, 5))) for _ in range(VOCABULARY))
-    words = list(dict.fromkeys(made))
+    words = vocabulary(chance)
     queries = {
         "a rare word": [words[5000]],
         "a word on every page": [words[0]],

@@ -149,7 +149,11 @@ def test_the_post_is_confirmed_and_corrected_by_keyboard(desk, clerk):
 
     clerk.card(wrong).focus()
     clerk.tab.keyboard.press("e")
-    clerk.tab.keyboard.insert_text("株式会社アルダー")
+    picture = clerk.tab.locator(f'.preview:not([aria-busy]) .picture:has([src*="{wrong}"])')
+    scale = picture.bounding_box()["width"] / 595
+    picture.click(position={"x": 70 * scale, "y": 147 * scale})
+    expect(clerk.card(wrong).get_by_label("Sender")).to_have_value("Birch & Oak Architects")
+    clerk.card(wrong).get_by_label("Sender").fill("株式会社アルダー")
     clerk.card(wrong).get_by_label("Date").fill("soon")
     clerk.tab.keyboard.press("Enter")
     expect(clerk.card(wrong)).to_contain_text("Write a date as in")

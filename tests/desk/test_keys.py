@@ -1,5 +1,6 @@
 """The keys in desk/: who can read one, what it allows, and how long it lasts."""
 
+import asyncio
 import os
 import subprocess
 import tempfile
@@ -33,6 +34,7 @@ from tests.desk.serving import (
 from tests.support.program import config_file
 
 as_root = pytest.mark.skipif(not serving.IS_ROOT, reason="needs root, to act as other users")
+DAEMON = 62020
 
 
 class Keyring:
@@ -126,6 +128,24 @@ def test_only_those_who_read_and_write_the_folders_get_a_key(ring):
 
 
 @as_root
+def test_a_daemon_that_is_not_root_gives_the_same_keys(ring):
+    make_folder(ring.root / "text/payroll", PAYROLL)
+    for path in (ring.root, *ring.root.rglob("*")):
+        os.chown(path, DAEMON, -1)
+    own_groups = os.getgroups()
+    os.setgroups([SHARE, PAYROLL])
+    os.seteuid(DAEMON)
+    try:
+        assert ring.rights(ring.issue("payroll")).may_write("text", "payroll")
+        assert not ring.rights(ring.issue()).may_list("text", "payroll")
+    finally:
+        os.seteuid(0)
+        os.setgroups(own_groups)
+    assert ring.readers() == [user for user in GROUPS if SHARE in GROUPS[user]]
+    assert ring.readers("payroll") == [PAYROLL_CLERK]
+
+
+@as_root
 @pytest.mark.programs("setfacl")
 def test_a_private_folder_and_an_access_list_have_their_own_keys(ring):
     make_folder(own := ring.root / "text/anna", SHARE, 0o700)
@@ -139,12 +159,16 @@ def test_a_private_folder_and_an_access_list_have_their_own_keys(ring):
 
 
 @as_root
-def test_no_key_is_put_in_a_folder_that_another_user_owns(ring):
+def test_no_key_is_put_in_a_folder_that_another_user_owns(ring, log):
     make_folder(ring.root / "desk", SHARE, 0o755)
     os.chown(ring.root / "desk", COLLEAGUE, -1)
     (trouble,) = ring.follower.renew()
     assert "somebody else owns it" in str(trouble)
     assert not list((ring.root / "desk").iterdir())
+    assert not asyncio.run(ring.follower.catch_up(True))  # nobody has asked for this desk
+    assert [entry["event"] for entry in log] == ["no key for the desk"]
+    opened = Config(root=ring.root, desk={"listen": "127.0.0.1:1", "url": "https://scans.example"})
+    assert asyncio.run(KeysFollower(opened, opened.desk.url).catch_up(True)) == {trouble}
 
 
 @as_root

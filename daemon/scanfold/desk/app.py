@@ -34,6 +34,7 @@ PAGES: tuple[tuple[str, str, Page], ...] = (
     ("GET", "document/{id}", document.show),
     ("GET", "document/{id}/preview", document.preview),
     ("GET", "document/{id}/page/{number}", document.picture),
+    ("GET", "document/{id}/page/{number}/text", document.text_at),
     ("GET", "document/{id}/file", document.file),
     ("POST", "document/{id}/save", changes.save),
     ("POST", "document/{id}/done", changes.mark_done),

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from scanfold.catalogue import forms
 from scanfold.catalogue.forms import Wanted
@@ -13,9 +14,10 @@ from scanfold.desk import wording
 from scanfold.desk.offers import offers_for
 from scanfold.desk.search import words_in
 from scanfold.desk.shown import MAIN_FIELDS, Shown, asked_document, asked_row, file_of, path_of
-from scanfold.desk.tasks import CheckedFile, DrawPage, Outline, OutlinePages
+from scanfold.desk.tasks import CheckedFile, DrawPage, Outline, OutlinePages, TextAt
 from scanfold.desk.visit import RefusedError, Visit, download, number_in
 from scanfold.desk.workers import LARGE_PICTURE, THUMBNAIL
+from scanfold.disk.names import spelt
 from scanfold.errors import DamageError, DocumentError
 from scanfold.workers.executor import LostError
 
@@ -55,7 +57,8 @@ async def page_of(visit: Visit, document: Shown, status: int = 200) -> Response:
 async def preview(visit: Visit) -> Response:
     """Return the first page and those that hold fields, to stand beside today's post."""
     document = await run_in_threadpool(asked_document, visit)
-    found = (entry.found for name, entry in document.inputs.items() if name in MAIN_FIELDS)
+    document.inputs = {name: document.inputs[name] for name in MAIN_FIELDS if document.has_fields}
+    found = (entry.found for entry in document.inputs.values())
     numbers = sorted({1, *(value.page for value in found if value and value.page)})
     outline = await _outline(visit, document, numbers[:MOST_PREVIEWED])
     return visit.page("preview.html", document=document, outline=outline)
@@ -86,6 +89,18 @@ async def picture_of(visit: Visit, file: CheckedFile, number: int) -> Response:
     if data is None:
         raise RefusedError(404, wording.NOT_FOUND)
     return Response(data, headers=headers, media_type="image/jpeg")
+
+
+async def text_at(visit: Visit) -> Response:
+    """Return the word and the line that somebody has clicked on, to fill a field with."""
+    row = await run_in_threadpool(asked_row, visit)
+    number = number_in(visit.request.path_params["number"])
+    point = visit.asked_number("x", 0), visit.asked_number("y", 0)
+    word = line = ""
+    with suppress(*UNOPENED):
+        task = TextAt(visit.site.config, file_of(visit, row), number, point)
+        word, line = await visit.site.workers.run(task)
+    return JSONResponse({"word": spelt(word), "line": spelt(line)})
 
 
 async def file(visit: Visit) -> Response:

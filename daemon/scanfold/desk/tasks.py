@@ -5,6 +5,7 @@ No task uses `passwords_file`: who may read a locked file's bytes may still not 
 
 import io
 import os
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -125,6 +126,31 @@ class DrawPage(Task[bytes | None]):
 
 
 @dataclass(frozen=True)
+class TextAt(Task[tuple[str, str]]):
+    """Return the word at a point of a page, and its line. Both are empty if there is none."""
+
+    file: CheckedFile
+    number: int
+    point: tuple[int, int]  # from the top left of the page as it is shown
+
+    @override
+    def perform(self, bench: Bench) -> tuple[str, str]:
+        import pymupdf
+
+        with self.file.pdf() as document:
+            if not 1 <= self.number <= document.page_count:
+                return "", ""
+            page = document[self.number - 1]
+            point, letters = pymupdf.Point(self.point) * page.derotation_matrix, _letters(page)
+        text = "".join(letter for letter, _, _ in letters)
+        for at, (_, _, box) in enumerate(letters):
+            if box and point in pymupdf.Rect(box):
+                word, line = (_around(text, at, pattern) for pattern in (r"\S+", r"\S+(?: \S+)*"))
+                return word, line
+        return "", ""
+
+
+@dataclass(frozen=True)
 class ReadSender(Task[Extraction]):
     """Find what identifies a document's sender, so that a correction can be learned from."""
 
@@ -158,6 +184,12 @@ class WriteSpreadsheet(Task[None]):
             spreadsheet.write(
                 self.config, self.invoices, ending, file, lambda line: quote(line.name)
             )
+
+
+def _around(text: str, at: int, pattern: str) -> str:
+    """Return the match of a pattern that holds a place in a text."""
+    found = (match[0] for match in re.finditer(pattern, text) if match.start() <= at < match.end())
+    return next(found, "").replace(BREAK, "")
 
 
 def _hits(page: "pymupdf.Page", words: Sequence[Wanted]) -> list[Box]:

@@ -149,7 +149,10 @@ def _folders(config: Config) -> Iterator[Finding]:
         path, fix = config.folder(name), f"Give this user access, or move it with folders.{name}."
         nearest = _nearest_existing(path)
         is_writable = os.access(nearest, os.R_OK | os.W_OK | os.X_OK)
-        if not nearest.is_dir():
+        is_foreign = nearest == path and os.geteuid() not in (0, path.stat().st_uid)
+        if name == "desk" and (is_foreign or not is_writable):
+            yield warn(f"The desk gets no keys unless this user owns {path}. Or set folders.desk.")
+        elif not nearest.is_dir():
             yield fail(f"{nearest} is not a folder. Remove it, or set folders.{name}.")
         elif is_writable and nearest == path:
             yield ok(f"{path} is writable.")

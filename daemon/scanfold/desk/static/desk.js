@@ -30,7 +30,7 @@ async function showPreview(card) {
   preview.replaceChildren(element(html));
   preview.removeAttribute("aria-busy");
   preview.scrollTop = 0;
-  markField(document.activeElement.name);
+  markField(document.activeElement.name ?? current.querySelector(".guess [name]")?.name);
   const next = cards()[cards().indexOf(current) + 1];
   if (next) new Image().src = element(await fetchPreview(next)).querySelector("img")?.getAttribute("src") ?? "";
 }
@@ -107,7 +107,39 @@ document.addEventListener("input", ({ target }) => {
   if (target.closest(".fields")) (target.closest(".card") ?? target.form).classList.add("changed");
 });
 
+// While one of these fields has the focus, a click on the page fills it, which saves the typing.
+const amount = ({ word }) => word.match(/-?\d([\d.,']*\d)?/)?.[0];
+const FROM_PAGE = {
+  sender: ({ line }) => line,
+  number: ({ word }) => word.replace(/^.*[:#]|[.,;]$/g, ""),
+  total: amount,
+  net: amount,
+  tax: amount,
+};
+
+function fieldToFill(event) {
+  const input = document.activeElement;
+  return event.target.closest(".picture") && input.matches(".fields input:read-write") && FROM_PAGE[input.name] && input;
+}
+
+async function fill(input, picture, { clientX, clientY }) {
+  const box = picture.getBoundingClientRect();
+  const scale = picture.querySelector("svg").viewBox.baseVal.width / box.width;
+  const [x, y] = [clientX - box.left, clientY - box.top].map((length) => Math.round(length * scale));
+  const answer = await fetch(`${picture.querySelector("img").src}/text?x=${x}&y=${y}`);
+  const text = answer.ok && FROM_PAGE[input.name](await answer.json());
+  if (!text) return;
+  input.value = text;
+  input.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+document.addEventListener("mousedown", (event) => {
+  if (fieldToFill(event)) event.preventDefault(); // the field keeps the focus
+});
+
 document.addEventListener("click", (event) => {
+  const input = fieldToFill(event);
+  if (input) return fill(input, event.target.closest(".picture"), event);
   const name = event.target.closest("[data-field]")?.dataset.field;
   if (!name || !document.querySelector(`.place[data-field="${name}"]`)) return;
   event.preventDefault();
@@ -152,7 +184,7 @@ document.addEventListener("keydown", (event) => {
   else if ((key === "k" || key === "ArrowUp") && cards().length) move(card ?? current, -1);
   else if (!card || event.repeat || (key === "Enter" && target !== card)) return;
   else if (key === "e") {
-    const input = card.querySelector(".field input, .field select");
+    const input = card.querySelector(".guess :is(input, select)") ?? card.querySelector(".field input");
     input?.focus();
     input?.select?.();
   } else {

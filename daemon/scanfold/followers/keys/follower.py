@@ -6,8 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+import structlog
+
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
+from scanfold.disk.names import spelt
 from scanfold.disk.permissions import Permissions
 from scanfold.errors import TroubleError
 from scanfold.followers.keys import records
@@ -21,6 +24,8 @@ from scanfold.troubles import explain
 
 DAY, GRACE = 86400, 3600  # seconds until a key is replaced, and for which it works after that
 ROUND_SECONDS, SLOWEST_ROUND = 3.0, 50.0  # between looks at the folders
+
+log = structlog.get_logger()
 
 
 class KeysFollower:
@@ -41,6 +46,9 @@ class KeysFollower:
         self._state = config.folder("state")
         self._top = config.folder(DESK)
         self._url = url
+        # Some shares cannot hold a key. That makes no daemon unhealthy whose desk was never opened
+        # to the office, so it is then only logged.
+        self._is_relied_on = config.desk.url is not None
         self._calendar = calendar
         self._folders = OutputFolders(config, may_learn_mounts=False)
         self._barriers = Barriers(config, self._folders)
@@ -58,11 +66,16 @@ class KeysFollower:
             end = self._journal.end()
             if in_full or self._pace.is_due(is_urgent=end != self._journal_end):
                 self._journal_end, began = end, time.thread_time()
-                self._troubles = self.renew()
+                self._note(self.renew())
                 self._pace.note_round(time.thread_time() - began)
 
         await self._folders.run(DESK, "", look, subject="keys")
-        return self._troubles
+        return self._troubles if self._is_relied_on else set()
+
+    def _note(self, troubles: set[Message]) -> None:
+        for trouble in () if self._is_relied_on else troubles - self._troubles:
+            log.warning("no key for the desk", why=spelt(str(trouble)))
+        self._troubles = troubles
 
     def renew(self) -> set[Message]:
         """Give each folder a key that is valid and less than a day old. This blocks."""
