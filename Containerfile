@@ -11,6 +11,11 @@ COPY daemon daemon
 RUN /usr/bin/python3 -m venv /opt/scanfold \
     && /opt/scanfold/bin/pip install --no-cache-dir '.[notify]' \
     && make --silent --eval 'packages: ; @echo $(LANGUAGES)' packages > languages.txt
+# Only the build needs pip and setuptools. PyMuPDF brings C headers, and a layout analysis with its
+# models, which it loads only when asked. scanfold never asks.
+RUN /opt/scanfold/bin/pip uninstall --yes networkx pymupdf-layout pymupdf4llm setuptools pip \
+    && rm -rf /opt/scanfold/lib/python3*/site-packages/pymupdf/layout \
+        /opt/scanfold/lib/python3*/site-packages/pymupdf/mupdf-devel
 
 FROM ${BASE}
 COPY --from=build /source/languages.txt /usr/share/scanfold/languages.txt

@@ -13,13 +13,15 @@ services:
       UMASK: "007"
       TZ: Europe/Berlin
       SCANFOLD_CONFIG: /etc/scanfold/config.yaml
-      # To open the desk to the office: these two, `ports`, and no `network_mode`.
-      # SCANFOLD_DESK__LISTEN: 0.0.0.0:8742
-      # SCANFOLD_DESK__URL: http://nas.example:8742
+    # To open the desk to the office:
+    #   1. In container/config.yaml, remove the # from the `desk` lines, and set `url`.
+    #   2. Remove the # from `ports` below, and delete the line `network_mode: none`.
+    #   3. Run: docker compose up -d
+    #   4. On the share, open desk/Open.html.
     # ports: ["8742:8742"]
+    network_mode: none          # notices and metrics need the network too
     restart: unless-stopped
     stop_grace_period: 20s      # a stop takes up to 15 s
-    network_mode: none          # remove this for the desk, notices or metrics
     read_only: true
     tmpfs:
       - /tmp:mode=1777
