@@ -120,3 +120,8 @@ def test_a_label_is_read_whole(lines):
 
 def test_a_date_of_unknown_order_is_offered_as_a_guess():
     assert read(paper(["Date: 03/04/2024", "Total $20.00"])).guesses.date.value == "2024-03-04"
+
+
+def test_the_full_name_of_taiwans_era_belongs_to_the_date():
+    lines = ["發文日期:中華民國109年10月5日", "依據本中心109年8月26日函"]
+    assert value("date", *lines) == "2020-10-05"

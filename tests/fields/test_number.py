@@ -47,3 +47,8 @@ def test_a_doubted_number_is_a_guess_unless_it_is_printed_twice():
 
 def test_a_number_may_stand_below_its_label():
     assert value("number", "Customer number\tInvoice number", "10234\tA-4711") == "A-4711"
+
+
+@pytest.mark.parametrize(("code", "sure"), [("481700", "481700"), ("RE23-7001", None)])
+def test_in_a_layer_that_mixes_alphabets_only_plain_digits_are_sure(code, sure):
+    assert value("number", "Inv\u03bfice copy", f"Invoice no. {code}") == sure

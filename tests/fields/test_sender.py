@@ -112,3 +112,24 @@ def test_a_rule_matches_an_account_in_the_footer():
     footer = "Sparkasse Leipzig, IBAN DE89 3704 0044 0532 0130 00"
     senders = {"Alder": ["DE89370400440532013000"]}
     assert value("sender", *LETTERHEAD, *[""] * 12, footer, senders=senders) == "Alder"
+
+
+@pytest.mark.parametrize(
+    ("head", "name"),
+    [
+        (["Relais Total Oulmes", "Autoroute du Sud", "15000 Exemple"], "Relais Total Oulmes"),
+        (["Mr. Noodle", "3 Mill Lane"], "Mr. Noodle"),
+        (["tan wei", "ALDER ENTERPRISE", "(JM0123456)", "3 Mill Lane"], "ALDER ENTERPRISE"),
+    ],
+)
+def test_a_receipt_is_headed_by_its_shop(head, name):
+    assert value("sender", *head, "05.03.2024 12:30", "Total 9.00", "Carte bancaire 9.00") == name
+
+
+def test_a_company_in_a_chinese_sentence_is_no_name():
+    lines = ["充值凭证", "2024-03-05 12:30", "金额 20.00", "您可向青禾公司索取发票"]
+    assert value("sender", *lines) is None
+
+
+def test_the_firm_on_a_form_is_not_sure_to_be_its_sender():
+    assert value("sender", *LETTERHEAD, "APPLICATION FORM", "Please print", "First name") is None

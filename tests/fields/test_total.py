@@ -106,3 +106,8 @@ def test_an_open_total_is_offered_as_a_guess():
 )
 def test_net_and_tax_need_the_sums_or_the_rate(lines, net):
     assert value("net", *lines) == net
+
+
+def test_the_tax_that_a_total_includes_is_not_the_total():
+    lines = ["Cake\t20.00", "Tea\t2.00", "Total\t22.00", "Total includes GST 10%\t2.00"]
+    assert value("total", *lines) == "22.00"

@@ -34,6 +34,7 @@ AMOUNT = re.compile(
     r"(?:(?: ?[.,] ?|€)(?P<cents>[0-9]{2})|[.,](?P<mils>[0-9]{3}))?"
     r"(?![0-9]|[.,:/'-][0-9]|\s?[%年月日년월일])"
 )
+SPACED_DATE = re.compile(r"\b(?:19|20)[0-9]{2}\. [0-9]{1,2}\. [0-9]{1,2}\b")  # as Korea writes it
 MINUS = re.compile(rf"(?:(?:^|[\s:$€£¥₩{SQUARE}]|[A-Z]{{2}})[-−–]|[△▲])(?:[A-Z$€£¥₩]{{1,3}} ?)?$")
 BRACKETS = re.compile(r"\([$€£]?\)")
 SIGN_REACH = 4  # characters between a number and the far end of its currency sign
@@ -56,7 +57,12 @@ class Amount:
 
 def amounts_on(sheet: Sheet) -> Iterator[Amount]:
     """Yield the numbers that are no date, time, percentage or code, from top to bottom."""
-    matches = [(cell, it) for cell in sheet.cells for it in AMOUNT.finditer(cell.text) if it[0]]
+    matches = [
+        (cell, match)
+        for cell in sheet.cells
+        for match in AMOUNT.finditer(SPACED_DATE.sub(lambda date: " " * len(date[0]), cell.text))
+        if match[0]
+    ]
     has_cents = sum(bool(match["cents"]) for _, match in matches) >= CENTS_ARE_USUAL
     money = currencies_in(sheet.text)
     has_mils = bool(money) and money <= set(THOUSANDTHS.split())

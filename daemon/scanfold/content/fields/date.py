@@ -102,7 +102,6 @@ def _candidate(
         in_range=is_in_range,
         in_table=label.side != "beside" and dated.intersection(neighbours),
         later_page=sheet.number > 1,
-        doubted=sheet.is_doubted(place),
         unproven=len(days) > 1 or is_other,
     )
 

@@ -18,7 +18,8 @@ from scanfold.content.fields.layout import Cell
 from scanfold.field_values import FieldValue
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.yaml")
-SURE = 0.8  # the belief from which a value is given as a field
+SURE = 0.8  # the belief from which a value is a field; bench/fields.py --validate measures it
+SURE_BY_FIELD = {"sender": 0.85}  # it is the field that is most often wrong
 WORTH_A_GUESS = 0.03  # below this belief, a value is not even offered
 
 
@@ -40,6 +41,7 @@ class Choice(NamedTuple):
     found: FieldValue | None = None
     is_sure: bool = False
     ranked: tuple[Candidate, ...] = ()
+    belief: float = 0
 
     @property
     def value(self) -> str | None:
@@ -65,7 +67,8 @@ def choose(
         x0, y0, x1, y1 = (round(edge, 1) for edge in best.place.box)
         page, box = best.place.page, (x0, y0, x1, y1)
     found = FieldValue(value=best.value, from_="page", page=page, box=box)
-    return Choice(found, belief >= SURE and not best.is_unproven, ranked)
+    is_sure = belief >= SURE_BY_FIELD.get(field, SURE) and not best.is_unproven
+    return Choice(found, is_sure, ranked, belief)
 
 
 @cache

@@ -39,7 +39,7 @@ def types_of(sheets: Sequence[Sheet], amounts: Sequence[Amount]) -> Iterator[Can
             only_cited=kind == "invoice" and is_citing,
             salutation=kind == "letter" and first.has("salutation"),
             closing=kind == "letter" and any(sheet.has("closing") for sheet in sheets),
-            letter_with_sums=kind == "letter" and has_sums,
+            letter_is_bill=kind == "letter" and (has_sums or is_citing),
         )
         if candidate.evidence:
             yield candidate

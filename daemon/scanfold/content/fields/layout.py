@@ -29,6 +29,10 @@ TIME = re.compile(r"(?<![0-9])[0-2]?[0-9] ?: ?[0-5][0-9]|[0-9][時시]")
 MIXED_ALPHABETS = re.compile("[A-Za-z][\u0370-\u0e7f]|[\u0370-\u0e7f][A-Za-z]|[0-9][\u0600-\u0e7f]")
 # A label begins after the code before it, but not after a price or a percentage.
 EARLIER_VALUE = re.compile(r".*[0-9][^\s%]*(?<![.,][0-9]{2})\s(?!%)")
+IN_WORDS = re.compile(  # an amount that is spelt out between its label and its figures
+    r"(?:일?금 ?)?[일이삼사오육칠팔구십백천만억][일이삼사오육칠팔구십백천만억 ]+원 ?정?"
+    r"|[零壹贰貳叁參肆伍陆陸柒捌玖拾佰仟万萬亿億圆圓元角分整]{3,}"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +118,8 @@ class Sheet:
 
         Words with none of the wanted meanings are no label, but hide those further to the left.
         """
-        before, passed = cell.text[:start], ""
-        left = [other.text for other in reversed(self.row(cell)[0])]
+        before, passed = IN_WORDS.sub("", cell.text[:start]), ""
+        left = [IN_WORDS.sub("", other.text) for other in reversed(self.row(cell)[0])]
         for at, text in enumerate([EARLIER_VALUE.sub("", before), before, *left]):
             if (found := _label(text, cell)).has(*wanted):
                 return found._replace(side="further" if digits_of(passed) else "beside")

@@ -47,7 +47,9 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
             is_label = is_whole and not is_cited
             place = cell.part(*match.span())
             is_repeated = len(text) > SHORT and squeezed(sheet.text).count(squeezed(text)) > 1
-            is_doubted = not is_repeated and (is_garbled or sheet.is_doubted(place, disputed=True))
+            # Even a bad layer gets plain digits right, unless a till printed them.
+            is_risky = is_garbled and (sheet.is_slip or not text.isdecimal())
+            is_doubted = not is_repeated and (is_risky or sheet.is_doubted(place, disputed=True))
             yield Candidate(
                 text.replace(" - ", "-"),
                 place,

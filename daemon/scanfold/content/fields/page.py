@@ -30,7 +30,8 @@ class Pages:
         self.sums = Sums(sheets)
         self._type = choose("type", types_of(sheets, self.sums.amounts))
         # A brand and the name of its company support each other.
-        self.sender = choose("sender", senders_on(sheets[0], self._parties), are_one_name)
+        senders = senders_on(sheets[0], self._parties, self._type.value)
+        self.sender = choose("sender", senders, are_one_name)
         self._home = self._senders_cells()
         ibans = [
             iban

@@ -26,11 +26,11 @@ class Sums:
 
     def __init__(self, sheets: Sequence[Sheet]) -> None:
         self.amounts = [amount for sheet in sheets for amount in amounts_on(sheet)]
-        self._roles = {amount: self._role(amount) for amount in self.amounts}
         self._values = dict.fromkeys(amount.value for amount in self.amounts if amount.value)
-        self._taxes = {amount.value for amount, role in self._roles.items() if role == "tax"}
         rates = (rate for sheet in sheets if sheet.has("tax") for rate in RATE.findall(sheet.text))
         self._rates = {Decimal(rate.replace(",", ".")) / 100 for rate in rates}
+        self._roles = {amount: self._role(amount) for amount in self.amounts}
+        self._taxes = {amount.value for amount, role in self._roles.items() if role == "tax"}
         # Each amount with each other that is small enough to be its tax
         pairs = combinations(sorted([*self._values][-MOST_PAIRED:], reverse=True), 2)
         self._pairs = [(net, tax) for net, tax in pairs if 3 * tax < net]
@@ -98,6 +98,7 @@ class Sums:
             is_sum = any(map(self._column_adds_up, same[-3:]))
             is_confirmed = is_sum or value in gross_of.values() or value in due_for.values()
             is_doubted = all(amount.sheet.is_doubted(amount.place) for amount in same)
+            is_lone = len(same) == 1 and roles == {"loose"}  # a loose label alone is too little
             yield Candidate(
                 max((str(amount.value) for amount in same), key=len),
                 (labelled or same)[-1].place,
@@ -117,7 +118,7 @@ class Sums:
                 rounded_later=any(_rounds_to(value, amount.value) for amount in later),
                 larger_total=any(amount.value > value + ROUNDING for amount in totals),
                 bare_number=value not in money,
-                unproven=(is_doubted and not is_confirmed) or kind in NO_BILLS,
+                unproven=((is_doubted or is_lone) and not is_confirmed) or kind in NO_BILLS,
             )
 
     def _role(self, amount: Amount) -> str | None:
@@ -125,7 +126,8 @@ class Sums:
         label = amount.label
         if label.has("change", "part"):
             return "change" if label.has("change") and label.side == "beside" else "part"
-        if label.has("tax") and not (label.has("including") and label.has("total")):
+        is_gross = label.has("including") and label.has("total")
+        if label.has("tax") and (not is_gross or self._is_included_tax(amount.value)):
             return "tax"
         if label.side in (None, "column"):
             return None
@@ -138,6 +140,10 @@ class Sums:
         if label.is_whole and label.has("final", "including"):
             return "final"
         return "total" if label.is_whole and label.side != "above" else "loose"
+
+    def _is_included_tax(self, tax: Decimal) -> bool:
+        """Whether it is the tax in another amount. "Total includes GST" may label either."""
+        return any(_fits_rate(gross - tax, tax, self._rates) for gross in self._values)
 
     def _cash_less_change(self) -> Iterator[tuple[Decimal, Decimal]]:
         """Yield the cash that was handed over, and what was due."""

@@ -1,89 +1,87 @@
 # How much each piece of evidence speaks for a candidate; evidence.py says how they are added up.
 # The first number was set by hand. A second one, which is then used, was fitted by bench/fields.py.
 date:
-  any: [-1, -0.3]
+  any: [-1, -0.5]
   named: [3, 3.0]  # as "Invoice date"
   labelled: [3, 3.1]  # as "Date"
-  aside: [0.5, 0.6]  # as "Printed on" or "Order date"
-  other_label: [-4, -3.5]
-  unknown_label: [-1, -0.7]  # as "Date of the meeting"
-  opens_contract: [5, 5.1]
+  aside: [0.5, 0.7]  # as "Printed on" or "Order date"
+  other_label: [-4, -3.7]
+  unknown_label: [-1, -0.8]  # as "Date of the meeting"
+  opens_contract: [5, 5.0]
   alone: [1.5, 1.5]  # with no label, or after a place
-  with_time: [1.5, 2.1]
+  with_time: [1.5, 1.8]
   in_head: [1, 1.4]
-  first: [1, 1.2]
-  only: [1.5, 1.6]
-  repeated: [0.5, 0.2]
-  on_slip: [1, 1.6]
+  first: [1, 1.4]
+  only: [1.5, 1.5]
+  repeated: [0.5, 0.4]
+  on_slip: [1, 1.4]
   in_sentence: [-3, -3.0]
-  in_range: [-4, -3.5]
-  in_table: [-1.5, -1.4]
+  in_range: [-4, -3.8]
+  in_table: [-1.5, -1.5]
   later_page: [-2, -2.0]
-  doubted: [-1, -0.8]
 number:
-  any: [-2, -1.9]
+  any: [-2, -1.8]
   says_number: [2, 1.3]
-  names_document: [3, 2.5]  # as "Receipt" or "Our ref"
-  names_invoice: [2.5, 1.7]
+  names_document: [3, 2.6]  # as "Receipt" or "Our ref"
+  names_invoice: [2.5, 2.0]
   official: [5, 5.0]
-  bare_on_bill: [1.5, 1.4]  # as "No." on an invoice or a receipt
+  bare_on_bill: [1.5, 1.5]  # as "No." on an invoice or a receipt
   aside: [-0.5, -0.3]  # as "Order no."
-  unknown_label: [-1, -0.9]
+  unknown_label: [-1, -0.8]
   label_above: [-1, -0.9]
   after_other_value: [-3, -3.0]
   words_follow: [-2, -2.0]
   short: [-2, -2.1]
-  repeated: [1, 1.0]
-  in_head: [0.5, 0.9]
-  later_page: [-2, -2.1]
+  repeated: [1, 0.9]
+  in_head: [0.5, 0.7]
+  later_page: [-2, -2.0]
 total:
   any: [-3, -2.3]
-  total_label: [4, 4.4]
-  final_label: [2, 2.0]  # as "Amount due"
-  loose_label: [2, 1.7]  # as "Amount", or "Total" among words that we do not know
-  paid: [1.5, 2.0]
-  only_a_part: [-1.5, -1.2]
+  total_label: [4, 4.1]
+  final_label: [2, 2.2]  # as "Amount due"
+  loose_label: [2, 2.0]  # as "Amount", or "Total" among words that we do not know
+  paid: [1.5, 1.6]
+  only_a_part: [-1.5, -1.1]
   net_plus_tax: [2, 1.9]
-  column_sum: [1.5, 1.9]
-  cash_less_change: [2.5, 2.1]
+  column_sum: [1.5, 2.0]
+  cash_less_change: [2.5, 2.5]
   handed_over: [-3, -3.0]
   tax_is_added: [-2, -2.0]
   largest: [1.5, 1.9]
-  repeated: [1, 1.5]
-  large_print: [0.5, 0.7]
-  rounded_later: [-4, -4.0]
-  larger_total: [-1, -1.3]
-  bare_number: [-1.5, -1.8]
+  repeated: [1, 1.4]
+  large_print: [0.5, 0.8]
+  rounded_later: [-4, -3.8]
+  larger_total: [-1, -1.2]
+  bare_number: [-1.5, -1.7]
 sender:
-  any: [-4, -3.2]
-  labelled: [6, 5.5]
-  legal_form: [3, 2.1]
-  kind_of_business: [1.5, 2.0]
-  fits_domain: [2.5, 3.2]
-  in_head: [2, 1.8]
-  heads_slip: [2, 3.4]
-  heads_page: [1.5, 0.4]
+  any: [-4, -3.4]
+  labelled: [6, 5.9]
+  legal_form: [3, 2.2]
+  kind_of_business: [1.5, 1.9]
+  fits_domain: [2.5, 2.7]
+  in_head: [2, 2.6]
+  heads_slip: [2, 2.5]
+  heads_page: [1.5, 0.6]
   registered: [2.5, 2.0]  # its number in the register follows
   firm_heads: [1.5, 0.7]
-  firm_in_foot: [1.5, 2.2]
-  address_in_line: [2, 1.8]
+  firm_in_foot: [1.5, 1.5]
+  address_in_line: [2, 2.0]
   return_address: [3.5, 3.5]  # in one small line, for the envelope's window
-  address_below: [1, 0.7]
-  address_next: [1, 1.4]
-  repeated: [1, 1.0]
-  signs: [3, 3.0]
+  address_below: [1, 1.2]
+  repeated: [1, 1.3]
+  signs: [3.5, 3.5]
   other_party: [3.5, 3.5]  # a firm on a Chinese, Japanese or Korean page that is addressed to another
-  in_window: [-2.5, -2.5]
+  in_window: [-2.5, -2.1]
   named_as_addressee: [-4, -4.0]
-  within_address: [-2, -1.9]
+  within_address: [-2, -2.0]
   payees_bank: [-3, -3.0]
-  beside_figures: [-2, -2.0]
+  beside_figures: [-2, -1.8]
   is_address: [-3.5, -3.5]
-  label_words: [-3, -2.9]
-  only_known_words: [-3, -3.0]
+  label_words: [-3, -3.0]
+  only_known_words: [-3, -3.1]
   sentence: [-2, -2.0]
-  misread: [-2, -2.4]
-  very_short: [-1.5, -1.6]
+  misread: [-2, -2.2]
+  very_short: [-1.5, -1.4]
 type:
   any: [-3]
   title: [4.5]
@@ -99,7 +97,7 @@ type:
   only_cited: [-8]
   salutation: [5]
   closing: [2]
-  letter_with_sums: [-3]
+  letter_is_bill: [-3]  # it has sums, or the title of a reminder or a credit note
 tax:
   any: [-3]
   labelled: [2.5]
