@@ -79,7 +79,7 @@ def test_sheets_always_cut_and_a_dropped_back_is_listed_with_its_front(make_offi
 
 
 def test_only_the_documents_beside_a_doubtful_gap_are_doubted(make_office, monkeypatch):
-    believing(monkeypatch, 0.99, 0.01, 0.6, 0.99, 0.4, 0.99)
+    believing(monkeypatch, 0.99, 0.01, 0.6, 0.99, 0.2, 0.99)
     assert parts_of(make_office(pages=SPLIT), pdf_of(*[TERMS] * 7)) == {
         (1,): [],
         (2, 3): [("doubtful_split", 2)],

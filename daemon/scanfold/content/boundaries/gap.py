@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-CUT = 0.5  # the belief from which cutting is the better choice
+CUT = 0.35  # the belief from which we cut; it is under half, as a missing cut hides a document
 NO_DOUBT = 0.85  # the belief, for a cut or against one, from which nobody is asked
 SURE = 0.95  # the belief from which we warn although nobody has asked us to split
 
@@ -23,7 +23,7 @@ class Gap:
 
     @property
     def is_cut(self) -> bool:
-        """Whether a new document is likelier than not."""
+        """Whether cutting is the better choice."""
         return self.belief >= CUT
 
     @property
