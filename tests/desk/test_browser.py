@@ -64,7 +64,9 @@ def is_alive(process):
 def browser():
     with sync_playwright() as playwright:
         path = shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", "--disable-gpu"]
+        )
         yield browser
         browser.close()
 
@@ -76,9 +78,12 @@ class Person:
         self._desk, self._user, self._copy = desk, user, scratch / f"{user}.html"
         self.tab = browser.new_page(viewport=WIDE)
         self.tab.set_default_timeout(PATIENCE * 1000)
+        # Thumbnails are most of what a page costs. They are asked for by `get` instead.
+        session = self.tab.context.new_cdp_session(self.tab)
+        session.send("Network.enable")
+        session.send("Network.setBlockedURLs", {"urls": ["*small=1"]})
         self.faults = []
         self.tab.on("pageerror", self.faults.append)
-        self.tab.on("dialog", lambda dialog: dialog.accept())
 
     def open(self, folder=""):
         self._copy.write_text(read_as(self._user, self._desk.open_file(folder)))

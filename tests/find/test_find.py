@@ -60,7 +60,7 @@ def test_what_a_word_matches(tmp_path, word, marked, exact):
     with database.opened(tmp_path) as catalogue:
         catalogue.index.set_pages(1, [PageWords.of(TEXT)])
         wanted = forms.wanted(catalogue.index, [word])
-        results = query.search(catalogue.index, wanted, {1})
+        results = list(query.search(catalogue.index, wanted, {1}))
     assert [hit.exact for hit in results] == ([exact] if marked else [])
     if marked:
         assert f"«{marked}»" in snippet(TEXT, wanted)

@@ -1,7 +1,10 @@
 """Answering a query. Its words are text, and never FTS5's syntax."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from operator import floordiv
 from typing import NamedTuple
 
 from scanfold.catalogue.forms import Phrase, Wanted, quoted
@@ -23,43 +26,52 @@ class Hit(NamedTuple):
         return max(1, self.row % PAGES_A_DOCUMENT)
 
 
-def search(index: Index, words: Sequence[Wanted], among: set[int]) -> list[Hit]:
-    """Return the documents `among` some that hold all the words: the exact and best first."""
-    scores: dict[int, float] = defaultdict(float)  # by page
+def search(index: Index, words: Sequence[Wanted], among: set[int]) -> Iterator[Hit]:
+    """Yield the documents `among` some that hold all the words: the exact and best first.
+
+    A word may be on every page, so no loop in Python runs over all of a word's pages.
+    """
+    scores: Counter[int] = Counter()  # by page; one with more of the words comes first
+    relevance: dict[int, float] = defaultdict(float)
     documents = set(among)
     exact = set(documents)
     for word in words:
-        pages = _pages(index, word.exact)
+        pages, ranks = _pages(index, word.exact)
         holding = _documents_of(pages)
         exact &= holding
-        near = dict.fromkeys(word.near_pages, 0.0) or _pages(index, word.near)
-        for row, score in near.items():
-            if row // PAGES_A_DOCUMENT not in holding:
-                pages[row] = score
-        documents &= _documents_of(pages)
-        for row, score in pages.items():
-            scores[row] += 1 + score / (1 + score)  # a page with more of the words comes first
-    for row in scores:
-        if row % PAGES_A_DOCUMENT == NAME_PAGE:
-            scores[row] /= 2  # a page that holds the words is a better hit than the name
-    best: dict[int, int] = {}
-    for row in sorted(scores, key=scores.__getitem__, reverse=True):
-        if row // PAGES_A_DOCUMENT in documents:
-            best.setdefault(row // PAGES_A_DOCUMENT, row)
-    hits = [Hit(document, row, document in exact) for document, row in best.items()]
-    return sorted(hits, key=lambda hit: not hit.exact)
+        near, near_ranks = (word.near_pages, {}) if word.near_pages else _pages(index, word.near)
+        near = [row for row in near if row // PAGES_A_DOCUMENT not in holding]
+        documents &= holding | _documents_of(near)
+        scores.update(chain(pages, near))
+        for row, rank in (ranks | {row: near_ranks.get(row, 0) for row in near}).items():
+            relevance[row] += rank / (1 + rank)
+    totals: dict[int, float] = dict(scores)
+    for row, share in relevance.items():
+        totals[row] += share
+    for row in totals.keys() & {key * PAGES_A_DOCUMENT + NAME_PAGE for key in documents}:
+        totals[row] /= 2  # a page that holds the words is a better hit than the name
+    best_first = sorted(totals, key=totals.__getitem__, reverse=True)
+    for is_exact, left in ((True, documents & exact), (False, documents - exact)):
+        for row in best_first:
+            if not left:
+                break
+            if row // PAGES_A_DOCUMENT in left:
+                left.remove(row // PAGES_A_DOCUMENT)
+                yield Hit(row // PAGES_A_DOCUMENT, row, is_exact)
 
 
 def _documents_of(rows: Iterable[int]) -> set[int]:
-    return {row // PAGES_A_DOCUMENT for row in rows}
+    return set(map(floordiv, rows, repeat(PAGES_A_DOCUMENT)))
 
 
-def _pages(index: Index, phrases: Sequence[Phrase]) -> dict[int, float]:
-    """Return the score of each page that holds one of the phrases."""
+def _pages(index: Index, phrases: Sequence[Phrase]) -> tuple[Sequence[int], dict[int, float]]:
+    """Return the pages that hold one of the phrases, and their ranks unless they are too many."""
     if not phrases:
-        return {}
+        return [], {}
     match = " OR ".join(map(quoted, phrases))
-    rows = dict(index.sql("SELECT rowid, 0 FROM terms WHERE terms MATCH ?", [match]))
+    query = "SELECT group_concat(rowid) FROM terms WHERE terms MATCH ?"
+    rows = json.loads(f"[{index.sql(query, [match]).fetchone()[0] or ''}]")
     if len(rows) > COMMON:
-        return rows
-    return dict(index.sql("SELECT rowid, -bm25(terms) FROM terms WHERE terms MATCH ?", [match]))
+        return rows, {}
+    query = "SELECT rowid, -bm25(terms) FROM terms WHERE terms MATCH ?"
+    return rows, dict(index.sql(query, [match]))

@@ -14,9 +14,11 @@ from scanfold.desk.shown import path_of
 from scanfold.desk.tasks import WriteSpreadsheet
 from scanfold.desk.visit import RefusedError, Visit, download
 from scanfold.desk.workers import LARGE_PICTURE
+from scanfold.field_values import Fields
 from scanfold.tools.export import NEEDED, InvoiceList, invoice_list
 from scanfold.workers.executor import LostError
 
+NO_GUESSES = Fields()
 MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "csv": "text/csv",
@@ -74,6 +76,8 @@ def _first_day(visit: Visit) -> datetime.date:
 def _invoices(visit: Visit, first: datetime.date) -> InvoiceList:
     invoices = invoice_list(visit.site.updater, f"{first:%Y-%m}", visit.rights.may_read)
     for line in invoices.lines:
-        if line.row.report_spot and not visit.rights.checked(*line.row.report_spot):
+        report, spot = line.report, line.row.report_spot
+        adds_words = report and (report.status != "ok" or report.guesses != NO_GUESSES)
+        if adds_words and spot and not visit.rights.checked(*spot):
             line.report = None
     return invoices

@@ -1,6 +1,7 @@
 """The desk's process, which service/desk.py starts with a listening socket and a channel."""
 
 import asyncio
+import gc
 import os
 import pickle
 import resource
@@ -56,6 +57,7 @@ def main() -> None:
     listener, channel = (socket.socket(fileno=int(number)) for number in sys.argv[1:])
     with channel.makefile("rb") as stream:
         config, url, scratch = pickle.load(stream)
+    gc.freeze()  # or each long list would have the collector walk all that was imported
     asyncio.run(serve(Site(config, url, scratch), listener, channel))
 
 
