@@ -7,20 +7,23 @@ import pickle
 import resource
 import socket
 import sys
+import time
 
 import uvicorn
 
 from scanfold import logs
 from scanfold.desk.app import application
 from scanfold.desk.site import Site
+from scanfold.service.desk import RESTING
 
 BEAT_SECONDS = 5  # between signs of life to the supervisor
+REST_SECONDS = 300  # with no request; then the process ends, and the next browser starts another
 MOST_CONNECTIONS = 200
 NICENESS = 2  # scans go first
 
 
 async def serve(site: Site, listener: socket.socket, channel: socket.socket) -> None:
-    """Answer browsers for as long as the supervisor is there."""
+    """Answer browsers until none has come for a while, or the supervisor has gone."""
     desk = site.config.desk
     settings = uvicorn.Config(
         application(site),
@@ -40,12 +43,17 @@ async def serve(site: Site, listener: socket.socket, channel: socket.socket) -> 
     asyncio.get_running_loop().add_reader(channel, os._exit, 0)
     server = uvicorn.Server(settings)
     serving = asyncio.create_task(server.serve([listener]))
+    answered, last_used = 0, time.monotonic()
     while not serving.done():
         await asyncio.wait([serving], timeout=BEAT_SECONDS if server.started else 0.05)
         if server.started:
             channel.send(b".")
             site.workers.end_if_idle()
+            if server.server_state.connections or server.server_state.total_requests != answered:
+                answered, last_used = server.server_state.total_requests, time.monotonic()
+            server.should_exit |= time.monotonic() - last_used > REST_SECONDS
     serving.result()
+    channel.send(RESTING)
 
 
 def main() -> None:

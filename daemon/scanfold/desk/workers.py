@@ -1,6 +1,8 @@
 """The desk's own few workers, so that a picture never takes a worker from a scan."""
 
+import ctypes
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from scanfold.config import Config
@@ -45,3 +47,5 @@ class Workers:
         if self._pool and not self._running and time.monotonic() - self._last_used > IDLE_SECONDS:
             self._pool.close()
             self._pool = None
+            with suppress(AttributeError):  # only glibc has it; it returns what long lists took
+                ctypes.CDLL(None).malloc_trim(0)

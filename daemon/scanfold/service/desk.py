@@ -5,6 +5,7 @@ that nobody uses costs nothing, and a new process serves the same address as the
 """
 
 import asyncio
+import os
 import pickle
 import socket
 import subprocess
@@ -22,6 +23,7 @@ from scanfold.messages import Trouble
 from scanfold.threads import Call
 
 SILENT_SECONDS = 60  # a process that gives no sign of life for so long is killed
+RESTING = b"z"  # what a process says before it ends for want of requests
 WITHDRAW_SECONDS = 2  # that a stop waits for the keys' files to be removed
 
 log = structlog.get_logger()
@@ -67,7 +69,11 @@ class DeskKeeper:
         with suppress(TimeoutError, ConnectionError):
             async with asyncio.timeout(SILENT_SECONDS):
                 await _readable(self._channel)
-            if self._channel.recv(1024):
+            said = self._channel.recv(1024)
+            if RESTING in said:
+                self._end_process()
+                self._has_been_used = False
+            if said:
                 return
         log.warning("the desk has ended", status=self._end_process())
         raise TroubleError(Trouble.DESK_ENDED())
@@ -96,6 +102,7 @@ class DeskKeeper:
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
+                env=os.environ | {"MALLOC_ARENA_MAX": "1"},  # not a heap for each of its threads
                 start_new_session=True,  # Ctrl-C is for the supervisor, which then ends the desk
             )
         self._channel = ours
