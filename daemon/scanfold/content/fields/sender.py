@@ -17,7 +17,7 @@ from scanfold.content.fields.names import (
     legal_form,
     name_in,
 )
-from scanfold.content.fields.parties import POSTCODE, WINDOW, Parties, has_contact
+from scanfold.content.fields.parties import POSTCODE, WEB, WINDOW, Parties, has_contact
 from scanfold.content.fields.spelling import SQUARE_LETTER, count_letters, squeezed
 
 SIGNATURE = 9  # font sizes below a letter's closing, within which the firm signs
@@ -60,7 +60,7 @@ def senders_on(sheet: Sheet, parties: Parties, kind: str | None) -> Iterator[Can
             legal_form=is_firm,
             kind_of_business=not is_firm and name.has("body", "bank"),
             registered=_is_registered(sheet, cell, name),
-            fits_domain=any(_fits_domain(name, domain) for domain in domains),
+            fits_domain=not WEB.search(name.text) and any(_fits_domain(name, it) for it in domains),
             in_head=is_high,
             heads_page=cell is first and not sheet.is_slip and cell not in parties.window,
             heads_slip=cell is first and sheet.is_slip,
