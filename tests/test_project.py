@@ -17,6 +17,8 @@ from tests.support.program import SCANFOLD
 
 UNIT = PROJECT / "systemd/scanfold.service"
 
+PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]
+
 
 def table_keys(page):
     return set(re.findall(r"^\| `(\w+)`", (PROJECT / "docs" / page).read_text(), re.MULTILINE))
@@ -32,14 +34,33 @@ def test_every_code_kind_and_field_has_its_line_in_the_docs():
     assert table_keys("report.md") >= set(Report.model_fields)
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_in_the_docs_lead_somewhere():
     links = [
-        page.parent / target
-        for page in [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        (page.parent / target if target else page, anchor)
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
     ]
     assert links
-    assert [link for link in links if not link.exists()] == []
+    assert [path for path, _ in links if not path.exists()] == []
+    assert [link for link in links if link[1] and link[1] not in anchors_of(link[0])] == []
+
+
+def test_each_config_example_in_the_docs_is_valid(tmp_path):
+    examples = [
+        example
+        for page in PAGES
+        for example in re.findall(r"(?s)```yaml\n(.*?)```", page.read_text())
+        if not example.startswith((" ", "services:"))  # those are parts of compose.yaml
+    ]
+    assert len(examples) > 10
+    for example in [*examples, (PROJECT / "container/config.yaml").read_text()]:
+        (tmp_path / "config.yaml").write_text(example)
+        load(tmp_path / "config.yaml")
 
 
 @pytest.mark.programs("systemd-analyze")
