@@ -95,13 +95,13 @@ _SUMMARIES = {
 }
 
 
-class Part(BaseModel):
+class ReportPart(BaseModel):
     """An immutable part of a report. The schema requires every field, since all are written."""
 
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
-class Source(Part):
+class Source(ReportPart):
     """The file as it arrived in the inbox."""
 
     name: str = Field(description="Path below the inbox")
@@ -116,7 +116,7 @@ class Source(Part):
     )
 
 
-class Output(Part):
+class Output(ReportPart):
     """The file that was delivered."""
 
     name: str = Field(description="Path below its folder")
@@ -128,7 +128,7 @@ class Output(Part):
     text_sha256: Digest | None = Field(default=None, description="Of the text file as written")
 
 
-class DoubtfulNumber(Part):
+class DoubtfulNumber(ReportPart):
     """A number that OCR may have misread, and where it is."""
 
     page: int
@@ -139,7 +139,7 @@ class DoubtfulNumber(Part):
     confidence: float
 
 
-class PageOcr(Part):
+class PageOcr(ReportPart):
     """What OCR read on one page."""
 
     script: str | None = Field(description="The main one; null if no letters were read")
@@ -150,7 +150,7 @@ class PageOcr(Part):
     seconds: float = 0
 
 
-class Origin(Part):
+class Origin(ReportPart):
     """One page of a source."""
 
     source: int = Field(ge=0, description="0 is `source`, and 1 the first of `other_sources`")
@@ -162,11 +162,14 @@ class Removed(Origin):
 
     why: WhyRemoved
     after: int | None = Field(
-        default=None, ge=0, description="In an edited document, how many pages stand before it"
+        default=None,
+        ge=0,
+        exclude_if=lambda after: after is None,
+        description="Only in an edited document: how many pages stand before it",
     )
 
 
-class Page(Part):
+class Page(ReportPart):
     """One page: its kind, the evidence for that, and the result of any OCR."""
 
     number: int
@@ -183,7 +186,7 @@ def with_page_number(message: str, old: int, new: int) -> str:
     return re.sub(rf"(?<=[Pp]age ){old}\b", str(new), message)
 
 
-class Concern(Part):
+class Concern(ReportPart):
     """One reason why a delivery has the status `review`."""
 
     code: ReviewCode
@@ -191,14 +194,14 @@ class Concern(Part):
     page: int | None = None
 
 
-class Error(Part):
+class Error(ReportPart):
     """Why a file failed. Each code has a line in docs/errors.md."""
 
     code: ErrorCode
     message: str
 
 
-class Superseded(Part):
+class Superseded(ReportPart):
     """The delivery of an earlier version of the file, which this one replaces."""
 
     name: str = Field(description="Path of the earlier delivery below its folder")
@@ -218,14 +221,14 @@ class EditKind(StrEnum):
     HAND_OVER = "hand_over"
 
 
-class Version(Part):
+class Version(ReportPart):
     """A document that an edit has replaced."""
 
     id: str
     sha256: Digest = Field(description="Of its file when it was edited, as originals/ keeps it")
 
 
-class Edited(Part):
+class Edited(ReportPart):
     """The last edit of a document, and all that the document was made from."""
 
     kind: EditKind
@@ -237,7 +240,7 @@ class Edited(Part):
     )
 
 
-class Report(Part):
+class Report(ReportPart):
     """What scanfold did to make one delivery."""
 
     schema_version: Literal[1] = 1

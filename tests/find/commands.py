@@ -61,9 +61,9 @@ def deliver(office, name, data):
 
 
 def visible(office):
-    """Every file under the root, but for the state folder's."""
+    """Every file under the root, but for the state folder's and the desk's."""
     files = (path.relative_to(office.root) for path in office.root.rglob("*") if path.is_file())
-    return sorted(str(file) for file in files if file.parts[0] != ".scanfold")
+    return sorted(str(file) for file in files if file.parts[0] not in (".scanfold", "desk"))
 
 
 def traces(office, word):

@@ -12,7 +12,7 @@ import pytest
 from scanfold.cli.forget import RETURNING, forget
 from scanfold.cli.retry import put_back
 from scanfold.errors import UsageError
-from scanfold.followers.forgetting import Request
+from scanfold.followers.forgetting import ForgetRequest
 from scanfold.state import layout
 from scanfold.state import status as state
 from scanfold.steps.work import CONVERTED
@@ -267,7 +267,7 @@ def test_the_read_pages_of_an_encrypted_file_go_when_its_work_is_cancelled(offic
     office.drop("a.pdf", data)
     office.wait(SETTLE)
     assert files_in(scratch)
-    Request(documents=[], sources=[sha256(data)]).leave(office.config.folder("state"))
+    ForgetRequest(documents=[], sources=[sha256(data)]).leave(office.config.folder("state"))
     office.follow("forgetting")
     assert files_in(scratch) == []
 

@@ -28,7 +28,7 @@ NUMERAL = re.compile("[〇零一二三四五六七八九十百千万萬亿億壹
 Phrase = tuple[str, ...]
 
 
-class Index(Protocol):
+class Vocabulary(Protocol):
     """What this module needs of the search index, which has the tables `terms` and `words`."""
 
     def sql(self, query: str, values: Sequence[Any], /) -> sqlite3.Cursor:
@@ -46,7 +46,7 @@ class Wanted(NamedTuple):
     near_pages: Sequence[int] = ()  # the rows that have those, if they are known already
 
 
-def wanted(index: Index, query: Sequence[str]) -> list[Wanted]:
+def wanted(index: Vocabulary, query: Sequence[str]) -> list[Wanted]:
     """Return the forms of each word. Words that were quoted together are a phrase."""
     words = [folded(readable(word)) for word in query]
     respelt: dict[Phrase, list[Phrase]] = {_phrase(word): [] for word in words}
@@ -88,7 +88,7 @@ def _respelt(words: Sequence[str]) -> Iterator[tuple[str, Phrase]]:
             yield word, phrase
 
 
-def _forms(index: Index, phrase: Phrase) -> Wanted:
+def _forms(index: Vocabulary, phrase: Phrase) -> Wanted:
     if len(phrase) in FUZZY_CHARACTERS and all(map(_is_cjk, phrase)):
         return _cjk_forms(index, phrase)
     word = phrase[0]
@@ -110,7 +110,7 @@ def _as_phrases(words: Iterable[str]) -> list[Phrase]:
     return [(word,) for word in sorted(words, key=len)[:MOST_FORMS]]
 
 
-def _cjk_forms(index: Index, phrase: Phrase) -> Wanted:
+def _cjk_forms(index: Vocabulary, phrase: Phrase) -> Wanted:
     """Find a Chinese, Japanese or Korean word's misreadings in the pages that have most of it.
 
     Those pages have to be read, because FTS5 has no wildcard for one term of a phrase.

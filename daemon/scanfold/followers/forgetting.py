@@ -28,7 +28,7 @@ from scanfold.threads import in_thread
 PATTERN = "forget-*.json"
 
 
-class Request(Record):
+class ForgetRequest(Record):
     """The checksums of what is to be forgotten."""
 
     format: int = 2
@@ -87,14 +87,14 @@ class Forgetting:
         troubles = []
         for path in await in_thread(lambda: sorted(self._state.glob(PATTERN))):
             try:
-                await self._carry_out(await in_thread(Request.read, path), path)
+                await self._carry_out(await in_thread(ForgetRequest.read, path), path)
             except NewerRecordError as error:
                 troubles.append(error.message)
             except DamageError as error:
                 await in_thread(damaged.set_aside, self._state, path, str(error))
         return troubles
 
-    async def _carry_out(self, request: Request, path: Path) -> None:
+    async def _carry_out(self, request: ForgetRequest, path: Path) -> None:
         async with self._scheduler.paused():
             for arrival in filter(request.cancels, self._store.arrivals):
                 await self._queue.cancel(arrival)
@@ -104,7 +104,7 @@ class Forgetting:
                 await in_thread(path.unlink)
 
 
-def carry_out(request: Request, store: Store, config: Config) -> bool:
+def carry_out(request: ForgetRequest, store: Store, config: Config) -> bool:
     """Remove the document from the arrivals and the journal. No job may run on what it cancels.
 
     Return False if that has to be done again, once the rest of the document's stack is out.
@@ -138,7 +138,7 @@ def carry_out(request: Request, store: Store, config: Config) -> bool:
     return is_done
 
 
-def _remove_memos(state: Path, request: Request) -> None:
+def _remove_memos(state: Path, request: ForgetRequest) -> None:
     """Take away what was learnt from the documents."""
     if learned.FILE.exists(state):
         with learned.opened(state) as memos:
@@ -164,7 +164,7 @@ def _remove_staged_files(config: Config, arrival: Arrival, documents: list[Docum
                 staging.remove_stage(folders[-1], label)
 
 
-def _remove_from_stack(store: Store, arrival: Arrival, request: Request) -> None:
+def _remove_from_stack(store: Store, arrival: Arrival, request: ForgetRequest) -> None:
     """Remove the document's name and its read pages from a stack's arrival.
 
     The snapshot stays, so that a longer version of the stack does not deliver the document again.

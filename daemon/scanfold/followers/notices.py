@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scanfold.config import Config
-from scanfold.followers.outbox import LISTED, Address, Outbox
+from scanfold.followers.outbox import LISTED, NoticeAddress, Outbox
 from scanfold.model import Entry
 from scanfold.state.journal import Cursor
 from scanfold.threads import in_thread
@@ -37,7 +37,7 @@ class Notices:
 
     def __init__(
         self,
-        address: Address,
+        address: NoticeAddress,
         outbox: Outbox,
         config: Config,
         cursor: Cursor,
@@ -80,7 +80,7 @@ class Notices:
         return digest
 
 
-def cursor_name(address: Address) -> str:
+def cursor_name(address: NoticeAddress) -> str:
     """Name an address by its place in the config, so that correcting its URL loses no notice."""
     return "notices-" + hashlib.sha256(address.where.encode()).hexdigest()[:12]
 

@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Address:
+class NoticeAddress:
     """One of `notify.urls`, in the general settings or in the first profile that has its list."""
 
     where: str  # names it in messages
@@ -30,7 +30,7 @@ class Address:
     hears_troubles: bool  # a profile's addresses do not
 
 
-def addresses(config: Config) -> Iterator[Address]:
+def addresses(config: Config) -> Iterator[NoticeAddress]:
     """Yield every address, once for each group of settings that it stands in."""
     owners: dict[Notify, str | None] = {}
     for name, settings in config.resolved.items():
@@ -38,7 +38,7 @@ def addresses(config: Config) -> Iterator[Address]:
     for notify, owner in owners.items():
         key = f"profiles.{owner}.notify.urls" if owner else "notify.urls"
         for number, url in enumerate(notify.urls, 1):
-            yield Address(
+            yield NoticeAddress(
                 where=f"entry {number} of {key}",
                 url=url,
                 settings=notify,

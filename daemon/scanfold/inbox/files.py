@@ -35,7 +35,7 @@ class QueuePosition(NamedTuple):
     seen: float
 
 
-class Comparison(Enum):
+class CopyComparison(Enum):
     """The result of comparing an inbox file with its arrival."""
 
     SAME = auto()
@@ -153,12 +153,12 @@ class InboxFiles:
         if access != place.access:
             self._arrivals.change_place(arrival, place, replace(place, access=access))
 
-    def compare(self, arrival: Arrival) -> Comparison:
+    def compare(self, arrival: Arrival) -> CopyComparison:
         """Check an arrival's file against its checksum."""
         with self._opened(arrival.path) as opened:
             return _compare(opened, arrival)
 
-    def remove(self, arrival: Arrival, has_other_name: bool) -> Comparison:
+    def remove(self, arrival: Arrival, has_other_name: bool) -> CopyComparison:
         """Delete a delivered file from the inbox, if it is unchanged and nobody is writing to it.
 
         The file is first renamed to a private name, so that no scanner can open it again, and only
@@ -170,17 +170,17 @@ class InboxFiles:
         with self._opened(arrival.path) as opened:
             folder = opened.folders[-1]
             if opened.stamp().links > arrival.stamp.links:
-                return Comparison.CHANGED
+                return CopyComparison.CHANGED
             if not opened.stamp().has_contents_of(arrival.stamp):
-                return Comparison.CHANGED
+                return CopyComparison.CHANGED
             if has_writer(opened.file.fileno()):
-                return Comparison.OPEN_FOR_WRITING
+                return CopyComparison.OPEN_FOR_WRITING
             opened.file.close()  # SMB renames no open file
             durable.rename(folder, name, folder, private)
             durable.sync(folder)
             with durable.open_regular(folder, private) as moved:
                 comparison = _compare(replace(opened, file=moved), arrival)
-            if comparison is not Comparison.SAME:
+            if comparison is not CopyComparison.SAME:
                 _put_back(folder, private, name)
                 return comparison
             if not has_other_name:
@@ -318,17 +318,17 @@ class InboxFiles:
             yield OpenFile(path, folders, file)
 
 
-def _compare(opened: OpenFile, arrival: Arrival) -> Comparison:
+def _compare(opened: OpenFile, arrival: Arrival) -> CopyComparison:
     """Compare a file with an arrival's checksum, and check that nobody wrote to it meanwhile."""
     if has_writer(opened.file.fileno()):
-        return Comparison.OPEN_FOR_WRITING
+        return CopyComparison.OPEN_FOR_WRITING
     before, is_same = opened.stamp(), opened.sha256() == arrival.sha256
     if has_writer(opened.file.fileno()):
-        return Comparison.OPEN_FOR_WRITING
+        return CopyComparison.OPEN_FOR_WRITING
     return (
-        Comparison.SAME
+        CopyComparison.SAME
         if is_same and opened.stamp().has_contents_of(before)
-        else Comparison.CHANGED
+        else CopyComparison.CHANGED
     )
 
 

@@ -12,7 +12,7 @@ from scanfold.disk.stamps import Stamp
 from scanfold.errors import DamageError
 from scanfold.inbox import rules
 from scanfold.inbox.actions import Actions
-from scanfold.inbox.files import Comparison, InboxFiles, QueuePosition
+from scanfold.inbox.files import CopyComparison, InboxFiles, QueuePosition
 from scanfold.messages import Waiting
 from scanfold.model import Arrival, ArrivalState, Event, Touch
 from scanfold.state.store import Store
@@ -79,10 +79,10 @@ class Handler:
         """Submit a file once its writer has closed it, or has stalled for too long."""
         async with self._setting_aside_if_damaged(arrival):
             comparison = await self._blocking(self._inbox.compare, arrival)
-            was_open = comparison is Comparison.OPEN_FOR_WRITING and has_stalled
+            was_open = comparison is CopyComparison.OPEN_FOR_WRITING and has_stalled
             if not was_open:
                 self._note_comparison(arrival, comparison)
-            if was_open or comparison is Comparison.SAME:
+            if was_open or comparison is CopyComparison.SAME:
                 move = self._arrivals.move
                 await self._blocking(move, arrival, ArrivalState.TAKEN, was_open=was_open)
                 self._jobs.submit(arrival)
@@ -92,7 +92,7 @@ class Handler:
         async with self._setting_aside_if_damaged(arrival):
             comparison = await self._blocking(self._inbox.compare, arrival)
             self._note_comparison(arrival, comparison)
-            if comparison is Comparison.SAME:
+            if comparison is CopyComparison.SAME:
                 await self._blocking(self._arrivals.move, arrival, ArrivalState.GIVEN_UP)
                 self._jobs.submit(arrival)
 
@@ -113,7 +113,7 @@ class Handler:
                 await self._leave_in_inbox(arrival, str(error.strerror))
                 return
             self._note_comparison(arrival, comparison)
-            if comparison is Comparison.SAME and not has_other_name:
+            if comparison is CopyComparison.SAME and not has_other_name:
                 earlier = self._arrivals.before(arrival)
                 if all(version.is_delivered for version in earlier):
                     await self.drop(earlier)
@@ -179,11 +179,11 @@ class Handler:
             await self.trim(arrival)
         self._actions.delay(arrival.path, UNREMOVABLE_WAIT, why)
 
-    def _note_comparison(self, arrival: Arrival, comparison: Comparison) -> None:
+    def _note_comparison(self, arrival: Arrival, comparison: CopyComparison) -> None:
         """Wait again for a file that is still open, or have a changed file copied again."""
-        if comparison is Comparison.OPEN_FOR_WRITING:
+        if comparison is CopyComparison.OPEN_FOR_WRITING:
             self._actions.delay(arrival.path, WRITER_WAIT, Waiting.HELD_OPEN())
-        elif comparison is Comparison.CHANGED:
+        elif comparison is CopyComparison.CHANGED:
             self.changed.add(arrival.path)
 
     @asynccontextmanager

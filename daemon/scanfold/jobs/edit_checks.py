@@ -25,7 +25,7 @@ UNREACHABLE = (FileNotFoundError, NotADirectoryError, PermissionError)
 
 
 @dataclass(frozen=True)
-class OpenFile:
+class OpenDocument:
     """An open file in an output folder, with the open folders from there down to it."""
 
     folders: list[int]
@@ -45,7 +45,7 @@ class OpenFile:
 
 
 @contextmanager
-def opened(config: Config, output: str, name: str, otherwise: Refusal) -> Iterator[OpenFile]:
+def opened(config: Config, output: str, name: str, otherwise: Refusal) -> Iterator[OpenDocument]:
     """Open a file below an output folder, following no link. Refuse if there is none."""
     *parents, own_name = _parts(name, otherwise)
     with ExitStack() as stack:
@@ -55,7 +55,7 @@ def opened(config: Config, output: str, name: str, otherwise: Refusal) -> Iterat
         except UNREACHABLE:
             raise EditRefusedError(otherwise) from None
         above = layout.unshared_parents(config)[output]
-        yield OpenFile(folders, file, access_of(above, folders, file.fileno()))
+        yield OpenDocument(folders, file, access_of(above, folders, file.fileno()))
 
 
 def check(config: Config, edit: Edit) -> list[Report]:
@@ -110,7 +110,7 @@ def access_of_inbox_folder(config: Config, folder: str) -> Access:
         raise EditRefusedError(Refusal.NO_SUCH_FOLDER) from None
 
 
-def _report_of(document: EditedDocument, found: OpenFile) -> Report:
+def _report_of(document: EditedDocument, found: OpenDocument) -> Report:
     """Return a document's report, if the document is as it was seen and can be replaced."""
     if durable.content_of(found.file).sha256 != document.now.sha256:
         raise EditRefusedError(Refusal.CHANGED)
@@ -125,7 +125,7 @@ def _report_of(document: EditedDocument, found: OpenFile) -> Report:
     return report
 
 
-def _check_join(edit: Edit, files: Sequence[OpenFile], reports: Sequence[Report]) -> None:
+def _check_join(edit: Edit, files: Sequence[OpenDocument], reports: Sequence[Report]) -> None:
     if edit.documents[0].id == edit.documents[1].id:
         raise EditRefusedError(Refusal.SAME_DOCUMENT)
     if any(report.source.encrypted for report in reports):
@@ -135,7 +135,7 @@ def _check_join(edit: Edit, files: Sequence[OpenFile], reports: Sequence[Report]
         raise EditRefusedError(Refusal.OTHER_READERS)
 
 
-def _check_original(config: Config, source: Source, document: OpenFile) -> None:
+def _check_original(config: Config, source: Source, document: OpenDocument) -> None:
     """Refuse unless a source is in originals/, and no restriction shuts the document's readers out.
 
     Colleagues can edit a report, so it may name a page of somebody else's document as removed.

@@ -39,7 +39,7 @@ OF_BOUNDARIES = {ReviewCode.NOT_SPLIT, ReviewCode.DOUBTFUL_SPLIT}
 
 
 @dataclass(frozen=True)
-class Input:
+class EditInput:
     """One of the files that an edit takes pages from."""
 
     source: EditSource
@@ -64,7 +64,7 @@ class Slot:
 
 
 def selections_for(
-    edit: Edit, inputs: Sequence[Input], page_size: tuple[float, float]
+    edit: Edit, inputs: Sequence[EditInput], page_size: tuple[float, float]
 ) -> tuple[tuple[Selection, ...], tuple[Source, ...]]:
     """Return an edit's documents, and the earlier sources that hold only their removed pages.
 
@@ -78,7 +78,7 @@ def selections_for(
     return (*selections[:-1], replace(selections[-1], replaces=0)), tuple(earlier)
 
 
-def _slots_of(index: int, inputs: Sequence[Input], earlier: list[Source]) -> list[Slot]:
+def _slots_of(index: int, inputs: Sequence[EditInput], earlier: list[Source]) -> list[Slot]:
     """Return a document's slots. Add the sources of its removed pages to `earlier`."""
     report, count = inputs[index].source.report, inputs[index].page_count
     assert report
@@ -91,7 +91,7 @@ def _slots_of(index: int, inputs: Sequence[Input], earlier: list[Source]) -> lis
     return [slot for *_, slot in sorted(placed, key=lambda entry: entry[:2])]
 
 
-def _index_of(source: Source, inputs: Sequence[Input], earlier: list[Source]) -> int:
+def _index_of(source: Source, inputs: Sequence[EditInput], earlier: list[Source]) -> int:
     for index, given in enumerate(inputs):
         if given.source.kept_as and given.sha256 == source.sha256:
             return index
@@ -134,7 +134,7 @@ def _edited(edit: Edit, slots: list[Slot]) -> list[list[Slot]]:
 
 
 def _selection(
-    edit: Edit, inputs: Sequence[Input], slots: Sequence[Slot], page_size: tuple[float, float]
+    edit: Edit, inputs: Sequence[EditInput], slots: Sequence[Slot], page_size: tuple[float, float]
 ) -> Selection:
     kept: list[Slot] = []
     removed = []
@@ -163,12 +163,12 @@ def _selection(
     )
 
 
-def _was_several(given: Input) -> bool:
+def _was_several(given: EditInput) -> bool:
     review = given.source.report.review if given.source.report else ()
     return any(concern.code is ReviewCode.SEVERAL_DOCUMENTS for concern in review)
 
 
-def _concerns(edit: Edit, inputs: Sequence[Input], kept: Sequence[Slot]) -> tuple[Concern, ...]:
+def _concerns(edit: Edit, inputs: Sequence[EditInput], kept: Sequence[Slot]) -> tuple[Concern, ...]:
     """Return the old reasons for `review` that still hold, with their pages' new numbers."""
     lasting = LASTING if edit.kind in (EditKind.CUT, EditKind.JOIN) else LASTING | OF_BOUNDARIES
     numbers = {(slot.source, slot.page): number for number, slot in enumerate(kept, 1)}
@@ -185,7 +185,7 @@ def _concerns(edit: Edit, inputs: Sequence[Input], kept: Sequence[Slot]) -> tupl
     return tuple(dict.fromkeys(concerns))
 
 
-def _history(edit: Edit, inputs: Sequence[Input], kept: Sequence[Slot]) -> Edited:
+def _history(edit: Edit, inputs: Sequence[EditInput], kept: Sequence[Slot]) -> Edited:
     """Return the earlier versions and the scans that hold a new document's pages."""
     pages: list[ScanPage] = []
     for slot in kept:

@@ -21,8 +21,8 @@ from scanfold.disk.access import Access
 from scanfold.disk.permissions import READ
 from scanfold.disk.stamps import Stamp
 from scanfold.jobs import edit_checks
-from scanfold.jobs.edit_checks import OpenFile
-from scanfold.jobs.edit_pages import Input, selections_for
+from scanfold.jobs.edit_checks import OpenDocument
+from scanfold.jobs.edit_pages import EditInput, selections_for
 from scanfold.model import (
     Arrival,
     ArrivalState,
@@ -66,7 +66,7 @@ async def job_for(edit: Edit, sources: Sequence[Arrival], works: Sequence[Work])
     work, inspections = works[0], [await inspect(work) for work in works]
     _check_pdfs(edit, inspections)
     inputs = [
-        Input(arrival.edit, arrival.sha256, found.pages)
+        EditInput(arrival.edit, arrival.sha256, found.pages)
         for arrival, found in zip(sources, inspections, strict=True)
         if arrival.edit
     ]
@@ -225,7 +225,7 @@ class Edits:
             raise
 
 
-def _unmirrored(found: OpenFile, depth: int) -> Access:
+def _unmirrored(found: OpenDocument, depth: int) -> Access:
     """Return a delivered file's readers, for a place so many folders deep.
 
     Its folders are not to be mirrored: they exist, and people may have set their permissions.
@@ -252,7 +252,7 @@ def _check_pdfs(edit: Edit, inspections: Sequence[Inspection]) -> None:
         raise EditRefusedError(Refusal.NO_SUCH_PAGE)
 
 
-def _settings(config: Config, inputs: Sequence[Input]) -> Config:
+def _settings(config: Config, inputs: Sequence[EditInput]) -> Config:
     """Return the settings for an edit: no search for separators, and PDF/A only if it was that.
 
     Converting a file to PDF/A could drop what people have added to it since its delivery.

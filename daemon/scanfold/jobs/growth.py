@@ -22,7 +22,7 @@ PLACEHOLDERS = b" 0123456789"  # what a scanner overwrites once it knows a lengt
 MOST_PATCHED = 64  # bytes; if more differ, they are another document's figures
 
 
-class Outcome(Enum):
+class ByteChange(Enum):
     """What has become of an unfinished upload, from the best case to the worst."""
 
     WENT_ON = auto()  # a later file has all its bytes, leaving aside unwritten zeros
@@ -30,7 +30,7 @@ class Outcome(Enum):
     OVERWRITTEN = auto()
 
 
-def outcome_of(upload: Path, later_files: Sequence[Path]) -> Outcome:
+def outcome_of(upload: Path, later_files: Sequence[Path]) -> ByteChange:
     """Compare an unfinished upload's snapshot with later ones, and return the best outcome.
 
     Two documents from one template have nearly all their bytes in common, so every byte counts.
@@ -39,7 +39,7 @@ def outcome_of(upload: Path, later_files: Sequence[Path]) -> Outcome:
     for later in later_files:
         with suppress(FileNotFoundError):
             outcomes.add(_compare_bytes(upload, later))
-    return next((best for best in Outcome if best in outcomes), Outcome.OVERWRITTEN)
+    return next((best for best in ByteChange if best in outcomes), ByteChange.OVERWRITTEN)
 
 
 async def continues(work: Work, earlier: Arrival, earlier_files: WorkFiles) -> bool:
@@ -47,8 +47,8 @@ async def continues(work: Work, earlier: Arrival, earlier_files: WorkFiles) -> b
     with suppress(DocumentError, DamageError):
         if earlier.has_failed or earlier.was_open:  # it may not open, so compare the bytes
             outcome = await work.use_file(outcome_of, earlier_files.source, [work.files.source])
-            if outcome is Outcome.WENT_ON or earlier.has_failed:
-                return outcome is Outcome.WENT_ON
+            if outcome is ByteChange.WENT_ON or earlier.has_failed:
+                return outcome is ByteChange.WENT_ON
         is_image = await work.use_file(earlier_files.converted.exists)
         pdf = earlier_files.converted if is_image else earlier_files.source
         # Fronts that are only saved again count too, or they would be taken for their own backs.
@@ -96,15 +96,15 @@ def _edits_of(delivery: Delivery, journal: Journal, offset: int) -> tuple[Delive
     )
 
 
-def _compare_bytes(upload: Path, later: Path) -> Outcome:
+def _compare_bytes(upload: Path, later: Path) -> ByteChange:
     patched = 0
     with upload.open("rb") as old, later.open("rb") as new:
         for chunk in durable.chunks(old):
             lost = _lost_bytes(chunk, new.read(len(chunk)))
             patched += len(lost)
             if lost.strip(PLACEHOLDERS) or patched > MOST_PATCHED:
-                return Outcome.OVERWRITTEN
-    return Outcome.PATCHED if patched else Outcome.WENT_ON
+                return ByteChange.OVERWRITTEN
+    return ByteChange.PATCHED if patched else ByteChange.WENT_ON
 
 
 def _lost_bytes(old: bytes, new: bytes) -> bytes:

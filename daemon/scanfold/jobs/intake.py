@@ -12,7 +12,7 @@ from scanfold.deliver.deliverer import Deliverer
 from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError
 from scanfold.inbox.rules import is_delivered_unchanged
-from scanfold.jobs.growth import Outcome, outcome_of
+from scanfold.jobs.growth import ByteChange, outcome_of
 from scanfold.jobs.pairing import Collator
 from scanfold.jobs.queue import JobQueue
 from scanfold.model import Arrival, ArrivalState, Event, Touch
@@ -23,7 +23,7 @@ from scanfold.troubles import Troubles, explain
 log = structlog.get_logger()
 
 
-class Intake:
+class JobIntake:
     """Implements `inbox.handling.Jobs`."""
 
     def __init__(
@@ -58,14 +58,16 @@ class Intake:
         later = [new for new in self._arrivals.versions(arrival.path) if new.order > arrival.order]
         snapshots = [self._arrivals.snapshot(version) for version in later]
         outcome = await in_thread(outcome_of, self._arrivals.snapshot(arrival), snapshots)
-        if outcome is not Outcome.OVERWRITTEN:  # fronts that upload slowly stay before their backs
+        if (
+            outcome is not ByteChange.OVERWRITTEN
+        ):  # fronts that upload slowly stay before their backs
             await in_thread(self._arrivals.update, later[0], seen=min(arrival.seen, later[0].seen))
-        if outcome is Outcome.WENT_ON:
+        if outcome is ByteChange.WENT_ON:
             await self._drop(arrival, "Its upload went on.")
         elif arrival.state is ArrivalState.OPEN:
             await in_thread(self._arrivals.move, arrival, ArrivalState.TAKEN, was_open=True)
             self.submit(arrival)
-        elif outcome is Outcome.PATCHED:
+        elif outcome is ByteChange.PATCHED:
             original = await self._deliverer.keep_original(arrival, for_good=True)
             why = f"Its upload probably went on. To be safe it is kept as originals/{original}."
             log.info("kept", name=spelt(arrival.place.name), why=why)

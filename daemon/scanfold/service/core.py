@@ -16,7 +16,7 @@ from scanfold.disk.names import spelt
 from scanfold.followers.to_check.to_do_list import is_done
 from scanfold.inbox.scheduler import InboxScheduler
 from scanfold.jobs.builder import JobBuilder
-from scanfold.jobs.intake import Intake
+from scanfold.jobs.intake import JobIntake
 from scanfold.jobs.pairing import Collator, waiting_halves
 from scanfold.jobs.queue import JobQueue
 from scanfold.jobs.runner import JobRunner
@@ -59,7 +59,7 @@ class Core:
 
         self.queue = JobQueue(store.arrivals, troubles, executor)
         collator = Collator(config, store.arrivals, calendar, may_wait=not once)
-        intake = Intake(store, self.queue, collator, self.deliverer, troubles)
+        intake = JobIntake(store, self.queue, collator, self.deliverer, troubles)
         self.scheduler = InboxScheduler(config, store, intake, troubles, clock, calendar)
 
         builder = JobBuilder(store, self.deliverer, scratch, calendar)

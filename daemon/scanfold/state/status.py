@@ -27,7 +27,7 @@ STUCK_SECONDS = 60  # a daemon whose last beat is older than this is stuck
 FLOCK = "hhqqi"  # struct flock: type, whence, start, length, process
 
 
-class Waiting(BaseModel):
+class WaitingFile(BaseModel):
     """A file in the inbox, and why it is there."""
 
     name: str
@@ -48,9 +48,9 @@ class State(BaseModel):
     """The daemon's troubles, and the files that it is handling, at one moment."""
 
     troubles: list[str] = []
-    waiting: list[Waiting] = []
+    waiting: list[WaitingFile] = []
     working: list[Working] = []
-    left_alone: list[Waiting] = []
+    left_alone: list[WaitingFile] = []
     left_alone_count: int = 0
     arriving_count: int = 0  # waiting, and not delivered yet
     lingering_count: int = 0  # delivered, and not yet removed from the inbox
@@ -71,10 +71,10 @@ class State(BaseModel):
         return f"{on_one_line} {counts}"
 
 
-def listed(reasons: Mapping[str, Message]) -> list[Waiting]:
+def listed(reasons: Mapping[str, Message]) -> list[WaitingFile]:
     """Return the first `LISTED` of these files, each with its reason."""
     return [
-        Waiting(name=spelt(path), code=why.code.name.lower(), why=spelt(str(why)))
+        WaitingFile(name=spelt(path), code=why.code.name.lower(), why=spelt(str(why)))
         for path, why in islice(reasons.items(), LISTED)
     ]
 

@@ -13,7 +13,7 @@ from scanfold.tools.lookup import catalogue_for_command, is_named, only_one
 from scanfold.types import Route
 
 
-class Outcome(NamedTuple):
+class Retried(NamedTuple):
     """What became of one file, or of a name that fits none."""
 
     name: str
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
     is_unknown: bool = False
 
 
-def retry(config: Config, wanted: Sequence[str], review: bool) -> Iterator[Outcome]:
+def retry(config: Config, wanted: Sequence[str], review: bool) -> Iterator[Retried]:
     """Put the failed files back in the inbox, or with `review` the doubtful ones.
 
     `wanted` names some of them; if it is empty, all are meant. A name that fits two is refused.
@@ -45,13 +45,13 @@ def retry(config: Config, wanted: Sequence[str], review: bool) -> Iterator[Outco
         if fitting:
             only_one(name, list(map(updater.trees.path, fitting)))
         else:
-            unknown.append(Outcome(name, is_unknown=True))
+            unknown.append(Retried(name, is_unknown=True))
     yield from unknown
     updater.update()
     for spot in found:
         with updater.opened() as catalogue:
             row = catalogue.rows.at(spot)
         try:
-            yield Outcome(spot.name, put_back(config, *spot, row))
+            yield Retried(spot.name, put_back(config, *spot, row))
         except (NotRetriedError, TroubleError, OSError) as error:
-            yield Outcome(spot.name, why_not=getattr(error, "strerror", None) or str(error))
+            yield Retried(spot.name, why_not=getattr(error, "strerror", None) or str(error))

@@ -96,7 +96,7 @@ def outline_length(mask: Mask, roughness: float) -> float:
     """Measure all outlines of a shape, leaving out bumps of up to `roughness`."""
     outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     smooth = (cv2.approxPolyDP(outline, roughness, closed=True) for outline in outlines)
-    return sum(cv2.arcLength(one, closed=True) for one in smooth)
+    return sum(cv2.arcLength(contour, closed=True) for contour in smooth)
 
 
 def _darkness(depths: Gray) -> float:

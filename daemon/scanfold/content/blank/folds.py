@@ -53,7 +53,7 @@ def _thickest(line: Points) -> int:
     """Measure what hangs on a line, as a word does that a fold runs through."""
     along, across = _axes(line)
     millimetres = (line[:, along] / MM).astype(int)
-    return max(int(np.ptp(line[millimetres == one, across])) for one in np.unique(millimetres))
+    return max(int(np.ptp(line[millimetres == step, across])) for step in np.unique(millimetres))
 
 
 def _axes(blob: Points) -> tuple[int, int]:
@@ -133,11 +133,11 @@ def _is_piece_of_fold(blob: Blob, course: Course, blobs: Sequence[Blob]) -> bool
     """A fold breaks up into pieces, some of which are too short or too thick to pass for lines."""
     along, across = _axes(blob.points)
 
-    def off_course(one: Blob) -> npt.NDArray[np.float64]:
-        return np.abs(np.polyval(course, one.points[:, along]) - one.points[:, across])
+    def off_course(stroke: Blob) -> npt.NDArray[np.float64]:
+        return np.abs(np.polyval(course, stroke.points[:, along]) - stroke.points[:, across])
 
-    def is_beside(one: Blob) -> bool:
-        return ON_FOLD < off_course(one).mean() < SHADOW_REACH and _is_flat(one, along)
+    def is_beside(stroke: Blob) -> bool:
+        return ON_FOLD < off_course(stroke).mean() < SHADOW_REACH and _is_flat(stroke, along)
 
     if is_line(blob.points) and not blob.is_drawn:
         return True

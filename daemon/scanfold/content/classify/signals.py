@@ -189,8 +189,8 @@ def _shows_through(page: pymupdf.Page, covered: list[Span]) -> bool:
     """Whether text under a picture shows anyway, as it does under a clear or clipped watermark."""
     boxes = [span["bbox"] for span in covered]
     dpi = capped(30, page.rect, 2e5)
-    with_text = render_gray(page, dpi).samples
-    without = render_gray(page, dpi, without_text=boxes).samples
+    with_text = render_gray(page, dpi, to_compare=True).samples
+    without = render_gray(page, dpi, without_text=boxes, to_compare=True).samples
     if with_text == without:
         return False
     changed = sum(shown != bare for shown, bare in zip(with_text, without, strict=True))

@@ -32,11 +32,13 @@ class Assembler:
     def assemble(self, placements: Sequence[Placement]) -> Assembly:
         """Write and verify the output. A page on which that fails is left as it was."""
         with open_pdf(self.source, self.passwords_file) as trial:
-            replacing = [one for one in placements if one.replace_layer]
-            stuck = self._failing(replacing, lambda one: strips_cleanly(trial[one.number - 1]))
+            replacing = [placement for placement in placements if placement.replace_layer]
+            stuck = self._failing(
+                replacing, lambda placement: strips_cleanly(trial[placement.number - 1])
+            )
         failed: set[int] = set()
         while True:
-            left = [one for one in placements if one.number not in failed]
+            left = [placement for placement in placements if placement.number not in failed]
             failing = self._write_either_way(left, stuck)
             if not failing:
                 return Assembly(tuple(sorted(stuck - failed)), tuple(sorted(failed)))

@@ -32,12 +32,12 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
         return first
     if max(confidence(first), confidence(second)) < GUESSED:
         # PP-OCR leaves out what it cannot read, so the likely number of right letters decides.
-        return max(second, first, key=lambda one: confidence(one) * len(_letters(one)))
+        return max(second, first, key=lambda reading: confidence(reading) * len(_letters(reading)))
     if _has_more_letters(second, first):
         return second
     if _letters(first).replace("O", "0") == _letters(second).replace("O", "0"):
         # O and 0 look alike, and each is likelier among its own kind: PO-1042, not P0-1O42.
-        changes = [len(CHANGE_OF_KIND.findall(joined(one))) for one in (first, second)]
+        changes = [len(CHANGE_OF_KIND.findall(joined(reading))) for reading in (first, second)]
         if changes[0] != changes[1]:
             return first if changes[0] < changes[1] else second
     if _differ_in_numbers(first, second) or _squeezed(first) == _squeezed(second):
@@ -45,9 +45,9 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
     return second if confidence(second) > confidence(first) - SECOND_MARGIN else first
 
 
-def have_same_letters(one: Reading, other: Reading) -> bool:
+def have_same_letters(first: Reading, other: Reading) -> bool:
     """Whether two readings differ in their spaces at most."""
-    return _letters(one) == _letters(other)
+    return _letters(first) == _letters(other)
 
 
 def _spaced_as_printed(first: Reading, second: Reading, piece: Gray) -> Reading:
@@ -74,12 +74,12 @@ def _by_evidence(first: Reading, second: Reading, third: Reading, piece: Gray) -
     for reading in readings:
         if any(has_right_check_digits(word.text) for word in reading):
             return reading
-    alike = [one for one in readings if _squeezed(one) == _squeezed(readings[0])]
-    if len({_letters(one) for one in alike}) > 1:
+    alike = [version for version in readings if _squeezed(version) == _squeezed(readings[0])]
+    if len({_letters(version) for version in alike}) > 1:
         glyphs = _glyph_count(piece, _letters(alike[0]))
-        exact = [one for one in alike if len(_letters(one)) == glyphs]
+        exact = [version for version in alike if len(_letters(version)) == glyphs]
         # CTC drops a repeat far more often than it adds one.
-        return exact[0] if exact else max(alike, key=lambda one: len(_letters(one)))
+        return exact[0] if exact else max(alike, key=lambda version: len(_letters(version)))
     if _letters(third) in (_letters(first), _letters(second)):
         return third
     best = max(readings[0], second, key=confidence)
@@ -119,8 +119,8 @@ def _squeezed(reading: Sequence[Word]) -> str:
     return REPEATS.sub(r"\1", _letters(reading))
 
 
-def _differ_in_numbers(one: Reading, other: Reading) -> bool:
-    digits = [re.sub(r"\D", "", _letters(reading)) for reading in (one, other)]
+def _differ_in_numbers(first: Reading, other: Reading) -> bool:
+    digits = [re.sub(r"\D", "", _letters(reading)) for reading in (first, other)]
     return digits[0] != digits[1] and min(map(len, digits)) > 2
 
 

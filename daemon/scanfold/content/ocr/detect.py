@@ -152,7 +152,7 @@ def find_by_layout(
 ) -> list[Strip]:
     """Find the lines again without the detector, in the area that it found any in."""
     frame = Strip(0, 0, 0, 0, angle)
-    along, below = np.array([frame.locate(*at) for one in strips for at in one.corners()]).T
+    along, below = np.array([frame.locate(*at) for strip in strips for at in strip.corners()]).T
     x, y = frame.point((along.min() + along.max()) / 2, (below.min() + below.max()) / 2)
     area = Strip(x, y, float(np.ptp(along)), float(np.ptp(below)), angle)
     block = crops.cut(image, area)

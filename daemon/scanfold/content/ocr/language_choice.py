@@ -32,7 +32,7 @@ DISPUTE_CHECKS = (4, 8)  # the numbers of lines read at which that is checked
 SHARP = 28  # pixels; on lower lines PP-OCR alone is no better
 
 
-class Choice(NamedTuple):
+class LanguageChoice(NamedTuple):
     """The reader for the whole page."""
 
     reader: Reader
@@ -42,21 +42,25 @@ class Choice(NamedTuple):
 
 def chosen(
     reader: Reader, readers: Sequence[Reader], strips: Sequence[Strip], scored: list[Scored]
-) -> Choice | None:
+) -> LanguageChoice | None:
     """Choose by the lines that `reader` has read of the strips. Return None if more are needed."""
     lines = [entry.line for entry in scored]
     if not reader.language and _is_square_prose(lines):
-        return Choice(replace(PPOCR, squeezes=True))
+        return LanguageChoice(replace(PPOCR, squeezes=True))
     if reader.script == LATIN and _is_mostly_han(lines):
-        return Choice(PPOCR)  # the first samples were a form's numbers and addresses
+        return LanguageChoice(PPOCR)  # the first samples were a form's numbers and addresses
     if reader.script in (LATIN, HAN) and not _has_accents(lines):
-        return Choice(PPOCR) if reader.script == LATIN and _is_odd_print(strips, lines) else None
+        return (
+            LanguageChoice(PPOCR)
+            if reader.script == LATIN and _is_odd_print(strips, lines)
+            else None
+        )
     return by_language(reader, readers, scored, has_more=len(lines) < len(strips))
 
 
 def by_language(
     reader: Reader, readers: Sequence[Reader], scored: list[Scored], has_more: bool
-) -> Choice | None:
+) -> LanguageChoice | None:
     """Choose the reader of the lines' language. Return None only if more lines would help."""
     text = " ".join(entry.line.text for entry in scored if entry.line.script != HAN)
     letters = sum(map(str.isalpha, text))
@@ -64,19 +68,21 @@ def by_language(
         return None
     if reader.script not in (LATIN, HAN):
         is_shared = reader.script in IDENTIFIED_SCRIPTS
-        return _by_dictionary(reader, readers, scored) if is_shared else Choice(reader)
+        return _by_dictionary(reader, readers, scored) if is_shared else LanguageChoice(reader)
     language = identify.language_of(text, LATIN)
     if language is None and has_more and letters < SETTLING_TEXT:
         return None
     if language in (None, "eng"):
-        return Choice(replace(reader, checks_names=reader.script == LATIN))
+        return LanguageChoice(replace(reader, checks_names=reader.script == LATIN))
     for other in readers:
         if other.language == language:
-            return Choice(other)
-    return Choice(PPOCR, None if language in installed() else language)
+            return LanguageChoice(other)
+    return LanguageChoice(PPOCR, None if language in installed() else language)
 
 
-def _by_dictionary(reader: Reader, readers: Sequence[Reader], scored: list[Scored]) -> Choice:
+def _by_dictionary(
+    reader: Reader, readers: Sequence[Reader], scored: list[Scored]
+) -> LanguageChoice:
     """Choose the language of a script whose reading has the most words of its own dictionary.
 
     One language's network lacks the letters of the others, so its reading cannot identify them.
@@ -88,15 +94,17 @@ def _by_dictionary(reader: Reader, readers: Sequence[Reader], scored: list[Score
             readings[other] = [word for crop in samples for word in other.glance(crop)]
             shares[other] = tesseract.known_share(readings[other], other.language)
             if shares[other] >= PLAINLY_KNOWN:
-                return Choice(other)
+                return LanguageChoice(other)
     best = max(shares, key=shares.__getitem__)
     absent = set(LANGUAGES[reader.script].split()) - set(installed())
     if not absent or shares[best] >= MOSTLY_KNOWN:
-        return Choice(best)
+        return LanguageChoice(best)
     language = identify.language_of(joined(readings[best]), reader.script)
     if language in absent:
-        return Choice(best, language)
-    return Choice(best, is_unknown=sum(map(tesseract.is_telling, readings[best])) >= LEAST_WORDS)
+        return LanguageChoice(best, language)
+    return LanguageChoice(
+        best, is_unknown=sum(map(tesseract.is_telling, readings[best])) >= LEAST_WORDS
+    )
 
 
 def _is_square_prose(lines: list[Line]) -> bool:

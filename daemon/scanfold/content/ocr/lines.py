@@ -150,10 +150,10 @@ def confidence(words: Iterable[Word]) -> float:
 SAME_PLACE = 0.4  # of the shorter word; two that overlap by more are readings of the same ink
 
 
-def overlap(one: Word, other: Word) -> bool:
+def overlap(first: Word, other: Word) -> bool:
     """Whether two words are readings of the same ink."""
-    shared = min(one.end, other.end) - max(one.start, other.start)
-    return shared > SAME_PLACE * min(one.end - one.start, other.end - other.start)
+    shared = min(first.end, other.end) - max(first.start, other.start)
+    return shared > SAME_PLACE * min(first.end - first.start, other.end - other.start)
 
 
 def is_wide(character: str) -> bool:

@@ -23,7 +23,7 @@ SHORTEST, LONGEST = 6, 8000  # columns of input
 IR_VERSION, OPERATOR_SET = 8, 11  # of ONNX
 
 
-class Runner:
+class NetworkRunner:
     """A network that is ready to run. Threads may share it."""
 
     def __init__(self, network: Network) -> None:

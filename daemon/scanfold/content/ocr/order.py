@@ -148,8 +148,8 @@ def _rows(items: list[Item]) -> list[list[Item]]:
     return rows
 
 
-def _level(one: Item, other: Item, tolerance: float = SAME_ROW) -> bool:
-    return abs(one.middle - other.middle) < tolerance * (one.height + other.height) / 2
+def _level(first: Item, other: Item, tolerance: float = SAME_ROW) -> bool:
+    return abs(first.middle - other.middle) < tolerance * (first.height + other.height) / 2
 
 
 def _blocks(items: list[Item]) -> list[list[Item]]:
@@ -204,7 +204,7 @@ def _is_prose(block: list[Item], span: tuple[float, float]) -> bool:
     return enough_lines and median(letters) >= PROSE_LETTERS
 
 
-def _share_rows(one: list[Item], other: list[Item]) -> bool:
-    fewer, more = sorted((one, other), key=len)
+def _share_rows(first: list[Item], other: list[Item]) -> bool:
+    fewer, more = sorted((first, other), key=len)
     level = sum(any(_level(item, mate, EXACTLY_LEVEL) for mate in more) for item in fewer)
     return level > TABLE_SHARE * len(fewer)

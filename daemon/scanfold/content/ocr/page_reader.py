@@ -70,7 +70,9 @@ class PageReader:
         self._settled = orientation.vertical
         self._read_well: list[Strip] = []  # long lines, each pointing the way that it reads
         self._vain_turns = 0
-        self.choice = language_choice.Choice(self._reader)  # with what is known of the language
+        self.choice = language_choice.LanguageChoice(
+            self._reader
+        )  # with what is known of the language
 
     @property
     def language(self) -> str | None:
@@ -105,11 +107,11 @@ class PageReader:
         is_crosswise = abs(math.sin(strip.angle - self._angle)) >= CROSSWISE_SINE
         reader = PPOCR if is_crosswise and self._reader.script == LATIN else self._reader
         parallel = (
-            one
-            for one in self._read_well
-            if abs(math.sin(one.angle - strip.angle)) < CROSSWISE_SINE
+            known
+            for known in self._read_well
+            if abs(math.sin(known.angle - strip.angle)) < CROSSWISE_SINE
         )
-        nearest = min(parallel, key=lambda one: _distance(one, strip), default=None)
+        nearest = min(parallel, key=lambda known: _distance(known, strip), default=None)
         if nearest and math.cos(nearest.angle - strip.angle) < 0:
             strip = strip.reversed()
         scored = self._read_with(reader, strip)
@@ -202,7 +204,7 @@ class PageReader:
         """Make the page's reader that of its language, within the script of `reader`."""
         own = [entry for entry in scored if entry.line.script == reader.script]
         choice = language_choice.by_language(reader, self._readers, own, has_more=False)
-        self.choice = choice or language_choice.Choice(reader)
+        self.choice = choice or language_choice.LanguageChoice(reader)
         self._reader = self.choice.reader
         self._settled = True
 
@@ -234,14 +236,14 @@ def _is_mostly_in(reader: Reader, scored: list[Scored]) -> bool:
     return reader.script != HAN and mixed_scripts.evidence(words) > letters / 2
 
 
-def _surer(one: Scored, other: Scored) -> Scored:
+def _surer(first: Scored, other: Scored) -> Scored:
     """Merit alone would prefer a sure number to the same number with its label."""
 
     def worth(entry: Scored) -> float:
         own_letters = mixed_scripts.evidence(entry.line.words, mixed_scripts.UNOPPOSED)
         return entry.merit * (1 + own_letters / max(1, len(entry.line.text)))
 
-    return max(one, other, key=worth)
+    return max(first, other, key=worth)
 
 
 def _distance(line: Strip, other: Strip) -> float:

@@ -276,7 +276,7 @@ def _overrules_other_script(
         return True
     if script == "greek" and GREEK_LOOKALIKES.fullmatch(text):
         return False
-    seen_digits, first_digits = (re.sub(r"\D", "", one) for one in (text, joined(first)))
+    seen_digits, first_digits = (re.sub(r"\D", "", reading) for reading in (text, joined(first)))
     is_same_number = seen_digits and seen_digits in first_digits  # or a piece that was cut short
     if is_same_number and LOOKALIKES.fullmatch(re.sub(r"\d", "", text)):
         return confidence(first) < choose.SMUDGED  # the letters are the page's own

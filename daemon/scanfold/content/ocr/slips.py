@@ -24,7 +24,7 @@ def reconciled(chosen: list[Word], first: list[Word], native: str) -> list[Word]
         chosen = _with_zeros(chosen)
     mended = []
     for word in chosen:
-        other = next((one for one in first if overlap(word, one)), None)
+        other = next((earlier for earlier in first if overlap(word, earlier)), None)
         text = word.text if other is None else _reconciled(word.text, other, native)
         mended.append(replace(word, text=text))
     return mended
@@ -79,7 +79,9 @@ def _has_better_accents(other: Word, text: str, native: str) -> bool:
 
 def _is_alike(text: str, other: str) -> bool:
     """Whether `text` is `other` with its accented letters misread or left out."""
-    pattern = "".join(".?" if accents.accented(one) else re.escape(_bare(one)) for one in other)
+    pattern = "".join(
+        ".?" if accents.accented(letter) else re.escape(_bare(letter)) for letter in other
+    )
     return bool(re.fullmatch(pattern, _bare(text), re.IGNORECASE))
 
 

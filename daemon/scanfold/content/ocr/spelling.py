@@ -138,7 +138,9 @@ def _likeliest(scores: Floats, odds: float, language: Language) -> tuple[int, ..
         ranked = sorted(longer.items(), key=itemgetter(1), reverse=True)[:KEPT]
         floor = ranked[0][1][0] / odds
         kept = {spelling: trail for spelling, trail in ranked if trail[0] > floor}
-    return kept[max(kept, key=lambda one: kept[one][0] * _prior(one, language))][1]
+    return kept[max(kept, key=lambda candidate: kept[candidate][0] * _prior(candidate, language))][
+        1
+    ]
 
 
 def _continued(spelling: _Spelling, code: int, language: Language) -> _Spelling | None:

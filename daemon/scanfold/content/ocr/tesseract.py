@@ -39,9 +39,9 @@ class _Group(NamedTuple):
 
 
 @cache
-def _loaded(language: str) -> tuple[lstm.Runner, traineddata.Language]:
+def _loaded(language: str) -> tuple[lstm.NetworkRunner, traineddata.Language]:
     network, spelt = traineddata.load(data_file(language))
-    return lstm.Runner(network), spelt
+    return lstm.NetworkRunner(network), spelt
 
 
 def read(crop: Gray, language: str, stretch: float = 1.0) -> list[Word]:
@@ -116,8 +116,8 @@ def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float
     """
     gaps = crops.runs_of(~crops.inked_core(crop))
     edges = [0.0]
-    for one, other in pairwise(groups):
-        last, first = one.letters[-1], other.letters[0]
+    for earlier, other in pairwise(groups):
+        last, first = earlier.letters[-1], other.letters[0]
         left, right = (last.step + 0.5) * pitch, (first.step + 1) * pitch
         if SYLLABLE.match(last.text):
             left += SYLLABLE_END * len(crop)

@@ -15,7 +15,7 @@ from pikepdf import Array, Dictionary, Name, Object
 from scanfold.content.layer.verify import check_whole
 from scanfold.content.parts import links, pdfa
 from scanfold.content.parts.resources import prune_resources
-from scanfold.content.parts.source import Source, close_sources, open_sources, save
+from scanfold.content.parts.source import OpenStack, close_sources, open_sources, save
 from scanfold.content.parts.sweep import sweep_only_part, sweep_part
 from scanfold.content.pdf.opening import open_pdf
 from scanfold.content.pdf.render import appearance, forget_decoded
@@ -72,7 +72,7 @@ def cut(
 
 def _fill_part(
     part: pikepdf.Pdf,
-    sources: Sequence[Source],
+    sources: Sequence[OpenStack],
     origins: Sequence[Origin],
     tick: Callable[[], None],
 ) -> None:
@@ -88,7 +88,7 @@ def _fill_part(
 
 
 def _cut_down_first_source(
-    sources: Sequence[Source], origins: Sequence[Origin], tick: Callable[[], None]
+    sources: Sequence[OpenStack], origins: Sequence[Origin], tick: Callable[[], None]
 ) -> None:
     """Leave only these pages in the first source, which keeps its tags, attachments and title."""
     first = sources[0]
@@ -101,7 +101,7 @@ def _cut_down_first_source(
 
 def _gather_pages(
     part: pikepdf.Pdf,
-    sources: Sequence[Source],
+    sources: Sequence[OpenStack],
     origins: Sequence[Origin],
     tick: Callable[[], None],
 ) -> list[Object]:
@@ -127,7 +127,7 @@ def _gather_pages(
 
 
 def _arrange(
-    part: pikepdf.Pdf, first: Source, origins: Sequence[Origin], pages: Sequence[Object]
+    part: pikepdf.Pdf, first: OpenStack, origins: Sequence[Origin], pages: Sequence[Object]
 ) -> list[Object]:
     """Make these the PDF's only pages, with their own bookmarks, links and form fields.
 
@@ -152,7 +152,7 @@ def _turn(part: pikepdf.Pdf, turns: Mapping[int, int]) -> None:
 
 
 def _verify(
-    sources: Sequence[Source],
+    sources: Sequence[OpenStack],
     origins: Sequence[Origin],
     turns: Mapping[int, int],
     output: Path,

@@ -19,7 +19,7 @@ KEPT_PROPERTIES = ("pdf:Producer", "xmp:CreatorTool", "xmp:CreateDate", "xmp:Mod
 
 
 @dataclass(frozen=True)
-class Claim:
+class PdfaClaim:
     """The flavour of PDF/A that a file says it has."""
 
     part: str  # of the standard: "2" in PDF/A-2b
@@ -28,7 +28,7 @@ class Claim:
     properties: dict[str, str]  # the other XMP properties that a part keeps
 
 
-def claim_of(pdf: pikepdf.Pdf) -> Claim | None:
+def claim_of(pdf: pikepdf.Pdf) -> PdfaClaim | None:
     """Return what a file claims, or None if it does not claim to be PDF/A."""
     if pdf.is_encrypted or not isinstance(pdf.Root.get("/Metadata"), Stream):
         return None
@@ -38,7 +38,7 @@ def claim_of(pdf: pikepdf.Pdf) -> Claim | None:
             intents = pdf.Root.get("/OutputIntents", Array()).as_list()
             profiles = (intent.get("/DestOutputProfile") for intent in intents)
             kept = (key for key in (REVISION, *KEPT_PROPERTIES) if key in metadata)
-            return Claim(
+            return PdfaClaim(
                 str(metadata[PART]).strip(),
                 str(metadata.get(LEVEL, "")).strip().upper(),
                 tuple(profile.read_bytes() for profile in profiles if profile is not None),
@@ -47,7 +47,7 @@ def claim_of(pdf: pikepdf.Pdf) -> Claim | None:
     return None
 
 
-def claim_for_pages(claims: Sequence[Claim | None]) -> Claim | None:
+def claim_for_pages(claims: Sequence[PdfaClaim | None]) -> PdfaClaim | None:
     """Return the claim that holds for pages from these files, without their tags and attachments.
 
     Fronts and backs make PDF/A only if both follow one part of the standard, with equal colours.
@@ -66,7 +66,7 @@ def claim_for_pages(claims: Sequence[Claim | None]) -> Claim | None:
     return replace(first, level=level)
 
 
-def declare(pdf: pikepdf.Pdf, claim: Claim | None, pages: Sequence[pikepdf.Object]) -> None:
+def declare(pdf: pikepdf.Pdf, claim: PdfaClaim | None, pages: Sequence[pikepdf.Object]) -> None:
     """Put a claim in a file's metadata in place of any other. None only removes the old one."""
     with pdf.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False) as metadata:
         for key in (PART, LEVEL, REVISION):

@@ -29,7 +29,7 @@ SAME_PLACE = 0.5  # of the smaller box; two pages whose boxes overlap less show 
 CropBox = tuple[float, ...]
 
 
-class Source:
+class OpenStack:
     """An open PDF to take pages from."""
 
     def __init__(self, path: Path, passwords_file: Path | None) -> None:
@@ -110,10 +110,10 @@ class Source:
         raise pikepdf.PdfError("no password opens it")
 
 
-_kept_open: dict[tuple[object, ...], Source] = {}
+_kept_open: dict[tuple[object, ...], OpenStack] = {}
 
 
-def open_sources(paths: Sequence[Path], passwords_file: Path | None) -> list[Source]:
+def open_sources(paths: Sequence[Path], passwords_file: Path | None) -> list[OpenStack]:
     """Open a stack's files, or return them from the last call if they have not changed since."""
     keys = []
     for path in paths:
@@ -122,7 +122,7 @@ def open_sources(paths: Sequence[Path], passwords_file: Path | None) -> list[Sou
     if keys != list(_kept_open):
         close_sources()
         for key, path in zip(keys, paths, strict=True):
-            _kept_open[key] = Source(path, passwords_file)
+            _kept_open[key] = OpenStack(path, passwords_file)
     return [_kept_open[key] for key in keys]
 
 

@@ -42,8 +42,13 @@ def render_gray(
     dpi: float,
     clip: pymupdf.Rect | None = None,
     without_text: Sequence[Box] = (),
+    to_compare: bool = False,
 ) -> pymupdf.Pixmap:
-    """Render with the glyphs in `without_text` left out, so that what lies under a stamp shows."""
+    """Render with the glyphs in `without_text` left out, so that what lies under a stamp shows.
+
+    A page that is one JPEG takes a quicker way, which gives slightly other greys. Set `to_compare`
+    if the pixels are to be compared with those of another rendering.
+    """
     bounds = page.rect if clip is None else clip
     zoom = mupdf.fz_scale(dpi / 72, dpi / 72)
     area = mupdf.fz_round_rect(
@@ -54,7 +59,8 @@ def render_gray(
     mupdf.fz_clear_pixmap_with_value(pixmap, 255)
     painter = mupdf.fz_new_draw_device(zoom, pixmap)
     jpeg = SoleJpeg(page.rect)
-    _run(page, jpeg, without_text, jpeg.cookie)
+    if not to_compare:
+        _run(page, jpeg, without_text, jpeg.cookie)
     if not jpeg.paint(painter, dpi):
         _run(page, painter, without_text, mupdf.FzCookie())
     mupdf.fz_close_device(painter)

@@ -15,13 +15,13 @@ from scanfold.steps.work import PAGES, Progress, Work, WorkFiles
 from scanfold.threads import in_thread
 from scanfold.tools.convert.ledger import Ledger, stamp_of
 from scanfold.tools.convert.reading import ReadDocument, as_failed, read_document, with_output_name
-from scanfold.tools.convert.tree import ArchiveEntry, Location, RefusedError
+from scanfold.tools.convert.tree import ArchiveEntry, FileRefusedError, Location
 from scanfold.troubles import Troubles
 from scanfold.workers.executor import Executor
 
 WORK = "work"  # in the ledger's folder; it has a folder for each document in work
 SNAPSHOT = "source"
-FAULTS_OF_ONE_FILE = (RefusedError, DamageError, OSError)  # a TroubleError ends the run
+FAULTS_OF_ONE_FILE = (FileRefusedError, DamageError, OSError)  # a TroubleError ends the run
 
 
 class Destination(Protocol):

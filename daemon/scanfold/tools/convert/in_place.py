@@ -9,7 +9,13 @@ from scanfold.errors import DamageError
 from scanfold.report import Report
 from scanfold.tools.convert import placing
 from scanfold.tools.convert.ledger import Ledger
-from scanfold.tools.convert.tree import CHANGED, PDF_IS_THERE, ArchiveEntry, Location, RefusedError
+from scanfold.tools.convert.tree import (
+    CHANGED,
+    PDF_IS_THERE,
+    ArchiveEntry,
+    FileRefusedError,
+    Location,
+)
 
 ATTRIBUTES_NOT_KEPT = "Its owner, its date or its attributes cannot be kept. Convert it as root."
 
@@ -58,7 +64,7 @@ class InPlace:
             placing.staged(folder, io.BytesIO(), model=old) as trial,
         ):
             if not trial.has_same_attributes and not entry.is_image:
-                raise RefusedError(ATTRIBUTES_NOT_KEPT)
+                raise FileRefusedError(ATTRIBUTES_NOT_KEPT)
 
     def put_unchanged(self, entry: ArchiveEntry) -> None:
         """Do nothing, since the file is in its place already."""
@@ -72,7 +78,7 @@ class InPlace:
         ):
             before = os.fstat(old.fileno())
             if placing.sha256_of(old) != report.source.sha256:
-                raise RefusedError(CHANGED)
+                raise FileRefusedError(CHANGED)
             with placing.staged(folder, pdf, model=old) as new:
                 if new.sha256 != report.output.sha256:
                     raise DamageError("Its searchable copy was damaged, so nothing was written.")
@@ -80,13 +86,13 @@ class InPlace:
                     self._put_beside(entry, new, report.why)
                     return
                 if not new.has_same_attributes:
-                    raise RefusedError(ATTRIBUTES_NOT_KEPT)
+                    raise FileRefusedError(ATTRIBUTES_NOT_KEPT)
                 placing.keep_old_bytes(self._ledger.folder, entry.name, old, pdf)
                 # The note comes first, so that a crash cannot lose the remark in it. It has the
                 # new file's size, so it does not count unless that file gets published.
                 self._ledger.note_done(entry.name, new.info, report.why)
                 if not placing.is_untouched(folder, entry.last_name, old, before):
-                    raise RefusedError(CHANGED)
+                    raise FileRefusedError(CHANGED)
                 new.publish(entry.last_name, replace=True)
 
     def finish(self) -> None:
@@ -97,5 +103,5 @@ class InPlace:
         try:
             new.publish(image.pdf_beside().last_name)
         except FileExistsError:
-            raise RefusedError(PDF_IS_THERE.format(image.last_name)) from None
+            raise FileRefusedError(PDF_IS_THERE.format(image.last_name)) from None
         self._ledger.note_done(image.name, image.info, why)

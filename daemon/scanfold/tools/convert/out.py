@@ -15,7 +15,7 @@ from scanfold.report import Report
 from scanfold.tools.convert import placing, tree
 from scanfold.tools.convert.attributes import OWNER_ONLY, copy_attributes, lets_in_more
 from scanfold.tools.convert.ledger import Ledger
-from scanfold.tools.convert.tree import PDF_IS_THERE, ArchiveEntry, Location, RefusedError
+from scanfold.tools.convert.tree import PDF_IS_THERE, ArchiveEntry, FileRefusedError, Location
 
 IN_THE_WAY = "{} is in the way, so nothing was written."
 NO_FOLDER = "{} is a link or a file, where a folder belongs."
@@ -66,7 +66,7 @@ class Out:
             return PDF_IS_THERE.format(entry.last_name)
         try:
             return "" if self._has_current_pdf(entry) else None
-        except RefusedError:
+        except FileRefusedError:
             if entry.is_image:
                 self.put_unchanged(entry)
             raise
@@ -79,7 +79,7 @@ class Out:
         if stat.S_ISLNK(entry.info.st_mode):
             self._copy_link(entry)
         elif not stat.S_ISREG(entry.info.st_mode):
-            raise RefusedError("It is a special file, and was not copied.")
+            raise FileRefusedError("It is a special file, and was not copied.")
         elif self._is_tree or not entry.is_image:
             with entry.opened() as source:
                 self._write(entry, source, source, self._copy_location(entry))
@@ -136,7 +136,7 @@ class Out:
         """Raise RefusedError unless an existing file is our output, or a copy of the source."""
         is_ours = self._ledger.is_output(target.name, os.fstat(existing.fileno()))
         if not is_ours and not _has_same_bytes(existing, source):
-            raise RefusedError(IN_THE_WAY.format(target.path))
+            raise FileRefusedError(IN_THE_WAY.format(target.path))
 
     def _write(
         self, entry: ArchiveEntry, source: BinaryIO, data: BinaryIO, target: Location
@@ -152,7 +152,7 @@ class Out:
                 try:
                     new.publish(target.last_name)
                 except FileExistsError:
-                    raise RefusedError(IN_THE_WAY.format(target.path)) from None
+                    raise FileRefusedError(IN_THE_WAY.format(target.path)) from None
 
     def _write_over(
         self, entry: ArchiveEntry, source: BinaryIO, data: BinaryIO, target: Location, folder: int
@@ -172,7 +172,7 @@ class Out:
                 self._ledger.note_output(target.name, before)
                 self._ledger.note_output(target.name, new.info)
                 if not placing.is_untouched(folder, target.last_name, existing, before):
-                    raise RefusedError(IN_THE_WAY.format(target.path))
+                    raise FileRefusedError(IN_THE_WAY.format(target.path))
                 new.publish(target.last_name, replace=True)
 
     def _copy_link(self, entry: ArchiveEntry) -> None:
@@ -182,7 +182,7 @@ class Out:
             leads_to = os.readlink(entry.last_name, dir_fd=source_folder)
             if durable.exists(folder, name):
                 if not target.path.is_symlink() or os.readlink(name, dir_fd=folder) != leads_to:
-                    raise RefusedError(IN_THE_WAY.format(target.path))
+                    raise FileRefusedError(IN_THE_WAY.format(target.path))
                 return
             os.symlink(leads_to, name, dir_fd=folder)
             info = entry.info
@@ -198,7 +198,7 @@ def _opened_target(folder: int, target: Location) -> Iterator[BinaryIO]:
     try:
         file = durable.open_regular(folder, target.last_name)
     except FileNotFoundError:  # it is a link or a folder
-        raise RefusedError(IN_THE_WAY.format(target.path)) from None
+        raise FileRefusedError(IN_THE_WAY.format(target.path)) from None
     with file:
         yield file
 
@@ -215,13 +215,13 @@ def _prepare_folder(source: ArchiveEntry, out: Path, ledger: Ledger) -> None:
         ledger.note_unfinished_folder(source.name)
         _make_private_folder(target)
     if target.path.is_symlink() or not target.path.is_dir():
-        raise RefusedError(NO_FOLDER.format(target.path))
+        raise FileRefusedError(NO_FOLDER.format(target.path))
     with source.opened_folder() as model, target.opened_folder() as folder:
         placing.remove_old_stages(folder)
         is_too_open = lets_in_more(folder, model)
         is_ours = ledger.is_unfinished_folder(source.name)
         if is_too_open and not is_ours and os.listdir(folder):  # others may be using it
-            raise RefusedError(TOO_OPEN.format(target.path, source.path))
+            raise FileRefusedError(TOO_OPEN.format(target.path, source.path))
         if is_too_open or _is_read_only_copy(folder, source):
             os.fchmod(folder, OWNER_ONLY)
             ledger.note_unfinished_folder(source.name)

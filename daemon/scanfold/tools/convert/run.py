@@ -22,7 +22,7 @@ from scanfold.tools.convert.dry_run import DryRun, Estimate
 from scanfold.tools.convert.in_place import InPlace
 from scanfold.tools.convert.ledger import Ledger, state_folder
 from scanfold.tools.convert.out import Out
-from scanfold.tools.convert.tree import ArchiveEntry, RefusedError, Tree
+from scanfold.tools.convert.tree import ArchiveEntry, FileRefusedError, Tree
 from scanfold.tools.local_runner import LocalRunner, run_locally
 
 KEPT_BY_DAEMON = "The daemon keeps these files byte for byte, so they were left out."
@@ -187,7 +187,7 @@ class Conversion:
             elif entry.is_folder:
                 try:
                     self._destination.prepare_folder(entry)
-                except (RefusedError, OSError) as error:
+                except (FileRefusedError, OSError) as error:
                     self._fail(name, why_failed(error))
                     refused_prefix = os.path.join(name, "")
             elif self._destination.is_done(entry):

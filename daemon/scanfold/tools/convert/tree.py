@@ -24,7 +24,7 @@ TAKEN_AWAY = "It was taken away meanwhile, so nothing was written."
 PDF_IS_THERE = "{}.pdf is there already, so none was made."
 
 
-class RefusedError(Exception):
+class FileRefusedError(Exception):
     """Raised to leave a file or a folder unchanged. The message tells the user why."""
 
 
@@ -98,14 +98,14 @@ class ArchiveEntry(Location):
                 folder = stack.enter_context(self.opened_parent())
                 file = stack.enter_context(durable.open_regular(folder, self.last_name))
             except (FileNotFoundError, NotADirectoryError):
-                raise RefusedError(TAKEN_AWAY) from None
+                raise FileRefusedError(TAKEN_AWAY) from None
             self.check_unchanged(file)
             yield file
 
     def check_unchanged(self, file: BinaryIO) -> None:
         """Raise RefusedError unless an open file is this one, with the same size and date."""
         if Stamp.of(os.fstat(file.fileno())).file_id != Stamp.of(self.info).file_id:
-            raise RefusedError(CHANGED)
+            raise FileRefusedError(CHANGED)
 
 
 class Tree:

@@ -22,14 +22,14 @@ from scanfold.config import Config
 from scanfold.deliver.replacing import is_text_edited
 from scanfold.disk import durable
 from scanfold.errors import DamageError, UsageError
-from scanfold.followers.forgetting import Request
+from scanfold.followers.forgetting import ForgetRequest
 from scanfold.followers.to_check.records import subject_of
 from scanfold.model import Arrival, Document, PartKind
 from scanfold.report import Report
 from scanfold.state import arrivals, damaged
 from scanfold.state.documents import record_path
 from scanfold.tools.forget.copies import AllFiles
-from scanfold.tools.forget.lineage import Lineage, Made, Page, Verdict
+from scanfold.tools.forget.lineage import Judgement, Lineage, Made, SourcePage
 from scanfold.tools.lookup import spot_of
 
 WITH_NAMED_FOLDERS = ("text", "processed", "failed", "to_check")
@@ -49,7 +49,7 @@ class Subject:
 class Findings:
     """The files that hold the document, by what is to become of them."""
 
-    request: Request
+    request: ForgetRequest
     going: set[Path]
     to_close: set[Path]  # originals that also hold other documents
     overlapping: set[Path]  # other files that also hold other documents
@@ -103,7 +103,7 @@ def find(config: Config, updater: Updater, subject: Subject) -> Findings:
     kept_checksums = set(map(files.checksum, originals))
     going.update(path for path in in_inbox if files.checksum(path) in kept_checksums)
 
-    request = Request(
+    request = ForgetRequest(
         documents=sorted(documents),
         sources=sorted(verdict.sources),
         in_part=sorted(verdict.in_part),
@@ -157,7 +157,7 @@ def _lineage(config: Config, family: Family, queue: Sequence[Arrival]) -> Lineag
         is_in_work = arrival.needs_work and not arrival.edit  # an edit's old document tells of it
         for part in arrival.plan.parts if is_in_work and arrival.plan else ():
             if part.kind is PartKind.PAGES and not _is_delivered(config, arrival, part.id):
-                pages = [Page(checksums.get(ref.arrival, ""), ref.page) for ref in part.pages]
+                pages = [SourcePage(checksums.get(ref.arrival, ""), ref.page) for ref in part.pages]
                 sources = dict.fromkeys([arrival.sha256, *(page.source for page in pages)])
                 made.append(Made("", tuple(sources), frozenset(pages)))
     joined = {frozenset(row.sources) for row in family.rows if row.edit}  # not versions of one scan
@@ -169,7 +169,7 @@ def _delivered(rows: Sequence[Row]) -> Iterator[Made]:
     kept = {old.id: old.sha256 for row in rows if row.edit for old in row.edit.versions}
     for row in rows:
         if row.sources:
-            pages = frozenset(Page(*page) for page in row.scan_pages)
+            pages = frozenset(SourcePage(*page) for page in row.scan_pages)
             used = {page.source for page in pages}
             sources = tuple(scan for scan in row.scans if scan in used or not row.edit)
             earlier = frozenset(old.id for old in row.edit.versions) if row.edit else frozenset()
@@ -186,7 +186,7 @@ def _is_delivered(config: Config, arrival: Arrival, document: str) -> bool:
     return False
 
 
-def _goes_on(config: Config, arrival: Arrival, verdict: Verdict) -> bool:
+def _goes_on(config: Config, arrival: Arrival, verdict: Judgement) -> bool:
     """Whether a kept stack's arrival is the first drop of it, or a retry of another part."""
     if arrival.sha256 not in verdict.stacks:
         return False
@@ -197,7 +197,11 @@ def _goes_on(config: Config, arrival: Arrival, verdict: Verdict) -> bool:
 
 
 def _later_versions(
-    config: Config, files: AllFiles, queue: Sequence[Arrival], verdict: Verdict, request: Request
+    config: Config,
+    files: AllFiles,
+    queue: Sequence[Arrival],
+    verdict: Judgement,
+    request: ForgetRequest,
 ) -> Iterator[Path]:
     """Yield the inbox files that have taken a source's name, and are not delivered yet.
 

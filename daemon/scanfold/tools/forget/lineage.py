@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Page(NamedTuple):
+class SourcePage(NamedTuple):
     """One page of a source."""
 
     source: str
@@ -18,7 +18,7 @@ class Made:
 
     sha256: str  # empty if it is only planned
     sources: tuple[str, ...]
-    pages: frozenset[Page]  # empty if they are unknown
+    pages: frozenset[SourcePage]  # empty if they are unknown
     earlier: frozenset[str] = frozenset()  # the ids of its earlier versions, if it was edited
     # Only if an edit has replaced it: its id, and its checksum as originals/ keeps it.
     replaced_id: str = ""
@@ -31,7 +31,7 @@ class Made:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """What goes, and what has to stay although it holds some of that."""
 
     documents: set[str]
@@ -54,7 +54,7 @@ class Lineage:
                 joined = self._versions_of(link)
                 self._versions |= dict.fromkeys(joined, joined)
 
-    def verdict(self, named: Collection[str]) -> Verdict:
+    def verdict(self, named: Collection[str]) -> Judgement:
         """Say what goes with some deliveries or sources.
 
         A delivery that was put back in the inbox is a source too, so the search goes both ways
@@ -86,7 +86,7 @@ class Lineage:
             or (not made.pages and stacks.intersection(made.sources))
         }
         documents = _checksums_of(going)
-        return Verdict(documents, set(sources), set(stacks), overlapping - {""}, in_part)
+        return Judgement(documents, set(sources), set(stacks), overlapping - {""}, in_part)
 
     def _goes_with(self, made: Made, going: set[Made], gone: Collection[str]) -> bool:
         """Whether a document holds nothing but what goes, or is another version of what goes."""
@@ -123,10 +123,10 @@ class Lineage:
             self._pages_of(staying)
         )
 
-    def _pages_of(self, documents: Iterable[Made]) -> set[Page]:
+    def _pages_of(self, documents: Iterable[Made]) -> set[SourcePage]:
         """Return their pages. All versions of a continued scan count as one source."""
         pages = (page for made in documents for page in made.pages)
-        return {Page(min(self._versions_of([source])), number) for source, number in pages}
+        return {SourcePage(min(self._versions_of([source])), number) for source, number in pages}
 
     def _versions_of(self, sources: Iterable[str]) -> frozenset[str]:
         return frozenset().union(*(self._versions.get(source, {source}) for source in sources))

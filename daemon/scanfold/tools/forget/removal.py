@@ -58,11 +58,11 @@ def remove(config: Config, updater: Updater, subject: Subject, listed: Findings)
     return Result(findings, going - left, left, still_open, is_daemon_done)
 
 
-def _covers(done: forgetting.Request, wanted: forgetting.Request) -> bool:
+def _covers(done: forgetting.ForgetRequest, wanted: forgetting.ForgetRequest) -> bool:
     return {*wanted.documents, *wanted.sources} <= {*done.documents, *done.sources}
 
 
-def _have_carried_out(config: Config, request: forgetting.Request) -> bool:
+def _have_carried_out(config: Config, request: forgetting.ForgetRequest) -> bool:
     """Ask the daemon. If none is running, do its part as its user. Return whether that is done."""
     state = config.folder("state")
     path = request.leave(state)
@@ -106,7 +106,7 @@ def _remove_records(records: Iterable[Path], documents: Collection[str]) -> None
                 path.unlink()
 
 
-def _remove_from_catalogue(updater: Updater, request: forgetting.Request) -> None:
+def _remove_from_catalogue(updater: Updater, request: forgetting.ForgetRequest) -> None:
     checksums = {*request.documents, *request.sources}
     with updater.opened() as catalogue:
         for sha256 in checksums:
