@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 import subprocess
@@ -8,6 +9,11 @@ from structlog.testing import capture_logs
 from scanfold import languages
 from tests.support.office import Office
 from tests.support.program import Daemon
+
+
+def pytest_xdist_auto_num_workers():
+    """Use one process more than there are cores, since many tests wait for a daemon."""
+    return len(os.sched_getaffinity(0)) + 1
 
 
 def pytest_runtest_setup(item):
@@ -26,6 +32,12 @@ def log(monkeypatch):
     with capture_logs() as entries:
         yield entries
     assert not [entry for entry in entries if entry.get("exc_info")]
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """Only a power cut shows a sync. test_power_cuts.py checks that each is asked for."""
+    monkeypatch.setattr(os, "fsync", os.fstat)
 
 
 @pytest.fixture

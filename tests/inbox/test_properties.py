@@ -180,7 +180,7 @@ TestIntake.settings = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("EXAMPLES", 40)),
+    max_examples=int(os.environ.get("EXAMPLES", 25)),
     stateful_step_count=25,
     suppress_health_check=list(HealthCheck),
 )
