@@ -31,6 +31,8 @@ from tests.desk.serving import (
     make_folder,
     read_as,
 )
+from tests.support.making import text_pdf
+from tests.support.office import SETTLE, Office
 from tests.support.program import config_file
 
 as_root = pytest.mark.skipif(not serving.IS_ROOT, reason="needs root, to act as other users")
@@ -215,3 +217,22 @@ def test_doctor_warns_of_a_desk_without_https(scheme):
 
 def test_convert_leaves_the_keys_out(ring):
     assert ring.root / "desk" in daemons_folders(ring.root, ring.config)
+
+
+@as_root
+@pytest.mark.programs("setfacl")
+def test_a_department_that_lets_the_scanners_and_the_post_room_write_keeps_its_documents(ring):
+    scanners, inbox = 62099, ring.root / "inbox"
+    make_folder(inbox / "payroll", PAYROLL)
+    subprocess.run(["setfacl", "-m", f"g:{scanners}:rwx", inbox, inbox / "payroll"], check=True)
+    subprocess.run(["setfacl", "-m", f"g:{LEGAL}:-wx", inbox / "payroll"], check=True)
+    office = Office(ring.root)
+    office.drop("payroll/a.pdf", text_pdf("Salaries")).chmod(0o660)
+    office.wait(SETTLE)
+    office.close()
+    rights = ring.rights(ring.issue("payroll"))
+    assert rights.checked("text", "payroll/a.pdf")
+    assert (rights.may_write("text", "payroll"), ring.readers("payroll")) == (True, [PAYROLL_CLERK])
+    as_lawyer = {"user": LAWYER, "group": LAWYER, "extra_groups": GROUPS[LAWYER], "cwd": "/"}
+    removal = ["rm", "-f", ring.root / "text/payroll/a.pdf"]
+    assert subprocess.run(removal, capture_output=True, **as_lawyer).returncode == 1

@@ -175,6 +175,18 @@ def may_see_names(parents: Sequence[Permissions], access: Access) -> bool:
     return not _not_enforced((*access.own, *access.others), listers)
 
 
+def without_inbox_only_groups(
+    mirror: Permissions, inbox: Permissions, top: Permissions
+) -> Permissions:
+    """Return a mirror's permissions without groups, such as the scanners', that cannot reach it.
+
+    `top` has the permissions of its output folder.
+    """
+    shut_out = _inbox_only_groups(Access(own=(inbox,)), [possibly_admitted(top)])
+    acl = (it for it in mirror.acl if not (it.tag == unix.NAMED_GROUP and it.who in shut_out))
+    return replace(mirror, acl=tuple(acl))
+
+
 def admits_more_than(parents: Sequence[Permissions], access: Access) -> bool:
     """Whether these folders let in people whom a source's own barriers keep out."""
     return bool(_not_enforced(access.own, [possibly_admitted(folder) for folder in parents]))

@@ -157,6 +157,8 @@ def _for_mirror(source: Permissions) -> Permissions:
             if source.uid != UNKNOWN:
                 owner = AclEntry(unix.NAMED_USER, entry.bits, source.uid)
                 entries[owner.tag, owner.who] = owner
+        elif not entry.bits & unix.READ:
+            entries[key] = entry._replace(bits=entry.bits & ~unix.WRITE)
     write_without_list = (~source.mode & 0o044) >> 1
     mode = stat.S_ISGID | 0o700 | source.mode & 0o077 & ~write_without_list
     return replace(source, mode=mode, acl=tuple(entries.values()))

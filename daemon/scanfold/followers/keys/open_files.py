@@ -12,7 +12,7 @@ from scanfold.config import Config
 from scanfold.deliver.folders import WRITING
 from scanfold.disk import durable, staging
 from scanfold.disk import permissions as unix
-from scanfold.disk.access import Access, not_enforced_by, restrict
+from scanfold.disk.access import Access, not_enforced_by, restrict, without_inbox_only_groups
 from scanfold.disk.permissions import LIST, AclEntry, Permissions, permissions_of
 from scanfold.errors import TroubleError
 from scanfold.followers.keys.barriers import DESK, OPEN_FILE, Barriers, parents_of, strictest
@@ -35,6 +35,7 @@ class OpenFiles:
 
     def __init__(self, config: Config, barriers: Barriers) -> None:
         self._top = config.folder(DESK)
+        self._inbox = config.folder("inbox")
         self._barriers = barriers
 
     def write(
@@ -50,7 +51,8 @@ class OpenFiles:
         """
         with self._opened(folder) as descriptor:
             way = self._barriers.way_to(folder)
-            access = Access(folders=tuple(required[-1:]), others=tuple(required))
+            narrowed = tuple(map(self._without_scanners, required))
+            access = Access(folders=narrowed[-1:], others=narrowed)
 
             def set_readers(file: int) -> None:
                 unix.set_acl(file, [])
@@ -85,8 +87,14 @@ class OpenFiles:
                 durable.make_folder(descriptor, name, 0o700)
                 descriptor = stack.enter_context(durable.opened_folder(name, descriptor))
                 # An administrator may have closed desk/ itself further, and that is to last.
-                _set_readers(descriptor, self._top / path, strictest(models), is_new or bool(path))
+                model = self._without_scanners(strictest(models))
+                _set_readers(descriptor, self._top / path, model, is_new or bool(path))
             yield descriptor
+
+    def _without_scanners(self, model: Permissions) -> Permissions:
+        """Keep the scanners from holding a key, which would then show only what they can read."""
+        top = strictest(self._barriers.of_outputs(""))
+        return without_inbox_only_groups(model, permissions_of(self._inbox, LIST), top)
 
 
 def _set_readers(folder: int, path: Path, model: Permissions, may_loosen: bool) -> None:
