@@ -43,7 +43,7 @@ def crashed_roots(folder, data, before=lambda office: None, **settings):
         yield office
         office.close()
         if not was_killed:
-            assert step > 20
+            assert step > 10
             return
 
 

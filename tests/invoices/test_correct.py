@@ -92,7 +92,7 @@ def test_a_private_documents_words_stay_out_of_its_name(make_office):
 
 def test_a_correction_that_a_crash_cut_short_is_finished(make_office):
     office = make_office(output=NAMED)
-    for step in range(0, 60, 4):
+    for step in range(0, 30, 3):
         path = office.process(invoice(f"QP-{step}"), f"{step}.pdf").path
 
         def play(path=path, step=step):

@@ -73,14 +73,16 @@ def listening(daemon):
     return [connection.laddr for connection in psutil.Process(daemon.process.pid).net_connections()]
 
 
-def test_nothing_listens_by_default(start_daemon):
-    assert listening(start_daemon()) == []
+def test_by_default_only_the_desk_listens_and_only_on_loopback(start_daemon):
+    daemon = start_daemon()
+    eventually((daemon.root / "desk/Open.html").exists)
+    assert [address.ip for address in listening(daemon)] == ["127.0.0.1"]
 
 
 def test_metrics_are_served_on_loopback(start_daemon):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    daemon = start_daemon(metrics={"enabled": True, "port": port})
+    daemon = start_daemon(metrics={"enabled": True, "port": port}, desk={"enabled": False})
     assert listening(daemon) == [("127.0.0.1", port)]
     for name, data in (
         ("secret-1.pdf", LETTER),

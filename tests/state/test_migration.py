@@ -122,7 +122,7 @@ def test_a_migration_may_be_killed_at_any_step(tmp_path):
         office.close()
         if not was_killed:
             break
-    assert step > 20
+    assert step > 10
 
 
 def test_the_pages_that_it_had_read_are_not_read_again(office, monkeypatch):

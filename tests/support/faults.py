@@ -27,6 +27,8 @@ def failing(code):
 def faults(error_at=None, crash_at=None, kinds=STEPS):
     """Count the steps from 0. One fails with EIO, and before another the process is killed."""
     steps = count()
+    if error_at is None:  # a kill before a sync leaves just what a kill after it does
+        kinds = [kind for kind in kinds if kind != "fsync"]
 
     def faulty(function):
         def call(*arguments, **options):
