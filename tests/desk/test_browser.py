@@ -240,7 +240,11 @@ def edited(person, name):
 
 def test_a_document_is_cut_and_joined_and_its_pages_turned_removed_and_restored(desk, clerk):
     def pages():
-        documents = [opened(desk.path_of(row.id).read_bytes()) for row in desk.rows_from("n.pdf")]
+        spots = [row.spot for row in desk.rows_from("n.pdf") if row.spot]
+        try:
+            documents = [opened(Path(desk.root, s.folder, s.name).read_bytes()) for s in spots]
+        except FileNotFoundError:
+            return None  # the catalogue learns a moment later that a joined document has gone
         return sorted(
             [(page.get_text().strip(), page.rotation) for page in pdf] for pdf in documents
         )
