@@ -18,6 +18,7 @@ BARE_ROW = 0.004  # a row of pixels with no more than this share of ink lies bet
 CORE_TOP, CORE_BOTTOM = 0.33, 0.67  # a bare row between these is in the line
 USUAL_TOP, USUAL_BOTTOM = 0.1, 0.9  # of the line's ink, where no bare row parts it from others
 OWN_TOP, OWN_BOTTOM = 0.25, 0.8  # a blob that reaches between these belongs to the line
+LOWEST_INK = 0.55  # lower ink is small letters only, which must not be enlarged to capitals
 MARGIN_PARTS = 5  # one part in so many, at the top and the bottom, may hold the neighbours' ink
 GAP_PARTS = 6  # and a gap between two letters is about one part in so many
 
@@ -76,6 +77,13 @@ def ink_span(crop: Gray, margin: float = 0) -> tuple[int, int]:
         return 0, width
     spare = round(margin * height)
     return max(0, int(columns[0]) - spare), min(width, int(columns[-1]) + 1 + spare)
+
+
+def ink_rows(crop: Gray, margin: float) -> tuple[int, int]:
+    """Return the range of rows with the line's own ink, widened by `margin` times its height."""
+    top, bottom = _ink_band(inked(crop))
+    spare = max(0, LOWEST_INK * len(crop) - (bottom - top)) / 2 + margin * (bottom - top)
+    return max(0, round(top - spare)), round(bottom + spare)
 
 
 def runs_of(flags: npt.ArrayLike) -> list[tuple[int, int]]:

@@ -59,7 +59,8 @@ def read_page(image: Gray, languages: Sequence[str] = ()) -> Reading:
         scored = _with_cells(scored, page, image, orientation.angle)
     unread, lost = _measure_unread(scored) if scored else (0.0, 0.0)
     floor = OTHER_SCRIPT if unread > UNREADABLE else JUNK
-    lines = variants.in_the_pages_forms([entry.line for entry in scored if entry.merit >= floor])
+    kept = [entry.line for entry in scored if entry.merit >= floor and entry.line.words]
+    lines = variants.in_the_pages_forms(kept)
     if sum(len(line.text) for line in lines) < FEW_LETTERS and _is_black(image):
         return Reading(unread=1.0)
     if not lines:

@@ -34,9 +34,12 @@ class Row:
 def shrunk(image: Gray, scale: float) -> Gray:
     """Scale an image evenly. A scale above 1 enlarges it."""
     height, width = image.shape
-    if scale == 0.5 and min(height, width) > 1:  # halving is far quicker where both sides are even
-        return resized(image[: height // 2 * 2, : width // 2 * 2], width // 2, height // 2)
-    return resized(image, max(1, round(width * scale)), max(1, round(height * scale)))
+    if scale <= 0.5 and min(height, width) > 1:  # averaging is quick only for halving even sides
+        half = resized(image[: height // 2 * 2, : width // 2 * 2], width // 2, height // 2)
+        return half if scale == 0.5 else shrunk(half, 2 * scale)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    method = cv2.INTER_LINEAR if scale < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
 
 
 def resized(image: Gray, width: int, height: int) -> Gray:

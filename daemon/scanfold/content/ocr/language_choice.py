@@ -128,5 +128,6 @@ def _is_odd_print(strips: Sequence[Strip], lines: list[Line]) -> bool:
 
 
 def _has_accents(lines: list[Line]) -> bool:
-    words = (word for line in lines for word in line.words if accents.accented(word.text))
-    return sum(word.confidence > SURE_ACCENT for word in words) >= LEAST_ACCENTED
+    words = (word for line in lines for word in line.words if not word.text.isascii())
+    accented = (word for word in words if accents.accented(word.text))
+    return sum(word.confidence > SURE_ACCENT for word in accented) >= LEAST_ACCENTED

@@ -34,7 +34,7 @@ def model_path(name: str) -> Path:
 @cache
 def session(name: str) -> Any:
     """Load a model into ONNX Runtime, once a process, to run on one thread."""
-    return graphs.started(tuned(model_path(name), recogniser=name == RECOGNISER))
+    return graphs.started(tuned(model_path(name)))
 
 
 def infer(name: str, image: Gray) -> npt.NDArray[np.float32]:

@@ -69,10 +69,9 @@ class PageReader:
         self._vertical = orientation.vertical
         self._settled = orientation.vertical
         self._read_well: list[Strip] = []  # long lines, each pointing the way that it reads
+        self._confirmed: set[str] = set()  # words on which both readers have agreed
         self._vain_turns = 0
-        self.choice = language_choice.LanguageChoice(
-            self._reader
-        )  # with what is known of the language
+        self.choice = language_choice.LanguageChoice(self._reader)
 
     @property
     def language(self) -> str | None:
@@ -106,25 +105,26 @@ class PageReader:
         """
         is_crosswise = abs(math.sin(strip.angle - self._angle)) >= CROSSWISE_SINE
         reader = PPOCR if is_crosswise and self._reader.script == LATIN else self._reader
-        parallel = (
+        parallel = [
             known
             for known in self._read_well
             if abs(math.sin(known.angle - strip.angle)) < CROSSWISE_SINE
-        )
-        nearest = min(parallel, key=lambda known: _distance(known, strip), default=None)
-        if nearest and math.cos(nearest.angle - strip.angle) < 0:
+        ]
+        opposed = [known for known in parallel if math.cos(known.angle - strip.angle) < 0]
+        if opposed and min(parallel, key=lambda known: _distance(known, strip)) in opposed:
             strip = strip.reversed()
         scored = self._read_with(reader, strip)
-        is_unknown = is_crosswise and nearest is None
+        is_unknown = is_crosswise and not parallel
         may_turn = (
             strip.aspect > TURN_ASPECT and self._vain_turns < VAIN_TURNS and not self._vertical
         )
         if is_unknown or (scored.merit < OTHER_SCRIPT and (may_turn or is_crosswise)):
-            turned = self._read_with(reader, strip.reversed())
             needed = scored.merit if is_crosswise else max(SURE_TURNED, scored.merit + TURN_MARGIN)
-            self._vain_turns = 0 if turned.merit > needed else self._vain_turns + 1
-            if turned.merit > needed and turned.line.words:
-                scored = turned
+            self._vain_turns += 1
+            if is_crosswise or _reads_turned(reader, scored.crop):
+                turned = self._read_with(reader, strip.reversed())
+                if turned.merit > needed and turned.line.words:
+                    scored, self._vain_turns = turned, 0
         if scored.line.words and scored.merit >= OTHER_SCRIPT and strip.aspect > TURN_ASPECT:
             self._read_well.append(scored.strip)
         return scored
@@ -135,12 +135,12 @@ class PageReader:
             return Scored(strip, Line(strip, (), LATIN), 1.0, crop)
         if cell is None:
             crop = tables.without_rules(crop, self._image, strip)
-            scored = self._scored(strip, crop, reader.read(crop), reader)
+            scored = self._scored(strip, crop, reader.read(crop, self._confirmed), reader)
             if reader.script == "korean" and scored.merit < SURE_UNSTRETCHED:
                 return self._as_till_print(scored, reader)
             return scored
         reader = PPOCR if reader.script == LATIN else reader  # it needs no neighbouring letters
-        scored = self._scored(strip, crop, reader.read(crop), reader)
+        scored = self._scored(strip, crop, reader.read(crop, self._confirmed), reader)
         line = replace(scored.line, words=_joined_in_comb(scored.line.words, cell))
         return replace(scored, line=line, merit=confidence(line.words))
 
@@ -226,6 +226,12 @@ class PageReader:
             return entry
         mostly_other = 2 * mixed_scripts.evidence(words) > len(line.text)
         return self._scored(strip, crop, words, other if mostly_other else self._reader)
+
+
+def _reads_turned(reader: Reader, crop: Gray) -> bool:
+    """Whether a glance at a piece of a line, upside down, makes a full reading worth its time."""
+    piece = np.ascontiguousarray(crops.middle(crop)[::-1, ::-1])
+    return merit(reader.glance(piece), piece) >= POOR
 
 
 def _is_mostly_in(reader: Reader, scored: list[Scored]) -> bool:

@@ -9,10 +9,11 @@ from statistics import median
 import numpy as np
 import numpy.typing as npt
 
-from scanfold.content.ocr import ink, models
+from scanfold.content.ocr import crops, ink, models
 from scanfold.content.ocr.lines import Gray, Word, is_wide
 
-QUICK, CAREFUL = 32, 48  # heights of input; the first costs half as much and misreads a little more
+HEIGHT = 32  # of the input; it was trained at 48, but reads a trimmed line as well at this
+SIDE_MARGIN, END_MARGIN = 0.2, 0.2  # of the ink's height above and below it; line heights at its ends
 STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
 REPEAT_PITCH = 24  # and one that stands twice in a row, or the model takes the two for one
@@ -31,19 +32,18 @@ def _alphabet() -> list[str]:
     return ["", *letters.removesuffix("\n").split("\n"), " "]
 
 
-def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
+def read(crop: Gray, columns: float = USUAL) -> list[Word]:
     """Read a level crop, stretched to so many `columns` for each square of it.
 
     Each Chinese or Japanese character is a word of its own.
     """
-    width = min(max(round(crop.shape[1] * columns / crop.shape[0]), 2 * STEP), LONGEST)
-    scores = models.infer(models.RECOGNISER, ink.resized(crop, width, height))
+    scores, left, pitch = _scores(crop, columns)
     best = scores.argmax(axis=1)
-    pitch = STEP * crop.shape[1] / width
     edges = [0, *(np.flatnonzero(np.diff(best)) + 1).tolist(), len(best)]
     runs = [(start, end) for start, end in pairwise(edges) if best[start] != BLANK]
     symbols = [
-        _symbol(scores[start:end], best[start], start * pitch, end * pitch) for start, end in runs
+        _symbol(scores[start:end], best[start], left + start * pitch, left + end * pitch)
+        for start, end in runs
     ]
     for index, ((start, _), (following, end)) in enumerate(pairwise(runs)):
         if symbols[index].text.isdigit() and symbols[index + 1].text.isdigit():
@@ -51,6 +51,20 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
             sureness = min(symbols[index].confidence, 1 - skipped)
             symbols[index] = replace(symbols[index], confidence=sureness)
     return [_doubted_if_greek(word) for word in _words(symbols, *crop.shape)]
+
+
+def _scores(crop: Gray, columns: float) -> tuple[npt.NDArray[np.float32], int, float]:
+    """Run the model on a crop without its bare margins, which would cost as much as letters.
+
+    Return a row of scores for each step, the column at which the first begins, and their width.
+    """
+    left, right = crops.ink_span(crop, END_MARGIN)
+    top, bottom = crops.ink_rows(crop, SIDE_MARGIN)
+    width = min(max(round((right - left) * columns / len(crop)), 2 * STEP), LONGEST)
+    scores = models.infer(
+        models.RECOGNISER, ink.resized(crop[top:bottom, left:right], width, HEIGHT)
+    )
+    return scores, left, STEP * (right - left) / width
 
 
 def _doubted_if_greek(word: Word) -> Word:
@@ -61,8 +75,7 @@ def _doubted_if_greek(word: Word) -> Word:
 
 def character_scores(crop: Gray) -> npt.NDArray[np.float32]:
     """Return how much of each of its characters the model sees in a line, however unsure."""
-    width = min(max(round(crop.shape[1] * USUAL / crop.shape[0]), 2 * STEP), LONGEST)
-    scores = models.infer(models.RECOGNISER, ink.resized(crop, width, QUICK))
+    scores, *_ = _scores(crop, USUAL)
     return np.asarray(scores[:, 1:-1].sum(axis=0), np.float32)  # without the blank and the space
 
 

@@ -17,13 +17,15 @@ SURE_LINE = 0.88  # Tesseract's merit, below which it reads a line again, widene
 WIDENED = 1.2  # by so much
 SURE_KOREAN_LINE = 0.96  # the same for Korean, whose network stays sure of a wrong syllable
 KOREAN_VIEWS = ((0.2, 1.1), (0.35, 1.4))  # margins and widenings with which it then reads
-SURE_WORD = 0.8  # Tesseract's confidence, below which a word is read again
-SURE_NUMBER = 0.955  # the same for a word with a digit, where no dictionary helps
-SURE_PPOCR = 0.85  # the same for PP-OCR's quick reading, which its careful one then checks
+SURE_WORD = 0.7  # Tesseract's confidence, below which a word is read again
+SURE_NUMBER = 0.94  # the same for a word with a digit, where no dictionary helps
+SURE_OF_ALL = 0.955  # the same for a price, a unit or a name, which may hide an unknown character
+SURE_REPEAT = 0.8  # the same for a word on which both readers have agreed elsewhere on the page
+SURE_PPOCR = 0.85  # the same for PP-OCR's reading of a whole line
 SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it lacks
-MOSTLY_DOUBTED = 0.6  # past this share of a line, PP-OCR reads all of it and gains the context
+MOSTLY_DOUBTED = 0.8  # past this share of a line, PP-OCR reads all of it and gains the context
 NARROWEST_PIECE = 4  # pixels; a narrower piece is not read again
-THIRD_PITCH = ppocr.REPEAT_PITCH + ppocr.STEP / 2  # so that the letters fall on other steps
+THIRD_PITCH = ppocr.STEP / 2  # more for each letter in a third reading, to fall on other steps
 LONGEST_WORD = 36  # characters; an IBAN has fewer, and a till's signature is not worth rereading
 UNIT = 3  # characters; a longer word beside a number is not its unit or its sign
 CLOSE = 0.35  # line heights; numbers with a narrower gap between them may be one
@@ -38,7 +40,7 @@ SQUARE_WIDTH, LETTER_WIDTH, SIGN_WIDTH = 1.1, 0.62, 0.25  # line heights that a 
 
 SIGN = re.compile(r"[$§%+°®™*@_¢¥£€]|(?<!\w\w)[?'’”\"](?!\w)(?<=\w.)")
 PRICE = re.compile(r"(?:\$[\d,]+\.\d\d|\d[.,]\d\d ?[€%])$")  # no other sign stands beside cents
-FINE = re.compile(rf"\d[.,]\d|{SIGN.pattern}")  # the quick reading may lose a point or a sign
+BAR_BESIDE_NUMBER = re.compile(r"\d \|$|^\| \d")
 LATIN_WORD = re.compile("[A-Za-z]{3}")
 DIGIT_RUN = re.compile(r"(\d)\1\1")
 LOOKALIKES = re.compile(
@@ -60,12 +62,17 @@ class Reader:
         """Read once, with no second opinion."""
         return tesseract.read(crop, self.language) if self.language else ppocr.read(crop)
 
-    def read(self, crop: Gray) -> list[Word]:
-        """Read, and have PP-OCR read the doubtful words again."""
+    def read(self, crop: Gray, confirmed: set[str] | None = None) -> list[Word]:
+        """Read, and have PP-OCR read the doubtful words again.
+
+        `confirmed` collects the words of a page on which both readers have agreed. Those are not
+        read again where they recur, as a table's amounts do.
+        """
         if self.language:
-            return _revised(_by_tesseract(crop, self.language), crop, self)
-        words = _squeezed(crop) if self.squeezes else []
-        return _revised(words or _by_ppocr(crop), crop, self)
+            words = _by_tesseract(crop, self.language)
+        else:
+            words = (_squeezed(crop) if self.squeezes else []) or _by_ppocr(crop)
+        return _revised(words, crop, self, set() if confirmed is None else confirmed)
 
 
 PPOCR = Reader(HAN)
@@ -140,14 +147,19 @@ def _by_ppocr(crop: Gray) -> list[Word]:
     return words
 
 
-def _revised(words: list[Word], crop: Gray, reader: Reader) -> list[Word]:
+def _revised(words: list[Word], crop: Gray, reader: Reader, confirmed: set[str]) -> list[Word]:
     if not words:
         return [] if reader.script == HAN else ppocr.read(crop)
     doubts = _doubts(words, crop, reader)
     revised: list[Word] = []
     for doubted, pairs in groupby(zip(words, doubts, strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
-        revised += _second_opinion(run, words, crop, reader) if doubted else run
+        is_known = all(word.text in confirmed and word.confidence > SURE_REPEAT for word in run)
+        if doubted and not is_known:
+            first, run = joined(run), _second_opinion(run, words, crop, reader)
+            if reader.script == LATIN and joined(run) == first:
+                confirmed.update(word.text for word in run if word.rival is None)
+        revised += run
     return revised
 
 
@@ -165,6 +177,8 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
     for index, pair in enumerate(pairwise(words)):
         if _may_be_one_number(*pair, len(crop)):
             unsure[index] = unsure[index + 1] = True
+        elif BAR_BESIDE_NUMBER.search(joined(pair)):  # PP-OCR would add it to the number, as a 1
+            unsure[index + (pair[1].text == "|")] = False
     if script != LATIN:  # these networks know digits less well, and are as sure of them
         return [
             (doubt or bool(NUMBER.search(word.text))) and not PERSIAN_DIGITS.search(word.text)
@@ -176,7 +190,7 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
         is_foreign = reader.language == "eng" and bool(accents.accented(word.text))
         unsure[index] |= is_name or is_foreign or accents.may_be_lost(word, marks)
         if reader.checks_names and word.text[0].isupper() and index:
-            unsure[index - 1] |= words[index - 1].confidence < SURE_NUMBER  # tukasz, for Łukasz
+            unsure[index - 1] |= words[index - 1].confidence < SURE_OF_ALL  # tukasz, for Łukasz
         if _may_be_other_sign(word, words[index - 1] if index else None):
             unsure[index] = True
             for near_by in range(max(0, index - 1), min(index + 2, len(words))):
@@ -204,10 +218,10 @@ def _is_unsure_by_ppocr(word: Word) -> bool:
 def _may_be_other_sign(word: Word, before: Word | None) -> bool:
     """Tesseract knows few signs, and is sure of the nearest that it knows: $ for §, ? for ²."""
     phrase = joined([before, word] if before else [word])
-    if word.confidence >= SURE_NUMBER and PRICE.search(phrase):
+    if word.confidence >= SURE_OF_ALL and PRICE.search(phrase):
         return False
     is_unit = before is not None and before.text[-1].isdigit() and len(word.text) <= UNIT
-    return bool(SIGN.search(word.text)) or (is_unit and word.confidence < SURE_NUMBER)
+    return bool(SIGN.search(word.text)) or (is_unit and word.confidence < SURE_OF_ALL)
 
 
 def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reader) -> list[Word]:
@@ -216,14 +230,9 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reade
     if end - start < NARROWEST_PIECE:
         return run
     text = joined(run)
-    is_fine = reader.script == HAN or FINE.search(text) or not text.isascii() or reader.checks_names
-    height = ppocr.CAREFUL if is_fine and reader.script in (LATIN, HAN) else ppocr.QUICK
-    pitch = ppocr.REPEAT_PITCH if DIGIT_RUN.search(text) else ppocr.PITCH
-    second = _read_again(run, line, crop, reader, height, pitch)
-    if reader.script == LATIN and not is_fine and accents.accented(joined(second)):
-        second = _read_again(run, line, crop, reader, ppocr.CAREFUL, pitch)
+    second = _read_again(run, line, crop, reader, _pitch_for(run))
     piece = crops.padded(crop[:, start:end])
-    third = partial(_read_again, run, line, crop, reader, ppocr.CAREFUL, THIRD_PITCH)
+    third = partial(_read_again, run, line, crop, reader, _pitch_for(run, second) + THIRD_PITCH)
     if reader.script in (LATIN, HAN) or choose.have_same_letters(run, second):
         chosen = choose.better(run, second, piece, third)
     else:
@@ -235,13 +244,18 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reade
     return _with_rivals(chosen, run if joined(chosen) != text else second)
 
 
+def _pitch_for(*readings: list[Word]) -> float:
+    has_run = any(DIGIT_RUN.search(joined(reading)) for reading in readings)
+    return ppocr.REPEAT_PITCH if has_run else ppocr.PITCH
+
+
 def _read_again(
-    run: list[Word], line: list[Word], crop: Gray, reader: Reader, height: int, pitch: float
+    run: list[Word], line: list[Word], crop: Gray, reader: Reader, pitch: float
 ) -> list[Word]:
-    """Read the place of some words with PP-OCR, at a height and with a pitch for each letter."""
+    """Read the place of some words with PP-OCR, with so many columns of input for each letter."""
     start, end = _span_of(run, line, crop)
     piece = crops.padded(crop[:, start:end])
-    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run), pitch), height)
+    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run), pitch))
     if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
         # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
         seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))

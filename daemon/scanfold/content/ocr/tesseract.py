@@ -1,6 +1,7 @@
 """Reading one line with a Tesseract language. The faster reader; for most scripts the only one."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
@@ -115,7 +116,7 @@ def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float
     The network marks only a point in each letter, so two words part at the widest gap in the ink.
     """
     gaps = crops.runs_of(~crops.inked_core(crop))
-    edges = [0.0]
+    edges, gap_ends = [0.0], [end for _, end in gaps]
     for earlier, other in pairwise(groups):
         last, first = earlier.letters[-1], other.letters[0]
         left, right = (last.step + 0.5) * pitch, (first.step + 1) * pitch
@@ -125,7 +126,7 @@ def _borders(groups: list[_Group], crop: Gray, pitch: float) -> list[tuple[float
             right += SYLLABLE_START * len(crop)
         start = end = (left + right) / 2
         widest = 0.0
-        for gap_start, gap_end in gaps:
+        for gap_start, gap_end in gaps[bisect(gap_ends, left) : bisect(gap_ends, right) + 1]:
             shared = min(gap_end, right) - max(gap_start, left)
             if shared > widest:
                 widest, start, end = shared, gap_start, gap_end

@@ -19,11 +19,8 @@ MIXER = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]
 ALPHABET = 1000  # a product with more columns is the one that scores every character
 
 
-def tuned(path: Path, recogniser: bool) -> ModelProto:
-    """Return a model without its negligible weights and identity nodes.
-
-    The recogniser also gets 8-bit matrix products, and takes lines of any height.
-    """
+def tuned(path: Path) -> ModelProto:
+    """Return a model with 8-bit matrix products and no negligible weights, for any height."""
     model = graphs.model()
     model.ParseFromString(path.read_bytes())
     graph = model.graph
@@ -31,11 +28,9 @@ def tuned(path: Path, recogniser: bool) -> ModelProto:
     weights: Weights = {
         tensor.name: _flushed(tensor) for tensor in graph.initializer if tensor.data_type == FLOAT
     }
-    nodes = _without_identities(graph)
-    if recogniser:
-        nodes = list(_for_any_height(list(_in_integers(nodes, weights))))
-        graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
-        model.opset_import.add(domain=CONTRIB, version=1)
+    nodes = list(_for_any_height(list(_in_integers(_without_identities(graph), weights))))
+    graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
+    model.opset_import.add(domain=CONTRIB, version=1)
     used = {name for node in nodes for name in node.input}
     tensors = graphs.tensors({name: array for name, array in weights.items() if name in used})
     parts = {"name": graph.name, "input": graph.input, "output": graph.output}
@@ -73,7 +68,7 @@ def _in_integers(nodes: list[NodeProto], weights: Weights) -> Iterator[NodeProto
             name = block[-1].output[0]
             yield graphs.node("Transpose", first.input[:1], f"{name}/in", perm=[0, 2, 3, 1])
             yield _product(f"{name}/in", block[:2], f"{name}/wide", weights)
-            yield graphs.node("Gelu", [f"{name}/wide"], f"{name}/active", domain=CONTRIB)
+            yield graphs.node("FastGelu", [f"{name}/wide"], f"{name}/active", domain=CONTRIB)
             yield _product(f"{name}/active", block[-2:], f"{name}/out", weights)
             yield graphs.node("Transpose", [f"{name}/out"], name, perm=[0, 3, 1, 2])
         elif (
