@@ -27,8 +27,10 @@ START_SECONDS = 120  # for a new worker's imports, which do not count against a 
 FOLLOW_UP_SECONDS = 0.003  # a free worker is held so long for its last document's next task
 IDLE_SECONDS = 180  # then a worker that holds the OCR models is replaced by a fresh one
 FRESH_WORKER_MB = 100  # a worker with more than this has loaded the models
-# Make malloc keep freed buffers. Getting them from the kernel for each page takes 10% of the time.
+# Make malloc keep freed buffers, in large pages. Getting them from the kernel for each page of a
+# scan takes a tenth of the time.
 ALLOCATOR = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),

@@ -9,6 +9,7 @@ from typing import Any
 
 import ocrmypdf
 import pikepdf
+from ocrmypdf._pipelines import _common
 from ocrmypdf.exceptions import BadArgsError, MissingDependencyError
 from pikepdf import Dictionary, Name
 from PIL import Image
@@ -22,6 +23,10 @@ from scanfold.errors import InstallationError
 RASTER_PLUGIN, ENGINE = "scanfold.content.layer.raster_plugin", "scanfold.plugin"
 RASTER = "/Raster"
 _READING = TypeAdapter(Reading)
+
+# OCRmyPDF gives free memory back before each page, to make room for the tesseract program. Our
+# engine would then have to get it all from the kernel again.
+_common.release_free_memory = lambda: None  # type: ignore[attr-defined]
 
 
 def make_layer(image: Gray, dpi: int, config: Config) -> tuple[bytes, Reading | None]:

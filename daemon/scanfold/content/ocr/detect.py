@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -13,10 +14,9 @@ from scanfold.content.ocr.lines import SCRAP_ASPECT, Gray, Strip
 from scanfold.types import Box
 
 MOST_PIXELS = 16e6  # bounds the time that a poster takes
-TILE_WIDTH, TILE_PIXELS = (
-    1280,
-    4.5e5,
-)  # bound the detector's memory: a pixel takes 200 bytes
+TILE_WIDTH, TILE_PIXELS = 1280, 3e5  # bound the detector's memory: a pixel takes 200 bytes
+BAND_ROWS = 192  # of pixels; in a lower band more columns are bare, but padding costs more
+LEAST_GAP = 4  # rows of bare paper between two bands
 OVERLAP = 32  # pixels that it also sees beyond each side of a tile
 GRID = 32  # the detector's input is a multiple of this, each way
 KEPT_PAPER = 25  # pixels; a wider band of bare paper is narrowed to this before detecting
@@ -243,11 +243,32 @@ def _joined(line: Strip, piece: Strip) -> Strip | None:
 def _likelihood(image: Gray) -> npt.NDArray[np.float32]:
     """Say how likely each pixel is to lie in a line. Bare paper is skipped: cost goes by area."""
     result = np.zeros(image.shape, np.float32)
-    edges = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > ink.CONTRAST
-    rows, columns = _near(edges.any(axis=1)), _near(edges.any(axis=0))
-    if len(rows):
-        result[np.ix_(rows, columns)] = _tiled(image[np.ix_(rows, columns)])
+    for rows in _bands(_edges(image, (3, 1)).any(axis=1)):
+        band = image[rows]
+        columns = _near(_edges(band, (1, 3)).any(axis=0))
+        if len(columns):
+            result[np.ix_(rows, columns)] = _tiled(band[:, columns])
     return result
+
+
+def _edges(image: Gray, reach: tuple[int, int]) -> npt.NDArray[np.bool_]:
+    """Mark where the grey changes downward, or across. A rule has no edge along its length."""
+    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones(reach, np.uint8)) > ink.CONTRAST
+
+
+def _bands(is_inked: npt.NDArray[np.bool_]) -> list[npt.NDArray[np.intp]]:
+    """Split the rows that are near ink into bands, at gaps between lines."""
+    rows = _near(is_inked)
+    gaps = [
+        (start + end) // 2
+        for start, end in crops.runs_of(~is_inked[rows])
+        if end - start >= LEAST_GAP and start > 0 and end < len(rows)
+    ]
+    cuts = [0]
+    for gap, following in pairwise([*gaps, len(rows)]):
+        if following - cuts[-1] > BAND_ROWS:
+            cuts.append(gap)
+    return np.split(rows, cuts[1:]) if len(rows) else []
 
 
 def _near(inked: npt.ArrayLike) -> npt.NDArray[np.intp]:

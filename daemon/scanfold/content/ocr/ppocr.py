@@ -12,8 +12,9 @@ import numpy.typing as npt
 from scanfold.content.ocr import crops, ink, models
 from scanfold.content.ocr.lines import Gray, Word, is_wide
 
-HEIGHT = 32  # of the input; it was trained at 48, but reads a trimmed line as well at this
-SIDE_MARGIN, END_MARGIN = 0.2, 0.2  # of the ink's height above and below it; line heights at its ends
+QUICK, CAREFUL = 32, 48  # heights of input; the second costs half as much again, and helps only Han
+SIDE_MARGIN = 0.15  # of the ink's height, that the model sees above and below it
+END_MARGIN = 0.2  # line heights that it sees before and after it
 STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
 REPEAT_PITCH = 24  # and one that stands twice in a row, or the model takes the two for one
@@ -32,12 +33,12 @@ def _alphabet() -> list[str]:
     return ["", *letters.removesuffix("\n").split("\n"), " "]
 
 
-def read(crop: Gray, columns: float = USUAL) -> list[Word]:
+def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     """Read a level crop, stretched to so many `columns` for each square of it.
 
     Each Chinese or Japanese character is a word of its own.
     """
-    scores, left, pitch = _scores(crop, columns)
+    scores, left, pitch = _scores(crop, columns, height)
     best = scores.argmax(axis=1)
     edges = [0, *(np.flatnonzero(np.diff(best)) + 1).tolist(), len(best)]
     runs = [(start, end) for start, end in pairwise(edges) if best[start] != BLANK]
@@ -53,7 +54,7 @@ def read(crop: Gray, columns: float = USUAL) -> list[Word]:
     return [_doubted_if_greek(word) for word in _words(symbols, *crop.shape)]
 
 
-def _scores(crop: Gray, columns: float) -> tuple[npt.NDArray[np.float32], int, float]:
+def _scores(crop: Gray, columns: float, height: int) -> tuple[npt.NDArray[np.float32], int, float]:
     """Run the model on a crop without its bare margins, which would cost as much as letters.
 
     Return a row of scores for each step, the column at which the first begins, and their width.
@@ -62,7 +63,7 @@ def _scores(crop: Gray, columns: float) -> tuple[npt.NDArray[np.float32], int, f
     top, bottom = crops.ink_rows(crop, SIDE_MARGIN)
     width = min(max(round((right - left) * columns / len(crop)), 2 * STEP), LONGEST)
     scores = models.infer(
-        models.RECOGNISER, ink.resized(crop[top:bottom, left:right], width, HEIGHT)
+        models.RECOGNISER, ink.resized(crop[top:bottom, left:right], width, height)
     )
     return scores, left, STEP * (right - left) / width
 
@@ -75,7 +76,7 @@ def _doubted_if_greek(word: Word) -> Word:
 
 def character_scores(crop: Gray) -> npt.NDArray[np.float32]:
     """Return how much of each of its characters the model sees in a line, however unsure."""
-    scores, *_ = _scores(crop, USUAL)
+    scores, *_ = _scores(crop, USUAL, QUICK)
     return np.asarray(scores[:, 1:-1].sum(axis=0), np.float32)  # without the blank and the space
 
 

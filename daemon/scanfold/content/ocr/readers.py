@@ -255,7 +255,8 @@ def _read_again(
     """Read the place of some words with PP-OCR, with so many columns of input for each letter."""
     start, end = _span_of(run, line, crop)
     piece = crops.padded(crop[:, start:end])
-    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run), pitch))
+    height = ppocr.CAREFUL if reader.script == HAN else ppocr.QUICK
+    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run), pitch), height)
     if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
         # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
         seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
