@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from scanfold.workers.cluster.executor import ClusterExecutor
 
 RESCAN_SECONDS, SLOWEST_RESCAN = 1.0, 30.0  # least and most seconds to wait for an event
-BUSY_SHARE, IDLE_SHARE = 1 / 8, 1 / 200  # the most of a core that listing the inbox may use
+BUSY_SHARE, IDLE_SHARE = 1 / 20, 1 / 200  # the most of a core that listing the inbox may use
 LEAST_PAUSE = 0.02  # seconds between listings
 GLANCE_SECONDS = 0.5  # between checks of the files that are arriving, while listings are rare
 HEARTBEAT_SECONDS, SLOWEST_STATUS = 1.0, 10.0  # least and most seconds between status updates
@@ -243,7 +243,7 @@ class Supervisor:
         now.cluster = self._cluster.remarks if self._cluster else []
         for listener in self.on_state:
             listener(now)
-        share = BUSY_SHARE / 4 if self.core.is_busy else IDLE_SHARE / 2
+        share = BUSY_SHARE / 2 if self.core.is_busy else IDLE_SHARE / 2
         cost = time.thread_time() - began
         self._next_status = time.monotonic() + min(cost / share, SLOWEST_STATUS)
         saving = self._saving

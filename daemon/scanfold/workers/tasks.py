@@ -380,14 +380,13 @@ class WordsForIndex(Task[list[PageWords] | None]):
 
     @override
     def perform(self, bench: Bench) -> list[PageWords] | None:
-        from scanfold.content.pdf.colours import without_colour_profiles
         from scanfold.content.pdf.opening import open_pdf
 
         try:
             stream = self.file.opened()
         except OSError:
             return None
-        with stream, without_colour_profiles():
+        with stream:
             if Stamp.of(os.fstat(stream.fileno())).file_id != self.file_id:
                 return None
             with suppress(DocumentError), open_pdf(Path(f"/proc/self/fd/{stream.fileno()}")) as pdf:

@@ -13,7 +13,6 @@ from scanfold.content.boundaries.numbering import page_numbers
 from scanfold.content.boundaries.rows import Rows, rows_of
 from scanfold.content.fields.invoice_xml import xml_fields
 from scanfold.content.pdf import MUPDF_ERRORS
-from scanfold.content.pdf.colours import without_colour_profiles
 
 # Unless we are asked to split, only so many pages at the start and at the end are looked at.
 FIRST_PAGES, LAST_PAGES = 24, 6
@@ -60,7 +59,7 @@ def _worth_judging(numbers: Sequence[int], pages: Sequence[Rows]) -> int:
 
 def _rows(document: pymupdf.Document, number: int, tick: Tick) -> Rows:
     tick()
-    with suppress(*MUPDF_ERRORS), without_colour_profiles():
+    with suppress(*MUPDF_ERRORS):
         return rows_of(document[number - 1])
     return Rows([], 0, 0)
 

@@ -12,7 +12,6 @@ from typing import Any
 import pymupdf
 
 from scanfold.content.classify.plausibility import LEAST_LETTERS, is_suspect
-from scanfold.content.pdf.colours import without_colour_profiles
 from scanfold.content.pdf.render import INVISIBLE, capped, render_gray
 from scanfold.types import Box
 
@@ -60,12 +59,11 @@ class Structure:
 def measure(page: pymupdf.Page) -> Structure:
     """Measure an unrotated page. It is rendered only if a picture lies over some text."""
     bounds = tuple(page.rect)
-    with without_colour_profiles():
-        log = enumerate(page.get_bboxlog())
-        painted = [(order, what, _within(box, bounds)) for order, (what, box) in log]
-        painted = [(order, what, box) for order, what, box in painted if _is_on_page(box)]
-        has_text = any(what.endswith("-text") for _, what, _ in painted)
-        spans = page.get_texttrace() if has_text else []
+    log = enumerate(page.get_bboxlog())
+    painted = [(order, what, _within(box, bounds)) for order, (what, box) in log]
+    painted = [(order, what, box) for order, what, box in painted if _is_on_page(box)]
+    has_text = any(what.endswith("-text") for _, what, _ in painted)
+    spans = page.get_texttrace() if has_text else []
     pictures = [box for _, what, box in painted if what in ("fill-image", "fill-imgmask")]
     visible, hidden = _by_visibility(
         page, spans, [(order, box) for order, what, box in painted if what == "fill-image"]

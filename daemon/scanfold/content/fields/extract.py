@@ -16,7 +16,6 @@ from scanfold.content.fields.page import Pages
 from scanfold.content.fields.qr import code_fields
 from scanfold.content.fields.spelling import count_phrases, squeezed
 from scanfold.content.pdf import MUPDF_ERRORS
-from scanfold.content.pdf.colours import without_colour_profiles
 from scanfold.field_values import Extraction, Fields, FieldValue, KnownSender, Total
 from scanfold.report import DoubtfulNumber
 
@@ -72,7 +71,7 @@ def read_pages(
     sheets, codes = [], []
     indexes = range(document.page_count)
     for index in sorted({*indexes[:PAGES_AT_EACH_END], *indexes[-PAGES_AT_EACH_END:]}):
-        with suppress(*MUPDF_ERRORS), without_colour_profiles():
+        with suppress(*MUPDF_ERRORS):
             sheet = sheet_of(document[index], doubtful)
             sheets += [sheet] if sheet else []
             codes += code_fields(document[index], sheet.text if sheet else "")

@@ -17,6 +17,9 @@ ICONS = (mupdf.PDF_ANNOT_TEXT, mupdf.PDF_ANNOT_FILE_ATTACHMENT, mupdf.PDF_ANNOT_
 MOST_PIXELS = 36e6  # A2 at 300 dpi; a larger page gets a lower resolution
 LONGEST_SIDE = 30000  # OpenCV and Tesseract count pixels in 16 bits
 
+# Nothing here needs exact colours, and setting up a colour profile takes 3 ms for every file.
+pymupdf.TOOLS.set_icc(False)
+
 
 @contextmanager
 def unrotated(page: pymupdf.Page) -> Iterator[int]:
