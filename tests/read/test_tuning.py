@@ -35,5 +35,5 @@ def test_no_weight_is_small_enough_to_slow_a_cpu_down():
         smallest(onnx.load(path))
         < np.finfo(np.float32).tiny
         < 1e-16
-        < smallest(onnx.load_from_string(tuned(path, False).SerializeToString()))
+        < smallest(onnx.load_from_string(tuned(path).SerializeToString()))
     )

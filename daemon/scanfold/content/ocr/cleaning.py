@@ -1,6 +1,7 @@
 """Taking out of a line's crop what is no writing: halftone, leaders, ornaments and combs."""
 
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import cv2
@@ -85,6 +86,8 @@ def _is_only_dots(stats: Stats) -> bool:
 
 def _leaders(stats: Stats, height: int) -> list[int]:
     """Return the blobs that stand in a long, level row of dots with no letter among them."""
+    if np.count_nonzero(stats[:, HEIGHT] < DOT * height) < LEADER_DOTS:
+        return []
     top, bottom = stats[:, TOP], stats[:, TOP] + stats[:, HEIGHT]
     in_line = np.flatnonzero((bottom > crops.OWN_TOP * height) & (top < LOWEST_DOT * height))
     from_left = in_line[stats[in_line, LEFT].argsort(kind="stable")]
@@ -103,7 +106,7 @@ def _without_comb(crop: Gray, labels: npt.NDArray[np.int32], stats: Stats) -> Cl
     letters = stats[~is_tall & (stats[:, HEIGHT] > DOT * height), HEIGHT]
     if not len(letters):
         return Cleaned(crop)
-    frames = np.flatnonzero(is_tall & (stats[:, HEIGHT] > ABOVE_LETTERS * np.median(letters)))
+    frames = np.flatnonzero(is_tall & (stats[:, HEIGHT] > ABOVE_LETTERS * median(letters.tolist())))
     frames = frames[stats[frames, WIDTH] > stats[frames, HEIGHT] / 2]
     lefts, widths = stats[frames, LEFT], stats[frames, WIDTH]
     span = (lefts + widths).max() - lefts.min() if len(frames) else 0

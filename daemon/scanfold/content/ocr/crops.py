@@ -53,7 +53,7 @@ def middle(crop: Gray) -> Gray:
 
 def dark_on_light(crop: Gray) -> Gray:
     """Invert a crop if its letters are lighter than their ground."""
-    return 255 - crop if np.mean(inked(crop)) > INVERTED_SHARE else crop
+    return 255 - crop if np.count_nonzero(inked(crop)) > INVERTED_SHARE * crop.size else crop
 
 
 def inked(crop: Gray) -> Gray:
@@ -137,7 +137,8 @@ def fitted(line: Line, crop: Gray) -> Line:
 def _ink_band(mask: Gray) -> tuple[int, int]:
     """Return the rows of the line itself, without what its neighbours leave at the crop's edges."""
     height = len(mask)
-    empty = np.flatnonzero(mask.sum(axis=1) <= BARE_ROW * mask.shape[1]).tolist()
+    inked_pixels = cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)
+    empty = np.flatnonzero(inked_pixels <= BARE_ROW * mask.shape[1]).tolist()
     top = max(
         (row + 1 for row in empty if row < CORE_TOP * height), default=round(USUAL_TOP * height)
     )

@@ -243,7 +243,7 @@ def _joined(line: Strip, piece: Strip) -> Strip | None:
 def _likelihood(image: Gray) -> npt.NDArray[np.float32]:
     """Say how likely each pixel is to lie in a line. Bare paper is skipped: cost goes by area."""
     result = np.zeros(image.shape, np.float32)
-    for rows in _bands(_edges(image, (3, 1)).any(axis=1)):
+    for rows in _bands(np.asarray(_edges(image, (3, 1)).any(axis=1))):
         band = image[rows]
         columns = _near(_edges(band, (1, 3)).any(axis=0))
         if len(columns):

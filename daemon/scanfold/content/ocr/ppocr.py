@@ -13,8 +13,8 @@ from scanfold.content.ocr import crops, ink, models
 from scanfold.content.ocr.lines import Gray, Word, is_wide
 
 QUICK, CAREFUL = 32, 48  # heights of input; the second costs half as much again, and helps only Han
-SIDE_MARGIN = 0.15  # of the ink's height, that the model sees above and below it
-END_MARGIN = 0.2  # line heights that it sees before and after it
+SIDE_MARGIN = 0.25  # of the ink's height, that the model sees above and below it
+END_MARGIN = 0.3  # line heights that it sees before and after it
 STEP = 8  # columns of input for each symbol that it puts out
 PITCH = 15  # columns of input that a Latin letter needs
 REPEAT_PITCH = 24  # and one that stands twice in a row, or the model takes the two for one

@@ -122,30 +122,46 @@ def _respelt(path: Path, scores: Floats, language: Language) -> Sequence[int]:
 def _likeliest(scores: Floats, odds: float, language: Language) -> tuple[int, ...]:
     """Follow, step by step, the spellings that are within some odds of the likeliest."""
     relative = scores / scores.max(axis=1, keepdims=True)
-    options: list[list[tuple[int, float]]] = [[] for _ in scores]
+    options: list[list[tuple[float, int]]] = [[] for _ in scores]
     for step, code in np.argwhere(relative > 1 / odds).tolist():
-        options[step].append((code, float(relative[step, code])))
+        options[step].append((float(relative[step, code]), code))
     kept: dict[_Spelling, _Trail] = {_Spelling("", (), language.blank): (1.0, ())}
-    for choices in options:
-        longer: dict[_Spelling, _Trail] = {}
-        for spelling, (likelihood, path) in kept.items():
-            for code, score in choices:
-                new = _continued(spelling, code, language)
-                if new and (new not in longer or longer[new][0] < likelihood * score):
-                    longer[new] = likelihood * score, (*path, code)
-        if not longer:
+    for choices, repeats in groupby(options):
+        steps = len(list(repeats))  # several are equal only where one code is certain
+        kept = _with_step(kept, sorted(choices, reverse=True), steps, odds, language)
+        if not kept:
             return tuple(scores.argmax(axis=1))
-        ranked = sorted(longer.items(), key=itemgetter(1), reverse=True)[:KEPT]
-        floor = ranked[0][1][0] / odds
-        kept = {spelling: trail for spelling, trail in ranked if trail[0] > floor}
-    return kept[max(kept, key=lambda candidate: kept[candidate][0] * _prior(candidate, language))][
-        1
-    ]
+    best = max(kept, key=lambda spelling: kept[spelling][0] * _prior(spelling, language))
+    return kept[best][1]
+
+
+def _with_step(
+    kept: dict[_Spelling, _Trail],
+    choices: list[tuple[float, int]],
+    steps: int,
+    odds: float,
+    language: Language,
+) -> dict[_Spelling, _Trail]:
+    """Continue each spelling by each code, both likeliest first, and keep the best few."""
+    longer: dict[_Spelling, _Trail] = {}
+    floor = 0.0
+    for spelling, (likelihood, path) in kept.items():
+        for score, code in choices:
+            if likelihood * score <= floor:
+                break
+            new = _continued(spelling, code, language)
+            if new and (new not in longer or longer[new][0] < likelihood * score):
+                longer[new] = likelihood * score, path + (code,) * steps
+                floor = max(floor, likelihood * score / odds)
+    ranked = sorted(longer.items(), key=itemgetter(1), reverse=True)[:KEPT]
+    return {spelling: trail for spelling, trail in ranked if trail[0] > floor}
 
 
 def _continued(spelling: _Spelling, code: int, language: Language) -> _Spelling | None:
     """Add a step to a spelling. Return None if no letter has such codes."""
-    if code in (language.blank, spelling.code):
+    if code == spelling.code:
+        return spelling
+    if code == language.blank:
         return _Spelling(spelling.text, spelling.begun, code)
     codes = (*spelling.begun, code)
     if codes in language.letters:
