@@ -24,7 +24,7 @@ from bench.meter import MB
 from bench.search import PAGES_A_DOCUMENT, WORDS_A_PAGE, vocabulary
 from scanfold.catalogue import database
 from scanfold.catalogue import index as indexes
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.config import Config
 from scanfold.desk.workers import IDLE_SECONDS
 from scanfold.disk.stamps import Stamp

@@ -27,7 +27,7 @@ import yaml
 from scanfold.content.fields import evidence
 from scanfold.content.fields.extract import extract, read_pages
 from scanfold.content.fields.names import are_one_name
-from scanfold.content.fields.page import Pages
+from scanfold.content.fields.page import DocumentPages
 from scanfold.report import DoubtfulNumber
 
 FITTED = ("date", "sender", "number", "total")
@@ -107,7 +107,7 @@ def examples_of(root, labels):
     examples = defaultdict(list)
     for label in labels:
         sheets, _ = read_pages(*opened(root, label))
-        choices = Pages(sheets, (), TODAY).choices(None) if sheets else {}
+        choices = DocumentPages(sheets, (), TODAY).choices(None) if sheets else {}
         unsigned = label | {"total": (label.get("total") or "").lstrip("-")}
         for field in (field for field in FITTED if label.get(field) and field in choices):
             examples[field].append((unsigned, choices[field].ranked))

@@ -11,7 +11,7 @@ from statistics import median
 from bench.meter import MB
 from scanfold.catalogue import database
 from scanfold.catalogue.index import PageWords
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.config import Config
 from scanfold.disk.stamps import Stamp
 from scanfold.state import layout

@@ -2,39 +2,38 @@
 
 An `Arrival` is one version of one inbox file. A `Job` is made of one arrival or two, and its
 `Plan` says which `Part` each page goes to. Each part becomes a `Document`, which ends as a
-`Delivery` in an output folder. An `Entry` in the journal tells the followers about that.
+`Delivery` in an output folder. An `Entry` in the journal (events.py) tells the followers of that.
 """
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from enum import Enum, StrEnum
 from pathlib import PurePosixPath
-from typing import Annotated, Any, TypeVar
-
-from pydantic import AfterValidator, PlainSerializer, PlainValidator, field_serializer
+from typing import TypeVar
 
 from scanfold.config import Config
-from scanfold.disk.access import Access, interned
 from scanfold.disk.names import spelt
 from scanfold.disk.permissions import Permissions
 from scanfold.disk.records import Record
 from scanfold.disk.stamps import FolderId, Stamp
-from scanfold.messages import Message, Unpaired
+from scanfold.events import Entry
+from scanfold.job_inputs import (
+    EditSource,
+    Half,
+    Pairing,
+    Retry,
+)
+from scanfold.places import Delivery, Place
 from scanfold.report import (
     Concern,
     DoubtfulNumber,
     Edited,
-    EditKind,
     Origin,
     Page,
     Removed,
-    Report,
-    ReviewCode,
     Source,
-    Version,
 )
-from scanfold.types import Route, Status, WhyRemoved
+from scanfold.types import Route, WhyRemoved
 
 State = TypeVar("State", bound=Enum)
 
@@ -43,27 +42,6 @@ def check_move(moves: Mapping[State, Collection[State]], old: State, new: State)
     """Refuse a change of state that the table lacks. That is a bug, and must not be saved."""
     if new not in moves[old]:
         raise ValueError(f"there is no move from {old.name} to {new.name}")
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """Where a file last lay in the inbox, and who could read it there."""
-
-    name: str  # below the inbox
-    access: Annotated[Access, AfterValidator(interned)]
-
-
-@dataclass(frozen=True, slots=True)
-class Delivery:
-    """A file that we put in an output folder."""
-
-    folder: Route
-    name: str  # below that folder
-    sha256: str
-
-    def is_at(self, other: "Delivery") -> bool:
-        """Whether both have the same name in the same folder."""
-        return self.folder == other.folder and self.name == other.name
 
 
 # The plan
@@ -166,111 +144,6 @@ class Original:
 
     name: str  # below originals/
     place: Place  # for which it was made
-
-
-@dataclass(frozen=True, slots=True)
-class Half:
-    """What pairing needs to know about one side of a stack."""
-
-    pages: int
-    since: float  # when it began to wait
-    is_plain: bool  # it is not signed or encrypted, and so can be merged
-
-
-def _load_reason(value: Any) -> Message:
-    return value if isinstance(value, Message) else Unpaired[value["code"]](**value["values"])
-
-
-def _store_reason(reason: Message) -> dict[str, object]:
-    return {"code": reason.code.name, "values": dict(reason.values)}
-
-
-StoredReason = Annotated[Message, PlainValidator(_load_reason), PlainSerializer(_store_reason)]
-
-
-@dataclass(frozen=True, slots=True)
-class Pairing:
-    """What was decided for a half. The fronts' record holds the decision for both halves."""
-
-    partner: str | None = None  # the id of its backs
-    why_alone: StoredReason | None = None
-    is_in_doubt: bool = False  # one of the two may be a stray half of another stack
-
-    @property
-    def is_merged(self) -> bool:
-        """Whether the two halves become one document."""
-        return self.why_alone is None
-
-
-@dataclass(frozen=True, slots=True)
-class Redo:
-    """The one document that `retry` wants made again from its originals, as its report has it."""
-
-    pages: tuple[Origin, ...]
-    removed: tuple[Removed, ...]
-    source: int  # which of the report's sources this inbox file is a copy of
-    is_merged: bool  # the document was collated, so two files were put in the inbox
-    name: str = ""  # under which this source first arrived
-    original: str = ""  # its name in originals/, which the new report names again
-    concerns: tuple[Concern, ...] = ()  # those of planning, which a retry cannot find anew
-
-
-class Retry(Record):
-    """A request to process an inbox file in the place of an earlier result."""
-
-    format: int = 2
-    replaces: Delivery | None
-    redo: Redo | None = None
-    restrictions: tuple[Permissions, ...] = ()  # that the earlier result had at the request
-    has_own_readers: bool = False  # those decide, since the original may have been closed further
-
-
-@dataclass(frozen=True, slots=True)
-class EditedDocument:
-    """A document as the person who edits it has seen it."""
-
-    id: str
-    sha256: str  # as it was delivered
-    now: Delivery  # where it lies, and with which bytes; people may have annotated it
-    inode: int
-
-
-@dataclass(frozen=True, slots=True)
-class Edit:
-    """What a person wants done to a delivered document, or to two."""
-
-    id: str
-    kind: EditKind
-    documents: tuple[EditedDocument, ...]
-    page: int = 0  # to turn, to remove, or to cut before
-    degrees: int = 0
-    origin: Origin | None = None  # of the page to restore, as the report's `removed` has it
-    folder: str = ""  # below the inbox, for a hand-over
-
-    @property
-    def source_count(self) -> int:
-        """How many files it takes pages from."""
-        return len(self.documents) + (self.origin is not None)
-
-    def is_about(self, checksums: Collection[str]) -> bool:
-        """Whether one of its documents has or had one of these checksums."""
-        return any(old.sha256 in checksums or old.now.sha256 in checksums for old in self.documents)
-
-
-ScanPage = tuple[str, int]
-"""The checksum of an inbox file, and a page of it."""
-
-
-@dataclass(frozen=True, slots=True)
-class EditSource:
-    """What is known of a file that an edit takes pages from: a delivered PDF, or an original."""
-
-    request: Edit
-    report: Report | None  # None for an original
-    versions: tuple[Version, ...] = ()  # the document's earlier versions, and then itself
-    scans: tuple[str, ...] = ()
-    scan_pages: tuple[ScanPage, ...] = ()  # empty if the file is a scan itself
-    kept_as: str = ""  # an original's name below originals/
 
 
 class Arrival(Record):
@@ -427,72 +300,6 @@ class Job:
         if part.replaces is None or part.replaces >= len(self.replaces):
             return None
         return self.replaces[part.replaces].delivery
-
-
-# The journal
-
-
-class Event(StrEnum):
-    """What a line of the journal is about."""
-
-    ARRIVED = "arrived"  # an inbox file was copied
-    DELIVERED = "delivered"  # a document reached text/ or processed/
-    FAILED = "failed"  # a file reached failed/
-    DROPPED = "dropped"  # an unfinished upload was cancelled, or went on in a later version
-    KEPT = "kept"  # a source was put in originals/
-    PRUNED = "pruned"  # an original was deleted for its age
-    FORGOTTEN = "forgotten"  # the lines about some document were erased
-    UPGRADED = "upgraded"  # all before this line was done by a release that had no journal
-    CORRECTED = "corrected"  # a person set some of a document's fields
-    CLOCK_JUMPED = "clock_jumped"  # the clock was set, or scanfold was stopped for over a day
-
-
-class Entry(Record):
-    """One line of the journal. Names are spelt as in reports."""
-
-    format: int = 2
-    id: str  # the same for the same event, so that a repeated line can be recognised
-    time: datetime
-    event: Event
-    why: str = ""
-
-    # The source
-    name: str = ""  # below the inbox
-    sha256: str = ""
-    source_bytes: int = 0
-    related: tuple[str, ...] = ()  # the checksums of its backs, and of its other versions
-    is_restricted: bool = False  # its folder is closed to some of the inbox's readers
-
-    # A delivery
-    document: str = ""  # the `id` in its report
-    delivery: Delivery | None = None
-    delivery_bytes: int = 0
-    replaces: str = ""  # the checksum of the earlier delivery that it was made in the place of
-    edit: Edited | None = None
-    pages: str = ""  # as `Report.page_list` gives them
-    text_sha256: str = ""  # of its text file
-    text_bytes: int = 0
-    status: Status | None = None
-    review: ReviewCode | None = None  # the first reason for the status `review`
-
-    # A correction. Its `status` is "review" if the document is still to be checked.
-    corrected: Delivery | None = None  # where the document lies afterwards
-    was_moved: bool = False  # a person had chosen that folder, and not `output.name`
-
-    # An original
-    original: str = ""  # below originals/
-    for_good: bool = False  # it may hold something that is in no delivery, so it is never pruned
-
-    seconds: float = 0  # by which the clock jumped
-
-    @property
-    def file(self) -> Delivery | None:
-        """The file that was delivered or corrected."""
-        return self.delivery or self.corrected
-
-    @field_serializer("time")
-    def _as_text(self, moment: datetime) -> str:
-        return moment.isoformat()
 
 
 # The document

@@ -3,7 +3,7 @@
 import pytest
 
 from scanfold.catalogue import database
-from scanfold.catalogue.rows import Spot
+from scanfold.catalogue.row import Spot
 from scanfold.report import Origin
 from scanfold.tools import edit
 from tests.stack.paper import deliveries, words_of

@@ -11,8 +11,8 @@ from scanfold.catalogue.index import PageWords
 from scanfold.catalogue.snippet import snippet
 from scanfold.errors import ErrorCode, TroubleError, UsageError
 from scanfold.state import layout
-from scanfold.workers import tasks
 from scanfold.workers.executor import LostError
+from scanfold.workers.follower_tasks import WordsForIndex
 from tests.find.commands import found, hits, traces, update
 from tests.support.making import encrypted, opened, text_pdf
 from tests.support.office import delivered
@@ -86,7 +86,7 @@ def test_only_three_dead_workers_keep_a_document_out_of_the_index(office, deaths
     left = [LostError(ErrorCode.WORKER_DIED, None)] * deaths
 
     def die(task):
-        if isinstance(task, tasks.WordsForIndex) and left:
+        if isinstance(task, WordsForIndex) and left:
             raise left.pop()
 
     office.process(LETTER, "a.pdf")

@@ -7,13 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scanfold.config import Pages
-from scanfold.content.separators.facts import Sheet
+from scanfold.content.results import SheetKind
 from scanfold.model import EarlierResult, PartKind
 from scanfold.report import ReviewCode
 from scanfold.steps.planning import collated, matched, pages_of, split
 
 # A stack is spelt with a sign for each page: these, `c` for content and `_` for a blank.
-SHEETS = {"|": Sheet.SEPARATOR, "m": Sheet.MARKED, "w": Sheet.WRITTEN_ON, "?": Sheet.UNDECODED}
+SHEETS = {
+    "|": SheetKind.SEPARATOR,
+    "m": SheetKind.MARKED,
+    "w": SheetKind.WRITTEN_ON,
+    "?": SheetKind.UNDECODED,
+}
 STACKS = st.text("c_|mw?", min_size=1, max_size=10)
 SETTINGS = st.builds(Pages, drop_blank=st.booleans(), split_every=st.none() | st.integers(1, 3))
 quickly = settings(derandomize=True, database=None, deadline=None, max_examples=200)

@@ -9,9 +9,9 @@ import zxingcpp
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 from scanfold.content.ocr.raster import pixels
+from scanfold.content.results import SheetKind
 from scanfold.content.separators import separators, sheet
 from scanfold.content.separators.codes import ROUGH_DPI
-from scanfold.content.separators.facts import Sheet
 from scanfold.content.separators.other_sheets import are_instructions
 from tests.stack.paper import concerns, deliveries, our_sheet, stack
 from tests.support.making import (
@@ -120,7 +120,7 @@ def with_bars(*widths):
     ],
 )
 def test_our_sheet_survives_a_scanner(scanned):
-    assert seen(scanned(printed(our_sheet()))) is Sheet.SEPARATOR
+    assert seen(scanned(printed(our_sheet()))) is SheetKind.SEPARATOR
 
 
 NOTES = {"in the margin": (60, 12), "on a code": (26, 45), "on the words": (80, 150)}
@@ -128,21 +128,23 @@ NOTES = {"in the margin": (60, 12), "on a code": (26, 45), "on the words": (80, 
 
 @pytest.mark.parametrize("where", NOTES)
 def test_a_note_on_our_sheet_keeps_it(where):
-    assert seen(worn(written_on(printed(our_sheet()), *NOTES[where]), skew=1)) is Sheet.WRITTEN_ON
+    assert (
+        seen(worn(written_on(printed(our_sheet()), *NOTES[where]), skew=1)) is SheetKind.WRITTEN_ON
+    )
 
 
 def test_a_note_on_paper_that_was_scanned_as_dots_keeps_it():
-    assert seen(dithered(written_on(printed(our_sheet()), 80, 150))) is Sheet.WRITTEN_ON
+    assert seen(dithered(written_on(printed(our_sheet()), 80, 150))) is SheetKind.WRITTEN_ON
 
 
 def test_a_fold_through_our_print_is_a_doubt_that_keeps_the_sheet():
-    assert seen(worn(folded(printed(our_sheet())), skew=1)) is Sheet.WRITTEN_ON
+    assert seen(worn(folded(printed(our_sheet())), skew=1)) is SheetKind.WRITTEN_ON
 
 
 def test_pencil_between_two_codes_is_told_from_show_through():
     image = showing_its_back(printed(our_sheet()))
     ImageDraw.Draw(image).text((72 * MM, 40 * MM), "7", 160, font_size=40)
-    assert seen(worn(image)) is Sheet.WRITTEN_ON
+    assert seen(worn(image)) is SheetKind.WRITTEN_ON
 
 
 @pytest.mark.parametrize("share", [0.02, 0.08, 0.2])
@@ -155,16 +157,16 @@ def test_the_back_of_a_sheet_that_is_printed_on_one_side_goes_with_it(office, sh
 
 def test_a_letter_on_the_back_of_an_old_sheet_does_not_split():
     letter = ImageChops.multiply(printed(text_pdf(ENGLISH)), shown_through(0.1))
-    assert seen(worn(letter, noise=2)) is Sheet.NONE
+    assert seen(worn(letter, noise=2)) is SheetKind.NONE
 
 
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        (["NEXT-DOC"], Sheet.SEPARATOR),
-        (["Separator sheet", "Put it between two letters."], Sheet.SEPARATOR),
-        (["Separator sheet", "Client: Miller"], Sheet.MARKED),
-        (["Separator sheet", "For Anna, urgent"], Sheet.MARKED),
+        (["NEXT-DOC"], SheetKind.SEPARATOR),
+        (["Separator sheet", "Put it between two letters."], SheetKind.SEPARATOR),
+        (["Separator sheet", "Client: Miller"], SheetKind.MARKED),
+        (["Separator sheet", "For Anna, urgent"], SheetKind.MARKED),
     ],
     ids=["its caption", "instructions", "a field", "a note"],
 )
@@ -176,28 +178,29 @@ def test_somebody_elses_sheet_stays_for_what_was_added_to_it(lines, expected):
 def test_a_letter_right_under_a_code_is_no_caption():
     image = with_code(printed(text_pdf("")), "NEXT", "QRCode")
     ImageDraw.Draw(image).text((315, 1012), "Anna Miller\nLease 4711", 0, font_size=24)
-    assert seen(worn(image), ("NEXT",)) is Sheet.MARKED
+    assert seen(worn(image), ("NEXT",)) is SheetKind.MARKED
 
 
 def test_a_smudged_caption_is_no_content_but_a_signature_beside_instructions_is():
     image = with_code(printed(text_pdf("")), "NEXT", "QRCode")
     assert (
-        seen(worn(written_on(image, 50, 174).crop((0, 0, 430, 1754))), ("NEXT",)) is Sheet.SEPARATOR
+        seen(worn(written_on(image, 50, 174).crop((0, 0, 430, 1754))), ("NEXT",))
+        is SheetKind.SEPARATOR
     )
     ImageDraw.Draw(image).text((300, 300), "Separator sheet", 0, font_size=40)
-    assert seen(worn(image), ("NEXT",)) is Sheet.SEPARATOR
+    assert seen(worn(image), ("NEXT",)) is SheetKind.SEPARATOR
     ImageDraw.Draw(image).ellipse((500, 1200, 800, 1400), outline=60, width=3)
-    assert seen(worn(image), ("NEXT",)) is Sheet.MARKED
+    assert seen(worn(image), ("NEXT",)) is SheetKind.MARKED
 
 
 def test_print_on_a_code_that_shows_through_keeps_its_page():
     back = shown_through(0.12)
     ImageDraw.Draw(back).text((100 * MM, 250 * MM), "- 2 -", 0, font_size=20)
-    assert seen(worn(back, noise=2)) is Sheet.NONE
+    assert seen(worn(back, noise=2)) is SheetKind.NONE
 
 
 def test_a_sheet_with_hardly_any_toner_and_a_note_still_splits():
-    assert seen(worn(written_on(faint(printed(our_sheet()), 0.25), 60, 12))) is Sheet.WRITTEN_ON
+    assert seen(worn(written_on(faint(printed(our_sheet()), 0.25), 60, 12))) is SheetKind.WRITTEN_ON
 
 
 def test_six_other_codes_in_the_places_of_ours_are_no_spoilt_sheet():
@@ -206,13 +209,13 @@ def test_six_other_codes_in_the_places_of_ours_are_no_spoilt_sheet():
     tickets = printed(text_pdf("")).copy()
     for left, top, _, _ in sheet.CODES:
         tickets.paste(picture, (round(left * MM), round(top * MM)))
-    assert seen(worn(tickets)) is Sheet.NONE
+    assert seen(worn(tickets)) is SheetKind.NONE
 
 
 def test_a_smeared_barcode_alone_on_its_page_is_no_silent_miss():
     image = with_code(printed(text_pdf("")), "PATCHT")
     ImageDraw.Draw(image).rectangle((480, 900, 520, 1100), 255)
-    assert seen(worn(image), WITH_PATCH_T) is Sheet.UNDECODED
+    assert seen(worn(image), WITH_PATCH_T) is SheetKind.UNDECODED
 
 
 @pytest.mark.parametrize(
@@ -251,14 +254,14 @@ def test_a_page_of_print_gets_only_a_rough_look(letter, monkeypatch):
     monkeypatch.setattr(
         separators, "pixels", lambda page, dpi: asked.append(dpi) or pixels(page, dpi)
     )
-    assert seen(worn(letter()), WITH_PATCH_T) is Sheet.NONE
+    assert seen(worn(letter()), WITH_PATCH_T) is SheetKind.NONE
     assert asked == [ROUGH_DPI]
 
 
 def test_a_code_is_found_on_a_page_that_is_stored_sideways():
     page = opened(scan_of(worn(with_code(printed(text_pdf("")), "NEXT")), dpi=DPI))[0]
     page.set_rotation(270)
-    assert separators.sheet_of(page, ("NEXT",)) is Sheet.SEPARATOR
+    assert separators.sheet_of(page, ("NEXT",)) is SheetKind.SEPARATOR
 
 
 def test_the_smallest_codes_are_found():
@@ -267,7 +270,7 @@ def test_the_smallest_codes_are_found():
         picture = Image.fromarray(np.asarray(code.to_image(scale=8, add_quiet_zones=False)))
         image = printed(text_pdf("")).copy()
         image.paste(picture.resize([round(side * MM) for side in size]), (300, 900))
-        assert seen(worn(image), ("NEXT",)) is Sheet.SEPARATOR
+        assert seen(worn(image), ("NEXT",)) is SheetKind.SEPARATOR
 
 
 def test_thin_bars_are_read_at_the_scans_own_resolution():
@@ -276,7 +279,7 @@ def test_thin_bars_are_read_at_the_scans_own_resolution():
     image = Image.new("L", (1200, 1200), 255)
     image.paste(bars.resize((240, 120), Image.Resampling.LANCZOS), (400, 500))  # 20 mm
     page = opened(scan_of(black_and_white(image), dpi=300))[0]
-    assert separators.sheet_of(page, WITH_PATCH_T) is Sheet.SEPARATOR
+    assert separators.sheet_of(page, WITH_PATCH_T) is SheetKind.SEPARATOR
 
 
 def test_a_sheet_with_smeared_codes_is_sent_for_review(office):
@@ -284,7 +287,7 @@ def test_a_sheet_with_smeared_codes_is_sent_for_review(office):
     for box in sheet.CODES:
         document[0].draw_rect(pymupdf.Rect(box) * sheet.POINTS_A_MM, fill=(0.3,), fill_opacity=1)
     smeared = document.tobytes()
-    assert seen(worn(printed(smeared), skew=1)) is Sheet.UNDECODED
+    assert seen(worn(printed(smeared), skew=1)) is SheetKind.UNDECODED
     delivery = office.process(merged(stack("Anna"), smeared, stack("Ben")))
     assert delivery.concerns == [("separator_unread", 2)]
     assert concerns(office) == {"Anna | Ben": ["separator_unread"]}
@@ -293,15 +296,15 @@ def test_a_sheet_with_smeared_codes_is_sent_for_review(office):
 @pytest.mark.parametrize("turn", [0, 180])
 def test_patch_t_is_known_by_its_bars_alone(turn):
     image = worn(with_bars(NARROW, WIDE, NARROW, WIDE).rotate(turn), skew=1)
-    assert (seen(image, WITH_PATCH_T), seen(image)) == (Sheet.SEPARATOR, Sheet.NONE)
+    assert (seen(image, WITH_PATCH_T), seen(image)) == (SheetKind.SEPARATOR, SheetKind.NONE)
 
 
 def test_a_signature_keeps_a_sheet_with_patch_bars():
     image = with_bars(NARROW, WIDE, NARROW, WIDE)
     ImageDraw.Draw(image).text((400, 200), "Patch T separator sheet", 0, font_size=40)
-    assert seen(worn(image), WITH_PATCH_T) is Sheet.SEPARATOR
+    assert seen(worn(image), WITH_PATCH_T) is SheetKind.SEPARATOR
     ImageDraw.Draw(image).ellipse((500, 1200, 800, 1400), outline=60, width=3)
-    assert seen(worn(image), WITH_PATCH_T) is Sheet.MARKED
+    assert seen(worn(image), WITH_PATCH_T) is SheetKind.MARKED
 
 
 def test_a_damaged_qr_code_is_sent_for_review_unless_it_is_on_a_letter():
@@ -310,23 +313,23 @@ def test_a_damaged_qr_code_is_sent_for_review_unless_it_is_on_a_letter():
         ImageDraw.Draw(image).rectangle((355, 955, 400, 1000), 0)
         return seen(worn(image), ("NEXT",))
 
-    assert (damaged(""), damaged(ENGLISH)) == (Sheet.UNDECODED, Sheet.NONE)
+    assert (damaged(""), damaged(ENGLISH)) == (SheetKind.UNDECODED, SheetKind.NONE)
 
 
 @pytest.mark.parametrize(
     "bars", [(WIDE, NARROW, NARROW, WIDE), (WIDE, NARROW, WIDE, NARROW)], ids=["2", "3"]
 )
 def test_other_patches_do_not_split(bars):
-    assert seen(worn(with_bars(*bars)), WITH_PATCH_T) is Sheet.NONE
+    assert seen(worn(with_bars(*bars)), WITH_PATCH_T) is SheetKind.NONE
 
 
 @pytest.mark.parametrize(
     ("value", "listed", "expected"),
     [
-        ("PATCHT", WITH_PATCH_T, Sheet.SEPARATOR),
-        ("PATCHT", OURS, Sheet.NONE),
-        ("NEXT", ("NEXT",), Sheet.SEPARATOR),
-        ("PATCHT1", WITH_PATCH_T, Sheet.NONE),
+        ("PATCHT", WITH_PATCH_T, SheetKind.SEPARATOR),
+        ("PATCHT", OURS, SheetKind.NONE),
+        ("NEXT", ("NEXT",), SheetKind.SEPARATOR),
+        ("PATCHT1", WITH_PATCH_T, SheetKind.NONE),
     ],
 )
 def test_a_barcode_counts_by_its_exact_value(value, listed, expected):
@@ -335,7 +338,7 @@ def test_a_barcode_counts_by_its_exact_value(value, listed, expected):
 
 @pytest.mark.parametrize(
     ("value", "kind", "expected"),
-    [("SCANFOLD", "QRCode", Sheet.MARKED), ("INV-2041", "Code128", Sheet.NONE)],
+    [("SCANFOLD", "QRCode", SheetKind.MARKED), ("INV-2041", "Code128", SheetKind.NONE)],
 )
 def test_a_letter_with_a_code_is_never_left_out(value, kind, expected):
     letter = with_code(printed(text_pdf(ENGLISH)), value, kind)

@@ -9,7 +9,8 @@ from typing import Any
 
 from scanfold.catalogue.index import Index
 from scanfold.catalogue.originals import KeptOriginals
-from scanfold.catalogue.rows import Row, Rows
+from scanfold.catalogue.row import Row
+from scanfold.catalogue.rows import Rows
 from scanfold.catalogue.sqlite_file import SqliteFile
 
 OLD_INDEX = "search.*"  # an earlier release's, which holds words too

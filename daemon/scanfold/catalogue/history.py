@@ -7,10 +7,11 @@ from pathlib import Path
 from scanfold.catalogue import database
 from scanfold.catalogue.database import Catalogue
 from scanfold.catalogue.originals import Kept
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.errors import TroubleError
+from scanfold.events import Entry, Event
 from scanfold.field_values import is_well_formed
-from scanfold.model import Delivery, Entry, Event
+from scanfold.places import Delivery
 from scanfold.report import EditKind, Report, derived_id
 from scanfold.state.journal import Journal
 

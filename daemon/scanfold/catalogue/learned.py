@@ -17,7 +17,8 @@ from scanfold.catalogue.sqlite_file import SqliteFile
 from scanfold.disk.permissions import Permissions
 from scanfold.disk.readers import Readers
 from scanfold.field_values import comparable
-from scanfold.model import Delivery, Memo
+from scanfold.model import Memo
+from scanfold.places import Delivery
 from scanfold.state import damaged
 
 EXAMPLES_A_SENDER = 3  # uncorrected documents whose identifiers are kept; more add only misreadings

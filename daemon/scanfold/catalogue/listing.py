@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scanfold.catalogue.rows import Spot, listing_key
+from scanfold.catalogue.row import Spot
+from scanfold.catalogue.rows import listing_key
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
@@ -14,7 +15,7 @@ from scanfold.disk import durable
 from scanfold.disk.names import is_document
 from scanfold.disk.permissions import LIST, permissions_of
 from scanfold.disk.stamps import Stamp
-from scanfold.disk.walk import Entry, Unreadable, is_skipped_folder, walk
+from scanfold.disk.walk import TreeEntry, Unreadable, is_skipped_folder, walk
 from scanfold.report import Report
 from scanfold.types import Route
 
@@ -114,7 +115,7 @@ class OutputTrees:
         documents: set[int] = set()  # hashes of their names without extension
         reports: list[tuple[Spot, Stamp]] = []
 
-        def may_enter(folder: Entry) -> bool:
+        def may_enter(folder: TreeEntry) -> bool:
             return not is_skipped_folder(folder.name) and folder.path not in unmounted
 
         for entry in walk(top, may_enter):

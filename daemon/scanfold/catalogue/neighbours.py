@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scanfold.catalogue.database import Catalogue
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 
 NEAREST = 50  # rows on each side that are sorted; more than one scan's parts have the same time
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from scanfold.catalogue import database, history
 from scanfold.catalogue.database import Catalogue
 from scanfold.catalogue.listing import File, Listing, OutputTrees, is_below
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable

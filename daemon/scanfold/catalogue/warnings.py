@@ -12,7 +12,8 @@ from scanfold.catalogue.learned import Memos
 from scanfold.catalogue.senders import Senders
 from scanfold.disk.readers import Readers
 from scanfold.field_values import Fields, KnownSender, comparable, invoice_key
-from scanfold.model import Delivery, Memo
+from scanfold.model import Memo
+from scanfold.places import Delivery
 from scanfold.report import Concern, Report, ReviewCode
 
 ASKING_FOR_PAYMENT = ("invoice", "reminder", None)  # None is a document of no sure type

@@ -9,10 +9,8 @@ from scanfold.cli.terminal import counted
 from scanfold.config import Config
 from scanfold.disk.names import printable
 from scanfold.errors import TroubleError, UsageError
-from scanfold.state import layout
-from scanfold.tools.forget.findings import find, identify
+from scanfold.tools.forget.findings import find, named_subject
 from scanfold.tools.forget.removal import remove
-from scanfold.tools.lookup import catalogue_for_command, named_document
 
 IN_STATE = "And what the state folder has of it: copies in work, words in the index, and history."
 UNKNOWN = "Nothing tells what these were made from, so any original or report of them stays:"
@@ -30,10 +28,7 @@ OUT_OF_REACH = (
 
 def forget(config: Config, given: Sequence[Path], dry_run: bool, yes: bool) -> int:
     """List every copy of some documents, ask the user, and remove them. Return the exit code."""
-    layout.check_is_root(config)
-    updater = catalogue_for_command(config)
-    updater.update()
-    subject = identify(updater, [named_document(config, updater, path) for path in given])
+    updater, subject = named_subject(config, given)
     try:
         listed = find(config, updater, subject)
     except TroubleError as error:
@@ -58,9 +53,7 @@ def forget(config: Config, given: Sequence[Path], dry_run: bool, yes: bool) -> i
     _show("Could not be removed, or has changed meanwhile:", result.left)
     if not result.is_daemon_done:
         print("The daemon has yet to clear its own records, and will do so by itself.")
-    returning = {path for path in listed.returning - result.removed if path.exists()}
-    is_unfinished = result.left or result.still_open or returning or listed.unreadable
-    return int(bool(is_unfinished) or not result.is_daemon_done)
+    return int(not result.is_complete)
 
 
 def _show(title: str, paths: Iterable[Path]) -> None:

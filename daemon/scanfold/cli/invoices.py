@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.config import Config
 from scanfold.corrections import parse_values
 from scanfold.disk.names import printable

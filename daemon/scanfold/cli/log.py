@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scanfold.config import Config
 from scanfold.disk.names import printable, spelt
-from scanfold.model import Entry, Event
+from scanfold.events import Entry, Event
 from scanfold.tools.log import history
 
 WORDING = {Event.KEPT: "original kept", Event.PRUNED: "original pruned"}

@@ -14,11 +14,11 @@ from pydantic import ValidationError
 
 from scanfold.disk import durable, walk
 from scanfold.disk.names import is_document
-from scanfold.model import Delivery
+from scanfold.places import Delivery
 from scanfold.report import Report
 
 
-def documents(top: Path) -> Iterator[walk.Entry]:
+def documents(top: Path) -> Iterator[walk.TreeEntry]:
     """Yield every PDF and image below a folder."""
     return (entry for entry in walk.files(top) if is_document(entry.name))
 

@@ -18,8 +18,10 @@ from scanfold.disk.access import Access, not_enforced_by
 from scanfold.disk.permissions import CLOSED, READ
 from scanfold.disk.readers import Readers
 from scanfold.errors import DamageError
-from scanfold.model import Arrival, Delivery, Document, DocumentState, Entry, Job, Part, Place
+from scanfold.events import Entry
+from scanfold.model import Arrival, Document, DocumentState, Job, Part
 from scanfold.naming import SCANNERS_NAME, name_for
+from scanfold.places import Delivery, Place
 from scanfold.report import Report, Superseded
 from scanfold.state.store import Store
 from scanfold.threads import in_thread

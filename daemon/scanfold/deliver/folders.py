@@ -18,7 +18,7 @@ from scanfold.disk.permissions import ENTER, LIST, READ, Permissions, permission
 from scanfold.disk.staging import Stage
 from scanfold.errors import DamageError, TroubleError
 from scanfold.messages import Trouble
-from scanfold.model import Place
+from scanfold.places import Place
 from scanfold.state import layout
 from scanfold.threads import Call, FolderQueues
 from scanfold.troubles import explain

@@ -9,7 +9,9 @@ from weakref import WeakKeyDictionary
 from scanfold.deliver.folders import OutputFolders, Target
 from scanfold.disk import durable, names, staging
 from scanfold.disk.stamps import Stamp
-from scanfold.model import Arrival, Event, Original, Place
+from scanfold.events import Event
+from scanfold.model import Arrival, Original
+from scanfold.places import Place
 from scanfold.state.store import Store
 
 

@@ -16,7 +16,9 @@ from scanfold.deliver.folders import OutputFolders, Target
 from scanfold.disk import durable, names, staging
 from scanfold.disk.access import Narrowing, is_restricted, may_see_names
 from scanfold.errors import DamageError
-from scanfold.model import Arrival, Delivery, Document, DocumentState, Entry, Event, Memo, Place
+from scanfold.events import Entry, Event
+from scanfold.model import Arrival, Document, DocumentState, Memo
+from scanfold.places import Delivery, Place
 from scanfold.report import Report
 from scanfold.state.store import Store
 

@@ -13,7 +13,8 @@ from pathlib import PurePosixPath
 
 from scanfold.deliver import delivered
 from scanfold.disk import durable
-from scanfold.model import Delivery, Job, Part
+from scanfold.model import Job, Part
+from scanfold.places import Delivery
 from scanfold.report import Report
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.desk import wording
 from scanfold.desk.changes import Form, NotChangedError, checked
 from scanfold.desk.document import picture_of
@@ -15,7 +15,7 @@ from scanfold.desk.visit import RefusedError, Visit, number_in
 from scanfold.disk.names import spelt
 from scanfold.followers.to_check.to_do_list import to_do_list
 from scanfold.tools import edit
-from scanfold.tools.edit import EditRefusedError, Refusal, State
+from scanfold.tools.edit import EditRefusedError, EditState, Refusal
 
 RIGHT_ANGLE = 90
 
@@ -102,7 +102,7 @@ KINDS: dict[str, Callable[[Visit, Shown, str], str]] = {
 def _progress(visit: Visit) -> Response:
     config = visit.site.config
     now = edit.progress(config, visit.request.path_params["id"])
-    if now.state is State.WAITING:
+    if now.state is EditState.WAITING:
         response = visit.page("edit.html", is_waiting=True)
         response.headers["Refresh"] = "1"
         return response

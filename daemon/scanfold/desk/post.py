@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from scanfold.catalogue.database import Catalogue
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.desk import wording
 from scanfold.desk.shown import shown
 from scanfold.desk.visit import Visit

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import BinaryIO
 
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.desk.site import Site
 from scanfold.desk.tasks import CheckedFile
 from scanfold.disk import durable
@@ -19,7 +19,7 @@ from scanfold.disk.permissions import ENTER, LIST, READ, WRITE, Permissions, per
 from scanfold.disk.readers import all_may_read
 from scanfold.disk.stamps import FileId, Stamp
 from scanfold.followers.keys.records import Key
-from scanfold.workers.tasks import SharedFile
+from scanfold.workers.follower_tasks import SharedFile
 
 
 class Rights:

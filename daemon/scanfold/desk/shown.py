@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.content.review.advice import Advice, advice_on
 from scanfold.desk import wording
 from scanfold.desk.tasks import CheckedFile
@@ -15,7 +15,7 @@ from scanfold.desk.visit import RefusedError, Visit
 from scanfold.field_values import Fields, FieldValue, is_well_formed
 from scanfold.followers.to_check.to_do_list import ToDoList, to_do_list
 from scanfold.report import Report
-from scanfold.workers.tasks import SharedFile
+from scanfold.workers.follower_tasks import SharedFile
 
 MAIN_FIELDS = ("sender", "type", "date", "number", "total", "currency")
 LARGEST_REPORT = 2**25  # bytes; a larger file of that name is none of ours

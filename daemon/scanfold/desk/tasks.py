@@ -26,7 +26,8 @@ from scanfold.report import DoubtfulNumber
 from scanfold.tools.export import InvoiceList
 from scanfold.types import Box
 from scanfold.workers.executor import Bench, Task, unless_page_is_bad
-from scanfold.workers.tasks import FindFields, SharedFile
+from scanfold.workers.follower_tasks import SharedFile
+from scanfold.workers.tasks import FindFields
 
 if TYPE_CHECKING:
     import pymupdf

@@ -22,7 +22,7 @@ SYSTEM_FOLDERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TreeEntry:
     """A file, a folder or a link that the walk has found."""
 
     path: str  # below the top of the walk
@@ -60,23 +60,23 @@ def is_skipped_folder(name: str) -> bool:
 
 def walk(
     top: Path,
-    may_enter: Callable[[Entry], bool] = lambda folder: not is_skipped_folder(folder.name),
+    may_enter: Callable[[TreeEntry], bool] = lambda folder: not is_skipped_folder(folder.name),
     may_look_at: Callable[[str], bool] = lambda path: True,
-) -> Iterator[Entry | Unreadable]:
+) -> Iterator[TreeEntry | Unreadable]:
     """Yield all that lies below a folder, sorted by name, and each folder before its contents.
 
     A folder that `may_enter` refuses is yielded without its contents. A path that `may_look_at`
     refuses is not touched at all, which is how a caller goes round a mount that hangs.
     """
 
-    def contents(folder: int, path: str) -> Iterator[Entry | Unreadable]:
+    def contents(folder: int, path: str) -> Iterator[TreeEntry | Unreadable]:
         for name in _names_in(folder):
             child = f"{path}/{name}" if path else name
             if not may_look_at(child):
                 continue
             threads.progress(at=child)
             try:
-                entry = Entry(child, os.lstat(name, dir_fd=folder), folder)
+                entry = TreeEntry(child, os.lstat(name, dir_fd=folder), folder)
             except FileNotFoundError:
                 continue
             except PermissionError:
@@ -101,13 +101,13 @@ def walk(
         yield Unreadable("", error)
 
 
-def files(top: Path) -> Iterator[Entry]:
+def files(top: Path) -> Iterator[TreeEntry]:
     """Yield the regular files below a folder, leaving out the sub-folders that cannot be read.
 
     A missing folder has no files. Any other error of the folder itself is raised.
     """
     for entry in walk(top):
-        if isinstance(entry, Entry):
+        if isinstance(entry, TreeEntry):
             if entry.is_file:
                 yield entry
         elif not entry.path:

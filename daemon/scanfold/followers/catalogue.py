@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from scanfold.catalogue import database, learned
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders

@@ -12,16 +12,17 @@ from pathlib import Path
 
 import structlog
 
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
 from scanfold.disk.records import Record
 from scanfold.errors import DamageError, TroubleError
+from scanfold.events import Entry
 from scanfold.followers.running import Failure, run_command
-from scanfold.model import Delivery, Entry
 from scanfold.naming import SCANNERS_NAME
+from scanfold.places import Delivery
 from scanfold.state import damaged
 from scanfold.state.journal import Cursor
 from scanfold.threads import in_thread

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable, names, staging

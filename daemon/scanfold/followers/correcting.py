@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from scanfold.catalogue import learned
-from scanfold.catalogue.rows import Row, Spot
+from scanfold.catalogue.row import Row, Spot
 from scanfold.catalogue.update import Updater
 from scanfold.catalogue.warnings import EarlierDocuments, described, with_warnings
 from scanfold.config import Config
@@ -23,12 +23,14 @@ from scanfold.disk.permissions import LIST, READ, Permissions, permissions_of
 from scanfold.disk.readers import Readers
 from scanfold.disk.records import Record
 from scanfold.errors import DamageError, NewerRecordError, TroubleError
+from scanfold.events import Entry, Event
 from scanfold.field_values import is_well_formed, puts_day_first
 from scanfold.followers.companions import Companions
 from scanfold.followers.to_check.to_do_list import is_done
 from scanfold.messages import Message
-from scanfold.model import Delivery, Entry, Event, Memo, Place
+from scanfold.model import Memo
 from scanfold.naming import SCANNERS_NAME, name_for
+from scanfold.places import Delivery, Place
 from scanfold.report import Report
 from scanfold.state import damaged
 from scanfold.state.journal import Journal

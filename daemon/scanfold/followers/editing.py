@@ -5,17 +5,18 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from scanfold.catalogue import learned
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.catalogue.update import Updater
 from scanfold.deliver import delivered, replacing
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
 from scanfold.errors import TroubleError
 from scanfold.followers.companions import Companions
+from scanfold.job_inputs import Edit, EditedDocument
 from scanfold.jobs import edits
 from scanfold.jobs.queue import JobQueue
 from scanfold.messages import Message
-from scanfold.model import Arrival, ArrivalState, Edit, EditedDocument
+from scanfold.model import Arrival, ArrivalState
 from scanfold.report import EditKind
 from scanfold.state.edits import EditRefusedError, Outcome, Refusal, Request
 from scanfold.state.store import Store

@@ -14,10 +14,12 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable, staging
 from scanfold.disk.records import Record
 from scanfold.errors import DamageError, NewerRecordError
+from scanfold.events import Entry, Event
 from scanfold.inbox.scheduler import InboxScheduler
 from scanfold.jobs.queue import JobQueue
 from scanfold.messages import Message
-from scanfold.model import Arrival, Delivery, Document, Entry, Event
+from scanfold.model import Arrival, Document
+from scanfold.places import Delivery
 from scanfold.state import damaged, layout
 from scanfold.state.arrivals import SNAPSHOT
 from scanfold.state.documents import record_path

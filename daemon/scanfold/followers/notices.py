@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scanfold.config import Config
+from scanfold.events import Entry
 from scanfold.followers.outbox import LISTED, NoticeAddress, Outbox
-from scanfold.model import Entry
 from scanfold.state.journal import Cursor
 from scanfold.threads import in_thread
 

@@ -27,13 +27,13 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
 from scanfold.disk.names import spelt
 from scanfold.errors import DocumentError
+from scanfold.events import Entry, Event
 from scanfold.followers.runner import Pace
 from scanfold.followers.to_check.to_do_list import ToDoList, to_do_list
-from scanfold.model import Entry, Event
 from scanfold.state.store import Store
 from scanfold.threads import in_thread
-from scanfold.workers import tasks
 from scanfold.workers.executor import Executor, LostError, Priority
+from scanfold.workers.follower_tasks import HoldsMore, SharedFile
 
 HOUR, DAY = 3600, 86400
 MARK = "clock mark"  # the fact that holds the calendar's time and the machine's uptime, together
@@ -155,7 +155,7 @@ class Retention:
             await in_thread(self._tell, Event.PRUNED, kept, why=why)
             return False
         config = self._config.for_path(kept.source_name)
-        task = tasks.HoldsMore(config, tasks.SharedFile(config.folder("originals"), kept.name))
+        task = HoldsMore(config, SharedFile(config.folder("originals"), kept.name))
         try:
             holds_more = await self._executor.run(task, Priority(is_backlog=True))
         except (LostError, DocumentError):

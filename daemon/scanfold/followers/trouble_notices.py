@@ -33,10 +33,7 @@ class TroubleNotices:
         self.outbox = outbox
         self._troubles = troubles
         real = {name: path for name, path in real_paths(config).items() if name != "state"}
-        self._tops = {
-            *real.values(),
-            *map(config.folder, real),
-        }  # a mount is named by its real path
+        self._tops = {*real.values(), *map(config.folder, real)}  # a mount has its real path
         self._told_file = told_file  # so that the end is told when a restart was the cure
         self._clock = clock
         self._began: dict[str, float] = {}  # each trouble that we have now

@@ -6,15 +6,15 @@ from collections.abc import Callable
 import structlog
 
 from scanfold.catalogue.index import PageWords
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.errors import DamageError, DocumentError
 from scanfold.followers.runner import Pace
 from scanfold.steps.work import MOST_DEATHS, check_engine
 from scanfold.threads import in_thread
-from scanfold.workers import tasks
 from scanfold.workers.executor import Executor, LostError, Priority
+from scanfold.workers.follower_tasks import SharedFile, WordsForIndex
 
 BATCH = 50  # documents a transaction
 PAGES_A_TASK = 32  # so that a long book keeps no worker from a live scan
@@ -60,13 +60,13 @@ class WordsFollower:
         assert row.file_id
         if await in_thread(self._updater.trees.stamp_at, row.spot) is None:
             return None
-        file = tasks.SharedFile(self._config.folder(row.spot.folder), row.spot.name)
+        file = SharedFile(self._config.folder(row.spot.folder), row.spot.name)
         config = self._config.in_profile(None)
         pages_read: list[PageWords] = []
         deaths = 0
         while deaths < MOST_DEATHS:
             pages = range(len(pages_read), len(pages_read) + PAGES_A_TASK)
-            task = tasks.WordsForIndex(config, file, row.file_id, pages)
+            task = WordsForIndex(config, file, row.file_id, pages)
             try:
                 more = await self._executor.run(task, AFTER_LETTERS)
             except (LostError, DocumentError, DamageError):

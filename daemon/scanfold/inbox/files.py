@@ -19,9 +19,12 @@ from scanfold.disk.access import Access, access_of
 from scanfold.disk.permissions import CLOSED
 from scanfold.disk.stamps import FolderId, Stamp, has_writer
 from scanfold.errors import DamageError, TroubleError
+from scanfold.events import Event
 from scanfold.inbox import rules
+from scanfold.job_inputs import Retry
 from scanfold.messages import Trouble
-from scanfold.model import Arrival, ArrivalState, Event, Place, Retry, Touch
+from scanfold.model import Arrival, ArrivalState, Touch
+from scanfold.places import Place
 from scanfold.state import layout
 from scanfold.state.store import Store
 

@@ -10,11 +10,12 @@ import structlog
 from scanfold.disk.names import spelt
 from scanfold.disk.stamps import Stamp
 from scanfold.errors import DamageError
+from scanfold.events import Event
 from scanfold.inbox import rules
 from scanfold.inbox.actions import Actions
 from scanfold.inbox.files import CopyComparison, InboxFiles, QueuePosition
 from scanfold.messages import Waiting
-from scanfold.model import Arrival, ArrivalState, Event, Touch
+from scanfold.model import Arrival, ArrivalState, Touch
 from scanfold.state.store import Store
 
 WRITER_WAIT = 1.0  # seconds until we ask again whether a file is still open

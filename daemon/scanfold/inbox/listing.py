@@ -12,7 +12,7 @@ from pathlib import Path
 from scanfold.disk import durable
 from scanfold.disk.names import PRIVATE, is_document
 from scanfold.disk.stamps import FolderId, Stamp
-from scanfold.disk.walk import Entry, Unreadable, is_skipped_folder, walk
+from scanfold.disk.walk import TreeEntry, Unreadable, is_skipped_folder, walk
 from scanfold.messages import LeftAlone, Message, Trouble
 from scanfold.threads import Call
 
@@ -104,7 +104,7 @@ def _list_all(inbox: Path, hanging: Collection[str]) -> InboxListing:
     """List the inbox without touching the paths that hang. This blocks."""
     began, listing = time.thread_time(), InboxListing()
 
-    def may_enter(folder: Entry) -> bool:
+    def may_enter(folder: TreeEntry) -> bool:
         if is_skipped_folder(folder.name):
             listing.ignored[folder.path] = LeftAlone.HIDDEN()
         elif folder.path.count("/") >= DEEPEST:
@@ -139,7 +139,7 @@ def _note_unreadable(entry: Unreadable, listing: InboxListing) -> None:
     listing.has_closed_folder |= isinstance(entry.error, PermissionError)
 
 
-def _add_file(entry: Entry, listing: InboxListing) -> None:
+def _add_file(entry: TreeEntry, listing: InboxListing) -> None:
     """Add a file or a link to the listing: as a document, as half removed, or as ignored."""
     if not entry.is_file:
         listing.ignored[entry.path] = LeftAlone.LINK()

@@ -18,9 +18,11 @@ from pathlib import Path
 
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.errors import DamageError, DocumentError, ErrorCode
+from scanfold.events import Event
+from scanfold.job_inputs import Half, Pairing
 from scanfold.jobs import growth, pairing, retry
 from scanfold.messages import Message, Unpaired
-from scanfold.model import Arrival, ArrivalState, Event, Half, Job, Pairing
+from scanfold.model import Arrival, ArrivalState, Job
 from scanfold.state.store import Store
 from scanfold.steps.examine import inspect
 from scanfold.steps.work import Work, WorkFiles

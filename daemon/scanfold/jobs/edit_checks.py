@@ -15,7 +15,7 @@ from scanfold.deliver import delivered, replacing
 from scanfold.disk import durable, names
 from scanfold.disk.access import Access, access_of, added_restrictions, not_enforced_by
 from scanfold.disk.permissions import LIST, READ, Permissions, permissions_of
-from scanfold.model import Edit, EditedDocument
+from scanfold.job_inputs import Edit, EditedDocument
 from scanfold.report import EditKind, Origin, Report, Source
 from scanfold.state import layout
 from scanfold.state.edits import EditRefusedError, Refusal

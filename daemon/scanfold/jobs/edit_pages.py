@@ -7,7 +7,8 @@ An edit changes that row, and each row that results becomes a `Selection`.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from scanfold.model import Edit, EditSource, ScanPage, Selection
+from scanfold.job_inputs import Edit, EditSource, ScanPage
+from scanfold.model import Selection
 from scanfold.report import (
     Concern,
     Edited,

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
@@ -20,22 +20,13 @@ from scanfold.disk import durable, names
 from scanfold.disk.access import Access
 from scanfold.disk.permissions import READ
 from scanfold.disk.stamps import Stamp
+from scanfold.job_inputs import Edit, EditSource
 from scanfold.jobs import edit_checks
 from scanfold.jobs.edit_checks import OpenDocument
 from scanfold.jobs.edit_pages import EditInput, selections_for
-from scanfold.model import (
-    Arrival,
-    ArrivalState,
-    DocumentState,
-    EarlierResult,
-    Edit,
-    EditSource,
-    Job,
-    Part,
-    PartKind,
-    Place,
-)
+from scanfold.model import Arrival, ArrivalState, DocumentState, EarlierResult, Job, Part, PartKind
 from scanfold.naming import SCANNERS_NAME
+from scanfold.places import Place
 from scanfold.report import EditKind, Report, Version
 from scanfold.state.arrivals import Arrivals
 from scanfold.state.edits import EditRefusedError, Outcome, Refusal

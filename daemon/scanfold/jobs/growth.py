@@ -11,7 +11,8 @@ from pathlib import Path
 
 from scanfold.disk import durable
 from scanfold.errors import DamageError, DocumentError
-from scanfold.model import Arrival, ArrivalState, Delivery, EarlierResult
+from scanfold.model import Arrival, ArrivalState, EarlierResult
+from scanfold.places import Delivery
 from scanfold.state.journal import Journal
 from scanfold.steps.examine import inspect
 from scanfold.steps.work import Work, WorkFiles

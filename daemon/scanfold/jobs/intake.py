@@ -11,11 +11,12 @@ import structlog
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.disk.names import spelt
 from scanfold.errors import TroubleError
+from scanfold.events import Event
 from scanfold.inbox.rules import is_delivered_unchanged
 from scanfold.jobs.growth import ByteChange, outcome_of
 from scanfold.jobs.pairing import Collator
 from scanfold.jobs.queue import JobQueue
-from scanfold.model import Arrival, ArrivalState, Event, Touch
+from scanfold.model import Arrival, ArrivalState, Touch
 from scanfold.state.store import Store
 from scanfold.threads import in_thread
 from scanfold.troubles import Troubles, explain
@@ -58,9 +59,7 @@ class JobIntake:
         later = [new for new in self._arrivals.versions(arrival.path) if new.order > arrival.order]
         snapshots = [self._arrivals.snapshot(version) for version in later]
         outcome = await in_thread(outcome_of, self._arrivals.snapshot(arrival), snapshots)
-        if (
-            outcome is not ByteChange.OVERWRITTEN
-        ):  # fronts that upload slowly stay before their backs
+        if outcome is not ByteChange.OVERWRITTEN:  # slow fronts must stay ahead of their backs
             await in_thread(self._arrivals.update, later[0], seen=min(arrival.seen, later[0].seen))
         if outcome is ByteChange.WENT_ON:
             await self._drop(arrival, "Its upload went on.")

@@ -13,9 +13,11 @@ from typing import NamedTuple
 from scanfold.config import Config
 from scanfold.disk.names import spelt
 from scanfold.errors import DamageError
+from scanfold.job_inputs import Half, Pairing
 from scanfold.jobs.doubts import Doubt, Doubts, Moment
 from scanfold.messages import Message, Unpaired, Waiting
-from scanfold.model import Arrival, ArrivalState, Delivery, Half, Pairing, PartKind
+from scanfold.model import Arrival, ArrivalState, PartKind
+from scanfold.places import Delivery
 from scanfold.report import Concern, ReviewCode
 from scanfold.state.arrivals import Arrivals
 from scanfold.threads import in_thread

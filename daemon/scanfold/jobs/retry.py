@@ -16,7 +16,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
@@ -25,8 +25,10 @@ from scanfold.disk import permissions as unix
 from scanfold.disk.access import restrict_existing
 from scanfold.disk.mirror import Mirror, mirrored
 from scanfold.disk.permissions import LIST, READ, Permissions, permissions_of
-from scanfold.model import Delivery, EarlierResult, Job, Part, PartKind, Redo, Retry, Selection
+from scanfold.job_inputs import Redo, Retry
+from scanfold.model import EarlierResult, Job, Part, PartKind, Selection
 from scanfold.naming import SCANNERS_NAME
+from scanfold.places import Delivery
 from scanfold.report import Report, ReviewCode
 from scanfold.state.arrivals import stored_arrivals
 from scanfold.state.retries import Retries

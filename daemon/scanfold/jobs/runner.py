@@ -9,10 +9,11 @@ from scanfold.config import Config
 from scanfold.disk import durable
 from scanfold.disk.names import spelt
 from scanfold.errors import DamageError, DocumentError
+from scanfold.job_inputs import Edit
 from scanfold.jobs import edits
 from scanfold.jobs.builder import JobBuilder
 from scanfold.messages import Unpaired
-from scanfold.model import Arrival, ArrivalState, Edit, Job, PartKind
+from scanfold.model import Arrival, ArrivalState, Job, PartKind
 from scanfold.pipeline import Pipeline
 from scanfold.state.arrivals import SNAPSHOT
 from scanfold.state.edits import EditRefusedError, Outcome, Refusal

@@ -17,7 +17,8 @@ from typing import Any, TypeVar
 from scanfold.disk import durable
 from scanfold.disk.stamps import FileId
 from scanfold.errors import DamageError
-from scanfold.model import ARRIVAL_MOVES, Arrival, ArrivalState, Place, check_move
+from scanfold.model import ARRIVAL_MOVES, Arrival, ArrivalState, check_move
+from scanfold.places import Place
 from scanfold.state import damaged, upgrades
 
 K = TypeVar("K", bound=Hashable)

@@ -10,7 +10,7 @@ from pathlib import Path
 from scanfold.disk import durable
 from scanfold.disk.records import Record
 from scanfold.errors import DamageError
-from scanfold.model import Edit
+from scanfold.job_inputs import Edit
 from scanfold.state import damaged
 
 FOLDER = "edits"

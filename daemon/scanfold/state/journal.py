@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from scanfold import threads
 from scanfold.disk import durable
-from scanfold.model import Entry
+from scanfold.events import Entry
 
 FILE = "journal.jsonl"
 CURSOR_PREFIX = "cursor-"

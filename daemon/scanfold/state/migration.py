@@ -21,20 +21,10 @@ from scanfold.disk.permissions import ACL_ENTRY, ACL_HEADER, LIST, AclEntry, Per
 from scanfold.disk.records import Record
 from scanfold.disk.stamps import FolderId, Stamp
 from scanfold.errors import DamageError
-from scanfold.model import (
-    Arrival,
-    ArrivalState,
-    Delivery,
-    Document,
-    DocumentState,
-    Entry,
-    Event,
-    Part,
-    PartKind,
-    Place,
-    Plan,
-    Retry,
-)
+from scanfold.events import Entry, Event
+from scanfold.job_inputs import Retry
+from scanfold.model import Arrival, ArrivalState, Document, DocumentState, Part, PartKind, Plan
+from scanfold.places import Delivery, Place
 from scanfold.state import arrivals, damaged, documents
 from scanfold.state.journal import Journal
 from scanfold.types import Route

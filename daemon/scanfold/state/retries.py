@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from scanfold.errors import DamageError
-from scanfold.model import Retry
+from scanfold.job_inputs import Retry
 from scanfold.state import damaged
 
 PATTERN = "retry-*.json"

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scanfold.disk.names import spelt
-from scanfold.model import Arrival, Entry, Event
+from scanfold.events import Entry, Event
+from scanfold.model import Arrival
 from scanfold.state import migration
 from scanfold.state.arrivals import Arrivals
 from scanfold.state.documents import Documents

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scanfold.content.classify.verdict import Verdict
-from scanfold.content.layer.result import Assembly, PageResult, Placement
+from scanfold.content.results import Assembly, PageResult, Placement, Verdict
 from scanfold.field_values import Extraction
 from scanfold.report import (
     Classification,

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from scanfold.config import Pages
 from scanfold.content.boundaries.gap import Gap
-from scanfold.content.separators.facts import Sheet
+from scanfold.content.results import SheetKind
 from scanfold.model import EarlierResult, Job, PageRef, Part
 from scanfold.report import Concern, ReviewCode
 from scanfold.steps import planning
@@ -21,12 +21,12 @@ WITHIN = "Another document may begin on page {}."
 AT_END = "The next document in the stack may be the rest of this one, after page {}."
 
 Gaps = Mapping[PageRef, Gap]
-Sheets = Mapping[PageRef, Sheet]
+Sheets = Mapping[PageRef, SheetKind]
 
 
 def runs_to_judge(parts: Sequence[Part], sheets: Sheets) -> list[list[PageRef]]:
     """Return the pages of each part, but for a separator sheet that was kept in it."""
-    with_content = (Sheet.NONE, Sheet.MARKED)
+    with_content = (SheetKind.NONE, SheetKind.MARKED)
     return [[page for page in part.pages if sheets[page] in with_content] for part in parts]
 
 

@@ -16,7 +16,8 @@ from scanfold.deliver.deliverer import Deliverer
 from scanfold.deliver.publish import Parcel
 from scanfold.disk.readers import Readers
 from scanfold.field_values import KnownSender, comparable
-from scanfold.model import Delivery, Document, Job, Memo, Part
+from scanfold.model import Document, Job, Memo, Part
+from scanfold.places import Delivery
 from scanfold.threads import in_thread
 from scanfold.types import Route
 

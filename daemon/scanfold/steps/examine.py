@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from scanfold.content.classify.verdict import Verdict
-from scanfold.content.separators.facts import Sheet
+from scanfold.content.results import SheetKind, Verdict
 from scanfold.errors import DocumentError
 from scanfold.report import DoubtfulNumber, Kind, Page
 from scanfold.steps.work import PageGivenUpError, Work
@@ -22,7 +21,7 @@ class Examined:
     work: Work
     found: Inspection
     verdicts: Sequence[Verdict]
-    sheets: dict[int, Sheet] = field(default_factory=dict)  # by page: is it a separator?
+    sheets: dict[int, SheetKind] = field(default_factory=dict)  # by page: is it a separator?
     already_read: Collection[int] = ()  # pages whose verdicts hold the results of an earlier job
     doubtful_numbers: Sequence[DoubtfulNumber] = ()  # on those pages
     is_one_document: bool = False  # a person has settled that, so no other is looked for in it
@@ -52,7 +51,7 @@ async def examine(work: Work, separators: tuple[str, ...] = ()) -> Examined:
     size = found.pages if work.config.classify.method in WHOLE_DOCUMENT_METHODS else PAGES_A_TASK
     batches = [numbers[start : start + size] for start in range(0, found.pages, size)]
     verdicts = {number: Verdict(unexamined(number)) for number in numbers}
-    sheets = dict.fromkeys(numbers, Sheet.NONE)
+    sheets = dict.fromkeys(numbers, SheetKind.NONE)
 
     async def classify(batch: Sequence[int]) -> None:
         while True:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from scanfold.content.classify.verdict import Verdict
-from scanfold.content.separators.facts import Sheet
+from scanfold.content.results import SheetKind, Verdict
 from scanfold.errors import DocumentError
 from scanfold.model import Job, PageRef, Part, PartKind, Plan, Removal, Selection
 from scanfold.report import Concern, Origin, ReviewCode
@@ -37,7 +36,7 @@ class Stack:
         return self.first.work
 
     @property
-    def sheets(self) -> dict[PageRef, Sheet]:
+    def sheets(self) -> dict[PageRef, SheetKind]:
         """For each page of each source, whether it is a separator."""
         return {
             PageRef(source.work.name, number): sheet

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from scanfold.config import Pages
-from scanfold.content.separators.facts import Sheet
+from scanfold.content.results import SheetKind
 from scanfold.model import EarlierResult, Job, PageRef, Part, PartKind, Plan, Removal
 from scanfold.report import Concern, ReviewCode
 
@@ -36,26 +36,29 @@ def collated(fronts: Sequence[PageRef], backs: Sequence[PageRef]) -> list[PageRe
 
 
 def may_be_dropped(
-    pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet], settings: Pages
+    pages: Sequence[PageRef], sheets: Mapping[PageRef, SheetKind], settings: Pages
 ) -> list[PageRef]:
     """Return the pages of which the plan needs to know whether they are blank."""
     backs = _backs_of_sheets(pages, sheets)
-    plain = [page for page in pages if sheets.get(page, Sheet.NONE) is Sheet.NONE]
+    plain = [page for page in pages if sheets.get(page, SheetKind.NONE) is SheetKind.NONE]
     return [page for page in plain if settings.drop_blank or page in backs]
 
 
-def _backs_of_sheets(pages: Sequence[PageRef], sheets: Mapping[PageRef, Sheet]) -> set[PageRef]:
+def _backs_of_sheets(pages: Sequence[PageRef], sheets: Mapping[PageRef, SheetKind]) -> set[PageRef]:
     """Return the page after each separator sheet, unless that sheet is itself such a back."""
     backs: set[PageRef] = set()
     for before, page in pairwise(pages):
-        if sheets.get(before) in (Sheet.SEPARATOR, Sheet.WRITTEN_ON) and before not in backs:
+        if (
+            sheets.get(before) in (SheetKind.SEPARATOR, SheetKind.WRITTEN_ON)
+            and before not in backs
+        ):
             backs.add(page)
     return backs
 
 
 def split(
     pages: Sequence[PageRef],
-    sheets: Mapping[PageRef, Sheet],
+    sheets: Mapping[PageRef, SheetKind],
     blanks: Collection[PageRef],
     settings: Pages,
 ) -> list[Part]:
@@ -68,7 +71,7 @@ def split(
         for page in run:
             if page in dropped:
                 removed.append(Removal(page, "blank"))
-            elif sheets.get(page) is Sheet.SEPARATOR:
+            elif sheets.get(page) is SheetKind.SEPARATOR:
                 removed.append(Removal(page, "separator"))
             else:
                 kept.append(page)
@@ -90,7 +93,7 @@ def part_of(arrival: str, pages: Sequence[PageRef], removed: Sequence[Removal] =
 
 def _runs(
     pages: Sequence[PageRef],
-    sheets: Mapping[PageRef, Sheet],
+    sheets: Mapping[PageRef, SheetKind],
     dropped: Collection[PageRef],
     split_every: int | None,
 ) -> list[list[PageRef]]:
@@ -98,9 +101,9 @@ def _runs(
     runs: list[list[PageRef]] = [[]]
     count, backs = 0, _backs_of_sheets(pages, sheets)
     for page in pages:
-        sheet = sheets.get(page, Sheet.NONE)
-        is_sheet = sheet in (Sheet.SEPARATOR, Sheet.WRITTEN_ON)
-        if sheet is Sheet.MARKED or (is_sheet and page not in backs) or count == split_every:
+        sheet = sheets.get(page, SheetKind.NONE)
+        is_sheet = sheet in (SheetKind.SEPARATOR, SheetKind.WRITTEN_ON)
+        if sheet is SheetKind.MARKED or (is_sheet and page not in backs) or count == split_every:
             runs.append([])
             count = 0
         runs[-1].append(page)
@@ -109,15 +112,15 @@ def _runs(
     return runs
 
 
-def with_remarks(part: Part, sheets: Mapping[PageRef, Sheet]) -> Part:
+def with_remarks(part: Part, sheets: Mapping[PageRef, SheetKind]) -> Part:
     """Add what a part's report is to say of the codes on its pages."""
     found = [(number, sheets.get(page)) for number, page in enumerate(part.pages, 1)]
     concerns = tuple(
         Concern(code=ReviewCode.SEPARATOR_UNREAD, page=number, message=UNDECODED.format(number))
         for number, sheet in found
-        if sheet is Sheet.UNDECODED
+        if sheet is SheetKind.UNDECODED
     )
-    kept = (Sheet.MARKED, Sheet.WRITTEN_ON)
+    kept = (SheetKind.MARKED, SheetKind.WRITTEN_ON)
     notes = tuple(MARKED.format(number) for number, sheet in found if sheet in kept)
     return replace(part, concerns=concerns, notes=notes)
 

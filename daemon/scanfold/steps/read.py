@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from scanfold import __version__, languages
 from scanfold.config import Config
-from scanfold.content.classify.verdict import Verdict
-from scanfold.content.layer.result import Layer, PageResult
+from scanfold.content.results import Layer, PageResult, Verdict
 from scanfold.errors import DocumentError
 from scanfold.report import Concern, Origin, Page, ReviewCode, with_page_number
 from scanfold.steps.examine import Examined

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.corrections import Corrections

@@ -11,19 +11,20 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from scanfold.catalogue.neighbours import Neighbours, neighbours
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.config import Config
+from scanfold.job_inputs import Edit, EditedDocument
 from scanfold.jobs import edit_checks
-from scanfold.model import Delivery, Edit, EditedDocument
+from scanfold.places import Delivery
 from scanfold.report import EditKind, Origin
 from scanfold.state.edits import EditRefusedError, EditRequests, Refusal, Request
 
 __all__ = [
+    "EditProgress",
     "EditRefusedError",
+    "EditState",
     "Neighbours",
-    "Progress",
     "Refusal",
-    "State",
     "cut",
     "hand_over",
     "join",
@@ -35,7 +36,7 @@ __all__ = [
 ]
 
 
-class State(StrEnum):
+class EditState(StrEnum):
     """How far an edit has come."""
 
     WAITING = "waiting"
@@ -44,10 +45,10 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Progress:
+class EditProgress:
     """An edit's state, and its result once it has ended."""
 
-    state: State
+    state: EditState
     documents: tuple[str, ...] = ()  # the new ids, in the order of their pages
     code: Refusal | None = None
     is_old_kept: bool = False  # somebody changed an old document meanwhile, so it has stayed too
@@ -84,13 +85,13 @@ def hand_over(config: Config, row: Row, inbox_folder: str) -> str:
     return _request(config, replace(_edit(EditKind.HAND_OVER, row), folder=inbox_folder))
 
 
-def progress(config: Config, edit_id: str) -> Progress:
+def progress(config: Config, edit_id: str) -> EditProgress:
     """Return how far an edit has come. Once it is done, the catalogue has its new documents."""
     outcome = EditRequests(config.folder("state")).outcome_of(edit_id)
     if outcome is None:
-        return Progress(State.WAITING)
-    state = State.REFUSED if outcome.refusal else State.DONE
-    return Progress(state, outcome.documents, outcome.refusal, outcome.is_old_kept)
+        return EditProgress(EditState.WAITING)
+    state = EditState.REFUSED if outcome.refusal else EditState.DONE
+    return EditProgress(state, outcome.documents, outcome.refusal, outcome.is_old_kept)
 
 
 def _edit(kind: EditKind, *rows: Row) -> Edit:

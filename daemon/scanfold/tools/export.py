@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from scanfold.catalogue.database import Catalogue
-from scanfold.catalogue.rows import Row
+from scanfold.catalogue.row import Row
 from scanfold.catalogue.update import Updater
 from scanfold.disk.names import spelt
 from scanfold.disk.readers import all_may_read
@@ -22,7 +22,7 @@ NAMES = {"net": "net amount", "due": "due date", "iban": "IBAN"}
 
 
 @dataclass
-class Line:
+class InvoiceLine:
     """One document in the list."""
 
     row: Row
@@ -82,7 +82,7 @@ class Sum:
 class InvoiceList:
     """The lines of a month, and the number of documents of each other type in that month."""
 
-    lines: list[Line]
+    lines: list[InvoiceLine]
     others: Counter[str]
 
     def sums(self) -> dict[str, Sum]:
@@ -134,12 +134,12 @@ def _days_of(month: str | None) -> tuple[datetime.date, datetime.date]:
         raise UsageError(f"The month cannot be {month!r}. Give it as in 2026-12.") from None
 
 
-def _line(updater: Updater, row: Row) -> Line:
+def _line(updater: Updater, row: Row) -> InvoiceLine:
     assert row.spot
     report = updater.trees.report_at(row.report_spot) if row.report_spot else None
     report = report if report and report.document_id == row.id else None
     path = updater.trees.path(row.spot)
-    return Line(row, path, _name_of(updater, row), row.fields or Fields(), report)
+    return InvoiceLine(row, path, _name_of(updater, row), row.fields or Fields(), report)
 
 
 def _name_of(updater: Updater, row: Row) -> str:
@@ -148,7 +148,7 @@ def _name_of(updater: Updater, row: Row) -> str:
     return spelt(f"{top.name}/{row.spot.name}")
 
 
-def _earlier_twins(catalogue: Catalogue, line: Line) -> list[Row]:
+def _earlier_twins(catalogue: Catalogue, line: InvoiceLine) -> list[Row]:
     """Return the present documents of which a line's is a copy or a second scan, oldest first."""
     row, sender, key = line.row, line.fields.sender, invoice_key(line.fields)
     twins = catalogue.rows.with_bytes(row.current_sha256) if row.current_sha256 else []

@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple, cast
 
 from scanfold.catalogue import database, forms, query
-from scanfold.catalogue.rows import Filter, FolderTest, Row, Spot
+from scanfold.catalogue.row import Row, Spot
+from scanfold.catalogue.rows import Filter, FolderTest
 from scanfold.catalogue.snippet import snippet
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config

@@ -8,7 +8,7 @@ from pathlib import Path
 from scanfold.catalogue.database import Catalogue
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
-from scanfold.model import Entry, Event
+from scanfold.events import Entry, Event
 from scanfold.state import layout
 from scanfold.state.journal import Journal
 from scanfold.tools.lookup import catalogue_for_command, is_named

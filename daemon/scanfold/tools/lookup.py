@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
-from scanfold.catalogue.rows import Spot
+from scanfold.catalogue.row import Spot
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config, folder_key
 from scanfold.deliver import delivered

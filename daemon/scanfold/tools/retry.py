@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scanfold.catalogue.rows import Spot
+from scanfold.catalogue.row import Spot
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.errors import TroubleError

@@ -24,7 +24,7 @@ from scanfold.disk.access import Access, access_of, restrict
 from scanfold.disk.names import printable
 from scanfold.disk.permissions import ENTER, Permissions, permissions_of
 from scanfold.errors import UsageError
-from scanfold.tools.export import AMOUNTS, InvoiceList, Line
+from scanfold.tools.export import AMOUNTS, InvoiceLine, InvoiceList
 
 Cell = str | Decimal | datetime.date | int | None
 WIDTHS = {
@@ -53,7 +53,7 @@ def save(config: Config, invoices: InvoiceList, out: Path) -> None:
     out = out.absolute()
     is_in_root = out.resolve().is_relative_to(config.root.resolve())
 
-    def link_to(line: Line) -> str:
+    def link_to(line: InvoiceLine) -> str:
         """In the root the link is relative, so that it also works through a share."""
         if is_in_root:
             return quote(os.fsencode(os.path.relpath(line.path.resolve(), out.resolve().parent)))
@@ -84,7 +84,7 @@ def write(
     invoices: InvoiceList,
     ending: str,
     file: BinaryIO,
-    link_to: Callable[[Line], str],
+    link_to: Callable[[InvoiceLine], str],
 ) -> None:
     """Write the list in the format of an ending. `link_to` gives the URL of a line's PDF."""
     if ending == ".csv":
@@ -95,7 +95,7 @@ def write(
         _write_zip(config, invoices, file)
 
 
-def _cells(line: Line) -> list[Cell]:
+def _cells(line: InvoiceLine) -> list[Cell]:
     cells: dict[str, Cell] = {name: value and value.value for name, value in line.fields}
     cells |= {name: line.amount(name) for name in AMOUNTS}
     for name in ("date", "due"):
@@ -116,7 +116,7 @@ def _as_csv(invoices: InvoiceList) -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the BOM
 
 
-def _as_xlsx(invoices: InvoiceList, link_to: Callable[[Line], str]) -> bytes:
+def _as_xlsx(invoices: InvoiceList, link_to: Callable[[InvoiceLine], str]) -> bytes:
     book = Workbook()
     book.remove(book.worksheets[0])
     sheet = _add_sheet(book, "Invoices", COLUMNS, map(_cells, invoices.lines))
@@ -177,7 +177,9 @@ def _write_zip(config: Config, invoices: InvoiceList, file: BinaryIO) -> None:
                 member.writelines(durable.chunks(document))
 
 
-def _permissions_of_documents(config: Config, lines: Sequence[Line]) -> dict[Permissions, None]:
+def _permissions_of_documents(
+    config: Config, lines: Sequence[InvoiceLine]
+) -> dict[Permissions, None]:
     """Return the permissions of each document and of its folders, as they are on the disk now."""
     found: dict[Permissions, None] = {}
     for line in lines:
@@ -190,7 +192,7 @@ def _permissions_of_documents(config: Config, lines: Sequence[Line]) -> dict[Per
     return found
 
 
-def _folders_down_to(config: Config, line: Line) -> AbstractContextManager[list[int]]:
+def _folders_down_to(config: Config, line: InvoiceLine) -> AbstractContextManager[list[int]]:
     assert line.row.spot
     folder, name = line.row.spot
     return durable.below(config.folder(folder), name.split("/")[:-1])

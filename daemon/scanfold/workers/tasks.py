@@ -5,26 +5,19 @@ those inside `perform`.
 """
 
 import datetime
-import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from typing_extensions import override
 
-from scanfold.catalogue.index import PageWords
 from scanfold.content.boundaries.gap import FirstDocument, Gap
-from scanfold.content.classify.verdict import Verdict
-from scanfold.content.layer.result import Assembly, Layer, Placement
 from scanfold.content.layer.saved import SavedPages
-from scanfold.content.separators.facts import Sheet
-from scanfold.disk import durable
-from scanfold.disk.stamps import FileId, Stamp
-from scanfold.errors import DocumentError
+from scanfold.content.results import Assembly, Layer, Placement, SheetKind, Verdict
 from scanfold.field_values import Extraction, KnownSender
-from scanfold.report import DoubtfulNumber, Kind, Origin, Page, Report
+from scanfold.report import DoubtfulNumber, Kind, Origin, Page
 from scanfold.types import Format
 from scanfold.workers.executor import Bench, Task, unless_page_is_bad
 
@@ -98,7 +91,7 @@ class Continues(Task[bool]):
 
 
 @dataclass(frozen=True)
-class ClassifyPages(Task[list[tuple[Verdict, Sheet]]]):
+class ClassifyPages(Task[list[tuple[Verdict, SheetKind]]]):
     """Tell which of some pages need OCR, and which have one of these separators' codes."""
 
     pdf: Path
@@ -106,7 +99,7 @@ class ClassifyPages(Task[list[tuple[Verdict, Sheet]]]):
     separators: tuple[str, ...]
 
     @override
-    def perform(self, bench: Bench) -> list[tuple[Verdict, Sheet]]:
+    def perform(self, bench: Bench) -> list[tuple[Verdict, SheetKind]]:
         from scanfold.content.classify import classic
         from scanfold.content.classify.auto import classify_page
         from scanfold.content.pdf.render import forget_decoded
@@ -128,10 +121,10 @@ class ClassifyPages(Task[list[tuple[Verdict, Sheet]]]):
             finding = whole_document()
             return finding and classic.verdict(page, finding)
 
-        def find_separator(entry: Page) -> Sheet:
+        def find_separator(entry: Page) -> SheetKind:
             page = document[entry.number - 1]
             if not self.separators or not may_show_code(page, entry, self.separators):
-                return Sheet.NONE
+                return SheetKind.NONE
             from scanfold.content.separators.separators import sheet_of
 
             return sheet_of(page, self.separators)
@@ -146,7 +139,7 @@ class ClassifyPages(Task[list[tuple[Verdict, Sheet]]]):
                     Page(number=number, kind=Kind.SCAN, needs_ocr=True, reason=reason)
                 )
             results.append(
-                (verdict, unless_page_is_bad(find_separator, verdict.page) or Sheet.NONE)
+                (verdict, unless_page_is_bad(find_separator, verdict.page) or SheetKind.NONE)
             )
             if verdict.page.signals.get("pictures", 1):
                 forget_decoded()
@@ -289,7 +282,7 @@ class ExtractText(Task[list[str | None]]):
     def perform(self, bench: Bench) -> list[str | None]:
         bench.close()  # the file may have been written anew
         document = bench.document(self.pdf, self.config)
-        return _texts(bench, document, range(document.page_count))
+        return page_texts(bench, document, range(document.page_count))
 
 
 @dataclass(frozen=True)
@@ -354,86 +347,6 @@ class FindFields(Task[Extraction]):
 
 
 @dataclass(frozen=True)
-class SharedFile:
-    """A file in a folder that colleagues can write to. No link is followed to it."""
-
-    top: Path
-    name: str
-
-    def opened(self) -> BinaryIO:
-        """Open the file. Raises OSError."""
-        *parents, name = self.name.split("/")
-        with durable.below(self.top, parents) as folders:
-            return durable.open_regular(folders[-1], name)
-
-
-@dataclass(frozen=True)
-class WordsForIndex(Task[list[PageWords] | None]):
-    """Get the text of some pages of a delivery, or None if the file is no longer the one meant.
-
-    A file that does not open, or needs a password, has no pages.
-    """
-
-    file: SharedFile
-    file_id: FileId
-    pages: range  # counted from 0
-
-    @override
-    def perform(self, bench: Bench) -> list[PageWords] | None:
-        from scanfold.content.pdf.opening import open_pdf
-
-        try:
-            stream = self.file.opened()
-        except OSError:
-            return None
-        with stream:
-            if Stamp.of(os.fstat(stream.fileno())).file_id != self.file_id:
-                return None
-            with suppress(DocumentError), open_pdf(Path(f"/proc/self/fd/{stream.fileno()}")) as pdf:
-                indexes = range(pdf.page_count)[self.pages.start : self.pages.stop]
-                return [PageWords.of(text or "") for text in _texts(bench, pdf, indexes)]
-        return []
-
-
-@dataclass(frozen=True)
-class HoldsMore(Task[bool]):
-    """Tell whether an original has a signature or attachments, which its deliveries may lack."""
-
-    file: SharedFile
-
-    @override
-    def perform(self, bench: Bench) -> bool:
-        from scanfold.content.pdf import opening
-        from scanfold.content.pdf.admit import sniff
-
-        with self.file.opened() as stream:
-            path = Path(f"/proc/self/fd/{stream.fileno()}")
-            if sniff(path) != "pdf":
-                return False
-            with opening.open_pdf(path, self.config.passwords_file) as pdf:
-                return opening.is_signed(pdf) or pdf.embfile_count() > 0
-
-
-@dataclass(frozen=True)
-class ToDoPage(Task[str]):
-    """Make a file's page for to-check/."""
-
-    pdf: Path | None  # None unless its pages may be shown
-    name: str
-    link: str
-    sha256: str
-    report: Report | None
-    remark: str  # why a file in the inbox is left alone
-
-    @override
-    def perform(self, bench: Bench) -> str:
-        from scanfold.content.review.to_do import to_do_page
-
-        about = self.name, self.link, self.sha256, self.report, self.remark
-        return to_do_page(self.pdf, *about, bench.tick, self.config.language)
-
-
-@dataclass(frozen=True)
 class CheckEngine(Task[None]):
     """Load the configured engine, and have it read a line."""
 
@@ -445,7 +358,8 @@ class CheckEngine(Task[None]):
         check_engine(self.config)
 
 
-def _texts(bench: Bench, document: "pymupdf.Document", indexes: range) -> list[str | None]:
+def page_texts(bench: Bench, document: "pymupdf.Document", indexes: range) -> list[str | None]:
+    """Return the text of some pages, or None for a page on which that fails."""
     from scanfold.content.pdf.render import forget_decoded
     from scanfold.content.text.extract import page_text
 

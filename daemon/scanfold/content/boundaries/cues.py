@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from scanfold.content.boundaries.numbering import PageNumber, page_numbers
-from scanfold.content.boundaries.rows import Rows
+from scanfold.content.boundaries.rows import PageRows
 from scanfold.content.fields.date import Printed, own_date, printed_dates
 from scanfold.content.fields.day_order import DayOrder
 from scanfold.content.fields.evidence import choose
@@ -90,7 +90,7 @@ class Cues:
     line_width: float
 
 
-def cues_of(page: Rows, today: datetime.date) -> Cues | None:
+def cues_of(page: PageRows, today: datetime.date) -> Cues | None:
     """Return the cues of a page, or None if it has next to no words."""
     cells = [cell for row in page.rows for cell in row]
     if _letters(*cells) < FEWEST_LETTERS and not any(ANNEX.match(cell.text) for cell in cells):
@@ -158,7 +158,7 @@ def _opening(sheet: Sheet, rows: Lines, kind: str | None, size: float) -> frozen
     )
 
 
-def _opening_sheet(page: Rows, rows: Lines) -> Sheet:
+def _opening_sheet(page: PageRows, rows: Lines) -> Sheet:
     """Return the upper half of a page, without its running text but for the first lines."""
     bottom = max(OPENING * page.height, rows[0][0].middle + OPENING * page.height / 2)
     cells = [

@@ -10,7 +10,7 @@ from scanfold.content.boundaries.cues import Cues, cues_of
 from scanfold.content.boundaries.gap import FirstDocument, Gap
 from scanfold.content.boundaries.gaps import judge
 from scanfold.content.boundaries.numbering import page_numbers
-from scanfold.content.boundaries.rows import Rows, rows_of
+from scanfold.content.boundaries.rows import PageRows, rows_of
 from scanfold.content.fields.invoice_xml import xml_fields
 from scanfold.content.pdf import MUPDF_ERRORS
 
@@ -46,7 +46,7 @@ def is_e_invoice(document: pymupdf.Document) -> bool:
     return bool(xml_fields(document))
 
 
-def _worth_judging(numbers: Sequence[int], pages: Sequence[Rows]) -> int:
+def _worth_judging(numbers: Sequence[int], pages: Sequence[PageRows]) -> int:
     """Return how many pages to judge. Those at the end whose page numbers count on are left out."""
     shifts = [
         {printed.number - number for printed in page_numbers(page.rows)}
@@ -57,12 +57,12 @@ def _worth_judging(numbers: Sequence[int], pages: Sequence[Rows]) -> int:
     return breaks[-1] + 2 if breaks else 0
 
 
-def _rows(document: pymupdf.Document, number: int, tick: Tick) -> Rows:
+def _rows(document: pymupdf.Document, number: int, tick: Tick) -> PageRows:
     tick()
     with suppress(*MUPDF_ERRORS):
         return rows_of(document[number - 1])
-    return Rows([], 0, 0)
+    return PageRows([], 0, 0)
 
 
-def _cues(page: Rows) -> Cues | None:
+def _cues(page: PageRows) -> Cues | None:
     return cues_of(page, datetime.date.today())

@@ -16,7 +16,7 @@ from scanfold.content.fields.layout import SAME_ROW, Cell
 from scanfold.content.text.extract import FLAGS
 
 
-class Rows(NamedTuple):
+class PageRows(NamedTuple):
     """A page's rows from top to bottom, with the page turned so that its text is level."""
 
     rows: list[list[Cell]]
@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     height: float
 
 
-def rows_of(page: pymupdf.Page) -> Rows:
+def rows_of(page: pymupdf.Page) -> PageRows:
     """Return a page's rows. Each cell counts as standing on a first page."""
     blocks = page.get_text("dict", flags=FLAGS)["blocks"]
     lines = [line for block in blocks for line in block["lines"]]
@@ -44,7 +44,7 @@ def rows_of(page: pymupdf.Page) -> Rows:
         if not rows or cell.middle - rows[-1][0].middle > SAME_ROW * cell.size:
             rows.append([])
         rows[-1].append(cell)
-    return Rows([sorted(row, key=lambda cell: cell.left) for row in rows], width, height)
+    return PageRows([sorted(row, key=lambda cell: cell.left) for row in rows], width, height)
 
 
 def _slant(lines: list[dict[str, Any]]) -> complex:

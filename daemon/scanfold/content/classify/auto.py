@@ -9,8 +9,8 @@ from scanfold.content.classify import judge
 from scanfold.content.classify.judge import PixelFindings
 from scanfold.content.classify.signals import Structure, level_boxes, measure, runs, text_of
 from scanfold.content.classify.templates import has_template
-from scanfold.content.classify.verdict import Verdict
 from scanfold.content.pdf.render import unrotated
+from scanfold.content.results import Verdict
 from scanfold.report import Kind, Page, Signals
 
 UNMAPPED = "[\ufffd\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff]"

@@ -9,8 +9,8 @@ import pymupdf
 
 from scanfold.config import Config
 from scanfold.content.classify.signals import cover, has_our_layer
-from scanfold.content.classify.verdict import Verdict
 from scanfold.content.pdf.render import forget_decoded, unrotated
+from scanfold.content.results import Verdict
 from scanfold.report import Kind, Page, Signals
 
 Tick = Callable[[], None]

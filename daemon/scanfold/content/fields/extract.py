@@ -12,7 +12,7 @@ from scanfold.content.fields.evidence import Choice
 from scanfold.content.fields.invoice_xml import xml_fields
 from scanfold.content.fields.known import recognised, ruled_sender
 from scanfold.content.fields.layout import Sheet
-from scanfold.content.fields.page import Pages
+from scanfold.content.fields.page import DocumentPages
 from scanfold.content.fields.qr import code_fields
 from scanfold.content.fields.spelling import count_phrases, squeezed
 from scanfold.content.pdf import MUPDF_ERRORS
@@ -39,7 +39,7 @@ def extract(
     xml = xml_fields(document)
     sheets, codes = read_pages(document, doubtful)
     stated = codes | xml
-    pages = Pages(sheets, own_names, today) if sheets else None
+    pages = DocumentPages(sheets, own_names, today) if sheets else None
     seller = stated["sender"].value if "sender" in stated else ""
     is_ours = count_phrases(seller, own_names)  # then any other name on it is the addressee's
     identifiers = [] if is_ours else _identifiers(pages, stated, own_names)
@@ -84,7 +84,9 @@ def read_pages(
     return sheets, agreed
 
 
-def _identifiers(pages: Pages | None, stated: Stated, own_names: Sequence[str]) -> list[str]:
+def _identifiers(
+    pages: DocumentPages | None, stated: Stated, own_names: Sequence[str]
+) -> list[str]:
     found = list(pages.identifiers()) if pages else []
     found += [f"iban:{stated['iban'].value}"] if "iban" in stated else []
     own = [squeezed(name) for name in own_names if squeezed(name)]
@@ -106,7 +108,7 @@ def _sender(found: Choice, ruled: str | None, regular: KnownSender | None) -> Ch
     return found
 
 
-def _settle_amounts(chosen: dict[str, Choice], pages: Pages | None) -> None:
+def _settle_amounts(chosen: dict[str, Choice], pages: DocumentPages | None) -> None:
     """Give the type and the amounts one sign, and a net amount and a tax that add up."""
     kind, total = chosen.get("type", Choice()), chosen.get("total", Choice())
     stated_tax = chosen.pop("tax", None)

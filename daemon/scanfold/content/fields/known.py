@@ -6,7 +6,7 @@ from itertools import product
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from scanfold.content.fields.page import Pages
+from scanfold.content.fields.page import DocumentPages
 from scanfold.content.fields.spelling import count_phrases
 from scanfold.field_values import KnownSender
 
@@ -28,7 +28,7 @@ def ruled_sender(text: str, senders: Mapping[str, Sequence[str]], own: Sequence[
 
 
 def recognised(
-    ours: Sequence[str], pages: Pages, known: Sequence[KnownSender]
+    ours: Sequence[str], pages: DocumentPages, known: Sequence[KnownSender]
 ) -> KnownSender | None:
     """Return the only known sender with our identifiers. One that a person named comes first."""
     matches = [sender for sender in known if _is_same_paper(ours, sender.identifiers, pages)]
@@ -36,7 +36,7 @@ def recognised(
     return matches[0] if len({sender.name for sender in matches}) == 1 else None
 
 
-def _is_same_paper(identifiers: Sequence[str], others: Sequence[str], pages: Pages) -> bool:
+def _is_same_paper(identifiers: Sequence[str], others: Sequence[str], pages: DocumentPages) -> bool:
     """Whether enough agrees, and nothing contradicts.
 
     A lone account, domain or telephone number may be a factor's, a platform's or a shopping

@@ -20,7 +20,7 @@ from scanfold.content.fields.total import Sums
 BANK_DETAIL = re.compile(r"[,;|•·]| - |(?=IBAN|BIC)")  # parts a line of bank details
 
 
-class Pages:
+class DocumentPages:
     """The pages of a document that have text."""
 
     def __init__(self, sheets: Sequence[Sheet], own: Sequence[str], today: datetime.date) -> None:

@@ -9,13 +9,13 @@ from pathlib import Path
 from pymupdf import PDF_ENCRYPT_KEEP, Document
 
 from scanfold.content.layer.graft import add_layer
-from scanfold.content.layer.result import Assembly, Placement
 from scanfold.content.layer.saved import SavedPages
 from scanfold.content.layer.strip import strip_hidden_text, strips_cleanly
 from scanfold.content.layer.verify import check_whole, holds_text
 from scanfold.content.pdf import MUPDF_ERRORS
 from scanfold.content.pdf.opening import open_pdf
 from scanfold.content.pdf.render import forget_decoded
+from scanfold.content.results import Assembly, Placement
 from scanfold.errors import DocumentError, is_pages_fault
 
 

@@ -3,8 +3,8 @@
 import pymupdf
 
 from scanfold.config import Config
-from scanfold.content.classify.verdict import Verdict
 from scanfold.content.layer.page import read_page
+from scanfold.content.results import Verdict
 from scanfold.errors import InstallationError, is_pages_fault
 from scanfold.report import Kind, Page
 

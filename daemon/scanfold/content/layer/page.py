@@ -9,13 +9,12 @@ from scanfold.config import Config
 from scanfold.content.blank.unwritten import is_unwritten
 from scanfold.content.classify.plausibility import is_suspect
 from scanfold.content.classify.signals import level_boxes, measure, runs
-from scanfold.content.classify.verdict import Verdict
-from scanfold.content.layer.result import Layer, PageResult
 from scanfold.content.layer.run import make_layer
 from scanfold.content.ocr import assess, detect
 from scanfold.content.ocr.lines import Gray, Reading, confidence
 from scanfold.content.ocr.raster import blank_out, pixels, reading_dpi
 from scanfold.content.pdf.render import EVERYWHERE, unrotated
+from scanfold.content.results import Layer, PageResult, Verdict
 from scanfold.report import Concern, Kind, Page, PageOcr, ReviewCode
 from scanfold.types import Box
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from scanfold.content.layer.result import Layer, PageResult
+from scanfold.content.results import Layer, PageResult
 from scanfold.disk import durable
 from scanfold.errors import DamageError
 

@@ -18,7 +18,7 @@ WORD_LENGTH = 5.5  # of a word and its space, in letter heights
 
 
 @dataclass(frozen=True)
-class Row:
+class MarkRow:
     """Marks that stand in line, as letters do. Sizes are in pixels."""
 
     box: Box
@@ -92,7 +92,7 @@ def _letter_like(mask: cv2.typing.MatLike) -> npt.NDArray[np.int32]:
     return stats[sized & shaped, :4]
 
 
-def find_rows(image: Gray) -> list[Row]:
+def find_rows(image: Gray) -> list[MarkRow]:
     """Return the rows of marks that run across the image, or those that run down it if longer."""
     marks = find_marks(image)
     across = _rows(marks, image.shape, runs_down=False)
@@ -107,7 +107,7 @@ ROW_LENGTH, ROW_THICKNESS = 4, 1.8  # mark heights; a row is longer and thinner 
 ROW_SKEW = 0.06  # of its length; the thickness that a few degrees of skew add to a row
 
 
-def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool) -> list[Row]:
+def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool) -> list[MarkRow]:
     """Stretch each mark's middle sideways; marks that then touch are a row."""
     marks = marks[marks[:, 3] >= SMALLEST_MARK]
     canvas = np.zeros((shape[0] // 2 + 1, shape[1] // 2 + 1), np.uint8)
@@ -132,5 +132,5 @@ def _rows(marks: npt.NDArray[np.int32], shape: tuple[int, ...], runs_down: bool)
         height = float(heights[index])
         top, bottom = y - height / 3, y + thick + height / 3
         box = (top, x, bottom, x + length) if runs_down else (x, top, x + length, bottom)
-        rows.append(Row(box, length, height))
+        rows.append(MarkRow(box, length, height))
     return rows

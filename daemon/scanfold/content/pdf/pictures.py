@@ -18,7 +18,7 @@ START_OF_SCAN, ADOBE, COMMENT = 0xDA, 0xEE, 0xFE  # JPEG markers
 # The markers of segments that are left out. EXIF and XMP may say where a photo was taken.
 METADATA = {*range(0xE1, ADOBE), 0xEF, COMMENT}
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
-PNG_GREY, PNG_COLOUR, PNG_PALETTE = 0, 2, 3
+PNG_COLOUR, PNG_PALETTE = 2, 3
 TIFF_JPEG, TIFF_RGB, TIFF_IN_PLANES = 7, 2, 2
 PNG_EFFORT = 3  # more takes several times as long, for a few percent
 WHOLE: Box = (0, 0, 1, 1)

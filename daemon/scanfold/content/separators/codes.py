@@ -23,7 +23,7 @@ STREAK = 0.9  # of a column's pixels are dark, if a feeder drew a line down the 
 
 
 @dataclass(frozen=True)
-class Code:
+class Barcode:
     """A barcode or QR code on a raster."""
 
     value: str | None  # None if it is damaged
@@ -37,7 +37,7 @@ def has_dense_ink(rough: Gray) -> bool:
     return inner.size > 0 and any(cv2.blur(inner, size).min() < limit for size in SMALLEST_CODES)
 
 
-def read_codes(image: Gray, only_qr: bool) -> list[Code]:
+def read_codes(image: Gray, only_qr: bool) -> list[Barcode]:
     """Return the codes on a raster, including those that are found but cannot be decoded."""
     # Filling each streak with the column on its left mends the codes that it crosses.
     if (is_streak := streaks(image)).any():
@@ -52,7 +52,7 @@ def read_codes(image: Gray, only_qr: bool) -> list[Code]:
         patch = image[top : top + height, left : left + width]
         ink, paper = np.percentile(patch, [10, 90]) if patch.size else (0, 1)
         is_faint = bool(ink > (1 - SHOW_THROUGH) * paper)
-        codes.append(Code(found.text if found.valid else None, points, is_faint))
+        codes.append(Barcode(found.text if found.valid else None, points, is_faint))
     return codes
 
 

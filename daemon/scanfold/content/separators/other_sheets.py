@@ -13,7 +13,7 @@ import numpy as np
 
 from scanfold.content.blank.paper import is_blank
 from scanfold.content.ocr.lines import Gray, Line, confidence
-from scanfold.content.separators.codes import DARK, Code, Mask, inside, painted_over, streaks
+from scanfold.content.separators.codes import DARK, Barcode, Mask, inside, painted_over, streaks
 
 # Inches.
 BLUR = 0.03  # around a code's ink
@@ -44,7 +44,7 @@ MONEY = r"[$€£¥￥₩] ?\d|\d ?[€円元원]"
 DECIMAL = r"|\d[.,]\d\d\b"  # an amount too, except on a sheet that states the sizes of its bars
 
 
-def has_content(image: Gray, dpi: float, codes: Sequence[Code], has_bars: bool) -> bool:
+def has_content(image: Gray, dpi: float, codes: Sequence[Barcode], has_bars: bool) -> bool:
     """Judge a page, given its listed codes and whether it has Patch bars."""
     from scanfold.content.ocr.engine import read_page  # this loads the models
 
@@ -99,7 +99,7 @@ def _is_label(line: Line, dpi: float) -> bool:
     return len(line.text) <= 2 or (len(words) <= 1 and line.strip.height < SMALL_PRINT * dpi)
 
 
-def _ink_of_codes(image: Gray, dpi: float, codes: Sequence[Code], has_bars: bool) -> Mask:
+def _ink_of_codes(image: Gray, dpi: float, codes: Sequence[Barcode], has_bars: bool) -> Mask:
     """Tell the ink of the codes, and of Patch bars with their rulers.
 
     A barcode's corners enclose only the rows that were read, so its bars are followed from there.

@@ -13,9 +13,9 @@ from scanfold.followers.to_check import records
 from scanfold.followers.to_check.files import FileToCheck
 from scanfold.followers.to_check.records import PageRecord
 from scanfold.messages import Trouble
-from scanfold.model import Place
-from scanfold.workers import tasks
+from scanfold.places import Place
 from scanfold.workers.executor import Executor, LostError, Priority
+from scanfold.workers.follower_tasks import ToDoPage
 
 TO_CHECK = "to_check"  # the folder's key in the config
 AFTER_ALL_SCANS = Priority(is_backlog=True, size=2**30)
@@ -71,7 +71,7 @@ class PageFiles:
     async def _html(self, record: PageRecord, file: FileToCheck) -> str:
         """Return a page's HTML. It has no pictures if the file may not or cannot be shown."""
         path = self._config.folder(record.folder) / record.name
-        task = tasks.ToDoPage(
+        task = ToDoPage(
             pdf=None,
             config=self._config.in_profile(None),
             name=names.spelt(record.name),

@@ -19,7 +19,7 @@ from scanfold.disk.mounts import Mounts
 from scanfold.disk.permissions import Permissions
 from scanfold.disk.records import Record
 from scanfold.errors import DamageError, TroubleError
-from scanfold.model import Entry
+from scanfold.events import Entry
 
 FOLDER = CURSOR = "to-check"
 SUBJECT = re.compile(rb'<meta name="scanfold-document" content="([0-9a-f]{64})">')

@@ -7,7 +7,7 @@ from itertools import chain
 from scanfold import threads
 from scanfold.config import Config
 from scanfold.followers.to_check import records
-from scanfold.model import Delivery
+from scanfold.places import Delivery
 from scanfold.state import migration
 from scanfold.state.journal import Cursor, Journal
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scanfold.config import Config
 from scanfold.disk import names
-from scanfold.disk.walk import Entry, walk
+from scanfold.disk.walk import TreeEntry, walk
 from scanfold.errors import UsageError
 from scanfold.state import layout
 
@@ -45,7 +45,7 @@ def daemons_folders(source: Path, config: Config) -> set[Path]:
     folders = [
         source / entry.path
         for entry in walk(source)
-        if isinstance(entry, Entry) and entry.is_folder
+        if isinstance(entry, TreeEntry) and entry.is_folder
     ]
     for above in source.parents:
         with suppress(OSError):

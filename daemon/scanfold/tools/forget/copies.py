@@ -8,7 +8,7 @@ from pathlib import Path
 from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
-from scanfold.disk.walk import Entry, Unreadable, is_skipped_folder, walk
+from scanfold.disk.walk import TreeEntry, Unreadable, is_skipped_folder, walk
 from scanfold.errors import TroubleError
 from scanfold.state import damaged, layout
 from scanfold.troubles import explain
@@ -73,6 +73,6 @@ class AllFiles:
         return b""
 
 
-def _is_no_snapshot(folder: Entry) -> bool:
+def _is_no_snapshot(folder: TreeEntry) -> bool:
     """Recycle bins and hidden folders are searched too. Snapshots are not: they cannot change."""
     return not (is_skipped_folder(folder.name) and "snap" in folder.name.lower())

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from scanfold.catalogue.rows import Family, Row
+from scanfold.catalogue.row import Row
+from scanfold.catalogue.rows import Family
 from scanfold.catalogue.update import Updater
 from scanfold.config import Config
 from scanfold.deliver.replacing import is_text_edited
@@ -26,11 +27,11 @@ from scanfold.followers.forgetting import ForgetRequest
 from scanfold.followers.to_check.records import subject_of
 from scanfold.model import Arrival, Document, PartKind
 from scanfold.report import Report
-from scanfold.state import arrivals, damaged
+from scanfold.state import arrivals, damaged, layout
 from scanfold.state.documents import record_path
 from scanfold.tools.forget.copies import AllFiles
 from scanfold.tools.forget.lineage import Judgement, Lineage, Made, SourcePage
-from scanfold.tools.lookup import spot_of
+from scanfold.tools.lookup import catalogue_for_command, named_document, spot_of
 
 WITH_NAMED_FOLDERS = ("text", "processed", "failed", "to_check")
 
@@ -59,7 +60,15 @@ class Findings:
     named_folders: set[Path]  # that `output.name` made from the document's words
 
 
-def identify(updater: Updater, paths: Sequence[Path]) -> Subject:
+def named_subject(config: Config, given: Sequence[Path]) -> tuple[Updater, Subject]:
+    """Bring the catalogue up to date, and find out which documents some names mean."""
+    layout.check_is_root(config)
+    updater = catalogue_for_command(config)
+    updater.update()
+    return updater, _identify(updater, [named_document(config, updater, path) for path in given])
+
+
+def _identify(updater: Updater, paths: Sequence[Path]) -> Subject:
     """Find out which documents some files are. A report or a text file stands for its document."""
     subject = Subject()
     for path in paths:

@@ -28,6 +28,7 @@ class Result:
     left: set[Path]  # that could not be removed, or have changed meanwhile
     still_open: set[Path]  # originals that could not be closed
     is_daemon_done: bool
+    is_complete: bool  # no copy can be left but those that were listed as kept
 
 
 def remove(config: Config, updater: Updater, subject: Subject, listed: Findings) -> Result:
@@ -55,7 +56,9 @@ def remove(config: Config, updater: Updater, subject: Subject, listed: Findings)
     going |= findings.going
     left = set(filter(os.path.lexists, going))
     _clear_status(config, going - left)
-    return Result(findings, going - left, left, still_open, is_daemon_done)
+    may_return = any(path.exists() for path in listed.returning)
+    is_complete = is_daemon_done and not (left or still_open or may_return or listed.unreadable)
+    return Result(findings, going - left, left, still_open, is_daemon_done, is_complete)
 
 
 def _covers(done: forgetting.ForgetRequest, wanted: forgetting.ForgetRequest) -> bool:

@@ -7,7 +7,7 @@ import structlog
 
 from scanfold.concurrency import Slots, cancel
 from scanfold.config import Config
-from scanfold.content.layer.result import Layer
+from scanfold.content.results import Layer
 from scanfold.workers import tasks
 from scanfold.workers.cluster import remote
 from scanfold.workers.cluster.connection import Connection

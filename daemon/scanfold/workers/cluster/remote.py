@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scanfold import __version__, languages
-from scanfold.content.layer.result import Layer
+from scanfold.content.results import Layer
 from scanfold.errors import DocumentError, ErrorCode, TroubleError
 from scanfold.workers import tasks
 from scanfold.workers.executor import LostError
