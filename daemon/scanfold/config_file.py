@@ -100,7 +100,7 @@ def _refuse_misspelt_variables() -> None:
         if not close and nesting:  # the keys below `profiles` and `senders` are the user's
             sections = difflib.get_close_matches(section, ["PROFILES", "SENDERS"], 1)
             close = [name + NESTING + rest for name in sections]
-        unknown = f"The environment: {variable} is no setting."
+        unknown = f"The environment: {variable} is not a setting."
         if close:
             raise UsageError(f"{unknown} Did you mean {PREFIX}{close[0]}?")
         if nesting:

@@ -78,13 +78,13 @@ class Trouble(Code):
     STATE_LOST = "The state folder {path} has been deleted or unmounted."
     PASSWORDS_NOT_UTF8 = "passwords_file {path} is not UTF-8 text. Save it as UTF-8."
     INSTALLATION = "{cause}"
-    WORKER_DOES_NOT_START = "A worker ended before it took up its task. Run `scanfold doctor`."
+    WORKER_DOES_NOT_START = "A worker process ended right after its start. Run `scanfold doctor`."
     FILE_HELD_UP_BY_BUG = (
         "A file is held up by a bug, which the log names. It is safe; restart to try again."
     )
-    TASK_FAILED = "The task that keeps {task} has failed, and is tried again. The log says why."
+    TASK_FAILED = "Cannot {doing}: its background task has failed, and is restarted. See the log."
     DESK_CANNOT_LISTEN = "The desk cannot listen on {address}: {reason}. Change desk.listen."
-    DESK_ENDED = "The desk's process has ended unasked, and is started again. The log says why."
+    DESK_ENDED = "The desk's process has crashed, and is being restarted. The log says why."
     DESK_FOLDER_NOT_OURS = (
         "{path} gets no key for the desk, since somebody else owns it or can write to it. "
         "Make scanfold's user its owner, on a disk that keeps permissions, or move folders.desk."
@@ -102,7 +102,7 @@ class Waiting(Code):
     INCOMPLETE = "incomplete; waiting for the rest"
     FOR_BACKS = "waiting for its backs"
     FOR_MORE_BACKS = "{backs} of {fronts} backs; waiting for the rest"
-    OTHER_NAME = "another name of a file that is in the inbox already"
+    OTHER_NAME = "a hard link to another file in the inbox"
     LINGERING = "delivered; lingering in case more pages come"
     LINGERING_AFTER_FAILURE = "failed; lingering in case it changes"
     UNREMOVABLE = "delivered, but it cannot be removed: {reason}"
@@ -114,7 +114,7 @@ class Waiting(Code):
 class LeftAlone(Code):
     """Why scanfold does not take something that lies in the inbox."""
 
-    HIDDEN = "a private name"
+    HIDDEN = "a hidden file or a system folder"
     LINK = "a link or a special file"
     NO_DOCUMENT = "its name does not end in .pdf, .tif, .jpg, .png, .heic or .webp"
     TOO_DEEP = "more than {depth} folders deep"

@@ -321,7 +321,7 @@ def test_a_file_whose_owner_cannot_be_kept_is_not_read_in_vain(shelf, monkeypatc
 def test_in_place_the_daemons_originals_stay(shelf):
     path = shelf.put("scans/originals/a.pdf", SCAN)
     (shelf.tree / "scans/.scanfold").mkdir()
-    assert "scans/originals: The daemon keeps" in shelf.convert(root=shelf.tree / "scans")
+    assert "scans/originals: These files belong" in shelf.convert(root=shelf.tree / "scans")
     with pytest.raises(UsageError, match="Use --out"):
         shelf.convert(source=path, root=shelf.tree / "scans")
     assert path.read_bytes() == SCAN

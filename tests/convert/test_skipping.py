@@ -47,7 +47,7 @@ def test_in_place_recognises_a_daemons_root_by_its_state_folder(shelf):
     assert changed_files(shelf.tree) == ["box/a.pdf"]
     assert set(files_in(shelf.tree)) == {"box/a.pdf", *KEPT_BY_DAEMON}
     for folder in ("inbox", "originals", "failed"):
-        assert f"scans/{folder}: The daemon keeps" in summary
+        assert f"scans/{folder}: These files belong" in summary
 
 
 def test_out_gives_searchable_copies_of_a_daemons_files_and_leaves_those_alone(shelf, tmp_path):

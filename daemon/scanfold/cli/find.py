@@ -24,5 +24,5 @@ def find(config: Config, asked: tool.Query, limit: int, as_json: bool) -> int:
     elif not results.found and not as_json:
         print("Nothing was found.", file=sys.stderr)
     if results.is_index_behind:
-        print("The daemon has yet to index some documents. Try again shortly.", file=sys.stderr)
+        print("Some documents are not in the index yet. Try again shortly.", file=sys.stderr)
     return int(not results.found)

@@ -42,9 +42,9 @@ def export(config: Config, out: Path, month: str | None, within: str) -> None:
     for currency, sums in invoices.sums().items():
         print(f"  {sums.amounts['total']:,} {currency or 'of no known currency'}")
     if left_out := sum(not line.is_summed for line in invoices.lines):
-        print(f"In no sum, with a remark that says why: {left_out}")
+        print(f"Left out of the sums, with a remark that says why: {left_out}")
     if invoices.others:
         others = ", ".join(f"{kind} {count}" for kind, count in sorted(invoices.others.items()))
-        print(f"Not listed, being of another type: {others}")
+        print(f"Not listed, because they are of another type: {others}")
     for folder in unseen:
         print(printable(f"{folder} cannot be read, so the list may lack some."), file=sys.stderr)

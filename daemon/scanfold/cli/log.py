@@ -20,7 +20,7 @@ def show_log(config: Config, name: str | None, since: datetime | None, as_json: 
         count += 1
         print(_json_line(entry, path) if as_json else printable(_line(entry, path)))
     if not count and not as_json:
-        print("The journal has nothing of that.", file=sys.stderr)
+        print("The journal has no such entry.", file=sys.stderr)
     return int(not count)
 
 

@@ -47,7 +47,9 @@ def status_lines(status: dict[str, Any], config: Config) -> list[str]:
     lines += _section("To review", status["review_count"], review)
     lines += _section("Failed", status["failed_count"], failed)
     if review or failed:
-        lines.append("Once a cause is mended, run `scanfold retry`, or `scanfold retry --review`.")
+        lines.append(
+            "When you have fixed a cause, run `scanfold retry`, or `scanfold retry --review`."
+        )
     lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
     lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
     if status["failing_calls"]:

@@ -28,7 +28,7 @@ from scanfold.threads import in_thread
 from scanfold.types import Route
 
 T = TypeVar("T")
-DOUBT = "A crash leaves it open whether this arrived, so its source is kept as originals/{}."
+DOUBT = "A crash may have kept this from arriving, so its source is kept as originals/{}."
 
 log = structlog.get_logger()
 

@@ -26,8 +26,8 @@ DOCUMENT, REPORT, TEXT = "document", "report", "text"  # their names in the stag
 NOT_NAMED = "It keeps its own name, since more people can list its folder than can read it."
 NOTES = {
     Narrowing.SOURCE: (
-        "Fewer people can read this than its folder allows, because its source or the inbox was "
-        "as restricted. If your scanner writes private files on purpose, set output.access: folder."
+        "Fewer people can read this than its folder allows, because its scan or the inbox was "
+        "restricted. If your scanner writes private files on purpose, set output.access: folder."
     ),
     Narrowing.INEXACT: (
         "A restriction on its source could not be copied (a group that is unknown here or that "

@@ -33,7 +33,7 @@ class CatalogueFollower:
     `in_use` holds the journal ids of the deliveries on which the user's command is running.
     """
 
-    keeps = "the catalogue"
+    doing = "update the catalogue"
 
     def __init__(
         self,

@@ -171,7 +171,7 @@ class Caller:
 class NewCalls:
     """The follower that makes the first call for each delivery."""
 
-    keeps = "calling the command"
+    doing = "run the command"
 
     def __init__(self, caller: Caller, cursor: Cursor) -> None:
         self._caller = caller
@@ -193,7 +193,7 @@ class NewCalls:
 class RepeatedCalls:
     """The follower that repeats the calls that have failed."""
 
-    keeps = "repeating the command"
+    doing = "repeat the command"
 
     def __init__(self, caller: Caller) -> None:
         self._caller = caller

@@ -63,7 +63,7 @@ class CorrectionRequest(Record):
 class Correcting:
     """The follower that carries out the requests, oldest first."""
 
-    keeps = "carrying out corrections"
+    doing = "make corrections"
 
     def __init__(
         self, config: Config, journal: Journal, updater: Updater, folders: OutputFolders

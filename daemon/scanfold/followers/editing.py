@@ -30,7 +30,7 @@ OUTCOMES_KEPT = 200
 class Editing:
     """Carries out the requests. `on_done` is called after an edit has replaced a document."""
 
-    keeps = "carrying out edits"
+    doing = "make edits"
 
     def __init__(
         self,

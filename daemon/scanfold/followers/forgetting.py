@@ -65,7 +65,7 @@ class ForgetRequest(Record):
 class Forgetting:
     """The follower that carries out the requests."""
 
-    keeps = "carrying out `scanfold forget`"
+    doing = "carry out `scanfold forget`"
 
     def __init__(
         self,

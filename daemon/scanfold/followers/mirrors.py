@@ -24,7 +24,7 @@ class MirrorsFollower:
     `inbox_folders` gives the change time of each sub-folder in the last listing of the inbox.
     """
 
-    keeps = "the mirrors of the inbox's folders restricted"
+    doing = "restrict the output folders"
 
     def __init__(
         self, config: Config, folders: OutputFolders, inbox_folders: Callable[[], Mapping[str, int]]

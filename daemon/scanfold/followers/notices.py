@@ -43,7 +43,7 @@ class Notices:
         cursor: Cursor,
         clock: Callable[[], float],
     ) -> None:
-        self.keeps = f"sending notices to {address.where}"
+        self.doing = f"send notices to {address.where}"
         self.outbox = outbox
         self._address = address
         self._config = config

@@ -47,7 +47,7 @@ log = structlog.get_logger()
 class Retention:
     """Prunes originals/ once an hour. `clock` is the machine's uptime."""
 
-    keeps = "originals/ pruned"
+    doing = "prune originals/"
 
     def __init__(
         self,

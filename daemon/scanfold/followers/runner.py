@@ -29,7 +29,7 @@ log = structlog.get_logger()
 class Follower(Protocol):
     """Something that keeps up with the deliveries, and can neither miss one nor delay one."""
 
-    keeps: str  # completes "Cannot keep ...", as "the catalogue" does
+    doing: str  # completes "Cannot ...", as "update the catalogue" does
 
     async def catch_up(self, in_full: bool) -> Collection[Message] | None:
         """Do what is due, and return the troubles that kept a part of it from being done.
@@ -93,16 +93,16 @@ class Runner:
     def start(self, *followers: Follower) -> None:
         """Have some followers catch up again and again, until `stop`."""
         for follower in followers:
-            self.repeat(follower.keeps, partial(follower.catch_up, False))
+            self.repeat(follower.doing, partial(follower.catch_up, False))
 
-    def repeat(self, keeps: str, turn: Turn, pause_seconds: float = PAUSE_SECONDS) -> None:
+    def repeat(self, doing: str, turn: Turn, pause_seconds: float = PAUSE_SECONDS) -> None:
         """Repeat any background work in the same way as a follower."""
 
         async def forever() -> None:
             failures = 0
             while True:
-                async with self._turns[keeps]:
-                    failures = 0 if await self._attempt(keeps, turn) else failures + 1
+                async with self._turns[doing]:
+                    failures = 0 if await self._attempt(doing, turn) else failures + 1
                 await self._sleep(FOR_TROUBLES.after(failures) if failures else pause_seconds)
 
         self._tasks.append(asyncio.create_task(forever()))
@@ -110,7 +110,7 @@ class Runner:
     async def run_once(self, *followers: Follower, in_full: bool = True) -> None:
         """Have some followers catch up once, one after the other."""
         for follower in followers:
-            await self._attempt(follower.keeps, partial(follower.catch_up, in_full))
+            await self._attempt(follower.doing, partial(follower.catch_up, in_full))
 
     async def stop(self, at_once: bool = True) -> None:
         """End all that was started: at once, or else when the turns under way have ended."""
@@ -120,17 +120,17 @@ class Runner:
             await cancel(self._tasks)
         self._tasks = []
 
-    async def _attempt(self, keeps: str, turn: Turn) -> bool:
+    async def _attempt(self, doing: str, turn: Turn) -> bool:
         """Take one turn, and record its troubles. Return False if it raised an error."""
         try:
-            self._troubles.update(keeps, await turn() or ())
+            self._troubles.update(doing, await turn() or ())
             return True
         except (OSError, TroubleError) as error:
-            trouble = explain(f"keep {keeps}", error)
+            trouble = explain(doing, error)
         except NewerRecordError as error:
             trouble = error.message
         except Exception:
-            log.exception("a background task failed", task=keeps)
-            trouble = Trouble.TASK_FAILED(task=keeps)
-        self._troubles.update(keeps, [trouble])
+            log.exception("a background task failed", task=doing)
+            trouble = Trouble.TASK_FAILED(doing=doing)
+        self._troubles.update(doing, [trouble])
         return False

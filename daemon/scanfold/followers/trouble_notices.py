@@ -29,7 +29,7 @@ class TroubleNotices:
         told_file: Path,
         clock: Callable[[], float],
     ) -> None:
-        self.keeps = f"sending troubles to {outbox.where}"
+        self.doing = f"send troubles to {outbox.where}"
         self.outbox = outbox
         self._troubles = troubles
         real = {name: path for name, path in real_paths(config).items() if name != "state"}

@@ -27,7 +27,7 @@ log = structlog.get_logger()
 class WordsFollower:
     """Has the workers read the text of each document that the catalogue lacks the words of."""
 
-    keeps = "the search index"
+    doing = "update the search index"
 
     def __init__(
         self, config: Config, updater: Updater, executor: Executor, clock: Callable[[], float]

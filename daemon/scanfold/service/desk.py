@@ -45,7 +45,7 @@ class DeskKeeper:
 
     def start(self) -> None:
         """Keep the desk until the runner stops. Its failures are troubles, and stop no scan."""
-        self._runner.repeat("the desk", self._turn, pause_seconds=0)
+        self._runner.repeat("run the desk", self._turn, pause_seconds=0)
 
     async def stop(self) -> None:
         """End the process and remove the keys' files. Call this once the runner has stopped."""

@@ -151,10 +151,10 @@ class Supervisor:
             self._pool.renew_idle_workers(time.monotonic())
             await in_thread(self.core.store.arrivals.sweep)
 
-        self._background.repeat("systemd's watchdog fed", ping_watchdog, pace)
-        self._background.repeat("the status", self._publish_status, pace)
-        self._background.repeat("the pulse", beat, status.PULSE_SECONDS)
-        self._background.repeat("the workers tidy", tidy, TIDY_SECONDS)
+        self._background.repeat("feed systemd's watchdog", ping_watchdog, pace)
+        self._background.repeat("write the status", self._publish_status, pace)
+        self._background.repeat("write the pulse", beat, status.PULSE_SECONDS)
+        self._background.repeat("tidy up", tidy, TIDY_SECONDS)
 
     async def _check_engines(self) -> None:
         """Check that each configured OCR engine works.

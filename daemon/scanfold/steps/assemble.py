@@ -23,8 +23,8 @@ from scanfold.workers import tasks
 from scanfold.workers.tasks import Inspection
 
 ALL_BLANK = "Every page is blank. If the paper was fed the wrong way up, scan it again."
-ATTACHMENT_REMEDY = "Save each as a file of its own, and use that."
-NOT_PLACED = "Its words could not be added to it. Print it to a new PDF and use that."
+ATTACHMENT_REMEDY = "Save each attachment as a file, and put that in the inbox."
+NOT_PLACED = "Its words could not be added to it. Print it to a new PDF, and try that."
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ SEVERAL = (
     "Another document seems to begin on page {}, and the fields are those of the first. Scan them "
     "apart or with separator sheets, or set pages.split_by_content."
 )
-FIELDS_END = "Its fields are from no page after page {}, since another document may follow."
+FIELDS_END = "Its fields were looked for only up to page {}, since another document may follow."
 
 
 async def describe(examined: Examined, draft: Draft) -> Draft:
@@ -53,7 +53,7 @@ async def _with_fields(work: Work, draft: Draft, last_page: int | None) -> Draft
     try:
         found = await work.run(task)
     except DocumentError as error:
-        return draft.with_note(f"Its fields were left open. {error.message}")
+        return draft.with_note(f"Its fields could not be found. {error.message}")
     draft = replace(draft, extraction=found)
     return draft.with_concern(ReviewCode.TOTALS_DISAGREE, found.dispute) if found.dispute else draft
 

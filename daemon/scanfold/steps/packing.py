@@ -36,7 +36,7 @@ SIGNED = (
     "source.original names the signed one."
 )
 WAS_OPEN = (
-    "Whatever wrote the file stalled, and never closed it, so a part may be missing. "
+    "The scanner stopped writing the file, and never closed it, so a part may be missing. "
     "Look at each page, and scan it again if need be."
 )
 LIBRARIES = ("ocrmypdf", "pymupdf", "rapidocr", "tesserocr")

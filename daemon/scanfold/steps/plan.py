@@ -13,7 +13,9 @@ from scanfold.steps.examine import PAGES_A_TASK, Examined
 from scanfold.steps.work import Work
 from scanfold.workers import tasks
 
-SIGNED = "It is signed, so it was left whole: splitting it or dropping pages would void that."
+SIGNED = (
+    "It is signed, so it was left whole: splitting it or dropping pages would void the signature."
+)
 PORTFOLIO = "It is a PDF portfolio, so it was left whole."
 ATTACHMENTS = "Files that were attached to the scan as a whole are only in its original."
 

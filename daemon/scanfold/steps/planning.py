@@ -16,7 +16,7 @@ NOTHING_ELSE = (
 )
 UNDECODED = (
     "Page {} looks like a separator sheet, but its code could not be read, so it was kept as a "
-    "page. If it should have parted two documents, print a new sheet and scan them again."
+    "page. If it should have separated two documents, print a new sheet and scan them again."
 )
 OUT_ALREADY = (
     "It was left whole, but the documents in a shorter version of it were delivered one by one, "

@@ -30,7 +30,7 @@ def correct_file(config: Config, given: Path, values: Corrections) -> Path:
     with updater.opened() as catalogue:
         row = catalogue.rows.at(spot) if spot else None
     if row is None:
-        raise UsageError(f"{path} is no document in text/ or processed/ of {config.root}.")
+        raise UsageError(f"{path} is not a document in text/ or processed/ of {config.root}.")
     report = _report_of(updater, row)
     return correct(config, updater, row, values, _extraction(config, path, report))
 
@@ -65,7 +65,7 @@ def correct(
             raise TroubleError(troubles[-1])
 
     if not have_carried_out(config, path, in_its_place):
-        raise UsageError("The daemon has yet to make the correction. `scanfold status` says why.")
+        raise UsageError("The daemon has not made the correction yet. `scanfold status` says why.")
     made = [entry.corrected for entry, _ in journal.entries(offset, row.id) if entry.corrected]
     if not made:
         why = "scanfold's user may not write in its folder, or its report has just been taken away"
@@ -86,7 +86,7 @@ def _report_of(updater: Updater, row: Row) -> Report:
         remedy = "Delete that file, or rename the document."
         raise UsageError(f"{own_name} is in the way of this document's own report. {remedy}")
     if not is_well_formed(report.fields):
-        raise UsageError(f"The report of {path} has a date or an amount that is none.")
+        raise UsageError(f"The report of {path} has a date or an amount that is not valid.")
     if report.error:
         raise UsageError(f"{path} was not processed. {report.error.message}")
     return report

@@ -36,7 +36,7 @@ from scanfold.types import OUR_SEPARATOR, PATCH_T
 
 LOW_SPACE, NO_SPACE = 2**30, 2**23  # free bytes below which it warns, and fails
 FILES_TRIED = 200  # so many inbox files are checked for the permissions that the scanner gives
-ACCESS_REMEDY = "If that is not meant, set output.access: folder."
+ACCESS_REMEDY = "If you do not want that, set output.access: folder."
 
 
 class Finding(NamedTuple):
@@ -94,7 +94,7 @@ def _settings(config: Config) -> Iterator[Finding]:
     profiles = config.resolved.values()
     yield ok("The config is valid.")
     for variable in unknown_variables():
-        yield warn(f"{variable} is no setting. Unset it, unless a command of yours reads it.")
+        yield warn(f"{variable} is not a setting. Unset it, unless a command of yours reads it.")
     for unknown in {
         name for profile in profiles for name in unknown_placeholders(profile.after_delivery)
     }:

@@ -61,7 +61,7 @@ class InvoiceLine:
         if self.fields.total and not self.currency:
             remarks.append("The currency is unknown.")
         if not self.fields.type:
-            remarks.append("It is not in the sums, since it may be no invoice.")
+            remarks.append("It is not in the sums, since it may not be an invoice.")
         return " ".join(dict.fromkeys(remarks))
 
     def _with_guess(self, name: str) -> str:

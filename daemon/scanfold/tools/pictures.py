@@ -110,7 +110,7 @@ def _report_of(config: Config, file: Path) -> Report:
         report = Report.model_validate_json(_report_path(config, file).read_bytes())
     except (FileNotFoundError, ValidationError):
         remedy = "Name a PDF that scanfold delivered, with its report beside it."
-        raise UsageError(f"{path} is missing, or is no report. {remedy}") from None
+        raise UsageError(f"{path} is missing, or is not a report. {remedy}") from None
     if report.error:
         raise UsageError(f"{file} was not processed. {report.error.message}")
     with file.open("rb") as stream:

@@ -55,7 +55,7 @@ def blame(error: Exception, config: Config) -> Exception:
     return DocumentError(
         ErrorCode.PROCESSING_FAILED,
         f"An unexpected error occurred ({type(error).__name__} in {_code_location(error)}). "
-        "Print the file to a new PDF and use that.",
+        "Print the file to a new PDF, and try that.",
     )
 
 

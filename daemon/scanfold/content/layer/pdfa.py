@@ -35,7 +35,7 @@ def convert(source: Path, target: Path, tick: Callable[[], None]) -> None:
                 "With Ghostscript 10.03 or later it converts more files."
             )
     if validate_written(target, "2b").verdict == "fail":
-        raise _failure("What the conversion made of it was not valid PDF/A.")
+        raise _failure("The converted file was not valid PDF/A.")
     _check_text(source, target, tick)
 
 

@@ -39,5 +39,5 @@ def _failure(fault: str) -> DocumentError:
     return DocumentError(
         ErrorCode.VERIFICATION_FAILED,
         f"The searchable copy {fault}, so it was not delivered. "
-        "Print the file to a new PDF and use that.",
+        "Print the file to a new PDF, and try that.",
     )

@@ -23,7 +23,7 @@ from scanfold.errors import DocumentError, ErrorCode
 from scanfold.report import Origin
 
 COMPARED_DPI = 24  # enough to show that a picture or a font is missing
-NOT_CUT = "Its pages could not be taken apart faithfully. Print it to a new PDF and use that."
+NOT_CUT = "Splitting it would have changed its pages. Print it to a new PDF, and try that."
 ONE_DRAWING = (
     "Some of its pages are pieces of one picture, so that each part would hold the others. "
     "Scan them as separate sheets."

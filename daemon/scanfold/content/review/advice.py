@@ -81,7 +81,7 @@ FOR_CONCERNS = {
     ),
     ReviewCode.SEPARATOR_UNREAD: (
         "What seems to be a separator sheet is on page {page}, but its code could not be read.",
-        "If it should have parted two documents, print a new sheet and scan them again.",
+        "If it should have separated two documents, print a new sheet and scan them again.",
     ),
     ReviewCode.NOT_COLLATED: (
         "This is one side of a stack, and it was not put together with the other.",

@@ -34,7 +34,7 @@ class KeysFollower:
     `url` is where the desk listens.
     """
 
-    keeps = "desk/"
+    doing = "update desk/"
 
     def __init__(
         self,

@@ -36,7 +36,7 @@ class ToCheck:
     `left_alone` returns the paths of the files in the inbox that scanfold does not take.
     """
 
-    keeps = "to-check/"
+    doing = "update to-check/"
 
     def __init__(
         self,

@@ -54,7 +54,7 @@ class Ledger:
             fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             self._lock_file.close()
-            raise UsageError("Another scanfold is converting this already.") from None
+            raise UsageError("Another `scanfold convert` is working on this already.") from None
         self._lock = threading.Lock()
         try:
             self._database = self._opened()

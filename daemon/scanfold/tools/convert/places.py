@@ -27,7 +27,7 @@ def check_places(source: Path, out: Path | None, state: Path) -> None:
     if not source.is_dir() and not names.is_document(source.name):
         raise UsageError(f"{source} is not named as a PDF or an image.")
     if out and (lies_in(out, source) or lies_in(source, out)):
-        raise UsageError("--out and the source should not lie in one another.")
+        raise UsageError("--out and the source should not be inside one another.")
     if out and not out.parent.is_dir():
         raise UsageError(f"There is no folder {out.parent} for --out.")
     if lies_in(state, source) or (out and lies_in(state, out)):

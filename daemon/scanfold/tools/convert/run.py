@@ -25,7 +25,7 @@ from scanfold.tools.convert.out import Out
 from scanfold.tools.convert.tree import ArchiveEntry, FileRefusedError, Tree
 from scanfold.tools.local_runner import LocalRunner, run_locally
 
-KEPT_BY_DAEMON = "The daemon keeps these files byte for byte, so they were left out."
+KEPT_BY_DAEMON = "These files belong to a scanfold daemon, so they were skipped."
 LIST_FILE = "to-check.txt"  # in the ledger's folder
 LOWEST_PRIORITY = 19  # as `nice` counts
 ENTRIES_BETWEEN_PAUSES = 1000  # the walk lets the event loop run after so many entries

@@ -120,7 +120,7 @@ class Tree:
         self._in_place = in_place
         protected = places.daemons_folders(source, config) if in_place else set()
         if any(places.lies_in(source, folder) for folder in protected):
-            raise UsageError(f"A daemon keeps {source} byte for byte. Use --out.")
+            raise UsageError(f"A daemon needs {source} to stay unchanged. Use --out.")
         inside = (
             folder for folder in protected if folder.is_relative_to(source) and folder.is_dir()
         )
