@@ -34,6 +34,6 @@ def test_no_weight_is_small_enough_to_slow_a_cpu_down():
     assert (
         smallest(onnx.load(path))
         < np.finfo(np.float32).tiny
-        < 1e-16
+        < 1e-20
         < smallest(onnx.load_from_string(tuned(path).SerializeToString()))
     )

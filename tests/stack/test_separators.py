@@ -183,10 +183,10 @@ def test_a_letter_right_under_a_code_is_no_caption():
 
 def test_a_smudged_caption_is_no_content_but_a_signature_beside_instructions_is():
     image = with_code(printed(text_pdf("")), "NEXT", "QRCode")
-    assert (
-        seen(worn(written_on(image, 50, 174).crop((0, 0, 430, 1754))), ("NEXT",))
-        is SheetKind.SEPARATOR
-    )
+    smudged, caption = image.copy(), (290, 1020, 430, 1070)
+    ImageDraw.Draw(smudged).text((305, 1025), "NEXT", 0, font_size=36)
+    smudged.paste(smudged.crop(caption).filter(ImageFilter.MinFilter(13)), caption)
+    assert seen(worn(smudged), ("NEXT",)) is SheetKind.SEPARATOR
     ImageDraw.Draw(image).text((300, 300), "Separator sheet", 0, font_size=40)
     assert seen(worn(image), ("NEXT",)) is SheetKind.SEPARATOR
     ImageDraw.Draw(image).ellipse((500, 1200, 800, 1400), outline=60, width=3)

@@ -18,6 +18,7 @@ WIDENED = 1.2  # by so much
 SURE_KOREAN_LINE = 0.96  # the same for Korean, whose network stays sure of a wrong syllable
 KOREAN_VIEWS = ((0.2, 1.1), (0.35, 1.4))  # margins and widenings with which it then reads
 SURE_WORD = 0.7  # Tesseract's confidence, below which a word is read again
+SURE_UNAIDED = 0.8  # the same for a short word or another script, where a dictionary tells less
 SURE_NUMBER = 0.94  # the same for a word with a digit, where no dictionary helps
 SURE_OF_ALL = 0.955  # the same for a price, a unit or a name, which may hide an unknown character
 SURE_REPEAT = 0.8  # the same for a word on which both readers have agreed elsewhere on the page
@@ -160,7 +161,19 @@ def _revised(words: list[Word], crop: Gray, reader: Reader, confirmed: set[str])
             if reader.script == LATIN and joined(run) == first:
                 confirmed.update(word.text for word in run if word.rival is None)
         revised += run
-    return revised
+    if reader.script in (LATIN, HAN):
+        return revised
+    return [new for word in revised for new in _checked_beside_latin(word, revised, crop, reader)]
+
+
+def _checked_beside_latin(word: Word, line: list[Word], crop: Gray, reader: Reader) -> list[Word]:
+    """Read an unknown word again if its neighbour has proved to be Latin, as in a firm's name."""
+    index = line.index(word)
+    near = line[max(0, index - 1) : index + 2]
+    is_beside = any(other.rival and LATIN_WORD.search(other.text) for other in near)
+    if is_beside and word.rival is None and word.confidence < SURE_OF_ALL:
+        return _second_opinion([word], line, crop, reader)
+    return [word]
 
 
 def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
@@ -173,7 +186,10 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
             own or (close and is_wide(word.text[0]))
             for word, own, close in zip(words, unsure, near, strict=True)
         ]
-    unsure = [_is_unsure(word, SURE_WORD) for word in words]
+    unsure = [
+        _is_unsure(word, SURE_WORD if script == LATIN and len(word.text) > UNIT else SURE_UNAIDED)
+        for word in words
+    ]
     for index, pair in enumerate(pairwise(words)):
         if _may_be_one_number(*pair, len(crop)):
             unsure[index] = unsure[index + 1] = True
@@ -191,7 +207,7 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
         unsure[index] |= is_name or is_foreign or accents.may_be_lost(word, marks)
         if reader.checks_names and word.text[0].isupper() and index:
             unsure[index - 1] |= words[index - 1].confidence < SURE_OF_ALL  # tukasz, for Łukasz
-        if _may_be_other_sign(word, words[index - 1] if index else None):
+        if _may_be_other_sign(words, index):
             unsure[index] = True
             for near_by in range(max(0, index - 1), min(index + 2, len(words))):
                 unsure[near_by] |= words[near_by].text[-1].isdigit() and len(word.text) <= UNIT
@@ -215,13 +231,16 @@ def _is_unsure_by_ppocr(word: Word) -> bool:
     return len(word.text) <= LONGEST_WORD and (is_unsure or bool(DIGIT_RUN.search(word.text)))
 
 
-def _may_be_other_sign(word: Word, before: Word | None) -> bool:
+def _may_be_other_sign(words: list[Word], index: int) -> bool:
     """Tesseract knows few signs, and is sure of the nearest that it knows: $ for §, ? for ²."""
-    phrase = joined([before, word] if before else [word])
-    if word.confidence >= SURE_OF_ALL and PRICE.search(phrase):
+    word = words[index]
+    before, after = joined(words[max(0, index - 1) : index]), joined(words[index + 1 : index + 2])
+    if word.confidence >= SURE_OF_ALL and PRICE.search(joined(words[: index + 1][-2:])):
         return False
-    is_unit = before is not None and before.text[-1].isdigit() and len(word.text) <= UNIT
-    return bool(SIGN.search(word.text)) or (is_unit and word.confidence < SURE_OF_ALL)
+    is_unit = before[-1:].isdigit() and len(word.text) <= UNIT
+    leads_number = after[:1].isdigit() and len(word.text) == 1
+    is_in_place_of_sign = (is_unit or leads_number) and word.confidence < SURE_OF_ALL
+    return is_in_place_of_sign or bool(SIGN.search(word.text))
 
 
 def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reader) -> list[Word]:
@@ -260,7 +279,8 @@ def _read_again(
     if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
         # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
         seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
-    seen = [word.moved(start - crops.padding(crop)) for word in seen]
+    moved = (word.moved(start - crops.padding(crop)) for word in seen)
+    seen = [replace(word, start=max(word.start, start), end=min(word.end, end)) for word in moved]
     native = ACCENTS.get(reader.language or "", "")
     return slips.reconciled(seen, run, native) if reader.script == LATIN else seen
 
