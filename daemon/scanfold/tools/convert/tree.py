@@ -130,13 +130,13 @@ class Tree:
         """Yield the source itself, and then all in it that is to be converted or copied."""
         return walk(self._source, self._is_wanted)
 
-    def _is_wanted(self, folder: walking.Entry) -> bool:
+    def _is_wanted(self, folder: walking.TreeEntry) -> bool:
         is_skipped = walking.is_skipped_folder(folder.name) or folder.path in self.left_out
         return not (self._in_place and is_skipped)
 
 
 def walk(
-    source: Path, is_wanted: Callable[[walking.Entry], bool] = lambda folder: True
+    source: Path, is_wanted: Callable[[walking.TreeEntry], bool] = lambda folder: True
 ) -> Iterator[ArchiveEntry | walking.Unreadable]:
     """Yield the source itself and then its contents, without unwanted folders and our stages."""
     if not source.is_dir():
@@ -144,7 +144,7 @@ def walk(
         return
     yield ArchiveEntry(source, "", source.lstat())
 
-    def may_enter(folder: walking.Entry) -> bool:
+    def may_enter(folder: walking.TreeEntry) -> bool:
         return is_wanted(folder) and not placing.is_stage(folder.name)
 
     for found in walking.walk(source, may_enter):
