@@ -173,7 +173,7 @@ def test_what_needs_a_look_comes_first_and_is_retried_or_marked_done(desk, clerk
     junk, retried = desk.deliver(**{"junk.pdf": b"junk" * 50, "locked.pdf": locked})
     eventually((desk.root / "to-check/junk.html").exists)
     clerk.go()
-    expect(clerk.tab.locator(".list section").first).to_contain_text("This is no PDF")
+    expect(clerk.tab.locator(".list section").first).to_contain_text("neither a PDF")
     clerk.card(junk).press("d")
     expect(clerk.card(junk)).to_contain_text("Marked as done.")
     assert not (desk.root / "to-check/junk.html").exists()

@@ -9,6 +9,7 @@ from scanfold.catalogue.forms import Wanted
 from scanfold.catalogue.terms import BREAK, placed_readings, terms
 
 BEFORE, AFTER = 40, 70  # characters around the first match
+LONGEST_CUT = 15  # characters that are left out at the start, so that it begins with a whole word
 
 
 class Match(NamedTuple):
@@ -25,6 +26,8 @@ def snippet(text: str, words: Sequence[Wanted]) -> str:
     ordered.sort(key=lambda match: (match.start, -match.end, not match.keeps_hyphen))
     first = ordered[0] if ordered else Match(0, 0, False)
     at, end = max(0, first.start - BEFORE), first.end + AFTER
+    if at and (space := re.search(r"\s", text[at : min(at + LONGEST_CUT, first.start)])):
+        at += space.end()
     marked = "…" if at else ""
     for match in ordered:
         if at <= match.start and match.end <= end:

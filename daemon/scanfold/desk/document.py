@@ -55,11 +55,13 @@ async def page_of(visit: Visit, document: Shown, status: int = 200) -> Response:
 
 
 async def preview(visit: Visit) -> Response:
-    """Return the first page and those that hold fields, to stand beside today's post."""
+    """Return the pages that need a look, the first, and those with fields, for today's post."""
     document = await run_in_threadpool(asked_document, visit)
     document.inputs = {name: document.inputs[name] for name in MAIN_FIELDS if document.has_fields}
     found = (entry.found for entry in document.inputs.values())
     numbers = sorted({1, *(value.page for value in found if value and value.page)})
+    doubted = [piece.page for piece in document.advice if piece.page and document.is_to_check]
+    numbers = list(dict.fromkeys([*doubted[:1], *numbers]))
     outline = await _outline(visit, document, numbers[:MOST_PREVIEWED])
     return visit.page("preview.html", document=document, outline=outline)
 

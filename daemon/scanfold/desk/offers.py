@@ -71,6 +71,8 @@ def left_out_of(visit: Visit, document: Shown) -> list[LeftOut]:
 
 def departments_for(visit: Visit, document: Shown) -> list[str]:
     """Return the inbox's sub-folders that the keys may write to, except the document's own."""
-    own = document.spot.name.rpartition("/")[0]
+    own = [document.spot.name.rpartition("/")[0]]
+    if not document.row.has_moved_folder:  # `output.name` may have added folders to its scan's
+        own.append((document.row.source_name or "").rpartition("/")[0])
     folders = walk.subfolders(visit.site.config.folder("inbox"), DEPARTMENT_DEPTH)
-    return [folder for folder in folders if folder != own and visit.rights.may_drop_into(folder)]
+    return [name for name in folders if name not in own and visit.rights.may_drop_into(name)]

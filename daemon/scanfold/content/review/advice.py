@@ -34,7 +34,7 @@ SCAN_IN_PIECES = "Scan it again in smaller pieces, or tell your administrator."
 FOR_ERRORS = {
     ErrorCode.INCOMPLETE: ("The file is cut short.", "Scan or copy it again."),
     ErrorCode.NOT_A_DOCUMENT: (
-        "This is no PDF and no picture, whatever its name says.",
+        "This is neither a PDF nor a picture, whatever its name says.",
         "Scan it again, or ask the sender for a PDF.",
     ),
     ErrorCode.PASSWORD_REQUIRED: (
@@ -119,7 +119,7 @@ FOR_CONCERNS = {
 }
 FOR_LEFT = {
     WhyLeft.NO_DOCUMENT: (
-        "This file is still in the inbox, since it is no PDF and no picture.",
+        "This file is still in the inbox, since it is neither a PDF nor a picture.",
         "Open it, save or print it as a PDF, and put that in the inbox. Then take this file out.",
     ),
     WhyLeft.EMAIL: (

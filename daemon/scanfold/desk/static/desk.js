@@ -30,7 +30,9 @@ async function showPreview(card) {
   preview.replaceChildren(element(html));
   preview.removeAttribute("aria-busy");
   preview.scrollTop = 0;
-  markField(document.activeElement.name ?? current.querySelector(".guess [name]")?.name);
+  // A page that needs a look comes first, and stays in view.
+  const guess = current.matches(".to-check") ? null : current.querySelector(".guess [name]");
+  markField(document.activeElement.name ?? guess?.name);
   const next = cards()[cards().indexOf(current) + 1];
   if (next) new Image().src = element(await fetchPreview(next)).querySelector("img")?.getAttribute("src") ?? "";
 }
@@ -198,6 +200,9 @@ document.addEventListener("keydown", (event) => {
 
 if (preview) cards()[0]?.focus({ preventScroll: true });
 addEventListener("load", () => {
+  // The browser may have scrolled back to where the list was left.
+  const isInView = (card) => card.getBoundingClientRect().top >= 0;
+  if (preview && current && !isInView(current)) cards().find(isInView)?.focus({ preventScroll: true });
   const hit = document.querySelector(`${location.hash.match(/^#page-\d+$/) ?? ""} .hit`);
   if (hit) reveal(hit);
 });
