@@ -28,7 +28,7 @@ from scanfold.content.fields import evidence
 from scanfold.content.fields.extract import extract, read_pages
 from scanfold.content.fields.names import are_one_name
 from scanfold.content.fields.page import DocumentPages
-from scanfold.report import DoubtfulNumber
+from scanfold.report import Report
 
 FITTED = ("date", "sender", "number", "total")
 PULL = 4.0  # how strongly a weight is held to its value by hand, against the documents
@@ -72,16 +72,16 @@ def is_right(field, value, label):
 
 def opened(root, label):
     (path,) = root.glob(f"[pt]*/{label['file']}")
-    report = json.loads(path.with_suffix(".json").read_bytes())
-    return pymupdf.open(path), [DoubtfulNumber(**number) for number in report["doubtful_numbers"]]
+    report = Report.model_validate_json(path.with_suffix(".json").read_bytes())
+    return pymupdf.open(path), report.doubtful_numbers, report.pages
 
 
 def score(root, labels):
     counts, costs = defaultdict(Counter), []
     for label in labels:
-        document, doubtful = opened(root, label)
+        document, doubtful, pages = opened(root, label)
         started = time.process_time()
-        result = extract(document, doubtful, {}, (), TODAY)
+        result = extract(document, doubtful, {}, (), TODAY, read=pages)
         costs.append((time.process_time() - started) / min(len(document), 4))
         for field in (field for field in (*FITTED, "type") if label.get(field)):
             sure, guess = getattr(result.fields, field), getattr(result.guesses, field)

@@ -49,7 +49,9 @@ async def _with_fields(work: Work, draft: Draft, last_page: int | None) -> Draft
         return draft
     ask = work.known_senders
     known = await work.persist("keep records", lambda: ask(draft.route)) if ask else ()
-    task = tasks.FindFields(work.config, draft.pdf, draft.numbers, known, last_page)
+    task = tasks.FindFields(
+        work.config, draft.pdf, draft.numbers, known, last_page, draft.pages[:1]
+    )
     try:
         found = await work.run(task)
     except DocumentError as error:

@@ -328,6 +328,7 @@ class FindFields(Task[Extraction]):
     doubtful: tuple[DoubtfulNumber, ...]
     known: tuple[KnownSender, ...] = ()
     last_page: int | None = None  # if the later ones are another document's
+    read: tuple[Page, ...] = ()  # the first page's entry in the report
 
     @override
     def perform(self, bench: Bench) -> Extraction:
@@ -340,7 +341,9 @@ class FindFields(Task[Extraction]):
         try:
             if self.last_page:
                 document.select(range(self.last_page))
-            return extract(document, self.doubtful, senders, own_names, today, self.known)
+            return extract(
+                document, self.doubtful, senders, own_names, today, self.known, self.read
+            )
         finally:
             if self.last_page:
                 bench.close()  # the next task needs all the pages

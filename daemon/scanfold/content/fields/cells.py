@@ -26,6 +26,7 @@ MOST_LETTERS = 40  # of those, on a page
 UPRIGHT_FIRST = re.compile(rf"^([{UPRIGHT}])(?: +|(?=名))")
 PIECE = re.compile(r"\S+(?:\s{1,2}\S+|\s+:\S*)*")  # three spaces end it, but not before a colon
 FALSE_ZERO = re.compile(r"(?<=[0-9][.,])[Oo]{2}|[Oo](?=[.,][0-9]{2}\b)")
+FRACTION = re.compile("[¼-¾⅐-⅞]")
 BOXED_DIGITS = re.compile(r"\b[0-9](?: [0-9]){0,2}(?: ,(?: [0-9]){3})+\b")  # 7 , 2 7 4
 
 
@@ -70,7 +71,8 @@ def _pieces(line: TextLine, page: int, slant: complex) -> Iterator[Cell]:
 
 
 def _tidied(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text[:LONGEST_CELL])[:LONGEST_CELL]
+    text = FRACTION.sub(" ", text[:LONGEST_CELL])  # or 196¼ would become 1961⁄4
+    text = unicodedata.normalize("NFKC", text)[:LONGEST_CELL]
     if not text.isprintable():
         text = "".join(sign if sign.isprintable() else " " for sign in text)
     text = UPRIGHT_FIRST.sub(r"\1   ", text)

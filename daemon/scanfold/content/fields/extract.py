@@ -17,7 +17,7 @@ from scanfold.content.fields.qr import code_fields
 from scanfold.content.fields.spelling import count_phrases, squeezed
 from scanfold.content.pdf import MUPDF_ERRORS
 from scanfold.field_values import Extraction, Fields, FieldValue, KnownSender, Total
-from scanfold.report import DoubtfulNumber
+from scanfold.report import DoubtfulNumber, Page
 
 PAGES_AT_EACH_END = 2  # the pages between them are not looked at
 SOURCE_NAMES = {"xml": "The embedded XML", "qr": "The payment code"}
@@ -34,10 +34,14 @@ def extract(
     own_names: Sequence[str],
     today: datetime.date,
     known: Sequence[KnownSender] = (),
+    read: Sequence[Page] = (),
 ) -> Extraction:
-    """Return a searchable PDF's fields, its guesses, and what identifies its sender."""
+    """Return a searchable PDF's fields, its guesses, and what identifies its sender.
+
+    `doubtful` and `read` are the report's numbers and pages, which say what OCR was unsure of.
+    """
     xml = xml_fields(document)
-    sheets, codes = read_pages(document, doubtful)
+    sheets, codes = read_pages(document, doubtful, read)
     stated = codes | xml
     pages = DocumentPages(sheets, own_names, today) if sheets else None
     seller = stated["sender"].value if "sender" in stated else ""
@@ -65,15 +69,18 @@ def extract(
 
 
 def read_pages(
-    document: pymupdf.Document, doubtful: Sequence[DoubtfulNumber]
+    document: pymupdf.Document, doubtful: Sequence[DoubtfulNumber], read: Sequence[Page] = ()
 ) -> tuple[list[Sheet], Stated]:
     """Return the pages' text, and what their codes agree on. Those of instalments differ."""
     sheets, codes = [], []
+    unsure = {page.number: page.ocr.doubtful_words for page in read if page.ocr}
     indexes = range(document.page_count)
     for index in sorted({*indexes[:PAGES_AT_EACH_END], *indexes[-PAGES_AT_EACH_END:]}):
         with suppress(*MUPDF_ERRORS):
             sheet = sheet_of(document[index], doubtful)
-            sheets += [sheet] if sheet else []
+            if sheet:
+                sheet.doubtful_words = unsure.get(index + 1, ())
+                sheets.append(sheet)
             codes += code_fields(document[index], sheet.text if sheet else "")
     agreed = {
         name: field

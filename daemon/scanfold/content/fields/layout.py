@@ -77,6 +77,7 @@ class Sheet:
         self.usual_size = statistics.median(cell.size for cell in cells)
         self._meanings = {it for cell in cells for phrase in cell.phrases for it in phrase.meanings}
         self.doubtful = [number for number in doubtful if number.page == self.number]
+        self.doubtful_words: Sequence[Box] = ()  # that OCR read with low confidence
         self._by_height = sorted(cells, key=lambda cell: cell.middle)
         self._middles = [cell.middle for cell in self._by_height]
         text_width = max(cell.right for cell in cells) - min(cell.left for cell in cells)
@@ -96,6 +97,14 @@ class Sheet:
     def is_large(self, cell: Cell) -> bool:
         """Whether a cell's print is clearly larger than is usual on the page."""
         return cell.size > LARGE * self.usual_size
+
+    def has_doubtful_word(self, place: Cell) -> bool:
+        """Whether OCR was unsure of a word in a place."""
+        left, top, right, bottom = place.box
+        return any(
+            top <= (y0 + y1) / 2 <= bottom and left <= (x0 + x1) / 2 <= right
+            for x0, y0, x1, y1 in self.doubtful_words
+        )
 
     def is_doubted(self, place: Cell, disputed: bool = False) -> bool:
         """Whether OCR doubted the number in a place, or the same digits in its row.

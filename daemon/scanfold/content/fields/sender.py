@@ -78,7 +78,8 @@ def senders_on(sheet: Sheet, parties: Parties, kind: str | None) -> Iterator[Can
             payees_bank=not is_high and any(line.has("bank") for line in (cell, *below[:1])),
             beside_figures=any(PRICE.search(other.text) for other in sheet.row(cell)[1]),
             very_short=count_letters(name.text) <= SHORT,
-            unproven=kind == "form",  # the names on it are of those who filled it in
+            # The names on a form are of those who filled it in.
+            unproven=kind == "form" or sheet.has_doubtful_word(name),
             **flaws[cell],
         )
 

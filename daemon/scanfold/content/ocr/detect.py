@@ -15,7 +15,7 @@ from scanfold.types import Box
 
 MOST_PIXELS = 16e6  # bounds the time that a poster takes
 TILE_WIDTH, TILE_PIXELS = 1280, 3e5  # bound the detector's memory: a pixel takes 200 bytes
-BAND_ROWS = 192  # of pixels; in a lower band more columns are bare, but padding costs more
+BAND_ROWS = 384  # of pixels; a lower band has more bare columns, but the detector misses more in it
 LEAST_GAP = 4  # rows of bare paper between two bands
 OVERLAP = 32  # pixels that it also sees beyond each side of a tile
 GRID = 32  # the detector's input is a multiple of this, each way
