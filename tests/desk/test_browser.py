@@ -231,6 +231,18 @@ def test_the_second_of_two_people_is_told_and_keeps_what_was_typed(desk, clerk):
     assert field_of(desk, identifier, "due") == ("2027-01-20", "person")
 
 
+def test_a_warning_of_a_second_document_shows_its_page_and_leads_to_the_cut(desk, clerk):
+    stack = opened(invoice("Ash Roofing Ltd", "AR-11", 480, "2 April 2026"))
+    stack.insert_pdf(opened(invoice("Fir Catering Ltd", "FC-12", 84, "6 April 2026")))
+    (identifier,) = desk.deliver(**{"p.pdf": stack.tobytes()})
+    eventually(lambda: list(desk.root.glob("to-check/Ash Roofing*.html")))
+    preview = clerk.get(f"document/{identifier}/preview").text()
+    assert preview.index("page/2") < preview.index("page/1")
+    clerk.go()
+    clerk.card(identifier).get_by_role("link", name="Go to the page").click()
+    expect(clerk.tab.get_by_role("button", name="Begin a new document here")).to_be_in_viewport()
+
+
 def edited(person, name):
     """Press a button of an edit, and wait until the edit has been made."""
     with person.tab.expect_navigation():
@@ -270,7 +282,8 @@ def test_the_post_room_hands_a_letter_to_a_department_and_no_longer_sees_it(desk
     room, path = people(POST_CLERK, "post"), f"document/{identifier}"
     room.go(path)
     offered = room.tab.locator("#folder option").all_inner_texts()
-    assert ("legal" in offered, "payroll" in offered) == (True, False)
+    assert "legal" in offered
+    assert not {"payroll", "post"} & set(offered)
     version = room.tab.locator("[name=version]").first.input_value()
     assert room.post(f"{path}/edit", version=version, edit="hand", folder="payroll").status == 409
     room.tab.locator("#folder").select_option("legal")

@@ -125,3 +125,7 @@ def test_a_date_of_unknown_order_is_offered_as_a_guess():
 def test_the_full_name_of_taiwans_era_belongs_to_the_date():
     lines = ["發文日期:中華民國109年10月5日", "依據本中心109年8月26日函"]
     assert value("date", *lines) == "2020-10-05"
+
+
+def test_a_fraction_gives_no_digit_to_a_year():
+    assert value("date", *LETTERHEAD, "Date: October 14, 196¼") is None

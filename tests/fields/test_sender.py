@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fields.papers import LETTERHEAD, paper, read, value
+from scanfold.content.fields.extract import extract
+from scanfold.report import Kind, Page, PageOcr
+from tests.fields.papers import LETTERHEAD, TODAY, paper, read, value
 
 CUSTOMER = ["Birch Joinery GmbH", "Hauptweg 4", "12345 Beispielstadt"]
 
@@ -133,3 +135,12 @@ def test_a_company_in_a_chinese_sentence_is_no_name():
 
 def test_the_firm_on_a_form_is_not_sure_to_be_its_sender():
     assert value("sender", *LETTERHEAD, "APPLICATION FORM", "Please print", "First name") is None
+
+
+def test_a_name_with_a_word_that_ocr_doubted_is_only_a_guess():
+    document = paper(LETTERHEAD)
+    box = tuple(document[0].search_for("Tools")[0])
+    ocr = PageOcr(script="latin", words=9, confidence=0.9, doubtful_words=(box,))
+    page = Page(number=1, kind=Kind.SCAN, needs_ocr=True, reason="", ocr=ocr)
+    found = extract(document, (), {}, (), TODAY, read=[page])
+    assert (found.fields.sender, found.guesses.sender.value) == (None, "Alder Tools Ltd")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.content.ocr import choose, numbers, slips
+from scanfold.content.ocr import choose, engine, numbers, ppocr, slips
 from scanfold.content.ocr.engine import read_page
-from scanfold.content.ocr.lines import Line, Reading, Strip, Word
+from scanfold.content.ocr.lines import Line, Reading, Scored, Strip, Word
 from tests.support.making import A4, opened, picture_of, scan_of, typeset, worn
 from tests.support.seeing import mupdf_text, pdfium_text, recall
 from tests.support.texts import ENGLISH, OTHER_ENGLISH, SWEDISH, TURKISH
@@ -122,3 +122,25 @@ def test_an_amount_that_is_parted_or_grouped_wrongly_is_listed_as_doubtful(text,
     words = tuple(Word(one, 50 * at, 50 * at + 40, 0.97) for at, one in enumerate(text.split()))
     reading = Reading((Line(Strip(150, 20, 300, 30, 0), words, "latin"),))
     assert [word.text for _, word in numbers.doubtful(reading)] == listed
+
+
+def test_a_bar_between_two_numbers_does_not_become_a_digit():
+    html = "<p>Register no. 16246 | VAT no. DE195033395 | Leipzig</p>" * 3
+    words = text_of(printed(f"<p>{ENGLISH}</p>{html}", size=A4)).split()
+    assert (words.count("16246"), words.count("DE195033395")) == (3, 3)
+
+
+def test_a_word_on_which_both_readers_agreed_is_read_again_only_once(monkeypatch):
+    read, pieces = ppocr.read, []
+    monkeypatch.setattr(ppocr, "read", lambda crop, *how: pieces.append(crop) or read(crop, *how))
+    words = text_of(printed("<p>The fee is 15% of the rent for the hall.</p>" * 5)).split()
+    assert (words.count("15%"), len(pieces)) == (5, 1)
+
+
+def test_a_strip_that_holds_only_paper_gives_no_line(monkeypatch):
+    def with_bare_strip(scored, *_):
+        strip = Strip(600, 400, 200, 40, 0)
+        return [*scored, Scored(strip, Line(strip, (), "latin"), 1.0, NO_INK)]
+
+    monkeypatch.setattr(engine, "_with_sideways", with_bare_strip)
+    assert text_of(printed("<p>The rent is due in March.</p>")) == "The rent is due in March."

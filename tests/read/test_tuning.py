@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 from PIL import Image
 
+from scanfold.content.layer import run
 from scanfold.content.ocr import models
 from scanfold.content.ocr.tuning import tuned
 from tests.support.making import picture_of, typeset
@@ -37,3 +38,8 @@ def test_no_weight_is_small_enough_to_slow_a_cpu_down():
         < 1e-20
         < smallest(onnx.load_from_string(tuned(path).SerializeToString()))
     )
+
+
+def test_ocrmypdf_still_frees_memory_through_the_function_that_we_replace():
+    assert "release_free_memory" in run._common.process_page.__code__.co_names
+    assert run._common.release_free_memory.__module__ == run.__name__
