@@ -126,7 +126,7 @@ def test_a_dry_run_counts_what_needs_ocr(shelf, tmp_path):
 def test_out_inside_the_source_is_refused_under_any_name(shelf, tmp_path, out):
     shelf.put("a.pdf", SCAN)
     (tmp_path / "second-way-in").symlink_to(shelf.tree)  # unresolved, it is like a bind mount
-    with pytest.raises(UsageError, match="in one another"):
+    with pytest.raises(UsageError, match="inside one another"):
         places.check_places(shelf.tree, tmp_path / out, tmp_path / "state")
 
 

@@ -195,7 +195,7 @@ def test_a_delivery_that_has_left_is_not_found_and_a_sweep_wipes_its_words(offic
 def test_a_daemon_that_has_no_index_yet_is_no_error(office, capsys):
     with closing(layout.Claim(office.config)):
         assert hits(office, "marmalade") == []
-    assert "yet to index" in capsys.readouterr().err
+    assert "not in the index yet" in capsys.readouterr().err
 
 
 def test_what_was_delivered_before_the_journal_is_taken_in(office):
