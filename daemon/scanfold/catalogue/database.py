@@ -20,7 +20,7 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value);
 {KeptOriginals.SCHEMA}
 {Index.SCHEMA}
 """
-FILE = SqliteFile("catalogue", "the catalogue", SCHEMA, version=3, discard=Path.unlink)
+FILE = SqliteFile("catalogue", "the catalogue", SCHEMA, version=4, discard=Path.unlink)
 
 
 class Catalogue:

@@ -96,9 +96,10 @@ def _forms(index: Vocabulary, phrase: Phrase) -> Wanted:
         return Wanted([phrase], [])
     # With one wrong letter, one half of the word is still right.
     half = len(word) // 2
-    query = "SELECT word FROM words WHERE word GLOB ? OR word GLOB ? OR instr(word, ?)"
+    query = """SELECT word FROM words WHERE word GLOB ?1 UNION
+        SELECT word FROM words WHERE instr(word, ?2) AND (word GLOB ?3 OR instr(word, ?4))"""
     compounds, misreadings = [], []
-    for (found,) in index.sql(query, [f"{word[:half]}*", f"*{word[half:]}", word]):
+    for (found,) in index.sql(query, [f"{word[:half]}*", word[half:], f"*{word[half:]}", word]):
         if word in found:
             compounds.append(found)
         elif len(word) >= SHORTEST_FUZZY and Levenshtein.distance(found, word, score_cutoff=1) == 1:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from scanfold.catalogue.terms import SHORTEST_WORD, indexed_terms, readable
 
-PAGES_A_DOCUMENT = 2**20  # a page's row id is its document's key times this, plus its number
+# A page's row id is its document's key times this, plus its number. With a power of two, the ids
+# would collide in Python's sets.
+PAGES_A_DOCUMENT = 1_000_003
 NAME_PAGE = 0  # the file's name is indexed as if it were a page with this number
 
 

@@ -31,8 +31,8 @@ def search(index: Index, words: Sequence[Wanted], among: set[int]) -> Iterator[H
 
     A word may be on every page, so no loop in Python runs over all of a word's pages.
     """
-    scores: Counter[int] = Counter()  # by page; one with more of the words comes first
-    relevance: dict[int, float] = defaultdict(float)
+    pages_of_words: list[Sequence[int]] = []
+    relevance: dict[int, float] = defaultdict(float)  # by page
     documents = set(among)
     exact = set(documents)
     for word in words:
@@ -41,23 +41,34 @@ def search(index: Index, words: Sequence[Wanted], among: set[int]) -> Iterator[H
         exact &= holding
         near, near_ranks = (word.near_pages, {}) if word.near_pages else _pages(index, word.near)
         near = [row for row in near if row // PAGES_A_DOCUMENT not in holding]
-        documents &= holding | _documents_of(near)
-        scores.update(chain(pages, near))
+        documents &= holding.union(_documents_of(near))
+        pages_of_words.append([*pages, *near])
         for row, rank in (ranks | {row: near_ranks.get(row, 0) for row in near}).items():
             relevance[row] += rank / (1 + rank)
-    totals: dict[int, float] = dict(scores)
-    for row, share in relevance.items():
-        totals[row] += share
-    for row in totals.keys() & {key * PAGES_A_DOCUMENT + NAME_PAGE for key in documents}:
-        totals[row] /= 2  # a page that holds the words is a better hit than the name
-    best_first = sorted(totals, key=totals.__getitem__, reverse=True)
     for is_exact, left in ((True, documents & exact), (False, documents - exact)):
-        for row in best_first:
-            if not left:
-                break
+        for row in _best_first(pages_of_words, relevance) if left else ():
             if row // PAGES_A_DOCUMENT in left:
                 left.remove(row // PAGES_A_DOCUMENT)
                 yield Hit(row // PAGES_A_DOCUMENT, row, is_exact)
+                if not left:
+                    break
+
+
+def _best_first(pages_of_words: list[Sequence[int]], relevance: dict[int, float]) -> Iterator[int]:
+    """Yield the pages that hold all the words, and then, if more are wanted, all that hold any."""
+    first, *others = pages_of_words
+    with_all = sorted(set(first).intersection(*others))
+    if relevance:
+        with_all.sort(key=relevance.__getitem__, reverse=True)
+    yield from (row for row in with_all if row % PAGES_A_DOCUMENT != NAME_PAGE)
+
+    counts = Counter(chain(*pages_of_words))
+
+    def score(row: int) -> float:
+        """A page that holds some words is a better hit than a name that holds them."""
+        return (counts[row] + relevance[row]) / (2 if row % PAGES_A_DOCUMENT == NAME_PAGE else 1)
+
+    yield from sorted(counts, key=score, reverse=True)
 
 
 def _documents_of(rows: Iterable[int]) -> set[int]:

@@ -55,7 +55,7 @@ class Rows:
     CREATE INDEX by_current_sha256 ON documents (current_sha256);
     CREATE INDEX by_source ON documents (source);
     CREATE INDEX by_file_id ON documents (file_id);
-    CREATE INDEX by_date ON documents (date, time);
+    CREATE INDEX by_date ON documents (date, time, spot, wanted_words, type, sender);
     CREATE INDEX by_invoice ON documents (invoice);
     CREATE INDEX in_need_of_care ON documents (number) WHERE needs_care;
     CREATE INDEX with_outdated_words ON documents (number) WHERE wanted_words != indexed_words;
