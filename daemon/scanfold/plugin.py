@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import pluggy
 from ocrmypdf import OcrEngine, OcrOptions, OrientationConfidence, hookimpl
+from ocrmypdf.builtin_plugins import pypdfium
 from ocrmypdf.builtin_plugins.tesseract_ocr import TesseractOptions
+from ocrmypdf.helpers import Resolution
 from PIL import Image
 from pydantic import BaseModel, TypeAdapter
 
@@ -82,6 +84,9 @@ class Engine(OcrEngine):
     ) -> None:
         """Read a page's image, and write its text layer and its text."""
         image, dpi = _opened(input_file)
+        if _is_only_for_ocr(options):  # OCRmyPDF would keep every page's until the end
+            raster = input_file.with_name(input_file.name.replace("_ocr.", "_rasterize."))
+            raster.unlink(missing_ok=True)
         reading = read_page(image, _languages(options))
         if is_unwritten(image, dpi, reading):
             reading = Reading(is_blank=True)
@@ -101,6 +106,12 @@ def _opened(path: Path) -> tuple[Gray, float]:
     with Image.open(path) as image:
         grey = image if image.mode == "L" else image.convert("L")
         return np.asarray(grey), float(image.info.get("dpi", [USUAL_DPI])[0])
+
+
+def _is_only_for_ocr(options: OcrOptions) -> bool:
+    """Whether nothing but the engine uses a page's raster."""
+    has_other_use = options.clean or options.remove_vectors or options.keep_temporary_files
+    return bool(options.lossless_reconstruction and not has_other_use)
 
 
 def _languages(options: OcrOptions) -> list[str]:
@@ -139,6 +150,28 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="Also write each page's words, places and confidences (N.json) and layer (N.pdf).",
     )
     parser.set_defaults(output_type="pdf")  # on the way to PDF/A, Ghostscript may split our words
+
+
+@hookimpl
+def rasterize_pdf_page(
+    input_file: Path,
+    output_file: Path,
+    raster_device: str,
+    raster_dpi: Resolution,
+    pageno: int,
+    page_dpi: Resolution | None,
+    rotation: int | None,
+    options: OcrOptions | None,
+    use_cropbox: bool,
+) -> Path | None:
+    """Have OCRmyPDF save a page as plain TIFF. Writing a PNG takes longer than reading the page."""
+    if not (options and _is_only_for_ocr(options) and raster_device in ("png16m", "pnggray")):
+        return None
+    page = pageno, page_dpi, rotation
+    saved: Path | None = pypdfium.rasterize_pdf_page(
+        input_file, output_file, "tiff", raster_dpi, *page, False, False, options, use_cropbox
+    )
+    return saved
 
 
 @hookimpl

@@ -10,7 +10,7 @@ from tests.support.seeing import mupdf_text, recall
 from tests.support.texts import CHINESE, ENGLISH
 
 
-@pytest.mark.parametrize("option", ["--use-threads", "--no-use-threads"])
+@pytest.mark.parametrize("option", ["--use-threads", "--no-use-threads", "--force-ocr"])
 def test_plain_ocrmypdf_reads_any_script_with_our_plugin(tmp_path, option):
     (tmp_path / "in.pdf").write_bytes(scan(ENGLISH, CHINESE))
     command = [sys.executable, "-m", "ocrmypdf", "--plugin", "scanfold.plugin", option, "-j2"]
