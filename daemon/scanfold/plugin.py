@@ -84,9 +84,9 @@ class Engine(OcrEngine):
     ) -> None:
         """Read a page's image, and write its text layer and its text."""
         image, dpi = _opened(input_file)
-        if _is_only_for_ocr(options):  # OCRmyPDF would keep every page's until the end
-            raster = input_file.with_name(input_file.name.replace("_ocr.", "_rasterize."))
-            raster.unlink(missing_ok=True)
+        number = input_file.name.partition("_")[0]  # OCRmyPDF numbers its work files
+        if _is_only_for_us(options):  # it would keep every page's raster until the end
+            input_file.with_name(f"{number}_rasterize.png").unlink(missing_ok=True)
         reading = read_page(image, _languages(options))
         if is_unwritten(image, dpi, reading):
             reading = Reading(is_blank=True)
@@ -96,9 +96,8 @@ class Engine(OcrEngine):
         if options.scanfold.results:
             folder = Path(options.scanfold.results)
             folder.mkdir(parents=True, exist_ok=True)
-            number = int(input_file.name.partition("_")[0])  # OCRmyPDF numbers its work files
-            (folder / f"{number}.pdf").write_bytes(layer)
-            (folder / f"{number}.json").write_bytes(READING.dump_json(reading))
+            (folder / f"{int(number)}.pdf").write_bytes(layer)
+            (folder / f"{int(number)}.json").write_bytes(READING.dump_json(reading))
 
 
 def _opened(path: Path) -> tuple[Gray, float]:
@@ -108,10 +107,11 @@ def _opened(path: Path) -> tuple[Gray, float]:
         return np.asarray(grey), float(image.info.get("dpi", [USUAL_DPI])[0])
 
 
-def _is_only_for_ocr(options: OcrOptions) -> bool:
-    """Whether nothing but the engine uses a page's raster."""
+def _is_only_for_us(options: OcrOptions) -> bool:
+    """Whether nothing but our engine uses a page's raster."""
     has_other_use = options.clean or options.remove_vectors or options.keep_temporary_files
-    return bool(options.lossless_reconstruction and not has_other_use)
+    is_ours = options.ocr_engine != "none" and list(options.plugins or ())[-1:] == [__name__]
+    return bool(is_ours and options.lossless_reconstruction and not has_other_use)
 
 
 def _languages(options: OcrOptions) -> list[str]:
@@ -157,15 +157,15 @@ def rasterize_pdf_page(
     input_file: Path,
     output_file: Path,
     raster_device: str,
-    raster_dpi: Resolution,
+    raster_dpi: Resolution[float],
     pageno: int,
-    page_dpi: Resolution | None,
+    page_dpi: Resolution[float] | None,
     rotation: int | None,
     options: OcrOptions | None,
     use_cropbox: bool,
 ) -> Path | None:
     """Have OCRmyPDF save a page as plain TIFF. Writing a PNG takes longer than reading the page."""
-    if not (options and _is_only_for_ocr(options) and raster_device in ("png16m", "pnggray")):
+    if not (options and _is_only_for_us(options) and raster_device in ("png16m", "pnggray")):
         return None
     page = pageno, page_dpi, rotation
     saved: Path | None = pypdfium.rasterize_pdf_page(

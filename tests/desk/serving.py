@@ -2,10 +2,12 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 from scanfold.catalogue import database
 from scanfold.config_file import load
+from scanfold.followers.to_check.records import all_records
 from tests.support.program import Daemon, eventually
 
 SHARE, PAYROLL, LEGAL, POST_ROOM = 62000, 62001, 62002, 62003  # groups
@@ -52,6 +54,8 @@ class Desk(Daemon):
         root = lay_out(folder)
         for name, group in DEPARTMENTS.items() if IS_ROOT else ():
             make_folder(root / "inbox" / name, group)
+        if IS_ROOT and shutil.which("setfacl"):  # the post room may hand letters to the lawyer
+            subprocess.run(["setfacl", "-m", f"g:{POST_ROOM}:wx", root / "inbox/legal"], check=True)
         umask = os.umask(0o007)
         try:
             super().__init__(folder, workers=1, **settings)
@@ -72,6 +76,11 @@ class Desk(Daemon):
                 return []
             rows = catalogue.rows.mentioning(source.rpartition("/")[2])
         return [row for row in reversed(rows) if row.source_name == source]
+
+    def await_note(self, name):
+        """Wait until a delivery has its page in to-check/, and the daemon has recorded that."""
+        state = self.settings.folder("state")
+        eventually(lambda: any(it.name == name and it.page for it in all_records(state)))
 
     def path_of(self, identifier):
         with database.opened(self.settings.folder("state")) as catalogue:

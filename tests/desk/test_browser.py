@@ -4,7 +4,6 @@ import http.client
 import io
 import json
 import shutil
-import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
@@ -21,14 +20,13 @@ from tests.desk.serving import (
     LAWYER,
     PAYROLL_CLERK,
     POST_CLERK,
-    POST_ROOM,
     STRANGER,
     Desk,
     address_in,
     read_as,
 )
 from tests.support.making import encrypted, opened, signed, text_pdf
-from tests.support.program import PATIENCE, eventually
+from tests.support.program import PATIENCE, eventually, is_alive
 
 pytestmark = pytest.mark.programs("chromium")
 as_root = pytest.mark.skipif(not IS_ROOT, reason="needs root, to act as other users")
@@ -51,13 +49,6 @@ def desk():
         assert not list((desk.root / "desk").iterdir())
         eventually(lambda: not any(map(is_alive, processes)))
         assert not [entry for entry in desk.events() if entry["level"] == "error"]
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture(scope="module")
@@ -171,7 +162,7 @@ def test_the_post_is_confirmed_and_corrected_by_keyboard(desk, clerk):
 def test_what_needs_a_look_comes_first_and_is_retried_or_marked_done(desk, clerk):
     locked = encrypted(text_pdf("The walrus"), user="later")
     junk, retried = desk.deliver(**{"junk.pdf": b"junk" * 50, "locked.pdf": locked})
-    eventually((desk.root / "to-check/junk.html").exists)
+    desk.await_note("junk.pdf")
     clerk.go()
     expect(clerk.tab.locator(".list section").first).to_contain_text("neither a PDF")
     clerk.card(junk).press("d")
@@ -235,7 +226,7 @@ def test_a_warning_of_a_second_document_shows_its_page_and_leads_to_the_cut(desk
     stack = opened(invoice("Ash Roofing Ltd", "AR-11", 480, "2 April 2026"))
     stack.insert_pdf(opened(invoice("Fir Catering Ltd", "FC-12", 84, "6 April 2026")))
     (identifier,) = desk.deliver(**{"p.pdf": stack.tobytes()})
-    eventually(lambda: list(desk.root.glob("to-check/Ash Roofing*.html")))
+    desk.await_note("Ash Roofing Ltd AR-11.pdf")
     preview = clerk.get(f"document/{identifier}/preview").text()
     assert preview.index("page/2") < preview.index("page/1")
     clerk.go()
@@ -277,7 +268,6 @@ def test_a_document_is_cut_and_joined_and_its_pages_turned_removed_and_restored(
 @as_root
 @pytest.mark.programs("setfacl")
 def test_the_post_room_hands_a_letter_to_a_department_and_no_longer_sees_it(desk, people):
-    subprocess.run(["setfacl", "-m", f"g:{POST_ROOM}:wx", desk.root / "inbox/legal"], check=True)
     (identifier,) = desk.deliver(**{"post/o.pdf": text_pdf("A summons about the lighthouse")})
     room, path = people(POST_CLERK, "post"), f"document/{identifier}"
     room.go(path)

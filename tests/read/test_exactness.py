@@ -130,7 +130,7 @@ def test_a_bar_between_two_numbers_does_not_become_a_digit():
     assert (words.count("16246"), words.count("DE195033395")) == (3, 3)
 
 
-def test_a_word_on_which_both_readers_agreed_is_read_again_only_once(monkeypatch):
+def test_a_number_on_which_both_readers_agreed_is_read_again_only_once(monkeypatch):
     read, pieces = ppocr.read, []
     monkeypatch.setattr(ppocr, "read", lambda crop, *how: pieces.append(crop) or read(crop, *how))
     words = text_of(printed("<p>The fee is 15% of the rent for the hall.</p>" * 5)).split()

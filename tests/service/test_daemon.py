@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.making import opened, scan, text_pdf
 from tests.support.office import delivered, files_in
-from tests.support.program import eventually, scanfold
+from tests.support.program import eventually, is_alive, scanfold
 from tests.support.seeing import mupdf_text, recall
 from tests.support.texts import ENGLISH, OTHER_ENGLISH
 
@@ -86,9 +86,7 @@ def test_a_restart_resumes_a_book_where_it_was(start_daemon, book, ending, tmp_p
     done = eventually(lambda: pages_read(daemon))
     workers = daemon.workers()
     assert daemon.stop(ending) == (0 if ending == signal.SIGTERM else -ending)
-    eventually(
-        lambda: all(not w.is_running() or w.status() == psutil.STATUS_ZOMBIE for w in workers)
-    )
+    eventually(lambda: not any(map(is_alive, workers)))
     assert files_in(daemon.root / "processed") == []
 
     daemon = start_daemon(env={"TMPDIR": str(tmp_path / "tmp")})

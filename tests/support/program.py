@@ -38,6 +38,13 @@ def eventually(condition):
     return result
 
 
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Daemon:
     def __init__(self, folder, env=None, **settings):
         self.root = folder / "scans"

@@ -23,7 +23,7 @@ Reading = list[Word]
 
 
 def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Reading]) -> Reading:
-    """Choose between Tesseract's reading and PP-OCR's. `third` reads with care."""
+    """Choose between Tesseract's reading and PP-OCR's. `third` reads once more, wider."""
     if not second:
         return first if confidence(first) >= SMUDGED else second
     if have_same_letters(first, second):

@@ -69,7 +69,7 @@ class PageReader:
         self._vertical = orientation.vertical
         self._settled = orientation.vertical
         self._read_well: list[Strip] = []  # long lines, each pointing the way that it reads
-        self._confirmed: set[str] = set()  # words on which both readers have agreed
+        self._confirmed: set[str] = set()  # numbers on which both readers have agreed
         self._vain_turns = 0
         self.choice = language_choice.LanguageChoice(self._reader)
 

@@ -21,12 +21,12 @@ SURE_WORD = 0.7  # Tesseract's confidence, below which a word is read again
 SURE_UNAIDED = 0.8  # the same for a short word or another script, where a dictionary tells less
 SURE_NUMBER = 0.94  # the same for a word with a digit, where no dictionary helps
 SURE_OF_ALL = 0.955  # the same for a price, a unit or a name, which may hide an unknown character
-SURE_REPEAT = 0.8  # the same for a word on which both readers have agreed elsewhere on the page
+SURE_REPEAT = 0.8  # the same for a number on which both readers have agreed before on the page
 SURE_PPOCR = 0.85  # the same for PP-OCR's reading of a whole line
 SURE_FOREIGN = 0.9  # the merit that PP-OCR needs to overrule the reader of a script that it lacks
 MOSTLY_DOUBTED = 0.8  # past this share of a line, PP-OCR reads all of it and gains the context
 NARROWEST_PIECE = 4  # pixels; a narrower piece is not read again
-THIRD_PITCH = ppocr.STEP / 2  # more for each letter in a third reading, to fall on other steps
+THIRD_STRETCH = 1.2  # of a third reading, so that its letters fall on other steps
 LONGEST_WORD = 36  # characters; an IBAN has fewer, and a till's signature is not worth rereading
 UNIT = 3  # characters; a longer word beside a number is not its unit or its sign
 CLOSE = 0.35  # line heights; numbers with a narrower gap between them may be one
@@ -66,7 +66,7 @@ class Reader:
     def read(self, crop: Gray, confirmed: set[str] | None = None) -> list[Word]:
         """Read, and have PP-OCR read the doubtful words again.
 
-        `confirmed` collects the words of a page on which both readers have agreed. Those are not
+        `confirmed` collects the numbers of a page on which both readers have agreed. Those are not
         read again where they recur, as a table's amounts do.
         """
         if self.language:
@@ -155,11 +155,13 @@ def _revised(words: list[Word], crop: Gray, reader: Reader, confirmed: set[str])
     revised: list[Word] = []
     for doubted, pairs in groupby(zip(words, doubts, strict=True), key=lambda pair: pair[1]):
         run = [word for word, _ in pairs]
-        is_known = all(word.text in confirmed and word.confidence > SURE_REPEAT for word in run)
+        text = joined(run)
+        is_known = text in confirmed and all(word.confidence > SURE_REPEAT for word in run)
         if doubted and not is_known:
-            first, run = joined(run), _second_opinion(run, words, crop, reader)
-            if reader.script == LATIN and joined(run) == first:
-                confirmed.update(word.text for word in run if word.rival is None)
+            run = _second_opinion(run, words, crop, reader)
+            is_agreed = joined(run) == text and all(word.rival is None for word in run)
+            if is_agreed and reader.script == LATIN and NUMBER.search(text):
+                confirmed.add(text)
         revised += run
     if reader.script in (LATIN, HAN):
         return revised
@@ -171,7 +173,8 @@ def _checked_beside_latin(word: Word, line: list[Word], crop: Gray, reader: Read
     index = line.index(word)
     near = line[max(0, index - 1) : index + 2]
     is_beside = any(other.rival and LATIN_WORD.search(other.text) for other in near)
-    if is_beside and word.rival is None and word.confidence < SURE_OF_ALL:
+    is_unknown = word.confidence < SURE_OF_ALL and not NUMBER.search(word.text)
+    if is_beside and is_unknown and word.rival is None:
         return _second_opinion([word], line, crop, reader)
     return [word]
 
@@ -251,7 +254,7 @@ def _second_opinion(run: list[Word], line: list[Word], crop: Gray, reader: Reade
     text = joined(run)
     second = _read_again(run, line, crop, reader, _pitch_for(run))
     piece = crops.padded(crop[:, start:end])
-    third = partial(_read_again, run, line, crop, reader, _pitch_for(run, second) + THIRD_PITCH)
+    third = partial(_read_again, run, line, crop, reader, _pitch_for(run, second), THIRD_STRETCH)
     if reader.script in (LATIN, HAN) or choose.have_same_letters(run, second):
         chosen = choose.better(run, second, piece, third)
     else:
@@ -269,13 +272,13 @@ def _pitch_for(*readings: list[Word]) -> float:
 
 
 def _read_again(
-    run: list[Word], line: list[Word], crop: Gray, reader: Reader, pitch: float
+    run: list[Word], line: list[Word], crop: Gray, reader: Reader, pitch: float, stretch: float = 1
 ) -> list[Word]:
     """Read the place of some words with PP-OCR, with so many columns of input for each letter."""
     start, end = _span_of(run, line, crop)
     piece = crops.padded(crop[:, start:end])
     height = ppocr.CAREFUL if reader.script == HAN else ppocr.QUICK
-    seen = ppocr.read(piece, ppocr.columns_for(piece, joined(run), pitch), height)
+    seen = ppocr.read(piece, stretch * ppocr.columns_for(piece, joined(run), pitch), height)
     if reader.script == "korean" and any(is_wide(word.text[0]) for word in seen):
         # A word may be half in Hanja, which only PP-OCR reads, and half in Hangul.
         seen = mixed_scripts.mended(seen, piece, partial(tesseract.read, language="kor"))
