@@ -125,6 +125,9 @@ def _lies_in(box: Strip, line: Strip) -> bool:
 
 
 def _legibility(crop: Gray, least_characters: int = 1) -> float:
-    """Return how surely a crop reads as letters or digits, from 0 to 1."""
-    words = ppocr.read(np.ascontiguousarray(crop))
+    """Return how surely a crop reads as letters or digits, from 0 to 1.
+
+    It keeps its margins, since a speck that is enlarged to a line's height reads as a character.
+    """
+    words = ppocr.read(np.ascontiguousarray(crop), trims=False)
     return confidence(words) if sum(map(str.isalnum, joined(words))) >= least_characters else 0.0

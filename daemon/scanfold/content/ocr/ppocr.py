@@ -33,12 +33,13 @@ def _alphabet() -> list[str]:
     return ["", *letters.removesuffix("\n").split("\n"), " "]
 
 
-def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
+def read(crop: Gray, columns: float = USUAL, height: int = QUICK, trims: bool = True) -> list[Word]:
     """Read a level crop, stretched to so many `columns` for each square of it.
 
-    Each Chinese or Japanese character is a word of its own.
+    Each Chinese or Japanese character is a word of its own. With `trims`, the model does not see
+    the crop's bare margins, which would cost as much as letters.
     """
-    scores, left, pitch = _scores(crop, columns, height)
+    scores, left, pitch = _scores(crop, columns, height, trims)
     best = scores.argmax(axis=1)
     edges = [0, *(np.flatnonzero(np.diff(best)) + 1).tolist(), len(best)]
     runs = [(start, end) for start, end in pairwise(edges) if best[start] != BLANK]
@@ -54,13 +55,15 @@ def read(crop: Gray, columns: float = USUAL, height: int = QUICK) -> list[Word]:
     return [_doubted_if_greek(word) for word in _words(symbols, *crop.shape)]
 
 
-def _scores(crop: Gray, columns: float, height: int) -> tuple[npt.NDArray[np.float32], int, float]:
-    """Run the model on a crop without its bare margins, which would cost as much as letters.
+def _scores(
+    crop: Gray, columns: float, height: int, trims: bool = True
+) -> tuple[npt.NDArray[np.float32], int, float]:
+    """Run the model on a crop.
 
     Return a row of scores for each step, the column at which the first begins, and their width.
     """
-    left, right = crops.ink_span(crop, END_MARGIN)
-    top, bottom = crops.ink_rows(crop, SIDE_MARGIN)
+    left, right = crops.ink_span(crop, END_MARGIN) if trims else (0, crop.shape[1])
+    top, bottom = crops.ink_rows(crop, SIDE_MARGIN) if trims else (0, len(crop))
     width = min(max(round((right - left) * columns / len(crop)), 2 * STEP), LONGEST)
     scores = models.infer(
         models.RECOGNISER, ink.resized(crop[top:bottom, left:right], width, height)
