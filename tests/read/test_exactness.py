@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
-from scanfold.content.ocr import choose, engine, numbers, ppocr, slips
+from scanfold.content.ocr import choose, engine, numbers, ppocr, readers, slips
 from scanfold.content.ocr.engine import read_page
 from scanfold.content.ocr.lines import Line, Reading, Scored, Strip, Word
 from tests.support.making import A4, opened, picture_of, scan_of, typeset, worn
@@ -144,3 +144,9 @@ def test_a_strip_that_holds_only_paper_gives_no_line(monkeypatch):
 
     monkeypatch.setattr(engine, "_with_sideways", with_bare_strip)
     assert text_of(printed("<p>The rent is due in March.</p>")) == "The rent is due in March."
+
+
+def test_digits_that_ppocr_parts_by_a_narrow_space_are_read_again():
+    crop = np.full((40, 400), 255, np.uint8)
+    words = [Word("¥3", 0, 60, 0.99), Word("30", 62, 120, 0.99), Word("12", 300, 360, 0.99)]
+    assert readers._doubts(words, crop, readers.PPOCR) == [True, True, False]

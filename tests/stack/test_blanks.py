@@ -8,8 +8,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 from scanfold.content.blank.page import is_blank
+from scanfold.content.blank.paper import _legibility
 from scanfold.content.blank.paper import is_blank as is_blank_paper
-from scanfold.content.ocr import detect, ppocr
+from scanfold.content.ocr import detect, models, ppocr
 from scanfold.content.ocr.lines import Word
 from scanfold.workers import tasks
 from tests.stack.paper import concerns, documents, feed, stack
@@ -183,7 +184,7 @@ def test_a_mark_of_three_millimetres_is_told_from_dirt(kind, is_bilevel, pen, sh
 @pytest.mark.parametrize(("text", "points"), [("一", 9), ("0", 9), ("○", 12)], ids=ascii)
 def test_a_small_character_is_told_from_dirt_even_if_it_is_not_read(text, points, monkeypatch):
     paper = blank_paper("speckled", is_bilevel=True)
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [])
     assert is_kept(paper, marks.printed(text, points, is_bilevel=True))
 
 
@@ -205,19 +206,19 @@ def test_a_roman_page_number_is_told_from_dirt_and_show_through(is_bilevel):
 
 def test_black_print_among_dirt_need_hardly_be_legible(monkeypatch):
     paper = blank_paper("speckled", is_bilevel=True)
-    monkeypatch.setattr(ppocr, "read", lambda crop: [Word("i", 0, 1, 0.45)])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [Word("i", 0, 1, 0.45)])
     assert is_kept(paper, marks.printed("i", 9, is_bilevel=True))
 
 
 def test_print_that_is_far_darker_than_the_dirt_need_not_be_legible(monkeypatch):
     pale_dirt = np.maximum(blank_paper("speckled"), 0.72)
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [])
     assert is_kept(pale_dirt, marks.printed("i", 9))
 
 
 @pytest.mark.parametrize("kind", ["clean", "speckled"])
 def test_initials_that_the_threshold_has_broken_into_dots_keep_their_page(kind, monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [])
     initials = marks.written("initials", 9, "fine pen", is_bilevel=True)
     initials[::3] = initials[:, ::3] = 1
     assert is_kept(blank_paper(kind, is_bilevel=True), initials)
@@ -260,7 +261,7 @@ def test_a_dash_beside_a_fold_is_its_shadow_only_with_others():
 
 
 def test_a_one_beside_a_fold_is_no_piece_of_its_shadow(monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [])
     dashes = [(151, 153, left, left + 22) for left in (40, 130, 220, 310)]
     one = np.ones((24, 12, 3), np.float32)
     one[3:20, 6:9] = one[5:8, 2:9] = 0
@@ -301,7 +302,7 @@ def in_black_and_white(draw):
 
 
 def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [])
     seven = np.ones((24, 24, 3), np.float32)
     seven[3, 6:17] = seven[3:20, 16] = 0.83
     seven[3, 6:17:2] = seven[3:20:2, 16] = 0.15
@@ -310,7 +311,7 @@ def test_a_character_in_dots_is_told_from_dirt_even_if_it_is_not_read(monkeypatc
 
 @pytest.mark.parametrize(("sureness", "is_dirt"), [(0.75, True), (0.95, False)])
 def test_a_fibre_has_to_read_plainly(sureness, is_dirt, monkeypatch):
-    monkeypatch.setattr(ppocr, "read", lambda crop: [Word("く", 0, 1, sureness)])
+    monkeypatch.setattr(ppocr, "read", lambda crop, **how: [Word("く", 0, 1, sureness)])
     monkeypatch.setattr(detect, "find_lines", lambda *_: [])
     paper = in_black_and_white(lambda pen: pen.line((800, 800, 812, 840), 0, 2))
     assert is_blank(marks.page_of(paper)) == is_dirt
@@ -385,3 +386,12 @@ def test_a_file_of_blanks_and_separators_is_delivered_whole_for_review(make_offi
     office = make_office(pages={"drop_blank": True})
     feed(office, "scan.pdf", "_ | _")
     assert concerns(office) == {"_ | _": ["all_blank"]}
+
+
+def test_a_speck_is_shown_to_the_reader_with_the_paper_around_it(monkeypatch):
+    shown, infer = [], models.infer
+    monkeypatch.setattr(models, "infer", lambda name, seen: shown.append(seen) or infer(name, seen))
+    crop = np.full((30, 40), 255, np.uint8)
+    crop[12:18, 17:23] = 0
+    _legibility(crop)
+    assert (shown[0] < 128).any(axis=1).mean() == pytest.approx(6 / 30, abs=0.05)

@@ -182,22 +182,18 @@ def _checked_beside_latin(word: Word, line: list[Word], crop: Gray, reader: Read
 def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
     """Say of each word whether it is to be read again."""
     script = reader.script
-    if script == HAN:  # a character is read again with its neighbours, which give it context
-        unsure = [_is_unsure_by_ppocr(word) for word in words]
-        near = [any(unsure[max(0, index - 1) : index + 2]) for index in range(len(words))]
-        return [
-            own or (close and is_wide(word.text[0]))
-            for word, own, close in zip(words, unsure, near, strict=True)
-        ]
-    unsure = [
-        _is_unsure(word, SURE_WORD if script == LATIN and len(word.text) > UNIT else SURE_UNAIDED)
-        for word in words
-    ]
+    unsure = [_is_unsure_in(script, word) for word in words]
     for index, pair in enumerate(pairwise(words)):
         if _may_be_one_number(*pair, len(crop)):
             unsure[index] = unsure[index + 1] = True
         elif BAR_BESIDE_NUMBER.search(joined(pair)):  # PP-OCR would add it to the number, as a 1
             unsure[index + (pair[1].text == "|")] = False
+    if script == HAN:  # a character is read again with its neighbours, which give it context
+        near = [any(unsure[max(0, index - 1) : index + 2]) for index in range(len(words))]
+        return [
+            own or (close and is_wide(word.text[0]))
+            for word, own, close in zip(words, unsure, near, strict=True)
+        ]
     if script != LATIN:  # these networks know digits less well, and are as sure of them
         return [
             (doubt or bool(NUMBER.search(word.text))) and not PERSIAN_DIGITS.search(word.text)
@@ -219,9 +215,17 @@ def _doubts(words: list[Word], crop: Gray, reader: Reader) -> list[bool]:
 
 
 def _may_be_one_number(last: Word, word: Word, height: int) -> bool:
-    """Tesseract may take the room beside a 1 or a comma for a space, and is sure of it."""
+    """A reader may take the room beside a digit or a comma for a space, and is sure of it."""
     meet_in_digits = last.text[-1].isdigit() and word.text[0].isdigit()
     return is_parted(last, word) or (meet_in_digits and word.start - last.end < CLOSE * height)
+
+
+def _is_unsure_in(script: str, word: Word) -> bool:
+    if script == HAN:
+        return _is_unsure_by_ppocr(word)
+    return _is_unsure(
+        word, SURE_WORD if script == LATIN and len(word.text) > UNIT else SURE_UNAIDED
+    )
 
 
 def _is_unsure(word: Word, sure: float) -> bool:
