@@ -9,6 +9,7 @@ import pytest
 from scanfold.cli.log import show_log
 from scanfold.cli.retry import put_back
 from scanfold.cli.status import show_status
+from scanfold.jobs import pairing
 from tests.stack.paper import accounted, all_pages, concerns, deliveries, documents, feed, stack
 from tests.support.making import encrypted, opened, signed
 from tests.support.office import GIVE_UP, LINGER, SETTLE
@@ -332,6 +333,20 @@ def test_backs_that_are_scanned_again_put_the_next_pair_in_doubt(make_office, ba
     office.wait(LINGER)
     assert concerns(office) == {**alone("x y"), "v three w one": ["collated_in_doubt"]}
     assert office.holds("failed") == ["b.json", "b.pdf"]
+
+
+def test_backs_that_failed_are_noticed_however_quickly_they_leave_the_inbox(office, monkeypatch):
+    async def after_the_removal(function, *arguments, **keywords):
+        if any(arrival.is_delivered for arrival in office.core.store.arrivals):
+            await office.core.scheduler.actions.finish()
+        return function(*arguments, **keywords)
+
+    monkeypatch.setattr(pairing, "in_thread", after_the_removal)
+    feed(office, "in/a.pdf", "x y")
+    office.drop("in/b.pdf", stack("v w")[:300])
+    office.wait(SETTLE)
+    office.wait(GIVE_UP)
+    assert concerns(office) == alone("x y")
 
 
 def test_fronts_that_failed_put_the_next_pair_in_doubt(office):

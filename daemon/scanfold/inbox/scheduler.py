@@ -77,7 +77,6 @@ class InboxScheduler:
         """List the inbox and start the actions that are due. Return when the next one is due."""
         async with self._polling:
             await self._poll()
-            await self._jobs.after_listing(self._untaken)
         return self._next_due
 
     @asynccontextmanager
@@ -209,6 +208,7 @@ class InboxScheduler:
         self.actions.replace(actions, known)
         self._troubles.update("intake", self.actions.troubles())
         listing.cost += time.thread_time() - began
+        await self._jobs.after_listing(self._untaken)
 
     def _report_unusable(self, listing: InboxListing) -> None:
         """Report the paths that cannot be read, and log each ignored file once."""

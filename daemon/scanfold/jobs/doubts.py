@@ -56,17 +56,10 @@ class _Saved(Record):
 
 
 class Doubts:
-    """The latest doubt of each folder. Only `load` and `save` block."""
+    """The latest doubt of each folder. They are read at the start; after that only `save` blocks."""
 
     def __init__(self, state: Path) -> None:
         self._state = state
-        self._folders: dict[str, Doubt] = {}
-        self._saved: dict[str, Doubt] | None = None
-
-    def load(self) -> None:
-        """Read what the last run saved, unless that has been done."""
-        if self._saved is not None:
-            return
         self._saved = self._read(FILE)
         self._folders = dict(self._saved)
         for key, doubt in self._read(OLD_SECOND_FILE).items():

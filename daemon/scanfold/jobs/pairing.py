@@ -55,7 +55,7 @@ class Collator:
         """Decide all that can be decided. `untaken` gives the paths of files not yet copied."""
         if not any(map(self._needs_a_look, self._arrivals)):
             return
-        await in_thread(self._doubts.load)
+        # Nothing is awaited before this: a failed file's removal is queued, and drops its arrival.
         decisions = list(self._decisions({_folder_of(path) for path in untaken()}))
         await in_thread(self._doubts.save)  # first, since the decisions remove the evidence
         for half, pairing in decisions:
