@@ -36,6 +36,28 @@ def test_check_digits_outvote_a_surer_reading():
     assert choose.better(first, second, NO_INK, lambda: second) == first
 
 
+@pytest.mark.parametrize(
+    ("by_tesseract", "by_ppocr", "printed_as"),
+    [
+        ("807", "801/2", "80½"),
+        ("49¥", "491½2", "49½"),
+        ("12%", "123/4", "12¾"),
+        ("11/2", "11/2", "11/2"),
+        ("1172", "11/2", "11/2"),
+        ("807", "802", "802"),
+        ("§21", "S21", "§21"),
+        ("§21", "$21", "$21"),
+        ("92m?", "92m²", "92m²"),
+    ],
+)
+def test_a_sign_that_one_reader_lacks_is_taken_from_both(by_tesseract, by_ppocr, printed_as):
+    first = [Word(by_tesseract, 0, 80, 0.55)]
+    second = slips.reconciled([Word(by_ppocr, 0, 80, 0.5)], first, "")
+    assert [word.text for word in second] == [printed_as]
+    if not printed_as.isascii():
+        assert choose.better(first, second, NO_INK, lambda: second)[0].text == printed_as
+
+
 def test_signs_and_foreign_names_in_english_are_read_as_printed():
     html = "<p>Under § 12 the hall of 40 m² is let to Ms Müller for €950 a month.</p>"
     words = text_of(printed(f"<p>{ENGLISH}</p>{html}", size=A4)).split()

@@ -13,7 +13,7 @@ from scanfold.content.layer.run import make_layer
 from scanfold.content.ocr import assess, detect
 from scanfold.content.ocr.lines import Gray, Reading, confidence
 from scanfold.content.ocr.raster import blank_out, pixels, reading_dpi
-from scanfold.content.pdf.render import EVERYWHERE, unrotated
+from scanfold.content.pdf.render import EVERYWHERE, forget_decoded, unrotated
 from scanfold.content.results import Layer, PageResult, Verdict
 from scanfold.report import Concern, Kind, Page, PageOcr, ReviewCode
 from scanfold.types import Box
@@ -27,6 +27,7 @@ def read_page(page: pymupdf.Page, verdict: Verdict, config: Config) -> Layer:
     """Render a page, read it, and judge the reading."""
     began = time.monotonic()
     image, dpi = _raster(page, verdict)
+    forget_decoded()  # before the models need their memory
     nominal_dpi = max(round(dpi), LEAST_NOMINAL_DPI, max(image.shape) * 72 // MOST_POINTS + 1)
     pdf, reading = make_layer(image, nominal_dpi, config)
     entry = verdict.page

@@ -15,7 +15,7 @@ GUESSED = 0.6  # below this confidence, much of a reading is wrong
 SPACE = 0.22  # line heights; a wider gap in the ink parts two words
 SPECK = 0.06  # line heights; a smaller blob is no character
 
-BEYOND_ASCII = re.compile("[§¼-¾À-ÖØ-öø-ɏ]")
+BEYOND_ASCII = re.compile("[§¼-¾À-ÖØ-öø-ɏ]|m[²³]")
 REPEATS = re.compile(r"(\w)\1+")
 CHANGE_OF_KIND = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
 
@@ -30,11 +30,11 @@ def better(first: Reading, second: Reading, piece: Gray, third: Callable[[], Rea
         return second if confidence(first) < SMUDGED else _spaced_as_printed(first, second, piece)
     if confidence(first) > SMUDGED and _has_gaps(joined(second), joined(first)):
         return first
+    if _has_more_letters(second, first):
+        return second
     if max(confidence(first), confidence(second)) < GUESSED:
         # PP-OCR leaves out what it cannot read, so the likely number of right letters decides.
         return max(second, first, key=lambda reading: confidence(reading) * len(_letters(reading)))
-    if _has_more_letters(second, first):
-        return second
     if _letters(first).replace("O", "0") == _letters(second).replace("O", "0"):
         # O and 0 look alike, and each is likelier among its own kind: PO-1042, not P0-1O42.
         changes = [len(CHANGE_OF_KIND.findall(joined(reading))) for reading in (first, second)]

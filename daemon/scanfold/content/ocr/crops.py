@@ -100,7 +100,7 @@ def paper(crop: Gray) -> int:
 
 def grey_at(pixels: Gray, quantile: float) -> int:
     """Return the grey that so large a share of some pixels does not exceed."""
-    counts = np.bincount(pixels.ravel()).cumsum()
+    counts = cv2.calcHist([pixels.ravel()], [0], None, [256], [0, 256]).cumsum(dtype=np.int64)
     return int(counts.searchsorted(quantile * pixels.size))
 
 

@@ -10,10 +10,14 @@ from scanfold.content.ocr.lines import Word, joined, overlap
 NATIVE_ACCENTS = 0.5  # above this, a language's own reader is right about its accents
 FOREIGN_ACCENTS = 0.9  # the same, if PP-OCR saw one that the language does not have
 
-PERCENT = re.compile(r"(\d+)[%'’°*]")  # what Tesseract makes of a number with a fraction
-SPELT_FRACTION = re.compile(r"([13½¼¾]?)[/%½¼]?([24])(?!\d)")  # and PP-OCR, of the fraction
-FRACTIONS = {"2": "½", "4": "¼", "34": "¾"}
+# Tesseract knows no fractions, and reads one as a sign or a digit. PP-OCR often spells it out.
+NUMBER_AND_SIGN = re.compile(r"(\d+)[^\w/.,:-]")
+NUMBER_AND_DIGIT = re.compile(r"(\d+)\d(?![\d/])")
+SPELT_FRACTION = re.compile(r"(?:[13]/[24]|1[½¼]|3¾)(?!\d)")
+PART_OF_FRACTION = re.compile(r"[13]?[/%]?[24](?!\d)")
+FRACTIONS = {"2": "½", "4": "¼"}
 LIKE_SECTION = re.compile(r"[§$S8]{1,2}")
+SECTION_NUMBER = re.compile(r"§[$S]?(\d+)")
 DOTLESS_I = re.compile(r"(?<=[^\W\d_])[1₁](?=[a-zçğöşü]{2})")  # PP-OCR has no such letter
 DOTTED_ZERO = "日"  # what PP-OCR makes of each in a row of zeros that have a dot or a slash
 
@@ -53,17 +57,27 @@ def _reconciled(text: str, other: Word, native: str) -> str:
 
 
 def _with_fraction(text: str, other: str) -> str:
-    whole = PERCENT.match(other)
-    fraction = whole and text.startswith(whole[1]) and SPELT_FRACTION.match(text, whole.end(1))
-    if whole and fraction:
-        sign = FRACTIONS["34" if fraction[0] in ("34", "3/4") else fraction[2]]
-        text = whole[1] + sign + text[fraction.end() :]
-    return text.replace("½2", "½").replace("½4", "¼")
+    """Write a fraction as one sign, if Tesseract has seen only one character in its place."""
+    text = text.replace("½2", "½").replace("¼4", "¼").replace("½4", "¼")
+    with_sign, with_digit = NUMBER_AND_SIGN.match(other), NUMBER_AND_DIGIT.match(other)
+    whole = with_sign or with_digit
+    if whole and text.startswith(whole[1]):
+        fraction = SPELT_FRACTION.match(text, whole.end(1))
+        if with_sign and not fraction:
+            fraction = PART_OF_FRACTION.match(text, whole.end(1))
+        if fraction:
+            last = fraction[0][-1]
+            sign = "¾" if fraction[0] in ("34", "3/4") else FRACTIONS.get(last, last)
+            text = whole[1] + sign + text[fraction.end() :]
+    return text
 
 
 def _with_signs(text: str, other: str) -> str:
     if "§" in text + other and LIKE_SECTION.fullmatch(text) and LIKE_SECTION.fullmatch(other):
         return "§" * len(text)
+    section = SECTION_NUMBER.match(other)
+    if section and text.startswith(f"S{section[1]}"):
+        return f"§{text[1:]}"
     return text.replace("℃", "°C")
 
 
