@@ -1,7 +1,7 @@
 import pytest
 
 from scanfold.report import DoubtfulNumber
-from tests.fields.papers import value
+from tests.fields.papers import paper, read, value
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,8 @@ def test_a_number_may_stand_below_its_label():
 @pytest.mark.parametrize(("code", "sure"), [("481700", "481700"), ("RE23-7001", None)])
 def test_in_a_layer_that_mixes_alphabets_only_plain_digits_are_sure(code, sure):
     assert value("number", "Inv\u03bfice copy", f"Invoice no. {code}") == sure
+
+
+def test_in_such_a_layer_a_guess_has_latin_letters():
+    document = paper(["Inv\u03bfice copy", "Invoice no. \u0397\u0391-7001"])
+    assert read(document).guesses.number.value == "HA-7001"

@@ -144,3 +144,19 @@ def test_a_name_with_a_word_that_ocr_doubted_is_only_a_guess():
     page = Page(number=1, kind=Kind.SCAN, needs_ocr=True, reason="", ocr=ocr)
     found = extract(document, (), {}, (), TODAY, read=[page])
     assert (found.fields.sender, found.guesses.sender.value) == (None, "Alder Tools Ltd")
+
+
+def test_a_speck_after_a_name_is_no_part_of_it():
+    assert value("sender", "Alder Bakery ¢", "NO. 3, Exampleton", "12:30") == "Alder Bakery"
+
+
+@pytest.mark.parametrize(
+    ("head", "sender"), [("Alder Water Services", "Alder Water Services"), ("Next Steps", None)]
+)
+def test_large_print_at_the_head_speaks_for_a_business_and_not_for_a_headline(head, sender):
+    document = paper(
+        ["", "", "", "", "", "", "", "", "Your account is overdue.", "Please pay.", "1"]
+    )
+    document[0].insert_text((72, 60), head, fontsize=20)
+    found = read(document).fields.sender
+    assert (found and found.value) == sender

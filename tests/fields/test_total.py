@@ -111,3 +111,13 @@ def test_net_and_tax_need_the_sums_or_the_rate(lines, net):
 def test_the_tax_that_a_total_includes_is_not_the_total():
     lines = ["Cake\t20.00", "Tea\t2.00", "Total\t22.00", "Total includes GST 10%\t2.00"]
     assert value("total", *lines) == "22.00"
+
+
+def test_a_total_whose_cents_are_lost_is_only_a_guess():
+    found = read(paper(["Mocha\t12.99", "Total\t15", "Cash\t100", "Change\t85"]))
+    assert (found.fields.total, found.guesses.total.value) == (None, "15")
+
+
+def test_a_rounded_total_is_not_undone_by_the_summary_of_its_tax():
+    lines = ["Bag\t80.91", "Total payable\t80.90", "Cash\t100.00", "Change\t19.10", "Total\t80.91"]
+    assert value("total", *lines) == "80.90"

@@ -56,7 +56,7 @@ class _Saved(Record):
 
 
 class Doubts:
-    """The latest doubt of each folder. They are read at the start; after that only `save` blocks."""
+    """The latest doubt of each folder. Once they have been read, only `save` blocks."""
 
     def __init__(self, state: Path) -> None:
         self._state = state

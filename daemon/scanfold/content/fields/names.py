@@ -15,9 +15,10 @@ LONG_SHARED = 8  # letters; names that begin with so many of the same are a bran
 ALIKE = 85  # per cent of similarity from which two spellings are one name
 LABELS = frozenset({"date", "number", "total", "tax", "phone", "tax_id"})
 SEPARATOR = re.compile(r",|\s[-–|•·*«/I]\s|[|•·;]|\s\(?[0-9]{3,}|\s#|\([0-9]|$")  # OCR reads | as I
+STRAY_SIGNS = re.compile(r"(?: [^\w.)]|[ *,-])+$")  # specks and ornaments after a name
 ODD_SIGN = re.compile(r"[^\w\s&.,'’()+/!\"«»・®-]|[A-Za-z]{2}[!0-9][A-Za-z]|^[^(]*\)|[ᄀ-ᇿ]")
 STREET = re.compile(
-    r"^(No\W*)?[0-9]+\w?[-/, ]|[^\W\d]{4}\.? ?\d{1,3}[a-z]?$|(straße|strasse|weg|platz)\b"
+    r"^(N[oO0]\W*)?[0-9]+\w?[-/, ]|[^\W\d]{4}\.? ?\d{1,3}[a-z]?$|(straße|strasse|weg|platz)\b"
     r"|[0-9][号號番]|[都府県省市].{1,6}[市区區町郡]|[시도] \w+[시군구]\b|[시군구] \w+[로길동]\b"
 )
 NO_FORM_BEFORE = re.compile(r"[0-9]|(?<=, [A-Z]{2}) [0-9]{5}")  # as in "Boulder, CO 80321"
@@ -37,7 +38,7 @@ def name_in(cell: Cell) -> Cell | None:
     if form and start < form.start <= end + len(", ") and not SQUARE_LETTER.search(cell.text):
         end = form.end + cell.text.startswith(".", form.end)
     end = next((it.start for it in cell.phrases if it.end == end and "paper" in it.meanings), end)
-    text = cell.text[start:end].rstrip(" *-,")
+    text = STRAY_SIGNS.sub("", cell.text[start:end])
     letters = count_letters(text)
     is_name = letters in NAME_LENGTHS and 2 * letters > len(text) and not re.search("[:@]", text)
     return cell.part(start, start + len(text)) if is_name else None

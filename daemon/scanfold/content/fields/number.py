@@ -22,6 +22,8 @@ CODE = re.compile(
     r"|(?:(?<=[:.] )[A-Z]{1,3} (?=[0-9]{3})|^(?!N[OR])[A-Z]{2} (?=[0-9]{3}))?"
     rf"(?<!{_SIGN}){_SIGN}(?:{_SIGN}|[/_-](?={_SIGN})|(?<=[0-9])\.(?=[0-9])| [/-] (?=[0-9]{{2}}))*"
 )
+# Greek and Cyrillic capitals, and an Arabic digit, that an OCR layer may have for Latin ones
+LATIN_TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧАВЕКМНОРСТХ\u0665", "ABEZHIKMNOPTYXABEKMHOPCTX0")
 NO_CODE = re.compile(r"[0-9.,]+[.,][0-9]{2}|[^0-9]*|.{41,}")  # an amount, a word or a signature
 
 
@@ -50,8 +52,9 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
             # Even a bad layer gets plain digits right, unless a till printed them.
             is_risky = is_garbled and (sheet.is_slip or not text.isdecimal())
             is_doubted = not is_repeated and (is_risky or sheet.is_doubted(place, disputed=True))
+            in_latin = text.translate(LATIN_TWINS)
             yield Candidate(
-                text.replace(" - ", "-"),
+                (in_latin if is_garbled and in_latin.isascii() else text).replace(" - ", "-"),
                 place,
                 says_number=is_label and label.has("number"),
                 names_document=is_label and label.has("own", *TITLES),

@@ -41,6 +41,9 @@ def senders_on(sheet: Sheet, parties: Parties, kind: str | None) -> Iterator[Can
     heads = [cell for cell in names if cell in sheet.head and not any(flaws[cell].values())]
     firms = [it for it in heads if legal_form(names[it]) or _is_registered(sheet, it, names[it])]
     first = next(iter(firms + heads), None)
+    # A logo or a handwritten note is often larger, but is a single word or is hard to read.
+    printed = [it for it in heads if " " in names[it].text and not sheet.has_doubtful_word(it)]
+    largest = max(printed, key=lambda cell: cell.size, default=None)
     for cell, name in names.items():
         letters, rest = squeezed(name.text), cell.text.partition(name.text)[2]
         above, below = sheet.column(cell, -2), sheet.column(cell, 3)
@@ -52,6 +55,8 @@ def senders_on(sheet: Sheet, parties: Parties, kind: str | None) -> Iterator[Can
         is_small = cell.size < SMALL * sheet.usual_size and is_upper
         has_address = POSTCODE.search(rest) and count_letters(rest) > SHORT and not is_address(name)
         is_placed = is_firm or is_high or has_address or cell in sheet.foot
+        has_address_below = any(map(is_address, below[:2]))
+        stands_out = cell is largest and sheet.is_large(cell) and cell not in parties.window
         others = [other.text for other in names.values() if other is not name and is_placed]
         yield Candidate(
             name.text,
@@ -64,11 +69,12 @@ def senders_on(sheet: Sheet, parties: Parties, kind: str | None) -> Iterator[Can
             in_head=is_high,
             heads_page=cell is first and not sheet.is_slip and cell not in parties.window,
             heads_slip=cell is first and sheet.is_slip,
+            largest_in_head=stands_out and not sheet.is_slip and (is_business or has_address_below),
             firm_heads=cell in firms[:1] and cell not in parties.window,
             firm_in_foot=is_firm and cell in sheet.foot,
             address_in_line=has_address,
             return_address=has_address and is_small,
-            address_below=any(map(is_address, below[:2])) or any(map(_gives_contact, below)),
+            address_below=has_address_below or any(map(_gives_contact, below)),
             repeated=any(are_one_name(name.text, other) for other in others),
             signs=(is_firm and is_closed) or (not is_high and CHINESE_DATE.fullmatch(next_line)),
             other_party=is_business and parties.addressee and SQUARE_LETTER.search(name.text),

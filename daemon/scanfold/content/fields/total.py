@@ -88,17 +88,22 @@ class Sums:
         due_for = dict(self._cash_less_change())
         handed_over = {cash for cash, due in due_for.items() if due in self._values}
         money = {amount.value for amount in self.amounts if amount.is_money}
+        has_cents = any(value % 1 for value in money)
         for value in self._values:
             same = [amount for amount in self.amounts if amount.value == value]
             roles = {self._roles[amount] for amount in same}
             labelled = [amount for amount in totals if amount.value == value]
             if not labelled and kind in ("contract", *NO_BILLS):
                 continue
-            later = totals[totals.index(labelled[-1]) + 1 :] if labelled else []
+            later = (
+                [it.value for it in totals[totals.index(labelled[-1]) + 1 :]] if labelled else []
+            )
             is_sum = any(map(self._column_adds_up, same[-3:]))
             is_confirmed = is_sum or value in gross_of.values() or value in due_for.values()
             is_doubted = all(amount.sheet.is_doubted(amount.place) for amount in same)
             is_lone = len(same) == 1 and roles == {"loose"}  # a loose label alone is too little
+            is_unproven = (is_doubted or is_lone) and not is_confirmed
+            lacks_cents = has_cents and value not in money and not is_sum  # OCR lost them
             yield Candidate(
                 max((str(amount.value) for amount in same), key=len),
                 (labelled or same)[-1].place,
@@ -115,10 +120,10 @@ class Sums:
                 largest=value == max(money - handed_over, default=0),
                 repeated=len(same) > 1,
                 large_print=any(amount.sheet.is_large(amount.cell) for amount in same),
-                rounded_later=any(_rounds_to(value, amount.value) for amount in later),
+                rounded_later=any(_rounds_to(value, it) for it in later if not it % ROUNDING),
                 larger_total=any(amount.value > value + ROUNDING for amount in totals),
                 bare_number=value not in money,
-                unproven=((is_doubted or is_lone) and not is_confirmed) or kind in NO_BILLS,
+                unproven=is_unproven or lacks_cents or kind in NO_BILLS,
             )
 
     def _role(self, amount: Amount) -> str | None:

@@ -62,6 +62,7 @@ sender:
   in_head: [2, 2.6]
   heads_slip: [2, 2.5]
   heads_page: [1.5, 0.6]
+  largest_in_head: [1.5, 1.6]  # and a business, or above an address; a headline is neither
   registered: [2.5, 2.0]  # its number in the register follows
   firm_heads: [1.5, 0.7]
   firm_in_foot: [1.5, 1.5]

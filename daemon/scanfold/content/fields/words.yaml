@@ -75,11 +75,11 @@ en:
     deadline, revised, letter dated, return by, next, previous, prev, last, original, orig, your,
     related, against, applies to, loss, start, end, flight, customer, account, member, card, table,
     room, store, terminal, item, auth, approval, serial, page, po, purchase order, tracking,
-    booking, expire, exp, valid until, valid to
+    expire, exp, valid until, valid to
   due: due, due date, date due, due on, due by, payable by, pay by, payment due, payment due date,
     payable on, payable until, pay before, please pay by
   aside: printed, print, payment, paid, order, reference, ref, transaction, trans, tran, txn, folio,
-    confirmation, created
+    confirmation, created, booking
   invoice: invoice, invoices, tax invoice, vat invoice, commercial invoice, sales invoice, inv,
     bill, fee note
   credit_note: credit note, credit memo, credit memorandum, credit invoice, credit advice,
