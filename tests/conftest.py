@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -7,13 +8,26 @@ import pytest
 from structlog.testing import capture_logs
 
 from scanfold import languages
+from scanfold.workers.pool import ALLOCATOR
 from tests.support.office import Office
 from tests.support.program import Daemon
+from tests.support.remembering import remember_pages
+
+ABOUT_FILES = {"deliver", "edit", "find", "followers", "inbox", "invoices", "state"}  # test folders
+ABOUT_FILES |= {"test_collating.py", "test_once_each.py"}
 
 
 def pytest_xdist_auto_num_workers():
     """Use one process more than there are cores, since many tests wait for a daemon."""
+    os.environ.update(ALLOCATOR)  # they read pages, as a worker does
     return len(os.sched_getaffinity(0)) + 1
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from going through all modules and tests again and again."""
+    gc.freeze()
+    for name in ALLOCATOR:  # the programs that the tests start get a user's environment
+        os.environ.pop(name, None)
 
 
 def pytest_runtest_setup(item):
@@ -38,6 +52,12 @@ def log(monkeypatch):
 def no_waiting_for_the_disk(monkeypatch):
     """Only a power cut shows a sync. test_power_cuts.py checks that each is asked for."""
     monkeypatch.setattr(os, "fsync", os.fstat)
+
+
+@pytest.fixture(autouse=True)
+def each_page_once(request, monkeypatch):
+    if ABOUT_FILES & {request.path.name, request.path.parent.name}:
+        remember_pages(monkeypatch)
 
 
 @pytest.fixture

@@ -41,9 +41,9 @@ def share():
 
 
 def may(user, *command):
-    done = subprocess.run(
-        command, user=user, group=user, extra_groups=GROUPS[user], capture_output=True, cwd="/"
-    )
+    groups = ",".join(map(str, [user, *GROUPS[user]]))
+    as_user = ["setpriv", f"--reuid={user}", f"--regid={user}", f"--groups={groups}"]
+    done = subprocess.run([*as_user, *command], capture_output=True, cwd="/")
     return done.returncode == 0
 
 

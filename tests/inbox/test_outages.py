@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 
+import pymupdf
 import pytest
 
 from scanfold.disk import durable
@@ -94,7 +95,8 @@ def test_an_error_at_any_sync_only_delays_the_delivery(office, monkeypatch, code
 
 
 def test_files_that_wait_for_the_passwords_hold_up_no_other(make_office, tmp_path):
-    office, locked = make_office(passwords_file=tmp_path / "absent"), encrypted(LETTER, "sesame")
+    office = make_office(passwords_file=tmp_path / "absent")
+    locked = encrypted(LETTER, "sesame", method=pymupdf.PDF_ENCRYPT_AES_128)  # quicker to open
     for number in range(40):
         office.drop(f"{number}.pdf", locked)
     office.wait(SETTLE)

@@ -13,7 +13,7 @@ from tests.support.program import eventually, is_alive, scanfold
 from tests.support.seeing import mupdf_text, recall
 from tests.support.texts import ENGLISH, OTHER_ENGLISH
 
-BOOK_PAGES = 16
+BOOK_PAGES = 10
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_a_change_that_raises_no_event_is_found(start_daemon, tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_a_restart_resumes_a_book_where_it_was(start_daemon, book, ending, tmp_path):
     (tmp_path / "tmp").mkdir()
-    daemon = start_daemon(env={"TMPDIR": str(tmp_path / "tmp")})
+    daemon = start_daemon(env={"TMPDIR": str(tmp_path / "tmp")}, workers=1)
     daemon.drop("book.pdf", book)
     done = eventually(lambda: pages_read(daemon))
     workers = daemon.workers()
@@ -89,7 +89,7 @@ def test_a_restart_resumes_a_book_where_it_was(start_daemon, book, ending, tmp_p
     eventually(lambda: not any(map(is_alive, workers)))
     assert files_in(daemon.root / "processed") == []
 
-    daemon = start_daemon(env={"TMPDIR": str(tmp_path / "tmp")})
+    daemon = start_daemon(env={"TMPDIR": str(tmp_path / "tmp")}, workers=1)
     eventually(lambda: daemon.events("delivered"))
     assert done.items() <= pages_read(daemon).items()
     assert daemon.stop() == 0

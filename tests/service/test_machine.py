@@ -120,6 +120,15 @@ def test_a_library_that_does_not_load_is_a_trouble_and_no_scans_fault(tmp_path, 
     assert files_in(tmp_path / "processed") == files_in(tmp_path / "failed") == []
 
 
+def test_one_run_without_scans_needs_no_engine(tmp_path):
+    for name in ("broken", "inbox"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "broken/onnxruntime.py").write_text("raise ImportError('broken')")
+    (tmp_path / "inbox/a.pdf").write_bytes(LETTER)
+    done = scanfold("run", tmp_path, "--once", env={"PYTHONPATH": str(tmp_path / "broken")})
+    assert (done.returncode, files_in(tmp_path / "text")) == (0, ["a.json", "a.pdf"])
+
+
 def test_the_start_tests_the_engine_and_scans_go_on_once_it_is_mended(start_daemon, tmp_path):
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/cv2.py").write_text("raise ImportError('broken')")

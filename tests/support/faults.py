@@ -14,6 +14,11 @@ from scanfold.disk import durable
 from tests.support.program import eventually
 
 STEPS = ("fsync", "mkdir", "rmdir", "unlink", "rename", "replace", "link")
+UNLINK = os.unlink
+
+
+def _exists(path, dir_fd=None):
+    return os.access(path, os.F_OK, dir_fd=dir_fd, follow_symlinks=False)
 
 
 def failing(code):
@@ -32,6 +37,8 @@ def faults(error_at=None, crash_at=None, kinds=STEPS):
 
     def faulty(function):
         def call(*arguments, **options):
+            if error_at is None and function is UNLINK and not _exists(*arguments, **options):
+                return function(*arguments, **options)  # a kill here leaves what the next one does
             step = next(steps)
             if step == crash_at:
                 os.kill(os.getpid(), signal.SIGKILL)

@@ -17,6 +17,7 @@ def opened(data):
     return pymupdf.open(stream=data)
 
 
+@cache
 def text_pdf(*pages):
     """A born-digital file, with one page for each text."""
     document = pymupdf.open()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -131,7 +132,6 @@ class Supervisor:
         if not await self._watch_inbox():
             return await self._wait_for_state_folder()
         await self.core.followers.finish_once()
-        await asyncio.gather(*self._starting)
         return Ending.FINISHED
 
     def _start_background_work(self) -> None:
@@ -161,7 +161,7 @@ class Supervisor:
 
         A broken third-party engine is a wrong setting, so it stops the start. Our own engine is
         checked in the background: while it is broken scans wait, but files that need no OCR are
-        still delivered.
+        still delivered. With `--once` it is checked only if a page fails, since no page may come.
         """
         configs = {config.ocr: config for config in self._config.resolved.values()}.values()
         ours = [
@@ -175,15 +175,10 @@ class Supervisor:
             except TroubleError as error:
                 message = f"The engine in ocr.engine and ocr.plugins does not work. {error}"
                 raise UsageError(message) from None
-
-        async def check_ours() -> None:
-            with suppress(TroubleError):  # with --once it stays among the troubles
-                await self._troubles.persist(
-                    "start a worker", lambda: check_engine(ours[0], self._pool)
-                )
-
-        if ours:
-            self._starting.append(asyncio.create_task(check_ours()))
+        if ours and not self._once:
+            check = partial(check_engine, ours[0], self._pool)
+            persisting = self._troubles.persist("start a worker", check)
+            self._starting.append(asyncio.create_task(persisting))
 
     async def _watch_inbox(self) -> bool:
         """List the inbox whenever work may be due.
