@@ -11,6 +11,9 @@ import os
 
 __version__ = "0.2.0"
 
+# For the garbage collector of our own processes. At its default they start more slowly.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
 # These libraries read their settings when they load, so this has to come before any of them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["OMP_THREAD_LIMIT"] = "1"  # one worker a core, one thread a worker

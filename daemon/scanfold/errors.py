@@ -89,3 +89,13 @@ class DocumentError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def explain(doing: str, error: OSError | TroubleError, path: Path | None = None) -> Message:
+    """Return the message for an error. `doing` completes "Cannot ...", as "deliver to" does."""
+    if isinstance(error, TroubleError):
+        return error.message
+    reason = error.strerror or type(error).__name__
+    if path:
+        return Trouble.CANNOT_USE(doing=doing, path=path, reason=reason)
+    return Trouble.CANNOT(doing=doing, reason=reason)

@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
 
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.messages import Trouble
-from scanfold.troubles import explain
 
 # An accented letter may be one character or two, and the file and the PDF need not agree on that.
 UNICODE_FORMS: tuple[Literal["NFC", "NFKC", "NFD"], ...] = ("NFC", "NFKC", "NFD")

@@ -4,13 +4,12 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Collection, Hashable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import structlog
 
-from scanfold.errors import TroubleError
-from scanfold.messages import Message, Trouble
+from scanfold.errors import TroubleError, explain
+from scanfold.messages import Message
 
 T = TypeVar("T")
 
@@ -30,16 +29,6 @@ class BackOff(NamedTuple):
 
 
 FOR_TROUBLES = BackOff(first=1, longest=30)
-
-
-def explain(doing: str, error: OSError | TroubleError, path: Path | None = None) -> Message:
-    """Return the message for an error. `doing` completes "Cannot ...", as "deliver to" does."""
-    if isinstance(error, TroubleError):
-        return error.message
-    reason = error.strerror or type(error).__name__
-    if path:
-        return Trouble.CANNOT_USE(doing=doing, path=path, reason=reason)
-    return Trouble.CANNOT(doing=doing, reason=reason)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The command line. A command imports its module only when it runs, so --help answers at once."""
 
+import gc
 import io
 import re
 import sys
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from scanfold import __version__
+from scanfold import OBJECTS_BETWEEN_COLLECTIONS, __version__
 from scanfold.cli.commands import cluster, daemon, deliveries, files
 from scanfold.errors import DocumentError, TroubleError, UsageError
 
@@ -49,6 +50,7 @@ class PlainCommand(TyperCommand):
 
 def main() -> None:
     """Run a command, and turn a foreseen error into one message and an exit status."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

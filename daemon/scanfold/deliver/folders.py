@@ -16,12 +16,11 @@ from scanfold.disk.mirror import Mirror, mirrored
 from scanfold.disk.mounts import Mounts, mount_points
 from scanfold.disk.permissions import ENTER, LIST, READ, Permissions, permissions_of, set_mode
 from scanfold.disk.staging import Stage
-from scanfold.errors import DamageError, TroubleError
+from scanfold.errors import DamageError, TroubleError, explain
 from scanfold.messages import Trouble
 from scanfold.places import Place
 from scanfold.state import layout
 from scanfold.threads import Call, FolderQueues
-from scanfold.troubles import explain
 
 T = TypeVar("T")
 WRITING = stat.S_IWGRP | stat.S_IWOTH

@@ -13,13 +13,12 @@ from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk.stamps import FolderId
 from scanfold.disk.watch import NAMES_AND_CONTENTS, PERMISSIONS, Watch
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.followers.companions import Companions
 from scanfold.followers.runner import Pace
 from scanfold.messages import Message
 from scanfold.state.journal import Journal
 from scanfold.threads import Call, FolderQueues, in_thread
-from scanfold.troubles import explain
 
 T = TypeVar("T")
 SWEEP_SECONDS, SLOWEST_SWEEP = 30.0, 1800.0  # between sweeps, when no event asks for one

@@ -18,7 +18,7 @@ from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
 from scanfold.disk.records import Record
-from scanfold.errors import DamageError, TroubleError
+from scanfold.errors import DamageError, TroubleError, explain
 from scanfold.events import Entry
 from scanfold.followers.running import Failure, run_command
 from scanfold.naming import SCANNERS_NAME
@@ -26,7 +26,7 @@ from scanfold.places import Delivery
 from scanfold.state import damaged
 from scanfold.state.journal import Cursor
 from scanfold.threads import in_thread
-from scanfold.troubles import BackOff, explain
+from scanfold.troubles import BackOff
 
 FOLDER, CURSOR = "calls", "command"
 BACK_OFF = BackOff(first=10, longest=3600)

@@ -22,7 +22,7 @@ from scanfold.disk.access import Access, may_see_names
 from scanfold.disk.permissions import LIST, READ, Permissions, permissions_of
 from scanfold.disk.readers import Readers
 from scanfold.disk.records import Record
-from scanfold.errors import DamageError, NewerRecordError, TroubleError
+from scanfold.errors import DamageError, NewerRecordError, TroubleError, explain
 from scanfold.events import Entry, Event
 from scanfold.field_values import is_well_formed, puts_day_first
 from scanfold.followers.companions import Companions
@@ -35,7 +35,6 @@ from scanfold.report import Report
 from scanfold.state import damaged
 from scanfold.state.journal import Journal
 from scanfold.threads import in_thread
-from scanfold.troubles import explain
 
 PATTERN = "correct-*.json"
 REWRITTEN = {"status", "review", "fields", "guesses"}  # the parts of a report that may change

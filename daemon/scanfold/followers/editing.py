@@ -10,7 +10,7 @@ from scanfold.catalogue.update import Updater
 from scanfold.deliver import delivered, replacing
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.followers.companions import Companions
 from scanfold.job_inputs import Edit, EditedDocument
 from scanfold.jobs import edits
@@ -21,7 +21,6 @@ from scanfold.report import EditKind
 from scanfold.state.edits import EditRefusedError, Outcome, Refusal, Request
 from scanfold.state.store import Store
 from scanfold.threads import in_thread
-from scanfold.troubles import explain
 
 WAIT_SECONDS = 2.0  # for the jobs in one turn, so that a quick edit ends in the turn that began it
 OUTCOMES_KEPT = 200

@@ -9,11 +9,10 @@ from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import names
 from scanfold.disk.mirror import tighten_mirror
 from scanfold.disk.permissions import LIST, Permissions, permissions_of
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.messages import Message
 from scanfold.state import layout
 from scanfold.threads import FolderQueues
-from scanfold.troubles import explain
 
 MIRRORING = (*layout.OUTPUTS, "to_check")
 

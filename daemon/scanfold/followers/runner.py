@@ -15,10 +15,10 @@ from typing import Protocol
 import structlog
 
 from scanfold.concurrency import cancel
-from scanfold.errors import NewerRecordError, TroubleError
+from scanfold.errors import NewerRecordError, TroubleError, explain
 from scanfold.messages import Message, Trouble
 from scanfold.state.journal import CURSOR_PREFIX, Cursor, Journal
-from scanfold.troubles import FOR_TROUBLES, Troubles, explain
+from scanfold.troubles import FOR_TROUBLES, Troubles
 
 PAUSE_SECONDS = 1.0  # between a follower's turns
 Turn = Callable[[], Awaitable[Collection[Message] | None]]

@@ -15,11 +15,11 @@ import structlog
 
 from scanfold.concurrency import Slots, cancel
 from scanfold.disk.names import spelt
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.inbox.tracker import is_backlog
 from scanfold.messages import Message, Trouble, Waiting
 from scanfold.threads import Call
-from scanfold.troubles import FOR_TROUBLES, explain
+from scanfold.troubles import FOR_TROUBLES
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -10,7 +10,7 @@ import structlog
 
 from scanfold.deliver.deliverer import Deliverer
 from scanfold.disk.names import spelt
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.events import Event
 from scanfold.inbox.rules import is_delivered_unchanged
 from scanfold.jobs.growth import ByteChange, outcome_of
@@ -19,7 +19,7 @@ from scanfold.jobs.queue import JobQueue
 from scanfold.model import Arrival, ArrivalState, Touch
 from scanfold.state.store import Store
 from scanfold.threads import in_thread
-from scanfold.troubles import Troubles, explain
+from scanfold.troubles import Troubles
 
 log = structlog.get_logger()
 

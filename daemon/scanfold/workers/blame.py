@@ -15,10 +15,10 @@ from scanfold.errors import (
     ErrorCode,
     InstallationError,
     TroubleError,
+    explain,
     is_import_failure,
     is_machines_fault,
 )
-from scanfold.troubles import explain
 
 USE_WORK_FILE = "read or write a work file"
 NEARLY_FULL = 2**20  # bytes; with less free space, an unexplained error is put down to the disk

@@ -1,6 +1,7 @@
 """A worker process: `python -m scanfold.workers.main SOCKET PARENT`."""
 
 import ctypes
+import gc
 import importlib
 import logging
 import os
@@ -15,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from scanfold import OBJECTS_BETWEEN_COLLECTIONS
 from scanfold.workers.blame import blame
 from scanfold.workers.executor import Bench
 
@@ -82,6 +84,7 @@ def main() -> None:
     with suppress(OSError):  # short of memory, the kernel should kill a worker, not the supervisor
         Path("/proc/self/oom_score_adj").write_text("500")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the document
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     logging.disable()
     serve(Channel(descriptor))
 

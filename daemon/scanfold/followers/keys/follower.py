@@ -12,7 +12,7 @@ from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk.names import spelt
 from scanfold.disk.permissions import Permissions
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.followers.keys import records
 from scanfold.followers.keys.barriers import DESK, Barriers
 from scanfold.followers.keys.open_files import OpenFiles
@@ -20,7 +20,6 @@ from scanfold.followers.keys.records import Key, Keys
 from scanfold.followers.runner import Pace
 from scanfold.messages import Message
 from scanfold.state.journal import Journal
-from scanfold.troubles import explain
 
 DAY, GRACE = 86400, 3600  # seconds until a key is replaced, and for which it works after that
 ROUND_SECONDS, SLOWEST_ROUND = 3.0, 50.0  # between looks at the folders

@@ -13,7 +13,7 @@ from scanfold.catalogue import learned
 from scanfold.config import Config
 from scanfold.deliver import delivered
 from scanfold.deliver.folders import OutputFolders
-from scanfold.errors import DamageError, TroubleError
+from scanfold.errors import DamageError, TroubleError, explain
 from scanfold.followers.runner import Pace
 from scanfold.followers.to_check import records
 from scanfold.followers.to_check.files import FileReader
@@ -23,7 +23,6 @@ from scanfold.messages import Message
 from scanfold.state import layout
 from scanfold.state.journal import Cursor
 from scanfold.threads import in_thread
-from scanfold.troubles import explain
 from scanfold.workers.executor import Executor
 
 ROUND_SECONDS, SLOWEST_ROUND = 10.0, 50.0  # least and most seconds between checks of all pages

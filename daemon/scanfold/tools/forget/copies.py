@@ -9,9 +9,8 @@ from scanfold.config import Config
 from scanfold.deliver.folders import OutputFolders
 from scanfold.disk import durable
 from scanfold.disk.walk import TreeEntry, Unreadable, is_skipped_folder, walk
-from scanfold.errors import TroubleError
+from scanfold.errors import TroubleError, explain
 from scanfold.state import damaged, layout
-from scanfold.troubles import explain
 
 REQUIRED = (*layout.OUTPUTS, "inbox")
 
