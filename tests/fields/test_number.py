@@ -20,6 +20,8 @@ from tests.fields.papers import paper, read, value
         ("Rechnungsnummer: 11 2233 44", "11 2233 44"),
         ("Invoice no: 2024 / 0173", "2024 / 0173"),
         ("Rechnungsnr./-datum: 4711 / 05.03.2024", "4711"),
+        ("RECHNUNG AR 14/2024", "AR 14/2024"),
+        ("Invoice ID 4711", "4711"),
         ("Original invoice no: 4711", None),
         ("Customer number: 4711", None),
         ("No. 1200 High Street", None),
@@ -37,6 +39,10 @@ def test_an_invoice_number_comes_before_other_numbers():
 
 def test_the_number_of_an_invoice_that_is_referred_to_gives_way():
     assert value("number", "Gutschrift GS-19", "zur Rechnung Nr. 4711") == "GS-19"
+
+
+def test_a_reminders_subject_gives_the_invoices_number_and_not_its_own():
+    assert value("number", "Past due notice - invoice 4711") is None
 
 
 def test_a_doubted_number_is_a_guess_unless_it_is_printed_twice():

@@ -160,3 +160,12 @@ def test_large_print_at_the_head_speaks_for_a_business_and_not_for_a_headline(he
     document[0].insert_text((72, 60), head, fontsize=20)
     found = read(document).fields.sender
     assert (found and found.value) == sender
+
+
+def test_the_customers_own_tax_number_does_not_make_its_address_a_letterhead():
+    assert value("sender", "Rechnung", "", "", *CUSTOMER, "Ihre UID: ATU12345678") is None
+
+
+def test_a_japanese_name_ends_before_its_postcode():
+    lines = ["請求書", "株式会社白樺 御中", [(250, "青葉工業株式会社 〒108-0075 東京都港区")]]
+    assert value("sender", *lines) == "青葉工業株式会社"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fields.papers import value
+from tests.fields.papers import paper, read, value
 
 GERMAN, BRITISH = "DE89 3704 0044 0532 0130 00", "GB82 WEST 1234 5698 7654 32"
 
@@ -31,3 +31,24 @@ def test_the_iban_is_the_payees_and_has_the_right_check_digits(lines, iban):
 )
 def test_the_due_date_is_the_last_day_to_pay(lines, due):
     assert value("due", "Invoice date: 5 March 2024", *lines) == due
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Rechnung", "Zahlbar innert 30 Tagen, bis 04.04.2024"],
+        ["Rechnung", "Zahlbar bis 15.03.2024 mit 2 % Skonto, bis 04.04.2024 ohne Abzug"],
+        ["督促状", "2024年4月4日までに下記口座へお振込みください。"],
+        ["催款函", "请贵司于2024年4月4日前将上述款项汇入我司账户。"],
+        ["독촉장", "2024년 4월 4일까지 입금하여 주시기 바랍니다."],
+    ],
+)
+def test_a_deadline_in_a_sentence_is_offered_as_the_due_date(lines):
+    assert read(paper(lines)).guesses.due.value == "2024-04-04"
+
+
+def test_a_reminder_has_neither_the_date_nor_the_due_date_of_the_invoice_in_its_table():
+    table = ["Rechnung\tBelegdatum\tFällig am", "RE-4711\t16.03.2024\t15.04.2024"]
+    found = read(paper(["Hamburg, den 12.05.2024", "", "Mahnung", "", *table]))
+    assert (found.fields.date or found.guesses.date).value == "2024-05-12"
+    assert found.fields.due is found.guesses.due is None

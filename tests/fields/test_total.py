@@ -121,3 +121,12 @@ def test_a_total_whose_cents_are_lost_is_only_a_guess():
 def test_a_rounded_total_is_not_undone_by_the_summary_of_its_tax():
     lines = ["Bag\t80.91", "Total payable\t80.90", "Cash\t100.00", "Change\t19.10", "Total\t80.91"]
     assert value("total", *lines) == "80.90"
+
+
+def test_a_tax_at_a_usual_rate_needs_no_printed_rate():
+    assert value("tax", "청구서", "부가가치세\t8,800원", "청구금액\t96,800원") == "8800"
+
+
+def test_no_net_amount_is_guessed_from_a_total_that_holds_other_sums():
+    found = read(paper(["請求書", "繰越金額\t40,000", "消費税額\t32,000", "請求金額\t392,000"]))
+    assert (found.guesses.tax.value, found.guesses.net) == ("32000", None)

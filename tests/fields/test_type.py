@@ -82,3 +82,14 @@ def test_a_reminder_with_no_title_is_no_invoice():
 )
 def test_other_documents_have_their_types(lines, kind):
     assert value("type", *LETTERHEAD, *lines) == kind
+
+
+@pytest.mark.parametrize(
+    ("title", "kind"), [("2024年5月对账单", "statement"), ("2024년 5월 이용요금 청구서", "invoice")]
+)
+def test_a_title_may_begin_with_its_month(title, kind):
+    assert value("type", title) == kind
+
+
+def test_the_minus_of_a_final_total_counts_although_a_way_to_pay_stands_in_its_label():
+    assert value("total", "세금계산서", "합계금액 현금\t-462,000") == "-462000"

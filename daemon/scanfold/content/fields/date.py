@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scanfold.content.fields.dates import Written, dates_in
 from scanfold.content.fields.day_order import DayOrder
 from scanfold.content.fields.evidence import Candidate, Choice, choose
-from scanfold.content.fields.labels import CITING, TITLES, Label, read_label
+from scanfold.content.fields.labels import BILLS, CITING, TITLES, Label, read_label
 from scanfold.content.fields.layout import TIME, Cell, Sheet
 from scanfold.content.fields.spelling import count_letters
 
@@ -22,6 +22,9 @@ STRAY_WORD = 9  # letters; a date that stands alone may have its weekday beside 
 PLACE = re.compile(r"[^\d,:]{2,30}(?:,\s*(?:den|le|am|il|a|dnia|dne|op)?| (?:den|le|dne))\s*")
 RANGE = r" ?(?:[-–~〜至]|to|through|bis|au|al|t/m|から) ?"
 IN_RANGE = re.compile(rf"[0-9日일]{RANGE}\0|\0{RANGE}[^\W\d]{{0,9}} ?[0-9]+[^0-9:][^:]{{4}}")
+UNTIL = re.compile(
+    r" ?(?:まで|迄|[之以]?前|까지)"
+)  # follows a Chinese, Japanese or Korean deadline
 LIST_ITEM = re.compile(r"[0-9]{1,2}[.)、] ?[^\W\d]")  # its date is that of an event
 AGAINST = {"other_label", "unknown_label", "in_range", "in_sentence"}
 
@@ -68,6 +71,7 @@ def own_date(
         candidate.evidence += ["first"] * (candidate is plausible[0])
         candidate.evidence += ["only"] * (len(set(values)) == 1)
         candidate.evidence += ["repeated"] * (values.count(candidate.value) > 1)
+        candidate.evidence += ["older"] * (kind in CITING and candidate.value < max(values))
     return choose("date", candidates)
 
 
@@ -93,7 +97,7 @@ def _candidate(
         aside=is_label and label.has("aside"),
         other_label=is_other,
         unknown_label=label.side == "beside" and not is_whole,
-        opens_contract=is_opening and label.has("made_on", "date"),
+        opens_contract=is_opening and kind not in BILLS and label.has("made_on", "date"),
         alone=not label.side and (letters <= STRAY_WORD or PLACE.fullmatch(before)),
         with_time=any(TIME.search(other.text) for other in (cell, *sheet.row(cell)[1][:1])),
         in_head=sheet.number == 1 and cell.middle < HEAD * sheet.height,
@@ -106,20 +110,28 @@ def _candidate(
     )
 
 
-def due_date(dates: Sequence[Printed], order: DayOrder, dated: str) -> Choice:
+def due_date(dates: Sequence[Printed], order: DayOrder, dated: str, kind: str | None) -> Choice:
     """Return the day by which to pay, which is not before the document's date, `dated`."""
-    candidates = [
-        Candidate(
+    candidates = []
+    for sheet, cell, written, label in dates:
+        days = [str(day) for day in order.days(written) if str(day) >= dated]
+        # The terms may go on past their label, as in "payable within 30 days, by 3 May".
+        is_in_terms = any("due" in it.meanings and it.end <= written.start for it in cell.phrases)
+        is_deadline = kind in BILLS and UNTIL.match(cell.text, written.end)
+        if not days or not (label.has("due") or is_in_terms or is_deadline):
+            continue
+        place = cell.part(written.start, written.end)
+        in_cell = [date.written for date in dates if date.cell is cell]
+        is_last = len(in_cell) > 1 and written is in_cell[-1] and "%" in cell.text
+        candidate = Candidate(
             days[0],
-            cell.part(written.start, written.end),
-            whole_label=label.is_whole,
-            names_amount=cell.has("total", "amount", "payment"),
-            other_label=label.has("other"),
-            with_discount="%" in cell.text,
-            unproven=len(days) > 1 or sheet.is_doubted(cell.part(written.start, written.end)),
+            place,
+            whole_label=label.is_whole and label.has("due"),
+            names_amount=label.has("due") and cell.has("total", "amount", "payment"),
+            other_label=label.has("other") and label.has("due"),
+            with_discount="%" in cell.text and not is_last,
+            last_of_terms=is_last,
+            unproven=len(days) > 1 or sheet.is_doubted(place),
         )
-        for sheet, cell, written, label in dates
-        if label.has("due")
-        and (days := [str(day) for day in order.days(written) if str(day) >= dated])
-    ]
+        candidates.append(candidate)
     return choose("due", candidates)

@@ -137,7 +137,10 @@ def _settle_amounts(chosen: dict[str, Choice], pages: DocumentPages | None) -> N
         share = Decimal(tax.found.value).copy_sign(amount) + 0  # adding 0 takes the sign off a zero
         found = Total.model_validate(dict(tax.found, value=f"{share:f}", currency=currency))
         net = Total(value=f"{amount - share:f}", from_=found.from_, currency=currency)
-        chosen["tax"], chosen["net"] = (Choice(it, is_sure and tax.is_sure) for it in (found, net))
+        chosen["tax"] = Choice(found, is_sure and tax.is_sure)
+        # A total may hold more than net and tax, such as a balance that is carried forward.
+        if not tax.ranked or {*tax.ranked[0].evidence} - {"labelled", "of_one_item"}:
+            chosen["net"] = Choice(net, is_sure and tax.is_sure)
 
 
 def _dispute(stated: Stated, printed: Mapping[str, Choice]) -> str | None:

@@ -10,6 +10,7 @@ from scanfold.content.fields.layout import LONGEST_LABEL, PRICE, Cell, Sheet
 from scanfold.content.fields.spelling import SQUARE_LETTER, count_letters
 
 HEAD = 0.5  # the share of the first page's height in which a title stands
+PERIOD = re.compile(r"^[0-9]{4} ?[年년](?: ?[0-9]{1,2} ?[月월])?")  # as in 2026年5月对账单
 
 
 def types_of(sheets: Sequence[Sheet], amounts: Sequence[Amount]) -> Iterator[Candidate]:
@@ -49,7 +50,7 @@ def _titles(sheet: Sheet) -> dict[str, dict[str, Cell]]:
     """Return for each type the ways in which the page names it, each with its place."""
     found: dict[str, dict[str, Cell]] = {kind: {} for kind in (*sorted(TITLES), "letter")}
     for cell in (cell for cell in sheet.cells if count_letters(cell.text) <= LONGEST_LABEL):
-        words = re.sub(r"(?a)\w*[0-9]{3}.*", "", cell.text)  # up to its number
+        words = re.sub(r"(?a)\w*[0-9]{3}.*", "", PERIOD.sub("", cell.text))  # up to its number
         label = read_label(words, cell.languages)
         kinds = label.meanings & CITING or label.meanings & TITLES
         # As in "Bill to" and "Your invoice", the word may be part of another label.

@@ -18,10 +18,10 @@ CODE = re.compile(
     r"(?P<official>[^\W\d_]{1,12}(?:[〔\[(][0-9]{4}[〕\])]|字第)\s?[0-9]{1,12}\s?[号號]"
     r"|[0-9]{8}-[0-9a-z]{8}-[0-9a-z]{8}|^[A-Z]{2}-[0-9]{8}$)"
     r"|\b[0-9]{1,4}(?: [0-9]{2,4})+$"  # 11 2233 44
-    # Letters and digits, which marks may join. A short prefix may stand apart, as in FV 112/03.
-    r"|(?:(?<=[:.] )[A-Z]{1,3} (?=[0-9]{3})|^(?!N[OR])[A-Z]{2} (?=[0-9]{3}))?"
-    rf"(?<!{_SIGN}){_SIGN}(?:{_SIGN}|[/_-](?={_SIGN})|(?<=[0-9])\.(?=[0-9])| [/-] (?=[0-9]{{2}}))*"
+    # Letters and digits, which marks may join
+    rf"|(?<!{_SIGN}){_SIGN}(?:{_SIGN}|[/_-](?={_SIGN})|(?<=[0-9])\.(?=[0-9])| [/-] (?=[0-9]{{2}}))*"
 )
+PREFIX = re.compile(r"(?<!\S)[A-Z]{1,3} (?=[0-9]{2}$)")  # that stands apart, as in FV 112/03
 # Greek and Cyrillic capitals, and an Arabic digit, that an OCR layer may have for Latin ones
 LATIN_TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧАВЕКМНОРСТХ\u0665", "ABEZHIKMNOPTYXABEKMHOPCTX0")
 NO_CODE = re.compile(r"[0-9.,]+[.,][0-9]{2}|[^0-9]*|.{41,}")  # an amount, a word or a signature
@@ -34,20 +34,21 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
     is_garbled = not sheet.doubtful and MIXED_ALPHABETS.search(sheet.text)
     for cell in (cell for cell in sheet.cells if len(cell.text) <= LONGEST_LINE):
         for match in CODE.finditer(_without_dates(cell, dates)):
-            text, before, after = match[0], cell.text[: match.start()], cell.text[match.end() :]
-            if NO_CODE.fullmatch(text) or re.match("[,:][0-9]|%", after):
+            start, end = _start_with_prefix(cell, match.start()), match.end()
+            text, before, after = cell.text[start:end], cell.text[:start], cell.text[end:]
+            if NO_CODE.fullmatch(match[0]) or re.match("[,:][0-9]|%", after):
                 continue
-            label = sheet.label(cell, match.start(), "number", "aside", *TITLES)
+            label = sheet.label(cell, start, "number", "aside", *TITLES)
             is_official = match["official"] and not after and not sheet.text.isascii()
             is_other = label.has("other", "addressee", "total", "amount", "due", *other_titles)
             is_contact = label.has("tax", "tax_id", "phone", "bank", "street")
             if is_other or is_contact or not (label.side or is_official):
                 continue
-            is_cited = label.meanings & TITLES == {"invoice"} and kind in CITING
+            is_cited = label.has("invoice") and kind in CITING
             is_bare = label.meanings == {"number"}  # "WS#" is not the label "#"
             is_whole = label.is_whole and not (is_bare and label.unknown)
             is_label = is_whole and not is_cited
-            place = cell.part(*match.span())
+            place = cell.part(start, end)
             is_repeated = len(text) > SHORT and squeezed(sheet.text).count(squeezed(text)) > 1
             # Even a bad layer gets plain digits right, unless a till printed them.
             is_risky = is_garbled and (sheet.is_slip or not text.isdecimal())
@@ -72,6 +73,14 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
                 later_page=sheet.number > 1,
                 unproven=is_cited or is_doubted or MIXED_ALPHABETS.search(text),
             )
+
+
+def _start_with_prefix(cell: Cell, start: int) -> int:
+    """Return where a code begins, with the capitals before it unless those are a known word."""
+    prefix = PREFIX.search(cell.text, 0, start + 2)
+    if prefix and not any(it.start <= prefix.start() < it.end for it in cell.phrases):
+        return prefix.start()
+    return start
 
 
 def _without_dates(cell: Cell, dates: Sequence[Printed]) -> str:

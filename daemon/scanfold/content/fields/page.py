@@ -9,6 +9,7 @@ from scanfold.content.fields.day_order import DayOrder
 from scanfold.content.fields.evidence import Choice, choose
 from scanfold.content.fields.identifiers import ibans_in, identifiers_in
 from scanfold.content.fields.kind import types_of
+from scanfold.content.fields.labels import CITING
 from scanfold.content.fields.layout import Cell, Sheet
 from scanfold.content.fields.names import are_one_name
 from scanfold.content.fields.number import numbers_on
@@ -48,13 +49,14 @@ class DocumentPages:
         kind, dates = self._type.value, self._dates
         order = DayOrder(self.sheets[0], self._home, [date.written for date in dates], day_first)
         date = own_date(dates, order, kind, self._today)
+        earliest_due = date.value if date.is_sure or kind in CITING else None
         numbers = [number for sheet in self.sheets for number in numbers_on(sheet, dates, kind)]
         return {
             "type": self._type,
             "sender": self.sender,
             "iban": self._iban,
             "date": date,
-            "due": due_date(dates, order, (date.is_sure and date.value) or ""),
+            "due": due_date(dates, order, earliest_due or "", kind),
             "number": choose(
                 "number", (it for it in numbers if not count_phrases(it.value, self._own))
             ),

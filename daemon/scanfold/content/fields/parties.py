@@ -54,7 +54,8 @@ class Parties:
         if not party and len(names) == 2 and self._sheet.has("invoice"):
             # A Korean tax invoice names the seller first, and a Chinese one the buyer.
             return "sender" if (name is names[0]) == ("ko" in name.languages) else "addressee"
-        return party or ("sender" if self._sheet.is_slip else None)
+        is_only_party = self._sheet.is_slip or (len(names) == 1 and self.addressee)
+        return party or ("sender" if is_only_party else None)
 
     def _labelled(self, label: Cell) -> list[Cell]:
         """Return the lines that a party's label leads to: after it, beside it or below it."""
@@ -87,7 +88,7 @@ class Parties:
                 lines = block(self._sheet, cell)
                 has_postcode = any(POSTCODE.search(line.text) for line in lines)
                 is_postal = cell.has("honorific") or (len(lines) >= FEWEST_LINES and has_postcode)
-                if is_postal and not any(map(has_contact, lines)):
+                if is_postal and not any(has_contact(it) and not it.has("other") for it in lines):
                     yield from lines
 
 

@@ -42,7 +42,8 @@ class Sums:
             return choice
         best = next(amount for amount in self.amounts if amount.place is choice.ranked[0].place)
         # A payment is often printed as negative.
-        same = [it for it in self.amounts if it.value == best.value and not it.label.has("payment")]
+        same = [it for it in self.amounts if it.value == best.value]
+        same = [it for it in same if it.label.has("final") or not it.label.has("payment")]
         is_negative = 2 * sum(amount.is_negative for amount in same) > len(same)
         is_clear = is_negative == best.is_negative or best not in same
         found = dict(choice.found, value="-" * is_negative + choice.found.value)
@@ -60,7 +61,9 @@ class Sums:
                 amount.place,
                 labelled=self._roles[amount] == "tax",
                 fits_rate=_fits_rate(net, amount.value, self._rates),
+                fits_usual_rate=not self._rates and _fits_rate(net, amount.value, WHOLE_RATES),
                 net_is_printed=has_net,
+                of_one_item=amount.label.side == "column",
                 zero_and_alone=self._taxes == {0} and not amount.value,
                 unproven=not has_net and amount.sheet.is_doubted(amount.place),
             )

@@ -15,6 +15,7 @@ date:
   only: [1.5, 1.5]
   repeated: [0.5, 0.4]
   on_slip: [1, 1.4]
+  older: [-4, -4.0]  # than another date on a reminder or a credit note, which quotes its invoice's
   in_sentence: [-3, -3.0]
   in_range: [-4, -3.8]
   in_table: [-1.5, -1.5]
@@ -104,6 +105,8 @@ tax:
   labelled: [2.5]
   net_is_printed: [2.5]
   fits_rate: [3]
+  fits_usual_rate: [2]  # where the page gives none
+  of_one_item: [-1.5]  # it stands in a table's column
   zero_and_alone: [2]
   rates_add_up: [6]
 due:
@@ -112,6 +115,7 @@ due:
   names_amount: [1.5]
   other_label: [-3]
   with_discount: [-3]
+  last_of_terms: [0.5]  # the last of several dates in the terms of payment
 iban:
   any: [3]  # its check digits are right
   is_debited: [-8]

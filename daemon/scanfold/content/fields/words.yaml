@@ -159,7 +159,8 @@ de:
   reminder date: mahndatum
   invoice: rechnung, rechnungs, handelsrechnung, schlussrechnung, teilrechnung, abschlagsrechnung,
     abrechnung, rechnungskopie, beitragsrechnung, jahresrechnung, honorarnote, gebührenrechnung,
-    kostenrechnung
+    kostenrechnung, honorarrechnung, sammelrechnung, monatsrechnung, endrechnung, stromrechnung,
+    anzahlungsrechnung, verkaufsrechnung, jahresabrechnung
   credit_note: gutschrift, rechnungskorrektur, stornorechnung, korrekturrechnung, stornobeleg
   reminder: mahnung, zahlungserinnerung, zahlungsaufforderung, letzte mahnung
   receipt: quittung, bon, kassenbon, kassenbeleg, kassenzettel, kundenbeleg, zahlungsbeleg
@@ -241,7 +242,7 @@ es:
   heading: gracias
   final total: total a pagar, importe total, total factura, a pagar, saldo adeudado
   part: base, sin, descuento, parcial, base imponible
-  tax: iva, impuestos, impuesto, igic
+  tax: iva, cuota iva, impuestos, impuesto, igic
   including: incluido, con
   payment: efectivo, tarjeta
   sender: emisor, proveedor, remitente, datos del emisor
@@ -616,11 +617,13 @@ ms, id:
   body: kedai, restoran, syarikat, perniagaan
 zh:
   own date: 开票日期, 開票日期, 发文日期, 發文日期, 开立日期, 開立日期, 账单日期, 签发日期,
-    签订日期, 簽訂日期, 交易时间, 交易時間, 结账时间, 单据日期
+    制表日期, 製表日期, 签订日期, 簽訂日期, 交易时间, 交易時間, 结账时间, 单据日期
   date: 日期, 时间, 時間
   invoice number: 发票号码, 發票號碼, 发票号, 发票编号, 發票編號, 請款單號, 请款单号
   own number: 单号, 單號, 单据号, 单据编号, 账单号, 收据号, 收据编号, 收據編號, 小票号, 流水号,
     文号, 发文字号, 發文字號
+  statement number: 对账单号, 對帳單號
+  other_kind number: 送货单号, 送貨單號, 报价单号, 報價單號
   number: 编号, 編號, 号码, 號碼
   heading: 欢迎, 歡迎, 谢谢, 通知, 主旨, 正本, 副本, 收银, 监制
   paper: 函, 文件, 公告, 書函, 令
@@ -648,10 +651,10 @@ zh:
     入住日期, 离店, 离店日期, 订单日期, 发货日期, 印发, 原, 上期, 发票代码, 机器编号, 校验码, 卡号,
     桌号, 设备, 网点, 对应, 蓝字
   due: 到期日, 到期日期, 繳費期限, 缴费期限, 付款期限, 付款截止日期, 最后付款日, 繳款期限,
-    繳款截止日, 付款到期日
+    繳款截止日, 付款到期日, 缴费截止日期, 繳費截止日期, 缴费截止日, 繳費截止日
   aside: 打印, 列印, 订单号, 訂單編號, 订单编号
   invoice: 发票, 發票, 电子发票, 普通发票, 专用发票, 統一發票, 電子發票, 請款單, 请款单,
-    账单, 帳單, 繳費通知單, 電子發票證明聯
+    账单, 帳單, 繳費通知單, 缴费通知单, 電子發票證明聯
   credit_note: 红字发票, 红字, 销项负数, 负数发票, 折讓證明單, 折讓單, 贷项通知单, 貸項通知單,
     贷记单
   reminder: 催款函, 催款通知, 催款通知书, 催缴通知, 催繳通知, 催繳通知書, 付款提醒
@@ -672,11 +675,11 @@ ja:
   own date: 発行日, 発行年月日, 領収日, 作成日, 見積日, 発行年月, 取引日
   date: 日付, 日時
   invoice number: 請求書番号, 請求番号, 請求書no, 請求no
-  own number: 領収書番号, 伝票番号, 伝票no, 文書番号, 取引番号, 発行番号
+  own number: 領収書番号, 伝票番号, 伝票no, 文書番号, 取引番号, 発行番号, 書類番号
   number: 番号
   heading: 件名, ありがとう, いらっしゃいませ, お知らせ, 担当
   final total: 請求金額, 請求額, 合計金額, 税込合計, 総合計, 総額, 領収金額, 見積金額, 支払金額,
-    お会計, 今回請求額, 今回御請求額, 税込金額, 返金額, 返還金額
+    お会計, 今回請求額, 今回御請求額, 税込金額, 返金額, 返還金額, 未払金額
   total: 合計, お買上計, お買上げ計
   part: 税抜, 対象, 点数, 値引, 前回, ポイント, 小計, 繰越, 源泉徴収
   tax: 消費税, 税額, 外税, 内税, 消費税等, 消費税額, 税
@@ -693,9 +696,9 @@ ja:
   street: 住所, 丁目
   invoice date: 請求日, 請求年月日, 請求書発行日
   other: 納期, 納品日, 生年月日, 有効期限, 注文日, 締日, 期間, 支払日, 利用期間, 前回, 元, お客様,
-    会員, 口座, 注文, レジ
+    お客さま, 会員, 口座, 注文, レジ
   due: 支払期限, 支払期日, 振込期限, 振込期日, 期日, 引落日, 振替日, 納付期限, 支払い期限, 入金期限,
-    入金期日, 支払い期日
+    入金期日, 支払い期日, 支払予定日, 振込予定日, 引落予定日
   invoice: 請求書, 適格請求書
   credit_note: 返還請求書, 適格返還請求書, 赤伝, 赤伝票, 返金明細書, クレジットノート, 返品伝票
   reminder: 督促状, 催促状, 催告書, 支払いのお願い
@@ -712,7 +715,7 @@ ja:
   closing: 敬具
   phone: 電話, 電話番号
   tax_id: 登録番号
-  filler: ご, 御, お, 内, 兼
+  filler: ご, 御, お, 内, 兼, 発行
 ko:
   own date: 발행일, 발행일자, 작성일, 작성일자, 발급일, 발급일자, 거래일시, 거래일자, 시행일자,
     판매일, 매출일, 매출일자, 결제일시, 승인일시
@@ -731,6 +734,7 @@ ko:
   sender: 공급자, 발신, 가맹점명, 매장명, 발행처, 판매자
   addressee: 공급받는자, 수신, 수신자, 받는분, 고객명
   addressed: 귀하, 귀중, 님
+  salutation: 귀사
   name: 상호, 상호명, 법인명, 회사명, 업체명, 상호 법인명
   legal_form: 주식회사, 유한회사, (주), 사단법인, 재단법인
   body: 대학교, 병원, 협회, 공단, 식당, 약국, 시청, 구청
@@ -738,12 +742,12 @@ ko:
   street: 주소
   invoice date: 청구일, 청구일자
   other: 납기, 납품일, 납품일자, 배송일, 생년월일, 유효기간, 기간, 접수, 당초, 전월, 카드번호, 계좌,
-    가맹점
+    가맹점, 고객번호
   due: 납부기한, 지급기한, 결제기한, 납기일, 만기일, 입금기한, 지불기한
   aside: 승인번호, 주문
   invoice: 청구서, 세금계산서, 전자세금계산서, 계산서, 인보이스, 고지서
   credit_note: 대변전표, 크레딧노트, 환불영수증, 취소영수증, 반품전표
-  reminder: 독촉장, 최고장, 납부독촉, 미납안내, 독촉, 독촉의 건
+  reminder: 독촉장, 최고장, 납부독촉, 납부독촉장, 미납안내, 독촉, 독촉의 건
   receipt: 영수증, 매출전표, 현금영수증
   statement: 거래내역서, 거래내역조회, 이용대금명세서
   contract: 계약서, 협약서
