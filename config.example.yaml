@@ -9,13 +9,13 @@ folders:
   processed: processed      # scanned and mixed files, searchable
   originals: originals      # the untouched bytes of each file that was changed
   failed: failed            # what could not be processed, byte for byte
-  to_check: to-check        # a page for each file to look at; unset, it lies beside failed
+  to_check: to-check        # a note for each file to look at; unset, it lies beside failed
   desk: desk                # Open.html, which opens the desk; unset, it lies beside failed
   state: .scanfold          # work in progress; it may hold the only copy of a scan
 
-workers: null               # one a core, and at most one for each GB of memory
+workers: null               # one a core, but fewer on a machine with under 1 GB for each
 passwords_file: null        # UTF-8, one password a line; read anew for each locked file
-language: en                # of the pages in to-check/, and of the desk if it does not speak
+language: en                # of the notes in to-check/, and of the desk if it does not speak
                             #   the browser's: en, de, zh, ja or ko
 
 intake:
@@ -27,9 +27,9 @@ classify:
   method: auto              # or text-area, ocr-ratio, chars-and-images, min-chars
   hybrid_words: 30          # auto: so many words in a text page's pictures send it to OCR
   text_area: 0.05           # text-area: scanned if text blocks cover less of the document
-  ocr_ratio_pages: 10       # ocr-ratio: the pages compared; scanned unless extracted
-  ocr_ratio_low: 0.5        #   characters over OCRed characters lie between these
-  ocr_ratio_high: 2
+  ocr_ratio_pages: 10       # ocr-ratio: the number of pages that are compared
+  ocr_ratio_low: 0.5        # ocr-ratio: scanned if it has less text than this times what OCR finds
+  ocr_ratio_high: 2         # ocr-ratio: or more than this times
   chars_and_images_chars: 20    # chars-and-images: scanned with fewer characters
   chars_and_images_cover: 0.5   #   and at least this share under images
   min_chars: 15             # min-chars: scanned with fewer characters
@@ -85,8 +85,7 @@ cluster:                    # needs the extra: pip install '.[cluster]'
 desk:
   enabled: true
   listen: 127.0.0.1:0       # 0 is any free port
-  url: null                 # how colleagues reach it; this and a fixed port are needed to listen
-                            #   beyond this machine
+  url: null                 # how colleagues reach it; other machines need this and a fixed port
   certificate: null         # with key: serve HTTPS. Both are PEM files.
   key: null
 

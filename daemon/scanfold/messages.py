@@ -116,7 +116,7 @@ class LeftAlone(Code):
 
     HIDDEN = "a hidden file or a system folder"
     LINK = "a link or a special file"
-    NO_DOCUMENT = "its name does not end in .pdf, .tif, .jpg, .png, .heic or .webp"
+    NO_DOCUMENT = "it is not named as a PDF or a picture; a note in to-check/ will say what to do"
     TOO_DEEP = "more than {depth} folders deep"
 
 

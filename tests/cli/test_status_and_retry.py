@@ -32,7 +32,7 @@ def test_status_tells_waiting_doubtful_and_failed_files_apart(office):
     assert not found["running"]
     assert [entry["name"] for entry in found["waiting"]] == ["new.pdf", "lingering.pdf"]
     assert [entry["name"] for entry in found["left_alone"]] == ["letter.docx"]
-    assert [entry["name"] for entry in found["review"]] == ["team/signed.pdf"]
+    assert [(it["name"], it["code"]) for it in found["review"]] == [("team/signed.pdf", "signed")]
     assert [(entry["name"], entry["code"]) for entry in found["failed"]] == [
         ("locked\n.pdf", "password_required")
     ]

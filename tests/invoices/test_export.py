@@ -119,8 +119,9 @@ def test_the_list_is_as_private_as_its_most_private_document(office, tmp_path):
     (office.inbox / "board").mkdir(0o700)
     office.process(invoice(by="alder"), "board/a.pdf")
     for within, mode in (("post", 0o644), ("", 0o600)):
-        exported(office, tmp_path / "list.csv", within=within)
+        said = exported(office, tmp_path / "list.csv", within=within)
         assert stat.S_IMODE((tmp_path / "list.csv").stat().st_mode) == mode
+        assert ("Only you can read it" in said) == (mode == 0o600)
     for name, month in (("list.pdf", "2026-12"), ("list.csv", "December")):
         with pytest.raises(UsageError):
             exported(office, tmp_path / name, month)

@@ -20,7 +20,7 @@ ASKING_FOR_PAYMENT = ("invoice", "reminder", None)  # None is a document of no s
 DUPLICATE = "It has the sender, number and total of {name}, which was delivered on {day:%Y-%m-%d}."
 NEW_IBAN = (
     "Its IBAN is {iban}, but this sender has used {known} so far. Invoice fraud looks like this. "
-    "Before you pay, call the sender under a number that you already know."
+    "Before you pay, call the sender on a number that you already know."
 )
 
 

@@ -1,5 +1,6 @@
 """What `scanfold correct` and `scanfold export` print."""
 
+import stat
 import sys
 from pathlib import Path
 
@@ -46,5 +47,7 @@ def export(config: Config, out: Path, month: str | None, within: str) -> None:
     if invoices.others:
         others = ", ".join(f"{kind} {count}" for kind, count in sorted(invoices.others.items()))
         print(f"Not listed, because they are of another type: {others}")
+    if not out.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+        print("Only you can read it. For a list that a department can read, add --in FOLDER.")
     for folder in unseen:
         print(printable(f"{folder} cannot be read, so the list may lack some."), file=sys.stderr)

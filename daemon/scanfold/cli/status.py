@@ -10,6 +10,10 @@ from scanfold.state import damaged
 from scanfold.tools.status import StatusReader
 
 SHOWN = 20  # at most so many files are named under one heading
+RETRY_ADVICE = (
+    "If a setting, a password or a language was missing, add it, and run `scanfold retry` "
+    "or `scanfold retry --review`."
+)
 
 
 def show_status(config: Config, as_json: bool) -> bool:
@@ -32,7 +36,7 @@ def status_lines(status: dict[str, Any], config: Config) -> list[str]:
     left_alone = [f"{entry['name']}: {entry['why']}" for entry in status["left_alone"]]
     working = [f"{entry['name']}: {_step(entry)}" for entry in status["working"]]
     review = [
-        f"{_path(config, entry['folder'], entry['name'])}: {entry['why']}"
+        f"{_path(config, entry['folder'], entry['name'])}: {entry['why']} ({entry['code']})"
         for entry in status["review"]
     ]
     failed = [f"{entry['name']}: {entry['why']} ({entry['code']})" for entry in status["failed"]]
@@ -47,9 +51,7 @@ def status_lines(status: dict[str, Any], config: Config) -> list[str]:
     lines += _section("To review", status["review_count"], review)
     lines += _section("Failed", status["failed_count"], failed)
     if review or failed:
-        lines.append(
-            "When you have fixed a cause, run `scanfold retry`, or `scanfold retry --review`."
-        )
+        lines.append(RETRY_ADVICE)
     lines += _section("Left alone in the inbox", status["left_alone_count"], left_alone)
     lines += _section("Done, and still in the inbox", status["lingering_count"], waiting[arriving:])
     if status["failing_calls"]:

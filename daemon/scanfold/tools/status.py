@@ -184,10 +184,10 @@ class StatusReader:
                 date = os.lstat((top / name).with_suffix(".json")).st_mtime_ns
                 report = _values_of_report(top, name)
                 if report.get("status") != "ok":
-                    why = _first_object(report.get("review")).get(
-                        "message", "Its report is damaged."
-                    )
-                    found.append((date, {"name": name, "folder": folder, "why": str(why)}))
+                    concern = _first_object(report.get("review"))
+                    code = str(concern.get("code", "unknown"))
+                    why = str(concern.get("message", "Its report is damaged."))
+                    found.append((date, {"name": name, "folder": folder, "code": code, "why": why}))
         return found
 
     def _failed_files(self) -> tuple[int, list[dict[str, str]]]:

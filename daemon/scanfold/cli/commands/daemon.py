@@ -69,7 +69,7 @@ def retry(
     root: RootOption = None,
     config: ConfigFile = None,
 ) -> None:
-    """Put failed or doubtful files back in the inbox."""
+    """Process failed or doubtful files again."""
     from scanfold.cli.retry import put_back
 
     raise typer.Exit(put_back(load(config, root), names or [], review))

@@ -108,7 +108,7 @@ FOR_CONCERNS = {
     ),
     ReviewCode.NEW_IBAN: (
         "This invoice names a bank account that its sender has not used before. It may be forged.",
-        "Before you pay, call the sender under a number that you already know. "
+        "Before you pay, call the sender on a number that you already know. "
         "Mark this as done, or delete this note, only if the account is right: "
         "it then counts as known.",
     ),
