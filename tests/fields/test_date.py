@@ -129,3 +129,8 @@ def test_the_full_name_of_taiwans_era_belongs_to_the_date():
 
 def test_a_fraction_gives_no_digit_to_a_year():
     assert value("date", *LETTERHEAD, "Date: October 14, 196¼") is None
+
+
+def test_a_letter_is_not_dated_by_its_first_sentence():
+    opening = "We refer to the order of your purchasing office dated 5 March 2024, and thank you."
+    assert value("date", "12 April 2024", "", "Dear Sirs,", opening) != "2024-03-05"

@@ -27,6 +27,7 @@ from tests.fields.papers import paper, read, value
         ("No. 1200 High Street", None),
         ("Invoice 05.03.2024", None),
         ("Invoice 238.00", None),
+        ("청구서 2024년 9월분", None),
     ],
 )
 def test_a_number_needs_its_label(line, number):

@@ -169,3 +169,8 @@ def test_the_customers_own_tax_number_does_not_make_its_address_a_letterhead():
 def test_a_japanese_name_ends_before_its_postcode():
     lines = ["請求書", "株式会社白樺 御中", [(250, "青葉工業株式会社 〒108-0075 東京都港区")]]
     assert value("sender", *lines) == "青葉工業株式会社"
+
+
+def test_the_name_of_a_firms_head_is_no_part_of_the_firms():
+    lines = ["청구서", "(주)자작나무 귀하", [(300, "(주)오리나무 대표이사 김민수")]]
+    assert value("sender", *lines) == "(주)오리나무"

@@ -38,6 +38,7 @@ def test_the_due_date_is_the_last_day_to_pay(lines, due):
     [
         ["Rechnung", "Zahlbar innert 30 Tagen, bis 04.04.2024"],
         ["Rechnung", "Zahlbar bis 15.03.2024 mit 2 % Skonto, bis 04.04.2024 ohne Abzug"],
+        ["Rechnung", "Der Betrag ist am 04.04.2024 fällig."],
         ["督促状", "2024年4月4日までに下記口座へお振込みください。"],
         ["催款函", "请贵司于2024年4月4日前将上述款项汇入我司账户。"],
         ["독촉장", "2024년 4월 4일까지 입금하여 주시기 바랍니다."],

@@ -93,3 +93,14 @@ def test_a_title_may_begin_with_its_month(title, kind):
 
 def test_the_minus_of_a_final_total_counts_although_a_way_to_pay_stands_in_its_label():
     assert value("total", "세금계산서", "합계금액 현금\t-462,000") == "-462000"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["제목 : 미수금 납부 독촉의 건", "", "청구서 번호\t미납금액", "DM-4711\t1,342,000원"],
+        ["Objet : relance pour facture impayée", "Madame, Monsieur,"],
+    ],
+)
+def test_a_subject_line_is_a_reminders_title(lines):
+    assert value("type", *lines) == "reminder"

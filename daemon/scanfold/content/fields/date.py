@@ -26,6 +26,7 @@ UNTIL = re.compile(
     r" ?(?:まで|迄|[之以]?前|까지)"
 )  # follows a Chinese, Japanese or Korean deadline
 LIST_ITEM = re.compile(r"[0-9]{1,2}[.)、] ?[^\W\d]")  # its date is that of an event
+NO_CONTRACTS = {*BILLS, "letter"}  # a date in their first sentence is that of something else
 AGAINST = {"other_label", "unknown_label", "in_range", "in_sentence"}
 
 
@@ -97,7 +98,7 @@ def _candidate(
         aside=is_label and label.has("aside"),
         other_label=is_other,
         unknown_label=label.side == "beside" and not is_whole,
-        opens_contract=is_opening and kind not in BILLS and label.has("made_on", "date"),
+        opens_contract=is_opening and kind not in NO_CONTRACTS and label.has("made_on", "date"),
         alone=not label.side and (letters <= STRAY_WORD or PLACE.fullmatch(before)),
         with_time=any(TIME.search(other.text) for other in (cell, *sheet.row(cell)[1][:1])),
         in_head=sheet.number == 1 and cell.middle < HEAD * sheet.height,
@@ -116,7 +117,9 @@ def due_date(dates: Sequence[Printed], order: DayOrder, dated: str, kind: str | 
     for sheet, cell, written, label in dates:
         days = [str(day) for day in order.days(written) if str(day) >= dated]
         # The terms may go on past their label, as in "payable within 30 days, by 3 May".
-        is_in_terms = any("due" in it.meanings and it.end <= written.start for it in cell.phrases)
+        is_in_terms = any(
+            "due" in it.meanings and it.start <= written.end + 1 for it in cell.phrases
+        )
         is_deadline = kind in BILLS and UNTIL.match(cell.text, written.end)
         if not days or not (label.has("due") or is_in_terms or is_deadline):
             continue

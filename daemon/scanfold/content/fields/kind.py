@@ -67,7 +67,11 @@ def _titles(sheet: Sheet) -> dict[str, dict[str, Cell]]:
         ]
         is_whole = label.is_whole or (ends and re.fullmatch(r" ?(\(.*\))?", words[ends[-1] :]))
         is_high, is_numbered = cell.middle < HEAD * sheet.height, label.has("number", "date")
-        is_title = is_high and (is_whole or sheet.is_large(cell) or cell.text.isupper())
+        is_subject = "reminder" in kinds and any(
+            it.start == 0 and "subject" in it.meanings for it in cell.phrases
+        )
+        stands_out = is_subject or sheet.is_large(cell) or cell.text.isupper()
+        is_title = is_high and (is_whole or stands_out)
         ways = {
             "title": is_title and not is_numbered,
             "large_title": is_title and sheet.is_large(cell),

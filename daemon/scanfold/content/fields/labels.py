@@ -31,7 +31,7 @@ Meaning = Literal[
     "statement_phrase", "contract_phrase", "form_phrase", "heading", "paper", "total", "final",
     "amount", "part", "tax", "including", "payment", "change", "sender", "addressee", "honorific",
     "addressed", "greeting", "salutation", "closing", "name", "legal_form", "body", "bank", "debit",
-    "street", "phone", "tax_id", "contact", "filler",
+    "street", "phone", "tax_id", "contact", "subject", "filler",
 ]  # fmt: skip
 Meanings = frozenset[Meaning]
 Languages = frozenset[str]

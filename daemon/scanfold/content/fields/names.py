@@ -14,9 +14,9 @@ SHORTEST_SHARED = 4  # letters; two names or domains share fewer by chance
 LONG_SHARED = 8  # letters; names that begin with so many of the same are a brand and its company
 ALIKE = 85  # per cent of similarity from which two spellings are one name
 LABELS = frozenset({"date", "number", "total", "tax", "phone", "tax_id"})
-SEPARATOR = re.compile(
-    r",|\s[-–|•·*«/I]\s|[|•·;]|\s\(?[0-9]{3,}|\s[#〒]|\([0-9]|$"
-)  # OCR reads | as I
+SEPARATOR = re.compile(  # OCR reads | as I. 대표 and 代表 lead to the name of the firm's head.
+    r",|\s[-–|•·*«/I]\s|[|•·;]|\s\(?[0-9]{3,}|\s(?:[#〒]|대표|代表)|\([0-9]|$"
+)
 STRAY_SIGNS = re.compile(r"(?: [^\w.)]|[ *,-])+$")  # specks and ornaments after a name
 ODD_SIGN = re.compile(r"[^\w\s&.,'’()+/!\"«»・®-]|[A-Za-z]{2}[!0-9][A-Za-z]|^[^(]*\)|[ᄀ-ᇿ]")
 STREET = re.compile(

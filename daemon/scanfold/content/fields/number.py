@@ -36,7 +36,7 @@ def numbers_on(sheet: Sheet, dates: Sequence[Printed], kind: str | None) -> Iter
         for match in CODE.finditer(_without_dates(cell, dates)):
             start, end = _start_with_prefix(cell, match.start()), match.end()
             text, before, after = cell.text[start:end], cell.text[:start], cell.text[end:]
-            if NO_CODE.fullmatch(match[0]) or re.match("[,:][0-9]|%", after):
+            if NO_CODE.fullmatch(match[0]) or re.match("[,:][0-9]|[%年月년월]", after):
                 continue
             label = sheet.label(cell, start, "number", "aside", *TITLES)
             is_official = match["official"] and not after and not sheet.text.isascii()

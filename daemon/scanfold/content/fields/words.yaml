@@ -8,12 +8,14 @@
 #   final, part  makes a total the one to pay, or a partial one
 #   amount       an amount, not saying of what
 #   heading      stands in no sender's name
+#   subject      opens the line that says what a letter is about
 #   greeting, paper        stands before a shop's name, or after an authority's
 #   honorific, addressed   stands before the addressee's name, or after it
 #   body         a kind of institution or business
 #   debit        says that an account is the payer's
 #   filler       may stand in any label
 en:
+  subject heading: subject, re
   own date: issue date, date of issue, date issued, issued on, receipt date, statement date,
     document date, tax point, date of receipt, transaction date, date paid, date of sale, sale date,
     purchase date, date of purchase
@@ -24,7 +26,7 @@ en:
     invoice ref
   own number: document no, document number, doc no, our ref, our reference, bill no, bill number
   number: "no, number, nr, n°, #, id, num"
-  heading: contact, confidential, copy, original, page, welcome, thank, thanks, subject, re, exhibit, draft,
+  heading: contact, confidential, copy, original, page, welcome, thank, thanks, exhibit, draft,
     facsimile, cashier, table, description, report, letter, memo, memorandum, customer copy,
     dine in, take away, take out, server, qty, price, summary, details, notes, terms, duplicate
   final total: grand total, total due, amount due, total amount due, total payable, amount payable,
@@ -114,12 +116,13 @@ en:
     tin, uen
   filler: revision, rev, of, the, in, on, at, for, and, is, as, s, this
 de:
+  subject heading: betreff, betr, betrifft
   own date: belegdatum, ausstellungsdatum, ausgestellt am
   date: datum, vom, uhrzeit
   invoice number: rechnungsnummer, rechnungsnr, rechnung nr, rechnung nummer, rech nr, re nr, rg nr
   own number: belegnummer, belegnr, bonnummer, aktenzeichen, geschäftszeichen, unser zeichen,
     dokumentnummer
-  heading: seite, kopie, kundenbeleg, betreff, dank, willkommen, geschäftsführer
+  heading: seite, kopie, kundenbeleg, dank, willkommen, geschäftsführer
   final total: gesamtbetrag, rechnungsbetrag, rechnungssumme, gesamtsumme, endbetrag, endsumme,
     zu zahlen, zahlbetrag, bruttobetrag, summe brutto, gesamt brutto, bruttosumme,
     zu zahlender betrag, gutschriftsbetrag
@@ -187,11 +190,12 @@ de:
   filler: der, am, in, zzgl
   greeting: sitz der, sitz der gesellschaft, willkommen bei, willkommen im
 fr:
+  subject heading: objet
   own date: date d'émission, émise le
   invoice number: facture n°, facture no, n° de facture, n° facture, numéro de facture,
     numéro de la facture
   own number: nos réf
-  heading: merci, bienvenue, objet, vente
+  heading: merci, bienvenue, vente
   final total: total ttc, montant ttc, net à payer, total à payer, à payer, montant dû, total tvac,
     total t t c
   total: montant total, ttc
@@ -233,6 +237,7 @@ fr:
   tax_id: siret, siren, tva intracommunautaire, n° tva
   filler: de, la, le, en, d
 es:
+  subject heading: asunto
   own date: fecha de emisión, fecha de expedición
   date: fecha
   invoice number: factura n°, factura no, n° factura, n° de factura, no factura, no de factura,
@@ -271,6 +276,7 @@ es:
   tax_id: cif, nif, rfc
   filler: de, del, simpl
 it:
+  subject heading: oggetto
   own date: data documento, data di emissione
   date: data, del
   invoice number: fattura n, fattura nr, numero fattura, n fattura
@@ -301,7 +307,7 @@ it:
   form: modulo
   other_kind: preventivo, documento di trasporto
   amount: importo
-  tax: iva
+  tax: imposta, iva
   change: resto
   salutation: gentile, egregio
   tax_id: p iva, partita iva, codice fiscale
@@ -330,6 +336,7 @@ pt:
   change: troco
   tax_id: nif, nipc, cnpj, contribuinte
 nl:
+  subject heading: betreft, onderwerp
   invoice number: factuurnummer, factuurnr
   own number: ons kenmerk, bonnummer
   final total: te betalen, totaalbedrag, factuurbedrag, algemeen totaal
@@ -616,6 +623,7 @@ ms, id:
   payment: tunai
   body: kedai, restoran, syarikat, perniagaan
 zh:
+  subject heading: 主旨, 事由
   own date: 开票日期, 開票日期, 发文日期, 發文日期, 开立日期, 開立日期, 账单日期, 签发日期,
     制表日期, 製表日期, 签订日期, 簽訂日期, 交易时间, 交易時間, 结账时间, 单据日期
   date: 日期, 时间, 時間
@@ -625,7 +633,7 @@ zh:
   statement number: 对账单号, 對帳單號
   other_kind number: 送货单号, 送貨單號, 报价单号, 報價單號
   number: 编号, 編號, 号码, 號碼
-  heading: 欢迎, 歡迎, 谢谢, 通知, 主旨, 正本, 副本, 收银, 监制
+  heading: 欢迎, 歡迎, 谢谢, 通知, 正本, 副本, 收银, 监制
   paper: 函, 文件, 公告, 書函, 令
   final total: 价税合计, 價稅合計, 总计, 總計, 应付, 應付, 应收, 應收, 应付金额, 總金額, 总金额,
     實付, 实付, 本期应缴, 應繳金額, 應繳總金額, 小写, 小寫
@@ -672,12 +680,13 @@ zh:
   phone: 电话, 電話, 传真, 傳真
   tax_id: 统一编号, 統一編號, 統編, 纳税人识别号, 统一社会信用代码, 税号
 ja:
+  subject heading: 件名
   own date: 発行日, 発行年月日, 領収日, 作成日, 見積日, 発行年月, 取引日
   date: 日付, 日時
   invoice number: 請求書番号, 請求番号, 請求書no, 請求no
   own number: 領収書番号, 伝票番号, 伝票no, 文書番号, 取引番号, 発行番号, 書類番号
   number: 番号
-  heading: 件名, ありがとう, いらっしゃいませ, お知らせ, 担当
+  heading: ありがとう, いらっしゃいませ, お知らせ, 担当
   final total: 請求金額, 請求額, 合計金額, 税込合計, 総合計, 総額, 領収金額, 見積金額, 支払金額,
     お会計, 今回請求額, 今回御請求額, 税込金額, 返金額, 返還金額, 未払金額
   total: 合計, お買上計, お買上げ計
@@ -717,13 +726,14 @@ ja:
   tax_id: 登録番号
   filler: ご, 御, お, 内, 兼, 発行
 ko:
+  subject heading: 제목
   own date: 발행일, 발행일자, 작성일, 작성일자, 발급일, 발급일자, 거래일시, 거래일자, 시행일자,
     판매일, 매출일, 매출일자, 결제일시, 승인일시
   date: 일자, 날짜, 일시
   invoice number: 청구서번호, 청구번호, 송장번호, 계산서번호, 문서번호
   own number: 영수증번호, 거래번호, 전표번호, 일련번호, 주문번호, 시행
   number: 번호
-  heading: 감사합니다, 고객용, 제목, 대표자, 대표
+  heading: 감사합니다, 고객용, 대표자, 대표
   final total: 합계금액, 총합계, 청구금액, 결제금액, 총금액, 받을금액, 납부금액, 총액, 결제대상금액,
     미납금액, 미수금액
   total: 합계, 총계
@@ -731,8 +741,8 @@ ko:
   tax: 부가세, 세액, 부가가치세, 부가세액
   including: 포함
   payment: 현금, 신용카드, 카드, 결제, 승인금액, 받은금액
-  sender: 공급자, 발신, 가맹점명, 매장명, 발행처, 판매자
-  addressee: 공급받는자, 수신, 수신자, 받는분, 고객명
+  sender: 공급자, 임대인, 발신, 가맹점명, 매장명, 발행처, 판매자
+  addressee: 공급받는자, 수신, 수신자, 임차인, 받는분, 고객명
   addressed: 귀하, 귀중, 님
   salutation: 귀사
   name: 상호, 상호명, 법인명, 회사명, 업체명, 상호 법인명
@@ -747,7 +757,7 @@ ko:
   aside: 승인번호, 주문
   invoice: 청구서, 세금계산서, 전자세금계산서, 계산서, 인보이스, 고지서
   credit_note: 대변전표, 크레딧노트, 환불영수증, 취소영수증, 반품전표
-  reminder: 독촉장, 최고장, 납부독촉, 납부독촉장, 미납안내, 독촉, 독촉의 건
+  reminder: 독촉장, 최고장, 납부독촉, 미납안내, 독촉, 독촉의 건
   receipt: 영수증, 매출전표, 현금영수증
   statement: 거래내역서, 거래내역조회, 이용대금명세서
   contract: 계약서, 협약서
