@@ -134,3 +134,8 @@ def test_a_fraction_gives_no_digit_to_a_year():
 def test_a_letter_is_not_dated_by_its_first_sentence():
     opening = "We refer to the order of your purchasing office dated 5 March 2024, and thank you."
     assert value("date", "12 April 2024", "", "Dear Sirs,", opening) != "2024-03-05"
+
+
+def test_a_reminder_that_is_dated_at_its_end_is_not_sure_of_its_invoices_date():
+    table = ["发票号码\t开票日期", "04711000\t2024年6月18日"]
+    assert value("date", "催款函", "", *table, "", "", "", "2024年9月9日") != "2024-06-18"

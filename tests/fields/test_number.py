@@ -27,6 +27,7 @@ from tests.fields.papers import paper, read, value
         ("No. 1200 High Street", None),
         ("Invoice 05.03.2024", None),
         ("Invoice 238.00", None),
+        ("청구번호: ㅜ2609-4711", None),
         ("청구서 2024년 9월분", None),
     ],
 )

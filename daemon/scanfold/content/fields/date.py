@@ -72,7 +72,9 @@ def own_date(
         candidate.evidence += ["first"] * (candidate is plausible[0])
         candidate.evidence += ["only"] * (len(set(values)) == 1)
         candidate.evidence += ["repeated"] * (values.count(candidate.value) > 1)
-        candidate.evidence += ["older"] * (kind in CITING and candidate.value < max(values))
+        if kind in CITING and candidate.value < max(values):
+            candidate.evidence.append("older")
+            candidate.is_unproven = True
     return choose("date", candidates)
 
 

@@ -26,7 +26,10 @@ LONGEST_LABEL = 45  # letters; a longer text is a sentence
 ROWS_TO_HEADER = 4  # so far above a value, the head of its column is looked for
 PRICE = re.compile(r"(?<![0-9.])[0-9,]*[0-9][.,][0-9]{2}(?![0-9.])")
 TIME = re.compile(r"(?<![0-9])[0-2]?[0-9] ?: ?[0-5][0-9]|[0-9][時시]")
-MIXED_ALPHABETS = re.compile("[A-Za-z][\u0370-\u0e7f]|[\u0370-\u0e7f][A-Za-z]|[0-9][\u0600-\u0e7f]")
+MIXED_ALPHABETS = re.compile(
+    "[A-Za-z][\u0370-\u0e7f]|[\u0370-\u0e7f][A-Za-z]|[0-9][\u0600-\u0e7f]"
+    "|[\u1100-\u11ff][0-9]"  # a part of a Korean syllable, read for a capital
+)
 # A label begins after the code before it, but not after a price or a percentage.
 EARLIER_VALUE = re.compile(r".*[0-9][^\s%]*(?<![.,][0-9]{2})\s(?!%)")
 IN_WORDS = re.compile(  # an amount that is spelt out between its label and its figures
