@@ -49,7 +49,7 @@ def build(root, pages, words, chance):
             catalogue.index.set_name(row.number, path.stem)
             catalogue.index.set_pages(row.number, map(PageWords.of, texts))
             catalogue.rows.set_indexed(row, sha256)
-    return (config.folder("state") / database.FILE).stat().st_size
+    return database.FILE.path(config.folder("state")).stat().st_size
 
 
 def timed(command):
