@@ -130,3 +130,9 @@ def test_a_tax_at_a_usual_rate_needs_no_printed_rate():
 def test_no_net_amount_is_guessed_from_a_total_that_holds_other_sums():
     found = read(paper(["請求書", "繰越金額\t40,000", "消費税額\t32,000", "請求金額\t392,000"]))
     assert (found.guesses.tax.value, found.guesses.net) == ("32000", None)
+
+
+def test_the_tax_of_each_item_is_no_rival_of_the_whole_tax():
+    items = ["Item\tNet\tVAT", "Plywood\t744.00\t11.80", "Battens\t180.00\t3.10", "", "", ""]
+    sums = ["Subtotal\t924.00", "VAT\t14.90", "Total\t938.90"]
+    assert value("tax", *items, *sums) == "14.90"

@@ -58,6 +58,11 @@ def test_a_sign_that_one_reader_lacks_is_taken_from_both(by_tesseract, by_ppocr,
         assert choose.better(first, second, NO_INK, lambda: second)[0].text == printed_as
 
 
+def test_a_date_that_tesseract_has_parted_at_its_slash_is_no_fraction():
+    first = [Word("21", 0, 40, 0.9), Word("/4", 45, 80, 0.9)]
+    assert slips.reconciled([Word("21/4", 0, 80, 0.9)], first, "")[0].text == "21/4"
+
+
 def test_signs_and_foreign_names_in_english_are_read_as_printed():
     html = "<p>Under § 12 the hall of 40 m² is let to Ms Müller for €950 a month.</p>"
     words = text_of(printed(f"<p>{ENGLISH}</p>{html}", size=A4)).split()

@@ -22,9 +22,8 @@ STRAY_WORD = 9  # letters; a date that stands alone may have its weekday beside 
 PLACE = re.compile(r"[^\d,:]{2,30}(?:,\s*(?:den|le|am|il|a|dnia|dne|op)?| (?:den|le|dne))\s*")
 RANGE = r" ?(?:[-–~〜至]|to|through|bis|au|al|t/m|から) ?"
 IN_RANGE = re.compile(rf"[0-9日일]{RANGE}\0|\0{RANGE}[^\W\d]{{0,9}} ?[0-9]+[^0-9:][^:]{{4}}")
-UNTIL = re.compile(
-    r" ?(?:まで|迄|[之以]?前|까지)"
-)  # follows a Chinese, Japanese or Korean deadline
+# What follows a deadline in Japanese, Chinese and Korean
+UNTIL = re.compile(r" ?(?:まで|迄|[之以]?前|까지)")
 LIST_ITEM = re.compile(r"[0-9]{1,2}[.)、] ?[^\W\d]")  # its date is that of an event
 NO_CONTRACTS = {*BILLS, "letter"}  # a date in their first sentence is that of something else
 AGAINST = {"other_label", "unknown_label", "in_range", "in_sentence"}

@@ -54,8 +54,7 @@ class Parties:
         if not party and len(names) == 2 and self._sheet.has("invoice"):
             # A Korean tax invoice names the seller first, and a Chinese one the buyer.
             return "sender" if (name is names[0]) == ("ko" in name.languages) else "addressee"
-        is_only_party = self._sheet.is_slip or (len(names) == 1 and self.addressee)
-        return party or ("sender" if is_only_party else None)
+        return party or ("sender" if self._sheet.is_slip else None)
 
     def _labelled(self, label: Cell) -> list[Cell]:
         """Return the lines that a party's label leads to: after it, beside it or below it."""

@@ -29,7 +29,11 @@ def reconciled(chosen: list[Word], first: list[Word], native: str) -> list[Word]
     mended = []
     for word in chosen:
         other = next((earlier for earlier in first if overlap(word, earlier)), None)
-        text = word.text if other is None else _reconciled(word.text, other, native)
+        text = word.text
+        if other and "/" not in joined(first):  # it may have read 21/4 as 21 and /4
+            text = _with_fraction(text, other.text)
+        if other:
+            text = _reconciled(text, other, native)
         mended.append(replace(word, text=text))
     return mended
 
@@ -47,7 +51,7 @@ def _with_zeros(words: list[Word]) -> list[Word]:
 
 
 def _reconciled(text: str, other: Word, native: str) -> str:
-    text = _with_signs(_with_fraction(text, other.text), other.text)
+    text = _with_signs(text, other.text)
     if not re.search(r"\d", other.text.replace("1", "")):
         text = DOTLESS_I.sub("ı", text)
     is_capital = other.text[:1].isupper() or other.text[:1] in "$§"
